@@ -26,7 +26,7 @@ COMPILE = $(CC) $(BASE_CPPFLAGS) $(WARN) $(HARDEN) $(CPPFLAGS) $(CFLAGS)
 LINK = $(CC) $(CFLAGS) -pie -Wl,-z,relro,-z,now,--as-needed $(RUNTIME) $(LDFLAGS)
 LIBS := $(shell $(PKG_CONFIG) --libs $(PACKAGES)) -linotifytools
 
-MAINS = monitor/cli/main.c monitor/guard/main.c
+MAINS = monitor/cli/main.c monitor/shim/main.c
 SOURCES = $(filter-out $(MAINS),$(wildcard monitor/*/*.c))
 OBJECTS = $(SOURCES:%.c=$(BUILD)/%.o)
 UNITS = $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/*_test.c))
@@ -50,7 +50,7 @@ $(BUILD)/hostgate: $(BUILD)/monitor/cli/main.o $(BUILD)/libhostgate.a
 	$(LINK) -o $@ $^ $(LIBS)
 
 # The guard starts before every shimmed command, so it links libc alone.
-$(BUILD)/hostgate-guard: $(BUILD)/monitor/guard/main.o $(BUILD)/libhostgate.a
+$(BUILD)/hostgate-guard: $(BUILD)/monitor/shim/main.o $(BUILD)/libhostgate.a
 	$(LINK) -o $@ $^
 
 # The program looks for its data beside itself, then in ../share/hostgate.

@@ -1,5 +1,6 @@
 #include "audit/audit.h"
 
+#include "base/io.h"
 #include "base/path.h"
 #include "formats/config.h"
 #include "guard/confine.h"
@@ -69,7 +70,7 @@ bool audit_has_program(const char *name)
 	scoped(arena_free) struct arena arena = { 0 };
 	struct strings folders = { 0 }, found = { 0 };
 
-	program_folders(&folders, &arena);
+	io_search_path(&folders, &arena);
 	vec_each (dir, &folders)
 		config_glob_in(&found, *dir, arena_printf(&arena, "/%s", name), &arena);
 	vec_each (path, &found)

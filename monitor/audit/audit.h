@@ -9,7 +9,7 @@
 #define AUDIT_AUDIT_H
 
 #include "audit/checks.h"
-#include "engine/survey.h"
+#include "scan/scan.h"
 
 struct audit_finding {
 	const char *id;
@@ -39,8 +39,8 @@ int audit_open(struct audit *audit, const char *root, const struct dirs *dirs, s
 
 /* Each of these adds findings. */
 void audit_checks(struct audit *audit);
-/* What an installed tool obeys in a finished survey. watched: changes to it are being held. */
-void audit_workspace(struct audit *audit, struct survey *survey, const struct policy *policy,
+/* What an installed tool obeys in a finished scan. watched: changes to it are being held. */
+void audit_workspace(struct audit *audit, struct scan *scan, const struct policy *policy,
 		     bool watched);
 /* Folders on PATH, and hostgate's own, that the writer could change. */
 void audit_folders(struct audit *audit);

@@ -3,7 +3,6 @@
 
 #include "base/io.h"
 #include "base/path.h"
-#include "guard/program.h"
 
 /* How the writer reaches a folder, or NULL. */
 static const char *exposure(const struct audit *audit, const char *path)
@@ -52,7 +51,7 @@ void audit_folders(struct audit *audit)
 	/* There, these paths lead to private folders and not to the host's. */
 	if (audit->in_run)
 		return;
-	program_folders(&path, audit->arena);
+	io_search_path(&path, audit->arena);
 	audit_add(audit,
 		  (struct audit_finding){
 			  .id = "path",

@@ -8,14 +8,15 @@ struct obeyed {
 	struct strings tools;
 };
 
-static void add_tags(struct errand *errand, const struct command *command, struct arena *arena)
+static void add_tags(struct command_reads *reads, const struct command *command,
+		     struct arena *arena)
 {
 	vec_each (tag, &command->reads) {
 		const char *hole = strstr(*tag, "{arg}");
 
 		/* To read everything is what the guard assumes when it cannot tell. */
 		if (!streq(*tag, "*"))
-			strings_add(arena, &errand->tags,
+			strings_add(arena, &reads->tags,
 				    hole ? arena_printf(arena, "%.*s*", (int)(hole - *tag), *tag)
 					 : *tag);
 	}
@@ -29,13 +30,13 @@ static const char *installed_name(const struct tool *tool)
 	return NULL;
 }
 
-static void add_reader(struct map *files, struct survey *survey, const char *name,
-		       struct errand *errand, struct arena *arena)
+static void add_reader(struct map *files, struct scan *scan, const char *name,
+		       struct command_reads *reads, struct arena *arena)
 {
 	struct entries entries = { 0 };
 
-	vec_push(arena, &errand->dirs, "");
-	survey_reach(&entries, survey, errand, false, arena);
+	vec_push(arena, &reads->dirs, "");
+	scan_reach(&entries, scan, reads, false, arena);
 	vec_each (it, &entries) {
 		const struct entry *entry = *it;
 		struct obeyed *file = map_get(files, str_of(entry->path));
@@ -49,22 +50,22 @@ static void add_reader(struct map *files, struct survey *survey, const char *nam
 	}
 }
 
-static void add_tool(struct map *files, struct survey *survey, const struct tool *tool,
+static void add_tool(struct map *files, struct scan *scan, const struct tool *tool,
 		     struct arena *arena)
 {
 	const char *name = installed_name(tool);
-	struct errand errand = { 0 };
+	struct command_reads reads = { 0 };
 
 	if (!name)
 		return;
-	add_tags(&errand, &tool->always, arena);
+	add_tags(&reads, &tool->always, arena);
 	vec_each (command, &tool->commands)
-		add_tags(&errand, command, arena);
-	add_reader(files, survey, name, &errand, arena);
+		add_tags(&reads, command, arena);
+	add_reader(files, scan, name, &reads, arena);
 }
 
 /* The packs' tools are what the guard stands before. One like direnv is only a rule's tag. */
-static void add_namesakes(struct map *files, struct survey *survey, const struct policy *policy,
+static void add_namesakes(struct map *files, struct scan *scan, const struct policy *policy,
 			  struct arena *arena)
 {
 	struct strings tags = { 0 };
@@ -75,8 +76,8 @@ static void add_namesakes(struct map *files, struct survey *survey, const struct
 				strings_add(arena, &tags, *tag);
 	vec_each (tag, &tags)
 		if (audit_has_program(*tag))
-			add_reader(files, survey, *tag, &(struct errand){ .tags = { tag, 1, 1 } },
-				   arena);
+			add_reader(files, scan, *tag,
+				   &(struct command_reads){ .tags = { tag, 1, 1 } }, arena);
 }
 
 /* Keys are left out: one of git's may be a URL with a password. */
@@ -101,7 +102,7 @@ static struct strings describe(const struct map *files, bool unasked, struct are
 	return lines;
 }
 
-void audit_workspace(struct audit *audit, struct survey *survey, const struct policy *policy,
+void audit_workspace(struct audit *audit, struct scan *scan, const struct policy *policy,
 		     bool watched)
 {
 	scoped(map_free) struct map files = { 0 };
@@ -112,8 +113,8 @@ void audit_workspace(struct audit *audit, struct survey *survey, const struct po
 			  "hostgate init, then hostgate setup";
 
 	vec_each (tool, &policy->tools)
-		add_tool(&files, survey, *tool, audit->arena);
-	add_namesakes(&files, survey, policy, audit->arena);
+		add_tool(&files, scan, *tool, audit->arena);
+	add_namesakes(&files, scan, policy, audit->arena);
 	audit_add(
 		audit,
 		(struct audit_finding){

@@ -2,42 +2,9 @@
 
 #include "base/path.h"
 
-#include <linux/openat2.h>
-#include <stdint.h>
+#include <limits.h>
+#include <paths.h>
 #include <stdio.h>
-#include <sys/syscall.h>
-
-enum {
-	MAX_OPEN_FOLDERS = 64
-};
-
-int io_open_beneath(int dir_fd, const char *path, int flags)
-{
-	struct open_how how = {
-		.flags = (unsigned)(flags | O_CLOEXEC |
-				    (flags & O_PATH ? 0 : O_NOCTTY | O_NONBLOCK)),
-		.resolve = RESOLVE_BENEATH | RESOLVE_NO_SYMLINKS,
-	};
-	long fd = syscall(SYS_openat2, dir_fd, *path ? path : ".", &how, sizeof(how));
-
-	return fd < 0 ? -errno : (int)fd;
-}
-
-int io_mkdirs_beneath(int dir_fd, const char *path, mode_t mode)
-{
-	scoped(arena_free) struct arena arena = { 0 };
-	int fd = io_open_beneath(dir_fd, path, O_PATH | O_DIRECTORY);
-
-	if (fd != -ENOENT || !*path)
-		return fd;
-	scoped(drop_fd) int parent = io_mkdirs_beneath(dir_fd, path_dir(&arena, path), mode);
-
-	if (parent < 0)
-		return parent;
-	if (mkdirat(parent, path_base(path), mode) < 0 && errno != EEXIST)
-		return -errno;
-	return io_open_beneath(parent, path_base(path), O_PATH | O_DIRECTORY);
-}
 
 int io_read(struct buf *out, int fd, size_t limit)
 {
@@ -117,39 +84,39 @@ int io_mkdirs(const char *path, struct error *err)
 	return 0;
 }
 
-/* A folder that lies too deep is moved to the top, where the caller comes to it later. */
-static int remove_at(int top_fd, int dir_fd, const char *name, unsigned depth)
+const char *io_resolve(struct arena *arena, const char *dir, const char *path)
 {
-	struct stat st;
+	const char *whole = path_join(arena, dir, path);
+	char *start = arena_strdup(arena, whole), real[PATH_MAX];
 
-	if (unlinkat(dir_fd, name, 0) == 0 || errno == ENOENT)
-		return 0;
-	if (errno != EISDIR || fstatat(dir_fd, name, &st, AT_SYMLINK_NOFOLLOW) < 0 ||
-	    ((st.st_mode & S_IRWXU) != S_IRWXU &&
-	     fchmodat(dir_fd, name, S_IRWXU, AT_SYMLINK_NOFOLLOW) < 0))
-		return -errno;
-	if (depth == MAX_OPEN_FOLDERS) {
-		scoped(drop_mem) char *lifted = xasprintf("deep-%ju", (uintmax_t)st.st_ino);
-
-		return renameat(dir_fd, name, top_fd, lifted) < 0 ? -errno : 0;
+	for (char *slash; !realpath(start, real); *slash = '\0') {
+		slash = strrchr(start, '/');
+		if (!slash || slash == start)
+			return path_clean(arena, whole);
 	}
-	int fd = io_open_beneath(dir_fd, name, O_RDONLY | O_DIRECTORY), status = fd < 0 ? fd : 0;
-	scoped(drop_listing) DIR *listing = fd < 0 ? NULL : fdopendir(fd);
-
-	while (status == 0 && listing) {
-		for (const struct dirent *entry; status == 0 && (entry = readdir(listing));)
-			if (!streq(entry->d_name, ".") && !streq(entry->d_name, ".."))
-				status = remove_at(depth ? top_fd : fd, fd, entry->d_name,
-						   depth + 1);
-		if (status < 0 || unlinkat(dir_fd, name, AT_REMOVEDIR) == 0)
-			break;
-		status = errno == ENOTEMPTY ? 0 : -errno;
-		rewinddir(listing);
-	}
-	return status;
+	return path_clean(arena, arena_printf(arena, "%s%s", real, whole + strlen(start)));
 }
 
-int io_remove_tree(int dir_fd, const char *name)
+const char *io_resolve_folder(struct arena *arena, const char *dir, const char *path)
 {
-	return remove_at(-1, dir_fd, name, 0);
+	const char *whole = path_join(arena, dir, path);
+	const char *folder = io_resolve(arena, "", path_dir(arena, whole));
+
+	return path_clean(arena, path_join(arena, folder, path_base(whole)));
+}
+
+const char *io_current_folder(struct arena *arena)
+{
+	scoped(drop_mem) char *here = getcwd(NULL, 0);
+
+	return arena_strdup(arena, here ? here : "/");
+}
+
+void io_search_path(struct strings *out, struct arena *arena)
+{
+	const char *path = getenv("PATH");
+	char *rest = arena_strdup(arena, path ? path : _PATH_DEFPATH);
+
+	for (const char *folder; (folder = strsep(&rest, ":"));)
+		vec_push(arena, out, *folder ? folder : ".");
 }

@@ -30,17 +30,6 @@ static inline int take_fd(int *fd)
 	return taken;
 }
 
-/*
- * Opens path below dir_fd ("" is the folder itself) without following any link
- * or waiting on a FIFO. Fails with -EXDEV for a path that leaves the folder and
- * -ELOOP for a link, unless flags are O_PATH | O_NOFOLLOW and the link comes last.
- */
-int io_open_beneath(int dir_fd, const char *path, int flags);
-/* Likewise gives an O_PATH handle of a folder, making it and those above if need be. */
-int io_mkdirs_beneath(int dir_fd, const char *path, mode_t mode);
-/* Removes a name and all below it, however deep and whatever the modes. Follows no link. */
-int io_remove_tree(int dir_fd, const char *name);
-
 /* Appends all that fd has left; -EFBIG if that is more than limit. */
 int io_read(struct buf *out, int fd, size_t limit);
 int io_write(int fd, struct str data);
@@ -51,5 +40,14 @@ int io_load(struct buf *out, const char *path, size_t limit, struct error *err);
 int io_save(const char *path, struct str data, mode_t mode, struct error *err);
 /* Makes a folder and its missing parents, private to the user. */
 int io_mkdirs(const char *path, struct error *err);
+
+/* Where a path leads from dir, with links resolved as far as it exists. */
+const char *io_resolve(struct arena *arena, const char *dir, const char *path);
+/* Likewise, but a link in the last step stays. */
+const char *io_resolve_folder(struct arena *arena, const char *dir, const char *path);
+/* The current folder, or "/" if that has been deleted. */
+const char *io_current_folder(struct arena *arena);
+/* Appends the folders on PATH, with "." for an empty one. */
+void io_search_path(struct strings *out, struct arena *arena);
 
 #endif

@@ -13,6 +13,7 @@
 #include <stdlib.h>
 
 #define countof(array) (sizeof(array) / sizeof((array)[0]))
+#define must_check __attribute__((warn_unused_result))
 #define printf_like(fmt, args) __attribute__((format(printf, fmt, args)))
 
 /* Initialise a scoped variable where it is declared, and never jump past one. */

@@ -28,7 +28,7 @@ static void add_gap(struct audit *audit, const char *kind, const char *says, con
 static bool check_protection(struct context *cx, struct audit *audit)
 {
 	struct holes holes = { 0 };
-	int status = cli_site(cx, audit->root);
+	int status = cli_workspace(cx, audit->root);
 
 	if (status == 0)
 		status = cli_refresh(cx);
@@ -61,7 +61,7 @@ static int examine(struct context *cx, struct audit *audit)
 	/* A sandbox hides the ledger and the daemon, or should. */
 	bool watched = !audit->confined && check_protection(cx, audit);
 
-	audit_workspace(audit, inspection.survey, cx->policy, watched);
+	audit_workspace(audit, inspection.scan, cx->policy, watched);
 	return 0;
 }
 

@@ -51,13 +51,14 @@ static int check_workspace(struct changes *found, struct context *cx)
 {
 	struct screen screen = screen_for(stdout);
 	struct changes pending = { 0 };
-	int status = cli_site(cx, NULL);
+	int status = cli_workspace(cx, NULL);
 
 	if (status >= 0)
 		status = cli_refresh(cx);
 	if (status < 0)
 		return status;
-	changes_pending(&pending, cx->ledger, site_workspace(cx->site)->id, &cx->arena);
+	changes_pending(&pending, cx->ledger, workspace_registration(cx->workspace)->id,
+			&cx->arena);
 	vec_each (change, &pending)
 		if (change->action >= ACTION_GATE)
 			vec_push(&cx->arena, found, *change);

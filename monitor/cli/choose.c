@@ -22,14 +22,14 @@ static int no_such_id(struct context *cx, const char *word)
 
 int choose_id(struct context *cx, const char *word, struct change *out)
 {
-	struct workspace here = { 0 };
+	struct registration here = { 0 };
 	size_t len = hex_length(word);
 
 	if (len < LEAST_ID)
 		return 0;
-	if (cx->site)
-		here = *site_workspace(cx->site);
-	else if (cli_workspace(cx, NULL, &here) < 0)
+	if (cx->workspace)
+		here = *workspace_registration(cx->workspace);
+	else if (cli_registration(cx, NULL, &here) < 0)
 		here.id = 0;
 	int status = cli_ledger(cx, false);
 
@@ -53,7 +53,7 @@ int choose_only_id(struct context *cx, const char *word, struct change *out)
 
 int choose_absolute(struct context *cx, const char *word, const char **out)
 {
-	struct workspace workspace = { 0 };
+	struct registration registration = { 0 };
 	const char *here = "";
 
 	if (!*word)
@@ -72,7 +72,7 @@ int choose_absolute(struct context *cx, const char *word, const char **out)
 			cli_resolve(cx, arena_copy(&cx->arena, *out, (size_t)(rest - *out)), &real);
 		if (status < 0)
 			return status;
-		if (registry_around(&workspace, cx->ledger, real, &cx->arena)) {
+		if (registry_around(&registration, cx->ledger, real, &cx->arena)) {
 			*out = path_join(&cx->arena, real, rest + (*rest == '/'));
 			break;
 		}
@@ -82,7 +82,7 @@ int choose_absolute(struct context *cx, const char *word, const char **out)
 
 int choose_path(struct context *cx, const char *word, const char **out)
 {
-	const char *root = site_workspace(cx->site)->root, *absolute = "";
+	const char *root = workspace_registration(cx->workspace)->root, *absolute = "";
 	int status = choose_absolute(cx, word, &absolute);
 
 	if (status < 0)
@@ -95,42 +95,44 @@ int choose_path(struct context *cx, const char *word, const char **out)
 
 static int find_root(struct context *cx, const char *word, const char **out)
 {
-	struct workspace workspace = { 0 };
+	struct registration registration = { 0 };
 	struct change change = { 0 };
 	int status = choose_id(cx, word, &change);
 
-	if (status > 0 && registry_get(&workspace, cx->ledger, change.workspace, &cx->arena))
-		*out = workspace.root;
+	if (status > 0 && registry_get(&registration, cx->ledger, change.workspace, &cx->arena))
+		*out = registration.root;
 	if (status != 0)
 		return status;
 	status = choose_absolute(cx, word, out);
-	if (status == 0 && cx->ledger && registry_around(&workspace, cx->ledger, *out, &cx->arena))
-		*out = workspace.root;
+	if (status == 0 && cx->ledger &&
+	    registry_around(&registration, cx->ledger, *out, &cx->arena))
+		*out = registration.root;
 	return status;
 }
 
-int choose_site(struct context *cx, const char *word)
+int choose_workspace(struct context *cx, const char *word)
 {
 	const char *dir = NULL;
 	int status = word ? find_root(cx, word, &dir) : 0;
 
-	return status < 0 ? status : cli_site(cx, dir);
+	return status < 0 ? status : cli_workspace(cx, dir);
 }
 
-int choose_fresh_site(struct context *cx, const char *word)
+int choose_fresh_workspace(struct context *cx, const char *word)
 {
-	int status = choose_site(cx, word);
+	int status = choose_workspace(cx, word);
 
 	if (status == 0 && cli_refresh(cx) < 0)
 		complain("%s", cx->err.text);
 	return status;
 }
 
-int choose_pending(struct context *cx, struct site *site, struct changes *out)
+int choose_pending(struct context *cx, struct workspace *workspace, struct changes *out)
 {
 	*out = (struct changes){ 0 };
-	changes_pending(out, site_ledger(site), site_workspace(site)->id, &cx->arena);
-	return ledger_check(site_ledger(site), &cx->err);
+	changes_pending(out, workspace_ledger(workspace), workspace_registration(workspace)->id,
+			&cx->arena);
+	return ledger_check(workspace_ledger(workspace), &cx->err);
 }
 
 /* chosen has the ids of out's changes. */
@@ -174,7 +176,7 @@ int choose_changes(struct context *cx, char **words, const struct changes *pendi
 		struct change change = { 0 };
 		int status = choose_id(cx, *words, &change);
 
-		if (status > 0 && change.workspace != site_workspace(cx->site)->id)
+		if (status > 0 && change.workspace != workspace_registration(cx->workspace)->id)
 			return error_say(&cx->err, EXDEV,
 					 "%s is in another workspace. Name one workspace's changes "
 					 "at a time",

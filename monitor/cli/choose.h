@@ -12,18 +12,19 @@ int choose_id(struct context *cx, const char *word, struct change *out);
 /* The same for a word that has to be an id. Returns 0 or a negative errno. */
 int choose_only_id(struct context *cx, const char *word, struct change *out);
 
-/* Opens the site that an id or path belongs to; for NULL, the one around the current folder. */
-int choose_site(struct context *cx, const char *word);
+/* Opens the workspace that an id or path belongs to; for NULL, the one around the current folder.
+ */
+int choose_workspace(struct context *cx, const char *word);
 /* Also refreshes it. A file that cannot be dealt with is reported, and stops nothing else. */
-int choose_fresh_site(struct context *cx, const char *word);
+int choose_fresh_workspace(struct context *cx, const char *word);
 
 /* Makes a path absolute. A link in a workspace is the writer's, and is not followed. */
 int choose_absolute(struct context *cx, const char *word, const char **out);
-/* Makes it relative to the open site's root. */
+/* Makes it relative to the open workspace's root. */
 int choose_path(struct context *cx, const char *word, const char **out);
 
-/* The pending changes of a site. */
-int choose_pending(struct context *cx, struct site *site, struct changes *out);
+/* The pending changes of a workspace. */
+int choose_pending(struct context *cx, struct workspace *workspace, struct changes *out);
 
 struct change_choice {
 	struct changes changes; /* Each once. Only those named by id may be other than pending. */
@@ -31,7 +32,7 @@ struct change_choice {
 	const char *unmatched;	/* The first path at which nothing is pending, or NULL. */
 };
 
-/* Resolves words, which end with NULL, in the open site. */
+/* Resolves words, which end with NULL, in the open workspace. */
 int choose_changes(struct context *cx, char **words, const struct changes *pending,
 		   struct change_choice *out);
 

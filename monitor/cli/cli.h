@@ -2,7 +2,7 @@
 #ifndef CLI_CLI_H
 #define CLI_CLI_H
 
-#include "quarantine/decide.h"
+#include "quarantine/decision.h"
 
 enum exit_status {
 	EXIT_FINE = 0,
@@ -21,8 +21,8 @@ struct context {
 	struct policy *policy;
 	struct ledger *ledger;
 	const char *root; /* Of the workspace that has been looked up, or NULL. */
-	struct site *site;
-	/* From the daemon, once the site is refreshed. */
+	struct workspace *workspace;
+	/* From the daemon, once the workspace is refreshed. */
 	bool daemon, watching;
 	struct strings holes;
 };
@@ -80,9 +80,9 @@ int cli_ledger(struct context *cx, bool create);
  * The workspace around dir, or around the current folder if that is NULL. Also opens the rest.
  * Fails with -ESRCH if there is none, and with -ENOENT if its folder has gone.
  */
-int cli_site(struct context *cx, const char *dir);
+int cli_workspace(struct context *cx, const char *dir);
 /* Finds that workspace's record, which needs only the ledger and no folder. */
-int cli_workspace(struct context *cx, const char *dir, struct workspace *out);
+int cli_registration(struct context *cx, const char *dir, struct registration *out);
 /* Makes a path absolute, and resolves the links in as much of it as exists. */
 int cli_resolve(struct context *cx, const char *path, const char **out);
 /* Closes all that is open. */
@@ -98,7 +98,7 @@ void cli_progress(const char *path, size_t files, uint64_t bytes, bool done);
 
 /*
  * Registers dir as `hostgate init DIR` does, asking the person. It fails, registering nothing,
- * if there is no terminal. It leaves the site closed.
+ * if there is no terminal. It leaves the workspace closed.
  */
 int cli_init(struct context *cx, const char *dir);
 
@@ -111,7 +111,7 @@ bool cli_interactive(void);
  * Goes through pending changes with the person, on the terminal. Returns how many are left
  * undecided, or a negative errno.
  */
-int cli_review(struct context *cx, struct site *site, const struct changes *changes);
+int cli_review(struct context *cx, struct workspace *workspace, const struct changes *changes);
 /* Shows changes as one group and asks one question about them all. 1 means yes and 0 no. */
 int cli_confirm(struct context *cx, const struct changes *changes, const char *question);
 

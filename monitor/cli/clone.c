@@ -6,15 +6,15 @@
  */
 #include "cli/clone.h"
 
-#include "base/io.h"
 #include "base/path.h"
 #include "base/text.h"
 #include "cli/choose.h"
 #include "cli/commands.h"
 #include "cli/place.h"
 #include "cli/settings.h"
-#include "guard/child.h"
 #include "guard/program.h"
+#include "os/child.h"
+#include "os/fs.h"
 #include "report/show.h"
 #include "store/content.h"
 
@@ -27,7 +27,7 @@ struct traces {
 	const char *existing; /* The innermost folder that was there before: the root or above. */
 	bool claimed;	      /* All that is in the root is this clone's. */
 	bool finished;
-	struct workspace workspace; /* Its strings are the child's. */
+	struct registration workspace; /* Its strings are the child's. */
 };
 
 static size_t without_suffix(const char *text, size_t len, const char *suffix)
@@ -59,7 +59,7 @@ static const char *folder_for(const char *url, struct arena *arena)
 static int list_root(struct strings *out, struct clone *clone)
 {
 	struct arena *arena = &clone->cx->arena;
-	int fd = io_open_beneath(clone->root_fd, "", O_RDONLY | O_DIRECTORY);
+	int fd = fs_open_beneath(clone->root_fd, "", O_RDONLY | O_DIRECTORY);
 	scoped(drop_listing) DIR *listing = fd < 0 ? NULL : fdopendir(fd);
 
 	if (!listing)
@@ -81,9 +81,9 @@ static int claim_folder(struct clone *clone, struct traces *traces)
 	traces->existing = dir;
 	scoped(drop_fd) int above = open(dir, O_PATH | O_DIRECTORY | O_CLOEXEC);
 	scoped(drop_fd) int made =
-		above < 0 ? -errno : io_mkdirs_beneath(above, path_within(clone->root, dir), 0777);
+		above < 0 ? -errno : fs_mkdirs_beneath(above, path_within(clone->root, dir), 0777);
 
-	clone->root_fd = made < 0 ? made : io_open_beneath(made, "", O_RDONLY | O_DIRECTORY);
+	clone->root_fd = made < 0 ? made : fs_open_beneath(made, "", O_RDONLY | O_DIRECTORY);
 	int status = clone->root_fd < 0 ? clone->root_fd : list_root(&names, clone);
 
 	if (status < 0)
@@ -100,7 +100,7 @@ static int claim_folder(struct clone *clone, struct traces *traces)
 /* An earlier workspace's approvals must not pass to the clone, nor its quarantine be dropped. */
 static int check_registry(struct context *cx, const char *root)
 {
-	struct workspace old;
+	struct registration old;
 	int status = cli_ledger(cx, false);
 
 	if (status < 0)
@@ -122,45 +122,47 @@ static int approve_remote(struct context *cx)
 		.what = "trusted", .detail = "clone", .alone = true, .arena = &cx->arena
 	};
 
-	survey_walk(site_survey(cx->site), "");
-	int status = site_reconcile(cx->site, &(struct reconcile){ 0 }, &cx->err);
+	scan_walk(workspace_scan(cx->workspace), "");
+	int status = workspace_reconcile(cx->workspace, &(struct reconcile){ 0 }, &cx->err);
 
 	if (status == 0)
-		status = choose_pending(cx, cx->site, &pending);
+		status = choose_pending(cx, cx->workspace, &pending);
 	vec_each (change, &pending)
 		if (streq(change->path, ".git/config") && glob_name("remote.*.url", change->key))
 			vec_push(&cx->arena, &remote, *change);
-	return status == 0 && remote.len ? decide_approve(cx->site, &remote, &decision, &cx->err)
-					 : status;
+	return status == 0 && remote.len
+		       ? decision_approve(cx->workspace, &remote, &decision, &cx->err)
+		       : status;
 }
 
-static int enrol(struct clone *clone, struct workspace *workspace)
+static int enrol(struct clone *clone, struct registration *registration)
 {
 	struct context *cx = clone->cx;
 	int status = cli_ledger(cx, true);
 
-	workspace->root = clone->root;
-	workspace->policy_seen = cx->policy->since;
+	registration->root = clone->root;
+	registration->policy_seen = cx->policy->since;
 	if (status == 0)
 		status = check_registry(cx, clone->root);
 	if (status == 0)
-		status = registry_save(cx->ledger, workspace, &cx->err);
+		status = registry_save(cx->ledger, registration, &cx->err);
 	if (status == 0)
-		status = site_open(&cx->site, cx->ledger, cx->policy, workspace, &cx->err);
+		status = workspace_open(&cx->workspace, cx->ledger, cx->policy, registration,
+					&cx->err);
 	return status < 0 ? status : approve_remote(cx);
 }
 
-static int activate(struct clone *clone, struct workspace *workspace)
+static int activate(struct clone *clone, struct registration *registration)
 {
 	struct context *cx = clone->cx;
 	int status = cli_refresh(cx);
 
 	if (status == 0)
-		status = settings_register(cx, workspace);
+		status = settings_register(cx, registration);
 	if (status < 0)
 		return status;
 	/* Git has put the addresses of submodules into its config. */
-	status = site_reconcile(cx->site, &(struct reconcile){ .hold = true }, &cx->err);
+	status = workspace_reconcile(cx->workspace, &(struct reconcile){ .hold = true }, &cx->err);
 	cli_sync(cx);
 	return status;
 }
@@ -172,7 +174,7 @@ static int remove_files(struct clone *clone, const struct traces *traces)
 
 	vec_each (name, &names)
 		if (status == 0)
-			status = io_remove_tree(clone->root_fd, *name);
+			status = fs_remove_tree(clone->root_fd, *name);
 	for (const char *dir = clone->root; traces->existing && !streq(dir, traces->existing);
 	     dir = path_dir(&clone->cx->arena, dir))
 		rmdir(dir);
@@ -182,7 +184,7 @@ static int remove_files(struct clone *clone, const struct traces *traces)
 static int remove_record(struct clone *clone, int64_t id, struct error *err)
 {
 	struct context *cx = clone->cx;
-	struct workspace record;
+	struct registration record;
 	int status = ledger_open(&cx->ledger, cx->dirs.state, false, err);
 
 	if (status < 0 || !registry_get(&record, cx->ledger, id, &cx->arena) ||
@@ -242,17 +244,17 @@ static void print_text(const struct clone *clone, const struct changes *pending)
 		screen_hint(&screen, "To start the watcher", "watch");
 }
 
-static int report(const struct clone *clone, const struct workspace *workspace)
+static int report(const struct clone *clone, const struct registration *registration)
 {
 	struct context *cx = clone->cx;
 	struct changes pending = { 0 };
-	int status = choose_pending(cx, cx->site, &pending);
+	int status = choose_pending(cx, cx->workspace, &pending);
 
 	if (status == 0 && cli_flag(cx, "json")) {
 		struct screen screen = screen_for(stderr);
 		struct json json = json_begin(stdout);
 
-		settings_json(&json, workspace);
+		settings_json(&json, registration);
 		json_changes(&json, "changes", &pending);
 		json_end(&json);
 		print_leftovers(&screen, clone);

@@ -9,7 +9,7 @@
 
 #include "base/map.h"
 #include "cli/cli.h"
-#include "vcs/tree.h"
+#include "git/tree.h"
 
 struct gitlink {
 	const char *path; /* From the checkout's dir. */
@@ -88,7 +88,7 @@ int clone_fetch(struct clone *clone, const char *url);
 /* clone_list.c: fills in the checkout's index, and adds its files to the clone's. */
 int clone_list(struct clone *clone, struct checkout *checkout);
 
-/* clone_write.c: holds what is to be held and writes the rest, through the context's site. */
+/* clone_write.c: holds what is to be held and writes the rest, through the context's workspace. */
 int clone_write(struct clone *clone);
 
 #endif

@@ -4,11 +4,11 @@
  * "git submodule update" cannot do that, so each submodule is cloned here, into the place and
  * with the settings that git would have given it.
  */
-#include "base/io.h"
 #include "base/path.h"
 #include "base/text.h"
 #include "cli/clone.h"
 #include "formats/gitconfig.h"
+#include "os/fs.h"
 
 enum {
 	MAX_CHECKOUTS = 1000
@@ -122,7 +122,7 @@ static int make_git_dir(const char **out, struct clone *clone, const struct chec
 	if (!usable)
 		return error_say(&clone->cx->err, EINVAL,
 				 "its name, '%s', leads to a folder that is not its own", name);
-	scoped(drop_fd) int fd = io_mkdirs_beneath(clone->root_fd, path_dir(arena, *out), 0777);
+	scoped(drop_fd) int fd = fs_mkdirs_beneath(clone->root_fd, path_dir(arena, *out), 0777);
 
 	return fd < 0 ? error_set(&clone->cx->err, -fd, "cannot make %s", *out) : 0;
 }

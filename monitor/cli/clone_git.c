@@ -2,7 +2,7 @@
 #include "base/io.h"
 #include "base/path.h"
 #include "cli/clone.h"
-#include "guard/program.h"
+#include "os/child.h"
 
 #include <poll.h>
 #include <signal.h>

@@ -4,10 +4,10 @@
  * Attributes can change a file's line endings or its whole encoding. Git does that here, before
  * anything is judged, so that the engine sees the very bytes that will be written.
  */
-#include "base/io.h"
 #include "base/path.h"
 #include "cli/clone.h"
 #include "formats/format.h"
+#include "os/fs.h"
 
 #include <stdio.h>
 #include <strings.h>
@@ -166,7 +166,7 @@ static int run_unfiltered(struct checkout_listing *listing, const struct git_cal
 	struct clone *clone = listing->clone;
 	const char *info = path_join(listing->arena, listing->checkout->git_dir, "info");
 	const char *path = clone_path(clone, path_join(listing->arena, info, "attributes"));
-	scoped(drop_fd) int fd = io_mkdirs_beneath(clone->root_fd, info, 0777);
+	scoped(drop_fd) int fd = fs_mkdirs_beneath(clone->root_fd, info, 0777);
 
 	if (fd < 0)
 		return error_set(&clone->cx->err, -fd, "cannot make %s", info);

@@ -1,11 +1,11 @@
 /* Has a clone's files judged, and writes what is let through. */
 #include "base/clock.h"
-#include "base/io.h"
 #include "base/path.h"
 #include "cli/clone.h"
 #include "formats/format.h"
-#include "quarantine/land.h"
-#include "vcs/index.h"
+#include "git/index.h"
+#include "os/fs.h"
+#include "quarantine/write.h"
 
 #include <stdio.h>
 
@@ -17,7 +17,7 @@ struct fetched {
 };
 
 struct clone_delivery {
-	struct admission admission;
+	struct import import;
 	struct fetched *fetched;
 	int64_t next_report;
 	bool reported;
@@ -52,23 +52,23 @@ static int fetched_stat(struct source *source, const char *path, struct file_inf
 	return fetched_read(source, path, info, NULL);
 }
 
-static int put(struct clone *clone, const struct parcel *parcel, struct error *err)
+static int put(struct clone *clone, const struct file_write *file, struct error *err)
 {
-	const struct image *image = &parcel->image;
+	const struct image *image = &file->image;
 
 	if (image->kind == FILE_FOLDER) {
-		scoped(drop_fd) int fd = io_mkdirs_beneath(clone->root_fd, parcel->path, 0777);
+		scoped(drop_fd) int fd = fs_mkdirs_beneath(clone->root_fd, file->path, 0777);
 
-		return fd < 0 ? error_set(err, -fd, "cannot make %s", parcel->path) : 0;
+		return fd < 0 ? error_set(err, -fd, "cannot make %s", file->path) : 0;
 	}
 	/* The kernel would cut it short, to a target that has not been judged. */
 	if (image->kind == FILE_LINK && strlen(image->bytes.data) != image->bytes.len)
-		return error_say(err, EINVAL, "the link %s has a NUL in its target", parcel->path);
-	int status = land(clone->root_fd, parcel, err);
+		return error_say(err, EINVAL, "the link %s has a NUL in its target", file->path);
+	int status = write_file(clone->root_fd, file, err);
 
 	if (status == -ESTALE)
 		return error_say(err, EEXIST, "cannot write %s: another file has taken its name",
-				 parcel->path);
+				 file->path);
 	return status;
 }
 
@@ -80,10 +80,11 @@ static int deliver(struct fetched *fetched, const char *path, struct source *saf
 	scoped(buf_free) struct buf bytes = { 0 };
 	struct file_info info;
 	int status = safe->read(safe, path, &info, &bytes);
-	struct parcel parcel = { .path = path, .image = { info.kind, info.mode, buf_str(&bytes) } };
+	struct file_write request = { .path = path,
+				      .image = { info.kind, info.mode, buf_str(&bytes) } };
 
 	if (status == -EFBIG && file->bytes.data)
-		parcel.image.bytes = file->bytes;
+		request.image.bytes = file->bytes;
 	else if (status < 0)
 		return error_say(err, -status, "cannot read %s: %s", path, fetched->failure.text);
 	if (info.kind == FILE_ABSENT)
@@ -91,13 +92,13 @@ static int deliver(struct fetched *fetched, const char *path, struct source *saf
 	if (info.inode && info.kind != FILE_FOLDER)
 		vec_push(&clone->cx->arena, &file->checkout->intact,
 			 path_within(file->path, file->checkout->dir));
-	return put(clone, &parcel, err);
+	return put(clone, &request, err);
 }
 
 static void report_progress(struct clone_delivery *delivery, size_t done)
 {
 	const struct context *cx = delivery->fetched->clone->cx;
-	size_t total = delivery->admission.paths.len;
+	size_t total = delivery->import.paths.len;
 	int64_t now = clock_steady();
 
 	if (done == total ? !delivery->reported : now < delivery->next_report)
@@ -110,13 +111,13 @@ static void report_progress(struct clone_delivery *delivery, size_t done)
 			total, done == total ? ", done.\n" : "\r");
 }
 
-static int deliver_all(struct admission *admission, struct source *safe, struct error *err)
+static int deliver_all(struct import *import, struct source *safe, struct error *err)
 {
-	struct clone_delivery *delivery = (struct clone_delivery *)admission;
+	struct clone_delivery *delivery = (struct clone_delivery *)import;
 	int status = 0;
 
-	for (size_t i = 0; status == 0 && i < admission->paths.len; i++) {
-		status = deliver(delivery->fetched, admission->paths.at[i], safe, err);
+	for (size_t i = 0; status == 0 && i < import->paths.len; i++) {
+		status = deliver(delivery->fetched, import->paths.at[i], safe, err);
 		if (status == 0)
 			report_progress(delivery, i + 1);
 	}
@@ -127,7 +128,7 @@ static int stamp_index(struct clone *clone, const struct checkout *checkout)
 {
 	struct context *cx = clone->cx;
 	const char *index = clone_path(clone, path_join(&cx->arena, checkout->git_dir, "index"));
-	scoped(drop_fd) int fd = io_open_beneath(clone->root_fd, checkout->dir, O_PATH);
+	scoped(drop_fd) int fd = fs_open_beneath(clone->root_fd, checkout->dir, O_PATH);
 
 	if (fd < 0)
 		return error_set(&cx->err, -fd, "cannot open %s", clone_path(clone, checkout->dir));
@@ -142,12 +143,13 @@ int clone_write(struct clone *clone)
 		.clone = clone,
 	};
 	struct clone_delivery delivery = {
-		.admission = { &fetched.source, clone->paths, deliver_all, .arena = &cx->arena },
+		.import = { &fetched.source, clone->paths, deliver_all, .arena = &cx->arena },
 		.fetched = &fetched,
 	};
-	int status = site_admit(cx->site, &delivery.admission, &(struct reconcile){ 0 }, &cx->err);
+	int status = workspace_import(cx->workspace, &delivery.import, &(struct reconcile){ 0 },
+				      &cx->err);
 
-	clone->unstored = delivery.admission.unstored;
+	clone->unstored = delivery.import.unstored;
 	vec_each (checkout, &clone->checkouts)
 		if (status == 0)
 			status = stamp_index(clone, *checkout);

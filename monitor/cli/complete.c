@@ -55,25 +55,25 @@ static void offer_id(struct context *cx, struct strings *seen, const struct dige
 
 static void offer_ids(struct context *cx, const struct subcommand *command)
 {
-	struct workspace workspace;
+	struct registration registration;
 	struct changes changes = { 0 };
 	struct events events = { 0 };
 	struct strings seen = { 0 };
 	bool revokes = command == &revoke_command;
 
-	if (cli_workspace(cx, NULL, &workspace) < 0)
+	if (cli_registration(cx, NULL, &registration) < 0)
 		return;
 	if (!revokes)
-		changes_pending(&changes, cx->ledger, workspace.id, &cx->arena);
+		changes_pending(&changes, cx->ledger, registration.id, &cx->arena);
 	if (revokes || command == &show_command)
-		history_list(&events, cx->ledger, workspace.id, RECENT_EVENTS, &cx->arena);
+		history_list(&events, cx->ledger, registration.id, RECENT_EVENTS, &cx->arena);
 	vec_each (change, &changes)
 		offer_id(cx, &seen, &change->id, change->path, change->key);
 	vec_each (event, &events) {
 		struct change change;
 
-		if (change_get(&change, cx->ledger, workspace.id, &event->change, &cx->arena) &&
-		    (!revokes || change.state == CHANGE_APPROVED))
+		if (change_get(&change, cx->ledger, registration.id, &event->change, &cx->arena) &&
+		    (!revokes || change_is_approved(&change)))
 			offer_id(cx, &seen, &change.id, change.path, change.key);
 	}
 }

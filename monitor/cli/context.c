@@ -4,8 +4,8 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "cli/cli.h"
-#include "guard/wire.h"
-#include "quarantine/parked.h"
+#include "ipc/message.h"
+#include "quarantine/renamed.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -53,7 +53,7 @@ int cli_resolve(struct context *cx, const char *path, const char **out)
 	}
 }
 
-int cli_workspace(struct context *cx, const char *dir, struct workspace *out)
+int cli_registration(struct context *cx, const char *dir, struct registration *out)
 {
 	const char *path = "";
 	int status = cli_resolve(cx, dir ? dir : ".", &path);
@@ -77,25 +77,25 @@ int cli_workspace(struct context *cx, const char *dir, struct workspace *out)
 			 path);
 }
 
-int cli_site(struct context *cx, const char *dir)
+int cli_workspace(struct context *cx, const char *dir)
 {
-	struct workspace workspace = { 0 };
+	struct registration registration = { 0 };
 
-	if (cx->site)
+	if (cx->workspace)
 		return 0;
-	int status = cli_workspace(cx, dir, &workspace);
+	int status = cli_registration(cx, dir, &registration);
 
 	if (status == 0)
 		status = cli_policy(cx);
 	if (status < 0)
 		return status;
-	return site_open(&cx->site, cx->ledger, cx->policy, &workspace, &cx->err);
+	return workspace_open(&cx->workspace, cx->ledger, cx->policy, &registration, &cx->err);
 }
 
 void cli_close(struct context *cx)
 {
-	if (cx->site)
-		site_close(cx->site);
+	if (cx->workspace)
+		workspace_close(cx->workspace);
 	if (cx->ledger)
 		ledger_close(cx->ledger);
 	if (cx->policy)
@@ -106,9 +106,9 @@ void cli_close(struct context *cx)
 
 static int ask_daemon(struct context *cx, int timeout_ms)
 {
-	const char *root = cx->site ? site_workspace(cx->site)->root : cx->root;
+	const char *root = cx->workspace ? workspace_registration(cx->workspace)->root : cx->root;
 	struct strings answer = { 0 };
-	int status = wire_sync(&answer, cx->dirs.state, root ? root : "/", timeout_ms, &cx->arena);
+	int status = ipc_sync(&answer, cx->dirs.state, root ? root : "/", timeout_ms, &cx->arena);
 
 	cx->daemon = status == 0 || status == -ETIMEDOUT;
 	cx->watching = status == 0 && answer.len && streq(answer.at[0], "watching");
@@ -126,18 +126,18 @@ void cli_sync(struct context *cx)
 
 int cli_refresh(struct context *cx)
 {
-	struct errand everything = { 0 };
+	struct command_reads everything = { 0 };
 	struct reconcile how = { .seal = &everything, .progress = cli_progress };
 
 	vec_push(&cx->arena, &everything.tags, "*");
 	vec_push(&cx->arena, &everything.dirs, "");
 	bool silent = ask_daemon(cx, REFRESH_WAIT_MS) == -ETIMEDOUT;
 
-	survey_walk(site_survey(cx->site), "");
-	int status = site_reconcile(cx->site, &how, &cx->err);
+	scan_walk(workspace_scan(cx->workspace), "");
+	int status = workspace_reconcile(cx->workspace, &how, &cx->err);
 
 	if (status == 0)
-		status = parked_stamp(cx->site, &cx->err);
+		status = renamed_stamp(cx->workspace, &cx->err);
 	if (silent)
 		ask_daemon(cx, REFRESH_WAIT_MS);
 	return status;

@@ -11,28 +11,28 @@ enum {
 	PENDING_LISTED = 5
 };
 
-static int reconcile(struct context *cx, struct site *site)
+static int reconcile(struct context *cx, struct workspace *workspace)
 {
-	return site_reconcile(site, &(struct reconcile){ 0 }, &cx->err);
+	return workspace_reconcile(workspace, &(struct reconcile){ 0 }, &cx->err);
 }
 
-int decision_make(struct context *cx, struct site *site, enum change_state outcome,
+int decision_make(struct context *cx, struct workspace *workspace, enum change_state outcome,
 		  const struct changes *changes, struct decision *decision)
 {
 	vec_each (change, changes)
 		if (!change->tree)
-			survey_touch(site_survey(site), change->path);
-	if (reconcile(cx, site) < 0)
+			scan_touch(workspace_scan(workspace), change->path);
+	if (reconcile(cx, workspace) < 0)
 		complain("%s", cx->err.text);
 	decision->arena = &cx->arena;
 	if (outcome == CHANGE_APPROVED)
-		return decide_approve(site, changes, decision, &cx->err);
-	return decide_reject(site, changes, decision, &cx->err);
+		return decision_approve(workspace, changes, decision, &cx->err);
+	return decision_reject(workspace, changes, decision, &cx->err);
 }
 
-int decision_settle(struct context *cx, struct site *site)
+int decision_settle(struct context *cx, struct workspace *workspace)
 {
-	int status = reconcile(cx, site);
+	int status = reconcile(cx, workspace);
 
 	cli_sync(cx);
 	return status;
@@ -47,7 +47,7 @@ void decision_show(const struct screen *screen, const char *title, const struct 
 	screen_say(screen, "%s %zu change%s:", title, done->len, plural(done->len));
 	show_list(screen, done, 0);
 	vec_each (change, done)
-		held += change->state == CHANGE_APPROVED && change->held;
+		held += change_is_approved(change) && change_is_held(change);
 	if (held)
 		screen_say(
 			screen,
@@ -70,8 +70,8 @@ int decision_finish(struct context *cx, const char *title, const struct decision
 {
 	struct screen screen = screen_for(stdout);
 	struct changes pending = { 0 };
-	int status = decision_settle(cx, cx->site);
-	int listed = choose_pending(cx, cx->site, &pending);
+	int status = decision_settle(cx, cx->workspace);
+	int listed = choose_pending(cx, cx->workspace, &pending);
 
 	if (cli_flag(cx, "json")) {
 		struct json json = json_begin(stdout);
@@ -93,7 +93,7 @@ static int not_pending(struct context *cx, const struct change *change,
 {
 	struct short_id id = change_short_id(&change->id);
 
-	if (change->state == CHANGE_APPROVED)
+	if (change_is_approved(change))
 		return error_say(&cx->err, ESTALE,
 				 "%s is approved. To end that: hostgate revoke %s", id.text,
 				 id.text);
@@ -123,7 +123,7 @@ static int keep_pending(struct context *cx, enum change_state outcome, struct ch
 
 		if (change->state == outcome)
 			complain("%s is %s already", id.text, change_state_name(outcome));
-		else if (change->state != CHANGE_PENDING && change->state != CHANGE_REJECTED)
+		else if (!change_is_pending(change) && change->state != CHANGE_REJECTED)
 			return not_pending(cx, change, pending);
 		else
 			changes->at[kept++] = *change;
@@ -145,7 +145,7 @@ static int choose(struct context *cx, enum change_state outcome, char **words,
 		  struct change_choice *out)
 {
 	struct changes pending = { 0 };
-	int status = choose_pending(cx, cx->site, &pending);
+	int status = choose_pending(cx, cx->workspace, &pending);
 
 	if (status == 0)
 		status = choose_changes(cx, words, &pending, out);
@@ -182,7 +182,7 @@ int decision_command(struct context *cx, enum change_state outcome, char **words
 
 	if ((*words != NULL) + cli_flag(cx, "last") + cli_flag(cx, "all") != 1)
 		return cli_misuse(cx, "give ids or paths, or --last, or --all");
-	int status = choose_fresh_site(cx, *words);
+	int status = choose_fresh_workspace(cx, *words);
 
 	if (status == 0)
 		status = choose(cx, outcome, words, &choice);
@@ -196,7 +196,7 @@ int decision_command(struct context *cx, enum change_state outcome, char **words
 			return status < 0 ? status : EXIT_PENDING;
 	}
 	status = choice.changes.len
-			 ? decision_make(cx, cx->site, outcome, &choice.changes, &decision)
+			 ? decision_make(cx, cx->workspace, outcome, &choice.changes, &decision)
 			 : 0;
 	if (status < 0 && !decision.done.len)
 		return status;

@@ -56,7 +56,7 @@ static int choose(struct context *cx, char **words, struct changes *out)
 {
 	struct changes pending = { 0 };
 	struct change_choice choice = { 0 };
-	int status = choose_pending(cx, cx->site, &pending);
+	int status = choose_pending(cx, cx->workspace, &pending);
 
 	*out = pending;
 	if (status < 0 || !*words)
@@ -76,7 +76,7 @@ static int choose(struct context *cx, char **words, struct changes *out)
 static int run(struct context *cx, int argc, char **argv)
 {
 	struct changes changes = { 0 };
-	int status = choose_fresh_site(cx, argv[1]);
+	int status = choose_fresh_workspace(cx, argv[1]);
 
 	if (status == 0)
 		status = choose(cx, argv + 1, &changes);

@@ -4,17 +4,17 @@
  */
 #include "cli/edit.h"
 
-#include "base/io.h"
 #include "base/path.h"
 #include "cli/choose.h"
 #include "cli/commands.h"
 #include "cli/decision.h"
 #include "cli/terminal.h"
+#include "os/fs.h"
 #include "store/content.h"
 
 struct editing {
 	struct context *cx;
-	struct site *site;
+	struct workspace *workspace;
 	const char *path;
 	struct image original; /* What was in the workspace. */
 	struct image start;    /* What the editor opens. */
@@ -49,7 +49,7 @@ static void remove_copy(const struct editing *edit)
 	scoped(drop_fd) int parent =
 		open(path_dir(&edit->cx->arena, edit->dir), O_PATH | O_CLOEXEC);
 
-	io_remove_tree(parent, path_base(edit->dir));
+	fs_remove_tree(parent, path_base(edit->dir));
 }
 
 static int apply(const struct editing *edit, struct str text, struct decision *decision)
@@ -61,8 +61,8 @@ static int apply(const struct editing *edit, struct str text, struct decision *d
 		edited.mode = skip_prefix(text.data, "#!") ? 0755 : 0644;
 	decision->detail = "edit";
 	decision->arena = &edit->cx->arena;
-	return decide_edit(edit->site, edit->path, &edit->original, &edited, decision,
-			   &edit->cx->err);
+	return decision_edit(edit->workspace, edit->path, &edit->original, &edited, decision,
+			     &edit->cx->err);
 }
 
 /* Returns as edit_change does. The copy stays for as long as it is the only one of their text. */
@@ -100,7 +100,7 @@ static int run_editor(struct editing *edit, struct decision *decision)
 
 static int read_current(struct editing *edit)
 {
-	struct source *source = &site_folder(edit->site)->source;
+	struct source *source = &workspace_folder(edit->workspace)->source;
 	scoped(buf_free) struct buf bytes = { 0 };
 	struct file_info info = { 0 };
 	int status = source->read(source, edit->path, &info, &bytes);
@@ -118,34 +118,35 @@ static int reject_rest(const struct editing *edit, const struct change *change,
 		       struct decision *decision)
 {
 	struct changes pending, replaced = { 0 };
-	int status = choose_pending(edit->cx, edit->site, &pending);
+	int status = choose_pending(edit->cx, edit->workspace, &pending);
 
 	vec_each (other, &pending)
-		if (other->held && streq(other->path, change->path) &&
+		if (change_is_held(other) && streq(other->path, change->path) &&
 		    digest_eq(&other->content, &change->content))
 			vec_push(&edit->cx->arena, &replaced, *other);
 	if (status < 0 || !replaced.len)
 		return status;
-	return decision_make(edit->cx, edit->site, CHANGE_REJECTED, &replaced, decision);
+	return decision_make(edit->cx, edit->workspace, CHANGE_REJECTED, &replaced, decision);
 }
 
-int edit_change(struct context *cx, struct site *site, const struct change *change,
+int edit_change(struct context *cx, struct workspace *workspace, const struct change *change,
 		struct decision *decision)
 {
-	struct editing edit = { .cx = cx, .site = site, .path = change->path };
-	bool in_place = change->state == CHANGE_PENDING && !change->held;
+	struct editing edit = { .cx = cx, .workspace = workspace, .path = change->path };
+	bool in_place = change_is_pending(change) && !change_is_held(change);
 	int status = read_current(&edit);
 
 	if (status < 0)
 		return status;
 	if (!in_place &&
-	    (change->tree || change->parked ||
-	     !content_get(&edit.start, site_ledger(site), &change->content, &cx->arena)))
+	    (change->tree || change->renamed_to ||
+	     !content_get(&edit.start, workspace_ledger(workspace), &change->content, &cx->arena)))
 		return error_say(&cx->err, ENOENT, "that version of %s is not stored",
 				 change->path);
 	/* What was written beside the held change since then is merged in, not overwritten. */
-	if (change->state == CHANGE_PENDING && change->held)
-		content_get(&edit.original, site_ledger(site), &change->stand_in, &cx->arena);
+	if (change_is_pending(change) && change_is_held(change))
+		content_get(&edit.original, workspace_ledger(workspace), &change->stand_in,
+			    &cx->arena);
 	int saved = run_editor(&edit, decision);
 
 	status = saved > 0 ? reject_rest(&edit, change, decision) : 0;
@@ -154,12 +155,12 @@ int edit_change(struct context *cx, struct site *site, const struct change *chan
 
 static int edit_operand(struct context *cx, const char *word, struct decision *decision)
 {
-	struct editing edit = { .cx = cx, .site = cx->site };
+	struct editing edit = { .cx = cx, .workspace = cx->workspace };
 	struct change change = { 0 };
 	int status = choose_id(cx, word, &change);
 
 	if (status != 0)
-		return status < 0 ? status : edit_change(cx, cx->site, &change, decision);
+		return status < 0 ? status : edit_change(cx, cx->workspace, &change, decision);
 	status = choose_path(cx, word, &edit.path);
 	if (status == 0)
 		status = read_current(&edit);
@@ -170,7 +171,7 @@ static int run(struct context *cx, int argc, char **argv)
 {
 	struct screen screen = screen_for(stdout);
 	struct decision decision = { 0 };
-	int status = choose_fresh_site(cx, argv[1]);
+	int status = choose_fresh_workspace(cx, argv[1]);
 
 	(void)argc;
 	if (status == 0)

@@ -8,7 +8,7 @@
  * Opens the person's editor on a change's file as the writer left it, and puts what they save in
  * the workspace. Returns 1 if they saved anything new, 0 if not, or a negative errno.
  */
-int edit_change(struct context *cx, struct site *site, const struct change *change,
+int edit_change(struct context *cx, struct workspace *workspace, const struct change *change,
 		struct decision *decision);
 
 #endif

@@ -1,8 +1,8 @@
 /* example.c: trying a rule's example on a workspace that has nothing else in it. */
 #include "base/path.h"
 #include "cli/lint.h"
-#include "engine/overlay.h"
-#include "engine/survey.h"
+#include "scan/overlay.h"
+#include "scan/scan.h"
 
 /* The entries that the rule itself finds, as opposed to the files that they call. */
 static bool is_found_by(const struct entry *entry, const struct rule *rule)
@@ -39,11 +39,11 @@ static enum action outcome(const struct entries *entries, const struct rule *rul
 	return strongest;
 }
 
-static const char *judge(struct survey *survey, const struct rule *rule,
-			 const struct example *example, struct arena *arena)
+static const char *judge(struct scan *scan, const struct rule *rule, const struct example *example,
+			 struct arena *arena)
 {
-	const struct entries *entries = survey_update(survey);
-	const struct subject *subject = survey_subject(survey, example->path);
+	const struct entries *entries = scan_update(scan);
+	const struct scanned_file *subject = scan_file(scan, example->path);
 
 	/* Such a file counts whatever the rule says, so the example would show nothing. */
 	if (subject && subject->broken && !(example->key && !*example->key))
@@ -54,7 +54,7 @@ static const char *judge(struct survey *survey, const struct rule *rule,
 				    action_name(example->action), example->key ? " for " : "",
 				    example->key ? example->key : "", describe(entries, arena));
 	vec_each (path, &example->calls)
-		if (!survey_subject(survey, *path))
+		if (!scan_file(scan, *path))
 			return arena_printf(arena, "does not lead to %s, but gives %s", *path,
 					    describe(entries, arena));
 	return NULL;
@@ -74,12 +74,12 @@ const char *example_try(const struct policy *policy, const struct rule *rule,
 			    &(struct image){ FILE_REGULAR, 0644, str_of("\n") });
 	overlay_put(&files, example->path,
 		    &(struct image){ FILE_REGULAR, 0755, str_of(example->text) });
-	struct survey *survey = survey_new(&files.source, policy, NULL);
+	struct scan *scan = scan_new(&files.source, policy, NULL);
 
-	survey_walk(survey, "");
-	const char *failure = judge(survey, rule, example, arena);
+	scan_walk(scan, "");
+	const char *failure = judge(scan, rule, example, arena);
 
-	survey_free(survey);
+	scan_free(scan);
 	overlay_clear(&files);
 	return failure;
 }

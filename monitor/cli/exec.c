@@ -4,10 +4,9 @@
 #include "cli/commands.h"
 #include "cli/group.h"
 #include "cli/passage.h"
-#include "guard/child.h"
 #include "guard/lineage.h"
-#include "guard/program.h"
 #include "guard/relay.h"
+#include "os/child.h"
 #include "report/show.h"
 #include "store/window.h"
 
@@ -30,7 +29,7 @@ static const char *command_line(const struct passage *passage)
 
 static int may_adopt(struct passage *passage, const struct stop *stop, const struct changes *found)
 {
-	if (stop->workspace.profile != PROFILE_STRICT)
+	if (stop->registration.profile != PROFILE_STRICT)
 		return 1;
 	if (!passage_may_ask(passage))
 		return 0;
@@ -47,7 +46,7 @@ static int adopt_outputs(struct passage *passage, struct stop *stop)
 				     .detail = command_line(passage),
 				     .alone = true,
 				     .arena = &cx->arena };
-	struct errand everything = { 0 };
+	struct command_reads everything = { 0 };
 	struct reconcile how = { .progress = cli_progress };
 	int status = 0;
 
@@ -55,15 +54,15 @@ static int adopt_outputs(struct passage *passage, struct stop *stop)
 	vec_push(&cx->arena, &everything.dirs, "");
 	if (adopt_wants_trees(&stop->adoption, cx->policy))
 		how.seal = &everything;
-	for (int round = 0; status >= 0 && round <= SURVEY_MAX_CALLS; round++) {
+	for (int round = 0; status >= 0 && round <= SCAN_MAX_CALLS; round++) {
 		struct changes found = { 0 };
 
-		status = site_reconcile(stop->site, &how, &cx->err);
+		status = workspace_reconcile(stop->workspace, &how, &cx->err);
 		if (status >= 0)
-			adopt_find(&found, &stop->adoption, stop->site, &cx->arena);
+			adopt_find(&found, &stop->adoption, stop->workspace, &cx->arena);
 		if (!found.len || (status = may_adopt(passage, stop, &found)) <= 0)
 			break;
-		status = decide_approve(stop->site, &found, &decision, &cx->err);
+		status = decision_approve(stop->workspace, &found, &decision, &cx->err);
 	}
 	return status;
 }
@@ -75,21 +74,21 @@ static int tell_unadopted(struct passage *passage, const struct stop *stop)
 	struct screen screen = screen_for(stderr);
 	struct context *cx = passage->cx;
 
-	changes_pending(&pending, cx->ledger, stop->workspace.id, &cx->arena);
+	changes_pending(&pending, cx->ledger, stop->registration.id, &cx->arena);
 	struct changes fresh = group_without(&pending, &stop->adoption.before, &cx->arena);
 
 	vec_each (change, &fresh)
 		if (change->action == ACTION_HOLD)
 			vec_push(&cx->arena, &left, *change);
-	lineage_excuse(&left, stop->site, &cx->arena);
+	lineage_excuse(&left, stop->workspace, &cx->arena);
 	if (!left.len)
 		return 0;
 	screen_say(&screen,
 		   "hostgate: after %s, %zu new change%s in %s will not run until reviewed.",
-		   passage->title, left.len, plural(left.len), stop->workspace.root);
+		   passage->title, left.len, plural(left.len), stop->registration.root);
 	show_list(&screen, &left, MAX_LISTED);
 	if (passage_may_ask(passage))
-		return cli_review(cx, stop->site, &left);
+		return cli_review(cx, stop->workspace, &left);
 	screen_hint(&screen, "To review", "review");
 	return 0;
 }
@@ -107,8 +106,8 @@ static int settle(struct passage *passage, struct stop *stop, const struct workt
 	if (status >= 0 && stop->adoption.outputs.len)
 		status = tell_unadopted(passage, stop);
 	if (status >= 0 && passage->git && passage->git->common &&
-	    path_within(passage->git->common, stop->workspace.root))
-		status = worktrees_update(worktrees, passage->git, stop->site, cx->policy,
+	    path_within(passage->git->common, stop->registration.root))
+		status = worktrees_update(worktrees, passage->git, stop->workspace, cx->policy,
 					  &cx->arena, &cx->err);
 	return status;
 }
@@ -119,7 +118,7 @@ static int open_windows(struct passage *passage)
 
 	vec_each (stop, &passage->stops)
 		if (status >= 0 && stop->adoption.outputs.len)
-			status = adopt_begin(&stop->adoption, stop->site, &passage->cx->err);
+			status = adopt_begin(&stop->adoption, stop->workspace, &passage->cx->err);
 	return status;
 }
 

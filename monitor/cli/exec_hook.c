@@ -8,9 +8,9 @@
 #include "base/io.h"
 #include "base/path.h"
 #include "cli/passage.h"
-#include "guard/gitchain.h"
-#include "guard/pins.h"
-#include "guard/sealed.h"
+#include "git/config.h"
+#include "guard/trampolines.h"
+#include "os/exec.h"
 
 #include <limits.h>
 
@@ -24,7 +24,7 @@ static struct stop *stop_around(struct passage *passage, const char *place, cons
 	for (size_t i = passage->stops.len; i--;) {
 		struct stop *stop = &passage->stops.at[i];
 
-		*path = path_within(place, stop->workspace.root);
+		*path = path_within(place, stop->registration.root);
 		if (*path && stop_enforces(stop))
 			return stop;
 	}
@@ -39,9 +39,9 @@ static int judged_image(struct image *image, struct passage *passage, const char
 
 	if (!stop)
 		return 0;
-	if (!survey_subject(site_survey(stop->site), path))
+	if (!scan_file(workspace_scan(stop->workspace), path))
 		return -ESTALE;
-	int status = survey_image(site_survey(stop->site), path, image);
+	int status = scan_image(workspace_scan(stop->workspace), path, image);
 
 	return status < 0 ? status : 1;
 }
@@ -116,7 +116,7 @@ static bool points_to(struct passage *passage, const char *dir, const char *name
 /* A repository in a workspace may lead out of it only by files that were judged. */
 static bool repository_was_judged(struct passage *passage)
 {
-	const struct gitline *git = passage->git;
+	const struct git_command *git = passage->git;
 	const char *path;
 
 	if (!git->git_dir || stop_around(passage, git->common, &path))
@@ -139,13 +139,13 @@ static bool has_no_bytes(struct passage *passage, const struct hook *hook, const
 {
 	const char *path;
 	struct stop *stop = stop_around(passage, place, &path);
-	struct survey *survey = stop ? site_survey(stop->site) : NULL;
-	const struct entry *entry = survey ? survey_find(survey, path, "") : NULL;
+	struct scan *scan = stop ? workspace_scan(stop->workspace) : NULL;
+	const struct entry *entry = scan ? scan_find(scan, path, "") : NULL;
 	struct stat st;
 
-	if (!survey)
+	if (!scan)
 		return stat(place, &st) == 0 && st.st_size > FORMAT_MAX_BYTES;
-	return entry ? entry->unstorable : hook->personal && !survey_subject(survey, path);
+	return entry ? entry->unstorable : hook->personal && !scan_file(scan, path);
 }
 
 /* The packs only flag a hook that nothing in the workspace names, but this one is about to run. */
@@ -159,7 +159,7 @@ static bool refuse_flagged(struct passage *passage, const char *place)
 
 	if (!stop)
 		return false;
-	changes_pending(&pending, passage->cx->ledger, stop->workspace.id, arena);
+	changes_pending(&pending, passage->cx->ledger, stop->registration.id, arena);
 	vec_each (change, &pending)
 		if (change->action == ACTION_FLAG && change->kind < CHANGE_DELETED &&
 		    streq(change->path, path))
@@ -188,7 +188,7 @@ static int run_judged(struct passage *passage, const struct hook *hook)
 		return 0;
 	if (!read_judged(passage, place, &judged))
 		return changed(passage);
-	status = sealed_exec(hook->path, buf_str(&judged), &passage->argv, &cx->err);
+	status = exec_judged(hook->path, buf_str(&judged), &passage->argv, &cx->err);
 	if (status != -ENOTSUP)
 		return status;
 	if (io_load(&now, hook->path, FORMAT_MAX_BYTES, &cx->err) < 0 ||
@@ -204,9 +204,10 @@ static void describe(struct passage *passage, const struct hook *hook)
 	struct invocation *invocation = &passage->invocation;
 	static const struct tool git;
 
-	gitline_describe(&passage->launch, passage->git, &passage->roots, arena);
+	launch_describe_git(&passage->launch, passage->git, &passage->roots, arena);
 	if (hook->path)
-		passage->launch.places.at[0] = place_of_name(arena, passage->git->cwd, hook->path);
+		passage->launch.places.at[0] =
+			io_resolve_folder(arena, passage->git->cwd, hook->path);
 	*invocation = (struct invocation){ .tool = &git, .looks = true, .dir = "" };
 	vec_push(arena, &invocation->reads, "git");
 	vec_push(arena, &invocation->reads,
@@ -216,11 +217,11 @@ static void describe(struct passage *passage, const struct hook *hook)
 /* The ledger knows no file that is wholly harmless, so a recall alone would leave those out. */
 static void show_file(struct passage *passage, const char *file)
 {
-	const char *path, *place = place_of_name(&passage->cx->arena, passage->git->cwd, file);
+	const char *path, *place = io_resolve_folder(&passage->cx->arena, passage->git->cwd, file);
 	struct stop *stop = stop_around(passage, place, &path);
 
 	if (stop)
-		survey_touch(site_survey(stop->site), path);
+		scan_touch(workspace_scan(stop->workspace), path);
 }
 
 static int judge_and_run(struct passage *passage, const struct hook *found)
@@ -241,7 +242,7 @@ static int judge_and_run(struct passage *passage, const struct hook *found)
 		return status < 0 ? status : EXIT_REFUSED;
 	if (!repository_was_judged(passage))
 		return changed(passage);
-	gitchain_load(passage->git, &(struct git_reader){ read_judged, passage }, arena);
+	git_settings_load(passage->git, &(struct git_reader){ read_judged, passage }, arena);
 	struct hook hook = hook_find(passage->git, passage->argv.at[0], arena);
 
 	if (!found->path)
@@ -255,7 +256,7 @@ int passage_hook(struct passage *passage, struct context *cx, int argc, char **a
 {
 	passage->cx = cx;
 	passage->title = arena_printf(&cx->arena, "git's %s hook", argv[0]);
-	passage->git = arena_new(&cx->arena, struct gitline);
+	passage->git = arena_new(&cx->arena, struct git_command);
 	for (int i = 0; i < argc; i++)
 		vec_push(&cx->arena, &passage->argv, argv[i]);
 	int status = passage_roots(passage);

@@ -7,24 +7,26 @@
 #include "report/show.h"
 
 /* A file that is held whole comes back only with all the changes in it. */
-static int find_held(struct context *cx, const struct workspace *workspace, struct changes *out)
+static int find_held(struct context *cx, const struct registration *registration,
+		     struct changes *out)
 {
 	struct changes pending = { 0 }, held = { 0 };
 
-	changes_pending(&pending, cx->ledger, workspace->id, &cx->arena);
+	changes_pending(&pending, cx->ledger, registration->id, &cx->arena);
 	vec_each (change, &pending)
-		if (change->held)
+		if (change_is_held(change))
 			vec_push(&cx->arena, &held, *change);
 	*out = group_family(&pending, &held, &cx->arena);
 	return ledger_check(cx->ledger, &cx->err);
 }
 
 /* Returns 1 to restore what is held, 0 to discard it, or a negative errno. */
-static int decide(struct context *cx, const struct workspace *workspace, const struct changes *held)
+static int decide(struct context *cx, const struct registration *registration,
+		  const struct changes *held)
 {
 	static const char *const choices[] = { "restore", "discard", "quit", NULL };
 	struct screen screen = screen_for(stderr);
-	bool gone = place_has_gone(workspace->root);
+	bool gone = place_has_gone(registration->root);
 
 	if (!held->len || cli_flag(cx, "discard"))
 		return 0;
@@ -37,7 +39,7 @@ static int decide(struct context *cx, const struct workspace *workspace, const s
 			&cx->err, ENOENT,
 			"%s has gone, so nothing can be put back. To save one: hostgate show "
 			"ID. To lose them: hostgate forget --discard",
-			workspace->root);
+			registration->root);
 	if (!cli_interactive())
 		return cli_misuse(cx, "give --restore to put them back, where they can run, or "
 				      "--discard to lose them");
@@ -51,12 +53,12 @@ static int decide(struct context *cx, const struct workspace *workspace, const s
 }
 
 /* The workspace is inactive by now, so nothing more is being held. */
-static int empty_quarantine(struct context *cx, const struct workspace *workspace,
+static int empty_quarantine(struct context *cx, const struct registration *registration,
 			    struct changes *held, bool restore)
 {
 	struct decision decision = { .detail = "forget", .arena = &cx->arena };
 	struct changes shown = *held;
-	int status = find_held(cx, workspace, held);
+	int status = find_held(cx, registration, held);
 
 	if (status == 0 && group_without(held, &shown, &cx->arena).len)
 		status = error_say(&cx->err, ESTALE,
@@ -65,10 +67,11 @@ static int empty_quarantine(struct context *cx, const struct workspace *workspac
 		return status;
 	status = cli_policy(cx);
 	if (status == 0)
-		status = site_open(&cx->site, cx->ledger, cx->policy, workspace, &cx->err);
+		status = workspace_open(&cx->workspace, cx->ledger, cx->policy, registration,
+					&cx->err);
 	if (status == 0)
 		status = cli_refresh(cx);
-	return status < 0 ? status : decide_approve(cx->site, held, &decision, &cx->err);
+	return status < 0 ? status : decision_approve(cx->workspace, held, &decision, &cx->err);
 }
 
 static void print(struct context *cx, const char *root, const struct changes *group, bool restored)
@@ -77,7 +80,7 @@ static void print(struct context *cx, const char *root, const struct changes *gr
 	struct changes held = { 0 };
 
 	vec_each (change, group)
-		if (change->held)
+		if (change_is_held(change))
 			vec_push(&cx->arena, &held, *change);
 	if (cli_flag(cx, "json")) {
 		struct json json = json_begin(stdout);
@@ -92,27 +95,27 @@ static void print(struct context *cx, const char *root, const struct changes *gr
 		screen_say(&screen, "%s %zu held change%s.", restored ? "Put back" : "Discarded",
 			   held.len, plural(held.len));
 	vec_each (change, &held)
-		if (change->parked && !restored)
+		if (change->renamed_to && !restored)
 			screen_say(&screen, "What was %s still lies at %s.", change->path,
-				   change->parked);
+				   change->renamed_to);
 	screen_say(&screen, "%s is no longer registered.", root);
 }
 
-static int forget(struct context *cx, struct workspace *workspace, struct changes *held,
+static int forget(struct context *cx, struct registration *registration, struct changes *held,
 		  bool restore)
 {
-	int status = settings_activate(cx, workspace, false);
+	int status = settings_activate(cx, registration, false);
 
 	if (status < 0)
 		return status;
 	cli_sync(cx);
-	status = empty_quarantine(cx, workspace, held, restore);
+	status = empty_quarantine(cx, registration, held, restore);
 	if (status == 0)
-		status = registry_remove(cx->ledger, workspace, &cx->err);
+		status = registry_remove(cx->ledger, registration, &cx->err);
 	if (status < 0) {
 		struct error failure = cx->err;
 
-		settings_activate(cx, workspace, true);
+		settings_activate(cx, registration, true);
 		cx->err = failure;
 	}
 	cli_sync(cx);
@@ -121,22 +124,22 @@ static int forget(struct context *cx, struct workspace *workspace, struct change
 
 static int run(struct context *cx, int argc, char **argv)
 {
-	struct workspace workspace = { 0 };
+	struct registration registration = { 0 };
 	struct changes held = { 0 };
 	int status = cli_exclusive(cx, (const char *[]){ "restore", "discard", NULL });
 
 	(void)argc;
 	if (status == 0)
-		status = cli_workspace(cx, argv[1], &workspace);
+		status = cli_registration(cx, argv[1], &registration);
 	if (status < 0)
 		return status;
 	cli_sync(cx);
-	status = find_held(cx, &workspace, &held);
-	int restore = status < 0 ? status : decide(cx, &workspace, &held);
+	status = find_held(cx, &registration, &held);
+	int restore = status < 0 ? status : decide(cx, &registration, &held);
 
-	status = restore < 0 ? restore : forget(cx, &workspace, &held, restore);
+	status = restore < 0 ? restore : forget(cx, &registration, &held, restore);
 	if (status == 0)
-		print(cx, workspace.root, &held, restore);
+		print(cx, registration.root, &held, restore);
 	return status;
 }
 

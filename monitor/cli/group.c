@@ -105,7 +105,7 @@ struct changes group_blocking(const struct changes *all, struct arena *arena)
 	struct changes out = { 0 };
 
 	vec_each (change, all)
-		if (change->held || change->action >= ACTION_GATE)
+		if (change_is_held(change) || change->action >= ACTION_GATE)
 			vec_push(arena, &out, *change);
 	return out;
 }

@@ -4,11 +4,12 @@
  * This runs around every tool call, so it never reads a workspace or the packs. It lets the daemon
  * catch up and reads the ledger, which it writes only if something is new.
  */
+#include "base/io.h"
 #include "base/text.h"
 #include "cli/hook.h"
 #include "guard/confine.h"
 #include "guard/launch.h"
-#include "guard/wire.h"
+#include "ipc/message.h"
 #include "report/screen.h"
 #include "store/hint.h"
 
@@ -88,7 +89,7 @@ static void write_message(struct buf *out, const struct agent_news *news)
 static bool daemon_catches_up(struct context *cx, const char *root)
 {
 	struct strings answer = { 0 };
-	int status = wire_sync(&answer, cx->dirs.state, root, DAEMON_WAIT_MS, &cx->arena);
+	int status = ipc_sync(&answer, cx->dirs.state, root, DAEMON_WAIT_MS, &cx->arena);
 
 	return status == 0 && !streq(answer.at[0], "unwatched");
 }
@@ -103,8 +104,8 @@ static bool is_its_work(const struct agent_news *news, const struct change *chan
 /* An old rejection is no news, but one that the call has just run into again is. */
 static bool is_news(const struct agent_news *news, const struct change *change, bool watched)
 {
-	return news->call->ended && change->held &&
-	       (change->state == CHANGE_PENDING || is_its_work(news, change, watched)) &&
+	return news->call->ended && change_is_held(change) &&
+	       (change_is_pending(change) || is_its_work(news, change, watched)) &&
 	       !hint_was_told(news->cx->ledger, change, news->session);
 }
 
@@ -122,17 +123,17 @@ static struct changes changes_to_meet(const struct agent_news *news, int64_t wor
 	return fresh;
 }
 
-static int meet(struct agent_news *news, const struct workspace *workspace, bool name_root)
+static int meet(struct agent_news *news, const struct registration *registration, bool name_root)
 {
 	struct context *cx = news->cx;
-	bool watched = daemon_catches_up(cx, workspace->root);
+	bool watched = daemon_catches_up(cx, registration->root);
 	struct changes told = { 0 };
 
-	if (!changes_to_meet(news, workspace->id, watched).len)
+	if (!changes_to_meet(news, registration->id, watched).len)
 		return ledger_check(cx->ledger, &cx->err);
 	/* Read again under the lock: an agent runs several calls, and their hooks, at once. */
 	ledger_begin(cx->ledger);
-	struct changes changes = changes_to_meet(news, workspace->id, watched);
+	struct changes changes = changes_to_meet(news, registration->id, watched);
 
 	vec_each (change, &changes) {
 		hint_save(cx->ledger, change,
@@ -145,7 +146,7 @@ static int meet(struct agent_news *news, const struct workspace *workspace, bool
 	int status = ledger_end(cx->ledger, &cx->err);
 
 	for (size_t i = 0; status == 0 && i < told.len; i++)
-		add_change(news, &told.at[i], name_root ? workspace->root : NULL);
+		add_change(news, &told.at[i], name_root ? registration->root : NULL);
 	return status;
 }
 
@@ -158,9 +159,10 @@ static struct strings roots_of(struct context *cx, const struct strings *places)
 	roots_read(&all, cx->dirs.state, &cx->arena, &ignored);
 	vec_each (place, places) {
 		const char *from = **place == '/' ? "/" : places->at[0];
-		const char *root = *from == '/' && strlen(*place) < PATH_MAX
-					   ? roots_around(&all, place_of(&cx->arena, from, *place))
-					   : NULL;
+		const char *root =
+			*from == '/' && strlen(*place) < PATH_MAX
+				? roots_around(&all, io_resolve(&cx->arena, from, *place))
+				: NULL;
 
 		if (root)
 			strings_add(&cx->arena, &roots, root);
@@ -183,10 +185,10 @@ int hook_news(struct buf *out, struct context *cx, const struct tool_call *call)
 				    call->hint.session ? call->hint.session : "");
 	status = cli_ledger(cx, false);
 	for (size_t i = 0; status == 0 && i < roots.len; i++) {
-		struct workspace workspace;
+		struct registration registration;
 
-		if (registry_around(&workspace, cx->ledger, roots.at[i], &cx->arena))
-			status = meet(&news, &workspace, roots.len > 1);
+		if (registry_around(&registration, cx->ledger, roots.at[i], &cx->arena))
+			status = meet(&news, &registration, roots.len > 1);
 		else
 			status = ledger_check(cx->ledger, &cx->err);
 	}

@@ -28,14 +28,14 @@ struct init_request {
 struct init {
 	struct context *cx;
 	struct init_request request;
-	struct workspace workspace;
+	struct registration workspace;
 	struct screen screen; /* Standard error when the output is JSON. */
 	bool known;	      /* It was registered before. */
 	bool added;	      /* Its record is new. */
 	struct decision trusted;
 };
 
-static bool find_record(struct context *cx, const char *root, struct workspace *out)
+static bool find_record(struct context *cx, const char *root, struct registration *out)
 {
 	return registry_around(out, cx->ledger, root, &cx->arena) && streq(out->root, root);
 }
@@ -67,7 +67,7 @@ static int add_record(struct init *init, const char *root)
 {
 	struct context *cx = init->cx;
 	const char *record = place_worktree_record(cx, root);
-	struct workspace project;
+	struct registration project;
 
 	/* An init or forget that was interrupted has left its record, perhaps with a quarantine. */
 	init->added = !find_record(cx, root, &init->workspace);
@@ -75,9 +75,9 @@ static int add_record(struct init *init, const char *root)
 
 	if (status < 0 || !init->added)
 		return status;
-	init->workspace = (struct workspace){ .root = root,
-					      .profile = PROFILE_DEFAULT,
-					      .policy_seen = cx->policy->since };
+	init->workspace = (struct registration){ .root = root,
+						 .profile = PROFILE_DEFAULT,
+						 .policy_seen = cx->policy->since };
 	if (record && registry_around(&project, cx->ledger, record, &cx->arena) && project.active) {
 		init->workspace.project = project.project;
 		init->workspace.profile = project.profile;
@@ -167,17 +167,18 @@ static int ask(struct init *init, const struct changes *found)
  */
 static int trust(struct init *init, struct changes pending, bool asked)
 {
-	int rounds = asked ? 1 : SURVEY_MAX_CALLS;
+	int rounds = asked ? 1 : SCAN_MAX_CALLS;
 	struct context *cx = init->cx;
 	int status = 0;
 
 	init->trusted = (struct decision){ .what = "trusted", .arena = &cx->arena };
 	while (pending.len && rounds-- > 0 && status == 0) {
-		status = decide_approve(cx->site, &pending, &init->trusted, &cx->err);
+		status = decision_approve(cx->workspace, &pending, &init->trusted, &cx->err);
 		if (status == 0)
-			status = site_reconcile(cx->site, &(struct reconcile){ 0 }, &cx->err);
+			status = workspace_reconcile(cx->workspace, &(struct reconcile){ 0 },
+						     &cx->err);
 		if (status == 0)
-			status = choose_pending(cx, cx->site, &pending);
+			status = choose_pending(cx, cx->workspace, &pending);
 	}
 	return status;
 }
@@ -186,12 +187,13 @@ static int look_and_decide(struct init *init)
 {
 	struct context *cx = init->cx;
 	struct changes found = { 0 };
-	int status = site_open(&cx->site, cx->ledger, cx->policy, &init->workspace, &cx->err);
+	int status =
+		workspace_open(&cx->workspace, cx->ledger, cx->policy, &init->workspace, &cx->err);
 
 	if (status == 0)
 		status = cli_refresh(cx);
 	if (status == 0)
-		status = choose_pending(cx, cx->site, &found);
+		status = choose_pending(cx, cx->workspace, &found);
 	if (status < 0 || !found.len)
 		return status;
 	bool asking = !init->known && init->request.answer == ANSWER_NONE;
@@ -210,7 +212,8 @@ static int activate(struct init *init)
 	int status = init->known ? 0 : settings_register(cx, &init->workspace);
 
 	if (status == 0 && init->request.answer == ANSWER_DISTRUST)
-		status = site_reconcile(cx->site, &(struct reconcile){ .hold = true }, &cx->err);
+		status = workspace_reconcile(cx->workspace, &(struct reconcile){ .hold = true },
+					     &cx->err);
 	cli_sync(cx);
 	return status;
 }
@@ -239,7 +242,7 @@ static void print_text(const struct init *init, const struct changes *pending)
 static int report(struct init *init)
 {
 	struct changes pending;
-	int status = choose_pending(init->cx, init->cx->site, &pending);
+	int status = choose_pending(init->cx, init->cx->workspace, &pending);
 
 	if (status < 0 || !init->request.json) {
 		print_text(init, &pending);
@@ -285,9 +288,9 @@ int cli_init(struct context *cx, const char *dir)
 {
 	int status = carry_out(cx, &(struct init_request){ .dir = dir, .profile = -1 });
 
-	if (cx->site)
-		site_close(cx->site);
-	cx->site = NULL;
+	if (cx->workspace)
+		workspace_close(cx->workspace);
+	cx->workspace = NULL;
 	return status;
 }
 

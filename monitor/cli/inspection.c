@@ -8,14 +8,14 @@ int inspection_open(struct inspection *out, struct context *cx, const char *root
 		status = folder_open(&out->folder, root, &cx->err);
 	if (status != 0)
 		return status;
-	out->survey = survey_new(&out->folder.source, cx->policy, NULL);
-	survey_walk(out->survey, "");
-	out->entries = survey_update(out->survey);
+	out->scan = scan_new(&out->folder.source, cx->policy, NULL);
+	scan_walk(out->scan, "");
+	out->entries = scan_update(out->scan);
 	return 0;
 }
 
 void inspection_close(struct inspection *inspection)
 {
-	drop_survey(&inspection->survey);
+	drop_scan(&inspection->scan);
 	folder_close(&inspection->folder);
 }

@@ -1,4 +1,4 @@
-/* inspection.h: a survey of a whole folder that needs no ledger, and so has no verdicts. */
+/* inspection.h: a scan of a whole folder that needs no ledger, and so has no verdicts. */
 #ifndef CLI_INSPECTION_H
 #define CLI_INSPECTION_H
 
@@ -6,7 +6,7 @@
 
 struct inspection {
 	struct folder folder;
-	struct survey *survey;
+	struct scan *scan;
 	const struct entries *entries;
 };
 

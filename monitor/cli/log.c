@@ -57,17 +57,17 @@ static int run(struct context *cx, int argc, char **argv)
 {
 	const char *count = cli_value(cx, "count");
 	size_t limit = count ? strtoul(count, NULL, 10) : 0;
-	struct workspace workspace = { 0 };
+	struct registration registration = { 0 };
 	struct events events = { 0 };
 
 	(void)argc;
 	if (count && (!limit || count[strspn(count, "0123456789")]))
 		return cli_misuse(cx, "'%s' is not a number above 0", count);
-	int status = cli_workspace(cx, argv[1], &workspace);
+	int status = cli_registration(cx, argv[1], &registration);
 
 	if (status < 0)
 		return status;
-	history_list(&events, cx->ledger, workspace.id, limit, &cx->arena);
+	history_list(&events, cx->ledger, registration.id, limit, &cx->arena);
 	status = ledger_check(cx->ledger, &cx->err);
 	if (status == 0)
 		(cli_flag(cx, "json") ? print_json : print_text)(&events);

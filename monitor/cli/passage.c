@@ -1,14 +1,15 @@
 #include "cli/passage.h"
 
+#include "base/io.h"
 #include "base/path.h"
 #include "guard/confine.h"
 #include "guard/judge.h"
 #include "guard/lineage.h"
-#include "guard/pins.h"
 #include "guard/program.h"
 #include "guard/records.h"
 #include "guard/stub.h"
-#include "guard/wire.h"
+#include "guard/trampolines.h"
+#include "ipc/message.h"
 #include "store/window.h"
 
 #include <unistd.h>
@@ -35,7 +36,7 @@ int passage_start(struct passage *passage, struct context *cx, int argc, char **
 int passage_roots(struct passage *passage)
 {
 	struct context *cx = passage->cx;
-	struct workspaces all = { 0 };
+	struct registrations all = { 0 };
 	int status = dirs_find(&cx->dirs, &cx->arena, &cx->err);
 
 	if (status < 0 || is_sandboxed(cx->dirs.state))
@@ -46,9 +47,9 @@ int passage_roots(struct passage *passage)
 	if (status < 0)
 		return status == -ENOENT ? 0 : status;
 	registry_list(&all, cx->ledger, &cx->arena);
-	vec_each (workspace, &all)
-		if (workspace->active)
-			vec_push(&cx->arena, &passage->roots, workspace->root);
+	vec_each (registration, &all)
+		if (registration->active)
+			vec_push(&cx->arena, &passage->roots, registration->root);
 	status = ledger_check(cx->ledger, &cx->err);
 	return status < 0 ? status : passage->roots.len > 0;
 }
@@ -57,7 +58,7 @@ int passage_roots(struct passage *passage)
 static bool is_watched(struct context *cx, const char *root)
 {
 	struct strings answer = { 0 };
-	int status = wire_sync(&answer, cx->dirs.state, root, DAEMON_WAIT_MS, &cx->arena);
+	int status = ipc_sync(&answer, cx->dirs.state, root, DAEMON_WAIT_MS, &cx->arena);
 
 	return status == 0 && streq(answer.at[0], "watching");
 }
@@ -66,25 +67,26 @@ static void stop_close(struct stop *stop)
 {
 	incoming_free(&stop->incoming);
 	stop->incoming = (struct incoming){ 0 };
-	if (stop->site)
-		site_close(stop->site);
-	stop->site = NULL;
+	if (stop->workspace)
+		workspace_close(stop->workspace);
+	stop->workspace = NULL;
 }
 
 int stop_look(struct passage *passage, struct stop *stop)
 {
 	struct context *cx = passage->cx;
-	bool watching = is_watched(cx, stop->workspace.root);
+	bool watching = is_watched(cx, stop->registration.root);
 
 	stop_close(stop);
-	int status = site_open(&stop->site, cx->ledger, cx->policy, &stop->workspace, &cx->err);
+	int status = workspace_open(&stop->workspace, cx->ledger, cx->policy, &stop->registration,
+				    &cx->err);
 
 	if (status < 0)
 		return status;
 	if (watching)
-		site_recall(stop->site, site_survey(stop->site));
+		workspace_recall(stop->workspace, workspace_scan(stop->workspace));
 	else
-		survey_walk(site_survey(stop->site), "");
+		scan_walk(workspace_scan(stop->workspace), "");
 	return 0;
 }
 
@@ -96,13 +98,13 @@ static int lost_ledger(struct context *cx, const char *how)
 			 cx->dirs.state, how, cx->dirs.state);
 }
 
-static int add_stop(struct passage *passage, const struct workspace *workspace)
+static int add_stop(struct passage *passage, const struct registration *registration)
 {
 	struct arena *arena = &passage->cx->arena;
-	struct stop stop = { .workspace = *workspace };
+	struct stop stop = { .registration = *registration };
 
-	if (!workspace->active || !launch_errand(&stop.errand, &passage->launch,
-						 &passage->invocation, workspace->root, arena))
+	if (!registration->active || !launch_reads(&stop.reads, &passage->launch,
+						   &passage->invocation, registration->root, arena))
 		return 0;
 	int status = stop_look(passage, &stop);
 
@@ -115,7 +117,7 @@ static int add_stop(struct passage *passage, const struct workspace *workspace)
 int passage_enter(struct passage *passage)
 {
 	struct context *cx = passage->cx;
-	struct workspaces all = { 0 };
+	struct registrations all = { 0 };
 	int status = cli_policy(cx);
 
 	if (status < 0)
@@ -137,15 +139,15 @@ static void describe(struct passage *passage)
 {
 	struct arena *arena = &passage->cx->arena;
 
-	if (!gitline_applies(passage->program)) {
+	if (!git_command_applies(passage->program)) {
 		launch_describe(&passage->launch, passage->program, &passage->argv,
-				place_here(arena), &passage->roots, arena);
+				io_current_folder(arena), &passage->roots, arena);
 		return;
 	}
 	pins_remove(&passage->cx->dirs, arena);
-	passage->git = arena_new(arena, struct gitline);
-	gitline_parse(passage->git, passage->program, &passage->argv, arena);
-	gitline_describe(&passage->launch, passage->git, &passage->roots, arena);
+	passage->git = arena_new(arena, struct git_command);
+	git_command_parse(passage->git, passage->program, &passage->argv, arena);
+	launch_describe_git(&passage->launch, passage->git, &passage->roots, arena);
 }
 
 static void understand(struct passage *passage)
@@ -156,7 +158,7 @@ static void understand(struct passage *passage)
 	for (int depth = 0;; depth++) {
 		invocation_parse(&passage->invocation, cx->policy, words, &cx->arena);
 		if (!passage->git || passage->invocation.command || depth == GIT_MAX_ALIASES ||
-		    !gitline_expand(words, passage->git, &cx->arena))
+		    !git_command_expand(words, passage->git, &cx->arena))
 			break;
 	}
 	const struct tool *tool = passage->invocation.tool;
@@ -199,14 +201,14 @@ void passage_close(struct passage *passage)
 }
 
 /* Its own tool will not load a file with conflict markers, and git is needed to resolve it. */
-static bool is_conflict(const struct change *change, struct survey *survey)
+static bool is_conflict(const struct change *change, struct scan *scan)
 {
-	const struct subject *subject = survey_subject(survey, change->path);
+	const struct scanned_file *subject = scan_file(scan, change->path);
 	const struct format *format = subject && subject->rule ? subject->rule->format : NULL;
 	struct image image;
 
-	return !change->held && format && format->strict && subject->broken &&
-	       survey_image(survey, change->path, &image) == 0 && format_has_conflict(image.bytes);
+	return !change_is_held(change) && format && format->strict && subject->broken &&
+	       scan_image(scan, change->path, &image) == 0 && format_has_conflict(image.bytes);
 }
 
 static bool is_expected(const struct change *change, const struct windows *windows)
@@ -226,22 +228,23 @@ static void excuse_conflicts(struct changes *changes, struct stop *stop, bool mo
 	size_t kept = 0;
 
 	if (changes->len)
-		windows_list(&windows, site_ledger(stop->site), stop->workspace.id, arena);
+		windows_list(&windows, workspace_ledger(stop->workspace), stop->registration.id,
+			     arena);
 	vec_each (change, changes)
 		if (!(moves || is_expected(change, &windows)) ||
-		    !is_conflict(change, site_survey(stop->site)))
+		    !is_conflict(change, workspace_scan(stop->workspace)))
 			changes->at[kept++] = *change;
 	changes->len = kept;
 }
 
 int stop_judge(struct hindrance *out, struct passage *passage, struct stop *stop)
 {
-	struct reconcile how = { .seal = &stop->errand, .progress = cli_progress };
+	struct reconcile how = { .seal = &stop->reads, .progress = cli_progress };
 	const struct command *command = passage->invocation.command;
 	struct context *cx = passage->cx;
 	struct obstacles found = { 0 };
-	int status = site_judge(&found, stop->site, &stop->errand, passage->invocation.looks, &how,
-				&cx->arena, &cx->err);
+	int status = workspace_judge(&found, stop->workspace, &stop->reads,
+				     passage->invocation.looks, &how, &cx->arena, &cx->err);
 
 	if (status < 0)
 		return status;
@@ -249,20 +252,20 @@ int stop_judge(struct hindrance *out, struct passage *passage, struct stop *stop
 		return error_say(
 			&cx->err, EAGAIN,
 			"an installed tree in %s could not be hashed. See: hostgate status",
-			stop->workspace.root);
+			stop->registration.root);
 	*out = (struct hindrance){ .changes = found.changes };
 	if (found.contested) {
 		out->kind = HINDRANCE_CONTESTED;
 		return 0;
 	}
 	if (stop->adoption.outputs.len)
-		adopt_screen(&out->changes, &stop->adoption, stop->site, &cx->arena);
-	lineage_excuse(&out->changes, stop->site, &cx->arena);
+		adopt_screen(&out->changes, &stop->adoption, stop->workspace, &cx->arena);
+	lineage_excuse(&out->changes, stop->workspace, &cx->arena);
 	if (passage->git)
 		excuse_conflicts(&out->changes, stop, command && command->moves, &cx->arena);
 	if (!out->changes.len && passage->git && command && command->records) {
 		out->kind = HINDRANCE_RECORDED;
-		records_held(&out->changes, stop->site, passage->git, &passage->launch.argv,
+		records_held(&out->changes, stop->workspace, passage->git, &passage->launch.argv,
 			     &cx->arena);
 	}
 	return ledger_check(cx->ledger, &cx->err);

@@ -3,18 +3,19 @@
 #define CLI_PASSAGE_H
 
 #include "cli/cli.h"
+#include "git/command.h"
 #include "guard/adopt.h"
-#include "guard/gitline.h"
 #include "guard/incoming.h"
+#include "guard/launch.h"
 #include "guard/worktree.h"
 
 #include <stdio.h>
 
 /* A workspace on the way. */
 struct stop {
-	struct workspace workspace;
-	struct site *site;
-	struct errand errand;
+	struct registration registration;
+	struct workspace *workspace;
+	struct command_reads reads;
 	struct adoption adoption; /* With no outputs if nothing is to be adopted. */
 	struct incoming incoming;
 	bool agreed; /* To what is incoming. */
@@ -23,8 +24,8 @@ struct stop {
 struct passage {
 	struct context *cx;
 	const char *program;
-	struct strings argv; /* As it was given, but the first word is the program's name. */
-	struct gitline *git; /* NULL for any other program. */
+	struct strings argv;	 /* As it was given, but the first word is the program's name. */
+	struct git_command *git; /* NULL for any other program. */
 	struct strings roots;
 	struct launch launch;
 	struct invocation invocation;
@@ -49,12 +50,12 @@ int passage_open(struct passage *passage, bool everything);
 int passage_enter(struct passage *passage);
 void passage_close(struct passage *passage);
 
-/* Opens a stop's site, anew if it was open, and shows it the files. */
+/* Opens a stop's workspace, anew if it was open, and shows it the files. */
 int stop_look(struct passage *passage, struct stop *stop);
 
 static inline bool stop_enforces(const struct stop *stop)
 {
-	return stop->workspace.profile != PROFILE_OBSERVE;
+	return stop->registration.profile != PROFILE_OBSERVE;
 }
 
 /* What stands in the way at a stop. */

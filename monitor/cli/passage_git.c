@@ -1,10 +1,11 @@
 /* passage_git.c: what the guard does around git besides judging what is there already. */
+#include "base/io.h"
 #include "base/path.h"
 #include "cli/passage.h"
-#include "guard/child.h"
 #include "guard/committed.h"
-#include "guard/pins.h"
 #include "guard/relay.h"
+#include "guard/trampolines.h"
+#include "os/child.h"
 #include "report/show.h"
 
 enum {
@@ -15,8 +16,8 @@ enum {
 static bool find_place(struct git_place *place, const struct passage *passage,
 		       const struct stop *stop)
 {
-	const struct gitline *git = passage->git;
-	const char *root = stop->workspace.root;
+	const struct git_command *git = passage->git;
+	const char *root = stop->registration.root;
 
 	if (!git || !git->top || !passage->invocation.command)
 		return false;
@@ -46,7 +47,7 @@ int stop_review_incoming(struct passage *passage, struct stop *stop)
 
 	if (!moves_here(&place, passage, stop))
 		return 0;
-	return incoming_review(&stop->incoming, stop->site, &place,
+	return incoming_review(&stop->incoming, stop->workspace, &place,
 			       passage->invocation.command->moves, &args, &passage->cx->err);
 }
 
@@ -80,7 +81,7 @@ static void tell_pushed(struct passage *passage, struct stop *stop)
 	struct git_place place;
 
 	if (find_place(&place, passage, stop) && passage->invocation.command->pushes)
-		committed_in_push(&carried, stop->site, &place, &args, &passage->cx->arena);
+		committed_in_push(&carried, stop->workspace, &place, &args, &passage->cx->arena);
 	if (!carried.len)
 		return;
 	screen_say(&screen,
@@ -113,7 +114,7 @@ int passage_admit(struct passage *passage)
 
 static int add_relay(struct strings *options, const char **relay, struct passage *passage)
 {
-	const struct gitline *git = passage->git;
+	const struct git_command *git = passage->git;
 	struct context *cx = passage->cx;
 	scoped(buf_free) struct buf helpers = { 0 };
 	struct strings question = { 0 };
@@ -122,7 +123,7 @@ static int add_relay(struct strings *options, const char **relay, struct passage
 	vec_push(&cx->arena, &question, "git");
 	vec_push(&cx->arena, &question, "--exec-path");
 	if (git->exec_path)
-		buf_printf(&helpers, "%s\n", place_of(&cx->arena, git->cwd, git->exec_path));
+		buf_printf(&helpers, "%s\n", io_resolve(&cx->arena, git->cwd, git->exec_path));
 	else if (!child_output(&helpers, git->program, &question) || !helpers.len)
 		return error_say(&cx->err, EIO, "%s --exec-path has failed", git->program);
 	buf_resize(&helpers, helpers.len - 1);
@@ -152,6 +153,6 @@ int passage_git_argv(struct strings *out, const char **relay, struct passage *pa
 	/* A shell alias, or a program that extends git, may start any git command. */
 	if (status == 0 && enforced && (!command || command->relays))
 		status = add_relay(&options, relay, passage);
-	*out = gitline_join(passage->git, &options, &passage->git->words, &cx->arena);
+	*out = git_command_join(passage->git, &options, &passage->git->words, &cx->arena);
 	return status;
 }

@@ -6,24 +6,24 @@
 static int run(struct context *cx, int argc, char **argv)
 {
 	struct screen screen = screen_for(stdout);
-	struct workspace workspace = { 0 };
+	struct registration registration = { 0 };
 	int64_t span = 0;
 	int status = argc > 1 ? cli_duration(cx, argv[1], &span) : 0;
 
 	if (status == 0 && argc > 1 && span == 0)
 		status = cli_misuse(cx, "a pause has to last some time");
 	if (status == 0)
-		status = cli_workspace(cx, NULL, &workspace);
+		status = cli_registration(cx, NULL, &registration);
 	if (status < 0)
 		return status;
-	workspace.paused_until = span ? clock_wall() + span : INT64_MAX;
-	const char *until = settings_pause(&workspace, &cx->arena);
+	registration.paused_until = span ? clock_wall() + span : INT64_MAX;
+	const char *until = settings_pause(&registration, &cx->arena);
 
-	status = settings_save(cx, &workspace, "paused", until);
+	status = settings_save(cx, &registration, "paused", until);
 	if (status < 0)
 		return status;
 	if (cli_flag(cx, "json")) {
-		settings_print_json(&workspace);
+		settings_print_json(&registration);
 		return EXIT_FINE;
 	}
 	screen_say(&screen,

@@ -25,7 +25,7 @@ static const char *verdict(const struct passage *passage, const struct stop *sto
 static void say_cause(const struct screen *screen, const struct passage *passage,
 		      const struct stop *stop, const struct hindrance *hindrance)
 {
-	const char *start = verdict(passage, stop), *root = stop->workspace.root;
+	const char *start = verdict(passage, stop), *root = stop->registration.root;
 	size_t count = hindrance->changes.len;
 
 	if (hindrance->kind == HINDRANCE_CONTESTED)
@@ -79,7 +79,7 @@ void passage_explain_incoming(const struct passage *passage, const struct stop *
 
 	screen_say(&screen, "%s: it would bring %zu unreviewed change%s into %s.",
 		   verdict(passage, stop), incoming->changes.len, plural(incoming->changes.len),
-		   stop->workspace.root);
+		   stop->registration.root);
 	show_list(&screen, &incoming->changes, MAX_LISTED);
 	vec_each (commit, &incoming->commits)
 		screen_hint(&screen, "To review and approve", "trust %s", *commit);
@@ -106,7 +106,7 @@ static int clear_stop(struct passage *passage, struct stop *stop)
 		}
 		if (!asked)
 			say_cause(&screen, passage, stop, &hindrance);
-		int left = cli_review(passage->cx, stop->site, &hindrance.changes);
+		int left = cli_review(passage->cx, stop->workspace, &hindrance.changes);
 
 		ask = left == 0;
 		/* The person has taken their time, and the writer may have used it. */

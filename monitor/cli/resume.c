@@ -5,21 +5,21 @@
 static int run(struct context *cx, int argc, char **argv)
 {
 	struct screen screen = screen_for(stdout);
-	struct workspace workspace = { 0 };
-	int status = cli_workspace(cx, NULL, &workspace);
+	struct registration registration = { 0 };
+	int status = cli_registration(cx, NULL, &registration);
 
 	(void)argc;
 	(void)argv;
 	if (status < 0)
 		return status;
-	bool paused = settings_pause(&workspace, &cx->arena) != NULL;
+	bool paused = settings_pause(&registration, &cx->arena) != NULL;
 
-	workspace.paused_until = 0;
-	status = paused ? settings_save(cx, &workspace, "resumed", NULL) : 0;
+	registration.paused_until = 0;
+	status = paused ? settings_save(cx, &registration, "resumed", NULL) : 0;
 	if (status < 0)
 		return status;
 	if (cli_flag(cx, "json"))
-		settings_print_json(&workspace);
+		settings_print_json(&registration);
 	else if (paused)
 		screen_hint(&screen, "Resumed. To see what changed meanwhile", "status");
 	else

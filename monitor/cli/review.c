@@ -12,7 +12,7 @@
 #include "cli/edit.h"
 #include "cli/group.h"
 #include "cli/terminal.h"
-#include "quarantine/parked.h"
+#include "quarantine/renamed.h"
 #include "report/show.h"
 
 enum {
@@ -29,7 +29,7 @@ enum grain {
 
 struct review {
 	struct context *cx;
-	struct site *site;
+	struct workspace *workspace;
 	struct screen screen;
 	bool quit;
 };
@@ -112,8 +112,8 @@ static struct changes still_pending(const struct review *review, const struct ch
 	struct change now;
 
 	vec_each (change, changes)
-		if (change_get(&now, site_ledger(review->site), change->workspace, &change->id,
-			       arena) &&
+		if (change_get(&now, workspace_ledger(review->workspace), change->workspace,
+			       &change->id, arena) &&
 		    now.state == CHANGE_PENDING)
 			vec_push(arena, &out, now);
 	return out;
@@ -124,7 +124,7 @@ static const char *edit_choice(const struct changes *group, struct arena *arena)
 {
 	const struct change *first = group->at;
 
-	if (first->tree || first->parked)
+	if (first->tree || first->renamed_to)
 		return NULL;
 	vec_each (other, group)
 		if (!streq(other->path, first->path))
@@ -159,8 +159,8 @@ static void act(struct review *review, const struct changes *group, int key)
 {
 	struct context *cx = review->cx;
 	struct decision decision = { 0 };
-	int status = key == 'e' ? edit_change(cx, review->site, group->at, &decision)
-				: decision_make(cx, review->site,
+	int status = key == 'e' ? edit_change(cx, review->workspace, group->at, &decision)
+				: decision_make(cx, review->workspace,
 						key == 'a' ? CHANGE_APPROVED : CHANGE_REJECTED,
 						group, &decision);
 	const char *title = key == 'e' ? "Decided" : key == 'a' ? "Approved" : "Rejected";
@@ -171,7 +171,7 @@ static void act(struct review *review, const struct changes *group, int key)
 		screen_say(&review->screen, "%s %zu changes.", title, decision.done.len);
 	else
 		decision_show(&review->screen, title, &decision.done);
-	if (decision_settle(cx, review->site) < 0)
+	if (decision_settle(cx, review->workspace) < 0)
 		complain("%s", cx->err.text);
 }
 
@@ -234,13 +234,13 @@ static int walk(struct review *review, const struct changes *changes, enum grain
 	return status;
 }
 
-int cli_review(struct context *cx, struct site *site, const struct changes *changes)
+int cli_review(struct context *cx, struct workspace *workspace, const struct changes *changes)
 {
-	struct review review = { .cx = cx, .site = site, .screen = screen_for(stderr) };
+	struct review review = { .cx = cx, .workspace = workspace, .screen = screen_for(stderr) };
 	struct changes pending;
-	int status = parked_stamp(site, &cx->err);
+	int status = renamed_stamp(workspace, &cx->err);
 
-	if (status != 0 || (status = choose_pending(cx, site, &pending)) != 0)
+	if (status != 0 || (status = choose_pending(cx, workspace, &pending)) != 0)
 		return status;
 	/* Nobody can judge a change without what it calls. */
 	struct changes all = group_with_callees(&pending, changes, &cx->arena);
@@ -250,7 +250,7 @@ int cli_review(struct context *cx, struct site *site, const struct changes *chan
 	size_t left = still_pending(&review, changes, &cx->arena).len;
 
 	if (status == 0)
-		status = ledger_check(site_ledger(site), &cx->err);
+		status = ledger_check(workspace_ledger(workspace), &cx->err);
 	return status < 0 ? status : (int)left;
 }
 
@@ -264,18 +264,18 @@ static int run(struct context *cx, int argc, char **argv)
 		return error_say(
 			&cx->err, ENOTTY,
 			"review needs a terminal. Use: hostgate diff, then hostgate approve ID");
-	int status = choose_fresh_site(cx, argv[1]);
+	int status = choose_fresh_workspace(cx, argv[1]);
 
 	if (status == 0)
-		status = choose_pending(cx, cx->site, &pending);
+		status = choose_pending(cx, cx->workspace, &pending);
 	if (status == 0 && pending.len) {
-		screen_say(&screen, "%s: %s", site_workspace(cx->site)->root,
+		screen_say(&screen, "%s: %s", workspace_registration(cx->workspace)->root,
 			   changes_tally(&pending, &cx->arena));
-		status = cli_review(cx, cx->site, &pending);
+		status = cli_review(cx, cx->workspace, &pending);
 		fputc('\n', stderr);
 	}
 	if (status >= 0)
-		status = choose_pending(cx, cx->site, &pending);
+		status = choose_pending(cx, cx->workspace, &pending);
 	if (status < 0)
 		return status;
 	if (pending.len)

@@ -14,9 +14,9 @@ static int run(struct context *cx, int argc, char **argv)
 	if (change.state != CHANGE_APPROVED)
 		return error_say(&cx->err, EINVAL, "%s is %s, so it has no approval to revoke",
 				 argv[1], change_state_name(change.state));
-	status = choose_fresh_site(cx, argv[1]);
+	status = choose_fresh_workspace(cx, argv[1]);
 	if (status == 0)
-		status = decide_revoke(cx->site, &change, &decision, &cx->err);
+		status = decision_revoke(cx->workspace, &change, &decision, &cx->err);
 	return status < 0 ? status : decision_finish(cx, "Revoked the approval of", &decision);
 }
 

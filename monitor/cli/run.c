@@ -30,7 +30,7 @@ static int add_repository(struct context *cx, struct plan *plan, struct run *run
 {
 	const char *dot_git = path_join(&cx->arena, plan->root, ".git");
 	const char *git_dir = place_follow(cx, plan->root, ".git", "gitdir: ");
-	struct workspace owner;
+	struct registration owner;
 
 	run->git_dir = git_dir ? git_dir : dot_git;
 	if (!git_dir || path_within(git_dir, plan->root))
@@ -81,8 +81,8 @@ static int add_options(struct context *cx, struct plan *plan)
 
 static int make_plan(struct context *cx, struct plan *plan, struct run *run)
 {
-	struct workspace workspace;
-	int status = cli_workspace(cx, NULL, &workspace);
+	struct registration registration;
+	int status = cli_registration(cx, NULL, &registration);
 
 	if (status == 0)
 		status = cli_resolve(cx, ".", &plan->cwd);
@@ -90,7 +90,7 @@ static int make_plan(struct context *cx, struct plan *plan, struct run *run)
 		status = place_home(cx, &plan->home);
 	if (status != 0)
 		return status;
-	plan->root = run->root = workspace.root;
+	plan->root = run->root = registration.root;
 	plan->direct = cli_flag(cx, "direct");
 	add_folder(cx, plan, run, plan->root, "workspace");
 	status = add_repository(cx, plan, run);
@@ -131,7 +131,7 @@ static int resume_others(struct context *cx, struct run *run)
 
 static int warn_unwatched(struct context *cx)
 {
-	int status = cli_site(cx, NULL);
+	int status = cli_workspace(cx, NULL);
 
 	if (status < 0)
 		return status;

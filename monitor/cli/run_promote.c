@@ -16,20 +16,20 @@ struct run_outcome {
 	struct changes pending;
 };
 
-static int open_site(struct context *cx, const char *dir)
+static int open_workspace(struct context *cx, const char *dir)
 {
-	site_close(cx->site);
-	cx->site = NULL;
-	return cli_site(cx, dir);
+	workspace_close(cx->workspace);
+	cx->workspace = NULL;
+	return cli_workspace(cx, dir);
 }
 
-/* Notes what is held or gated in the open site. */
+/* Notes what is held or gated in the open workspace. */
 static void note_pending(struct run_outcome *outcome)
 {
 	struct context *cx = outcome->cx;
 	struct changes all = { 0 };
 
-	changes_pending(&all, cx->ledger, site_workspace(cx->site)->id, &cx->arena);
+	changes_pending(&all, cx->ledger, workspace_registration(cx->workspace)->id, &cx->arena);
 	vec_each (change, &all)
 		if (change->action != ACTION_FLAG)
 			vec_push(&cx->arena, &outcome->pending, *change);
@@ -63,9 +63,10 @@ static int promote_layers(struct run_outcome *outcome, const struct run *run)
 
 		if (upper_is_empty(run_layer(run, i, &cx->arena)) && !run_has_mark(run, RUN_COPY))
 			continue;
-		status = open_site(cx, run->folders.at[i]);
+		status = open_workspace(cx, run->folders.at[i]);
 		if (status == 0)
-			status = promote(&outcome->promotion, run, i, cx->site, &how, &cx->err);
+			status =
+				promote(&outcome->promotion, run, i, cx->workspace, &how, &cx->err);
 		if (status == 0)
 			note_pending(outcome);
 	}
@@ -102,14 +103,15 @@ int run_promote(struct context *cx, const struct run *run)
 int run_settle(struct context *cx, const char *dir)
 {
 	struct run_outcome outcome = { .cx = cx };
-	int status = open_site(cx, dir);
+	int status = open_workspace(cx, dir);
 
 	if (status < 0)
 		return status;
 	cli_sync(cx);
 	if (!cx->watching) {
-		survey_walk(site_survey(cx->site), "");
-		status = site_reconcile(cx->site, &(struct reconcile){ .hold = true }, &cx->err);
+		scan_walk(workspace_scan(cx->workspace), "");
+		status = workspace_reconcile(cx->workspace, &(struct reconcile){ .hold = true },
+					     &cx->err);
 	}
 	note_pending(&outcome);
 	print(&outcome, "");

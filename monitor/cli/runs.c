@@ -2,10 +2,10 @@
 #include "base/path.h"
 #include "cli/commands.h"
 #include "cli/run.h"
+#include "git/lines.h"
 #include "report/json.h"
 #include "report/screen.h"
 #include "sandbox/upper.h"
-#include "vcs/lines.h"
 
 static const char *const state_names[] = {
 	[RUN_RUNNING] = "running",

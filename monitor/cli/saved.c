@@ -35,16 +35,16 @@ static int read_texts(struct context *cx, const char *length, struct buf *input,
 static int look(struct context *cx, const char *path)
 {
 	cli_sync(cx);
-	site_recall(cx->site, site_survey(cx->site));
-	survey_visit(site_survey(cx->site), path);
-	return site_reconcile(cx->site, &(struct reconcile){ 0 }, &cx->err);
+	workspace_recall(cx->workspace, workspace_scan(cx->workspace));
+	scan_visit(workspace_scan(cx->workspace), path);
+	return workspace_reconcile(cx->workspace, &(struct reconcile){ 0 }, &cx->err);
 }
 
 static int decide(struct context *cx, const struct save *save, struct changes *own)
 {
 	struct decision decision = { .detail = "saved in an editor", .arena = &cx->arena };
 
-	save_changes(own, cx->site, save, &cx->arena);
+	save_changes(own, cx->workspace, save, &cx->arena);
 	if (own->len && cli_agent_at_work(cx))
 		return error_say(&cx->err, EPERM,
 				 "%s is not approved, since the environment shows an agent. See: "
@@ -52,10 +52,10 @@ static int decide(struct context *cx, const struct save *save, struct changes *o
 				 save->path, change_short_id(&own->at[0].id).text);
 	if (!own->len || cli_flag(cx, "dry-run"))
 		return 0;
-	int status = decide_save(cx->site, save, &decision, &cx->err);
+	int status = decision_save(cx->workspace, save, &decision, &cx->err);
 
 	*own = decision.done;
-	return status < 0 ? status : decision_settle(cx, cx->site);
+	return status < 0 ? status : decision_settle(cx, cx->workspace);
 }
 
 /* What is held or gated in the file, or is called by the save's own changes, apart from those. */
@@ -63,12 +63,12 @@ static int find_left(struct context *cx, const char *path, const struct changes 
 		     struct changes *left)
 {
 	struct changes pending;
-	int status = choose_pending(cx, cx->site, &pending);
+	int status = choose_pending(cx, cx->workspace, &pending);
 	struct changes others = group_without(&pending, own, &cx->arena);
 
 	vec_each (change, &others) {
 		const struct entry *entry =
-			survey_find(site_survey(cx->site), change->path, change->key);
+			scan_find(workspace_scan(cx->workspace), change->path, change->key);
 		bool called =
 			own->len && entry && entry->caller && streq(entry->caller->path, path);
 
@@ -108,7 +108,7 @@ static int run(struct context *cx, int argc, char **argv)
 	(void)argc;
 	if (status < 0 || (status = choose_absolute(cx, argv[1], &file)) < 0)
 		return status;
-	status = choose_site(cx, file);
+	status = choose_workspace(cx, file);
 	if (status == -ESRCH || (status == 0 && choose_path(cx, file, &save.path) < 0))
 		return report(cx, &own, &left);
 	if (status == 0 && look(cx, save.path) < 0)

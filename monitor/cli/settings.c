@@ -4,44 +4,45 @@
 #include "base/path.h"
 #include "report/screen.h"
 
-int settings_save(struct context *cx, struct workspace *workspace, const char *what,
+int settings_save(struct context *cx, struct registration *registration, const char *what,
 		  const char *detail)
 {
-	int status = registry_save(cx->ledger, workspace, &cx->err);
+	int status = registry_save(cx->ledger, registration, &cx->err);
 
 	if (status < 0)
 		return status;
-	history_add(cx->ledger,
-		    &(struct event){ .workspace = workspace->id, .what = what, .detail = detail });
+	history_add(
+		cx->ledger,
+		&(struct event){ .workspace = registration->id, .what = what, .detail = detail });
 	status = ledger_check(cx->ledger, &cx->err);
 	cli_sync(cx);
 	return status;
 }
 
-int settings_activate(struct context *cx, struct workspace *workspace, bool active)
+int settings_activate(struct context *cx, struct registration *registration, bool active)
 {
 	/* A reconcile may have written the record since it was read. */
-	registry_get(workspace, cx->ledger, workspace->id, &cx->arena);
-	workspace->active = active;
-	return registry_save(cx->ledger, workspace, &cx->err);
+	registry_get(registration, cx->ledger, registration->id, &cx->arena);
+	registration->active = active;
+	return registry_save(cx->ledger, registration, &cx->err);
 }
 
-int settings_register(struct context *cx, struct workspace *workspace)
+int settings_register(struct context *cx, struct registration *registration)
 {
-	int status = settings_activate(cx, workspace, true);
+	int status = settings_activate(cx, registration, true);
 
 	if (status == 0)
 		history_add(cx->ledger,
-			    &(struct event){ .workspace = workspace->id,
+			    &(struct event){ .workspace = registration->id,
 					     .what = "registered",
-					     .detail = profile_name(workspace->profile) });
+					     .detail = profile_name(registration->profile) });
 	return status;
 }
 
 /* Two registrations of one file would each hold what the other had approved. */
 int settings_make_room(struct context *cx, const char *root, int64_t own_id)
 {
-	struct workspaces all = { 0 };
+	struct registrations all = { 0 };
 
 	registry_list(&all, cx->ledger, &cx->arena);
 	vec_each (other, &all) {
@@ -68,33 +69,33 @@ int settings_make_room(struct context *cx, const char *root, int64_t own_id)
 	return ledger_check(cx->ledger, &cx->err);
 }
 
-const char *settings_pause(const struct workspace *workspace, struct arena *arena)
+const char *settings_pause(const struct registration *registration, struct arena *arena)
 {
-	if (workspace->paused_until <= clock_wall())
+	if (registration->paused_until <= clock_wall())
 		return NULL;
-	if (workspace->paused_until == INT64_MAX)
+	if (registration->paused_until == INT64_MAX)
 		return "until you resume";
-	return arena_printf(arena, "until %s", local_time(workspace->paused_until, arena));
+	return arena_printf(arena, "until %s", local_time(registration->paused_until, arena));
 }
 
-void settings_json(struct json *json, const struct workspace *workspace)
+void settings_json(struct json *json, const struct registration *registration)
 {
-	bool paused = workspace->paused_until > clock_wall();
+	bool paused = registration->paused_until > clock_wall();
 
-	json_string(json, "root", workspace->root);
-	json_string(json, "profile", profile_name(workspace->profile));
+	json_string(json, "root", registration->root);
+	json_string(json, "profile", profile_name(registration->profile));
 	json_bool(json, "paused", paused);
-	if (paused && workspace->paused_until != INT64_MAX)
-		json_time(json, "paused_until", workspace->paused_until);
+	if (paused && registration->paused_until != INT64_MAX)
+		json_time(json, "paused_until", registration->paused_until);
 	else
 		json_string(json, "paused_until", NULL);
-	json_strings(json, "ignored", &workspace->ignored);
+	json_strings(json, "ignored", &registration->ignored);
 }
 
-void settings_print_json(const struct workspace *workspace)
+void settings_print_json(const struct registration *registration)
 {
 	struct json json = json_begin(stdout);
 
-	settings_json(&json, workspace);
+	settings_json(&json, registration);
 	json_end(&json);
 }

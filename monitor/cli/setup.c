@@ -39,9 +39,9 @@ static int plan(struct setup *setup)
 	for (size_t i = 0; status == 0 && i < countof(steps); i++)
 		status = steps[i]->plan(setup);
 	/* An earlier run may have had other shells, variables or steps. */
-	vec_each (deed, &setup->deeds)
-		if (setup->undo && deed->kind != EDIT_FOLDER)
-			setup_want(setup, deed->kind, deed->path, NULL, NULL);
+	vec_each (record, &setup->undo_records)
+		if (setup->undo && record->kind != EDIT_FOLDER)
+			setup_want(setup, record->kind, record->path, NULL, NULL);
 	return status;
 }
 

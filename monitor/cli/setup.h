@@ -47,7 +47,7 @@ struct setup_edit {
 };
 
 /* Something that an earlier run did. */
-struct deed {
+struct undo_record {
 	enum edit_kind kind;
 	const char *path;
 	bool created;	    /* There was nothing at the path before. */
@@ -66,8 +66,8 @@ struct setup {
 	struct strings actions; /* For the plan: what steps will do besides their edits. */
 	struct strings advice;	/* To be said at the end. */
 	struct {
-		VEC(struct deed);
-	} deeds;
+		VEC(struct undo_record);
+	} undo_records;
 };
 
 /* Each returns 0, or a negative errno with the context's error filled in. */
@@ -88,7 +88,7 @@ void setup_want(struct setup *setup, enum edit_kind kind, const char *path, cons
 enum edit_need setup_need(const struct setup *setup, const char *path);
 /* Whether a program is on PATH, other than as a shim. */
 bool setup_is_installed(struct setup *setup, const char *program);
-/* A digest for a deed. */
+/* A digest for a undo record. */
 const char *setup_hex(struct setup *setup, struct str text);
 /* That of a JSON value under a key, whatever its layout. */
 const char *setup_member_hex(struct setup *setup, struct str key, const struct node *value);
@@ -115,8 +115,9 @@ int hooks_take(struct setup *setup, struct buf *text, struct buf *backup,
 	       const struct strings *ours, struct error *err);
 
 int record_load(struct setup *setup);
-/* Stores a deed durably. Do that before the deed, so that no crash leaves one unrecorded. */
-int record_add(struct setup *setup, struct deed deed);
+/* Stores a undo record durably. Do that before the undo record, so that no crash leaves one
+ * unrecorded. */
+int record_add(struct setup *setup, struct undo_record record);
 /* Makes a folder and its missing parents, and records those. */
 int record_folders(struct setup *setup, const char *path);
 bool record_created(const struct setup *setup, const char *path);

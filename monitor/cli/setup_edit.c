@@ -74,16 +74,16 @@ static bool is_ours(struct setup *setup, const struct setup_edit *edit, struct s
 {
 	const char *hex = setup_hex(setup, now);
 
-	vec_each (deed, &setup->deeds)
-		if (deed->digest && streq(deed->path, edit->path) && streq(deed->digest, hex))
+	vec_each (record, &setup->undo_records)
+		if (record->digest && streq(record->path, edit->path) && streq(record->digest, hex))
 			return true;
 	return edit->text && str_eq(now, str_of(edit->text));
 }
 
 static bool is_recorded(const struct setup *setup, const struct setup_edit *edit)
 {
-	vec_each (deed, &setup->deeds)
-		if (streq(deed->path, edit->path))
+	vec_each (record, &setup->undo_records)
+		if (streq(record->path, edit->path))
 			return true;
 	return false;
 }
@@ -209,14 +209,14 @@ static int rewrite(const char *path, struct str old, struct str wanted, struct e
 
 static int change_shared(struct setup *setup, const struct setup_edit *edit, struct str now)
 {
-	struct deed deed = { edit->kind, edit->path, edit->need == NEED_CREATE, NULL };
+	struct undo_record record = { edit->kind, edit->path, edit->need == NEED_CREATE, NULL };
 	struct str wanted;
 	int status = shared_text(setup, edit, now, &wanted);
 
 	if (status == 0 && !setup->undo)
 		status = record_folders(setup, path_dir(setup->arena, edit->path));
 	if (status == 0 && !setup->undo)
-		status = edit->kind == EDIT_LINE ? record_add(setup, deed)
+		status = edit->kind == EDIT_LINE ? record_add(setup, record)
 						 : setup_settings_record(setup, edit, now, wanted);
 	return status < 0 ? status : rewrite(edit->path, now, wanted, &setup->cx->err);
 }
@@ -224,15 +224,15 @@ static int change_shared(struct setup *setup, const struct setup_edit *edit, str
 static int make(struct setup *setup, const struct setup_edit *edit)
 {
 	struct error *err = &setup->cx->err;
-	struct deed deed = { edit->kind, edit->path, edit->need == NEED_CREATE,
-			     setup_hex(setup, str_of(edit->text)) };
+	struct undo_record record = { edit->kind, edit->path, edit->need == NEED_CREATE,
+				      setup_hex(setup, str_of(edit->text)) };
 	int status = record_folders(setup, path_dir(setup->arena, edit->path));
 
-	if (status < 0 || (status = record_add(setup, deed)) < 0)
+	if (status < 0 || (status = record_add(setup, record)) < 0)
 		return status;
 	if (edit->kind == EDIT_FILE)
 		return io_save(edit->path, str_of(edit->text), 0644, err);
-	if ((!deed.created && unlink(edit->path) < 0) || symlink(edit->text, edit->path) < 0)
+	if ((!record.created && unlink(edit->path) < 0) || symlink(edit->text, edit->path) < 0)
 		return error_set(err, errno, "cannot make the link %s", edit->path);
 	return 0;
 }

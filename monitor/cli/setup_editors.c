@@ -4,7 +4,7 @@
 #include "base/text.h"
 #include "cli/setup.h"
 #include "cli/terminal.h"
-#include "guard/shim.h"
+#include "guard/shims.h"
 
 #define EXTENSION_ID "hostgate.hostgate"
 

@@ -56,9 +56,9 @@ static struct strings recorded(struct setup *setup, const char *path)
 {
 	struct strings ours = { 0 };
 
-	vec_each (deed, &setup->deeds)
-		if (streq(deed->path, path) && deed->digest)
-			vec_push(setup->arena, &ours, deed->digest);
+	vec_each (record, &setup->undo_records)
+		if (streq(record->path, path) && record->digest)
+			vec_push(setup->arena, &ours, record->digest);
 	return ours;
 }
 
@@ -161,7 +161,7 @@ int setup_settings_wanted(struct setup *setup, const struct setup_edit *edit, st
 int setup_settings_record(struct setup *setup, const struct setup_edit *edit, struct str now,
 			  struct str wanted)
 {
-	struct deed deed = { edit->kind, edit->path, edit->need == NEED_CREATE, NULL };
+	struct undo_record record = { edit->kind, edit->path, edit->need == NEED_CREATE, NULL };
 	struct str theirs;
 	struct node *root;
 	int status = without_settings(setup, edit, now, &theirs);
@@ -175,9 +175,9 @@ int setup_settings_record(struct setup *setup, const struct setup_edit *edit, st
 	struct strings digests = digests_of(setup, edit->kind, root);
 
 	vec_each (digest, &digests) {
-		deed.digest = *digest;
-		vec_push(setup->arena, &setup->deeds, deed);
+		record.digest = *digest;
+		vec_push(setup->arena, &setup->undo_records, record);
 	}
-	deed.digest = setup_hex(setup, wanted);
-	return record_add(setup, deed);
+	record.digest = setup_hex(setup, wanted);
+	return record_add(setup, record);
 }

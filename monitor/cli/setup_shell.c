@@ -4,7 +4,7 @@
 #include "base/text.h"
 #include "cli/setup.h"
 #include "guard/program.h"
-#include "guard/shim.h"
+#include "guard/shims.h"
 
 static bool exists(const char *path)
 {
@@ -64,7 +64,7 @@ bool setup_is_installed(struct setup *setup, const char *program)
 {
 	struct strings folders = { 0 };
 
-	program_folders(&folders, setup->arena);
+	io_search_path(&folders, setup->arena);
 	vec_each (folder, &folders)
 		if (program_is_real(path_join(setup->arena, *folder, program)))
 			return true;

@@ -3,7 +3,7 @@
 #include "base/path.h"
 #include "cli/setup.h"
 #include "cli/terminal.h"
-#include "guard/shim.h"
+#include "guard/shims.h"
 
 #define UNIT "hostgate.service"
 

@@ -1,6 +1,6 @@
 /* shims.c: hostgate shims. */
+#include "guard/shims.h"
 #include "cli/commands.h"
-#include "guard/shim.h"
 
 #include <stdio.h>
 

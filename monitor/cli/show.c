@@ -16,9 +16,9 @@ static int load(struct context *cx, const struct change *change, struct image *o
 				 "%s is an installed tree, whose files are not stored. See: "
 				 "hostgate diff %s",
 				 id.text, id.text);
-	if (change->parked && !baseline)
+	if (change->renamed_to && !baseline)
 		return error_say(&cx->err, ENOENT, "%s could not be stored, and was renamed to %s",
-				 id.text, change->parked);
+				 id.text, change->renamed_to);
 	bool stored = content_get(out, cx->ledger, baseline ? &change->baseline : &change->content,
 				  &cx->arena);
 	int status = ledger_check(cx->ledger, &cx->err);

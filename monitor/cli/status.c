@@ -7,12 +7,12 @@
 #include "cli/place.h"
 #include "cli/settings.h"
 #include "guard/committed.h"
-#include "guard/shim.h"
+#include "guard/shims.h"
 #include "report/show.h"
 
 struct status {
 	struct context *cx;
-	const struct workspace *workspace;
+	const struct registration *workspace;
 	struct changes changes;
 	struct holes holes;
 	struct strings gone; /* The roots of other workspaces. */
@@ -72,7 +72,7 @@ static void find_holes(struct status *status)
 	vec_each (change, &status->changes) {
 		struct short_id id = change_short_id(&change->id);
 
-		if (!change->contested)
+		if (!change_is_contested(change))
 			continue;
 		add_hole(status,
 			 (struct hole){
@@ -87,8 +87,8 @@ static void find_holes(struct status *status)
 
 int status_holes(struct context *cx, struct holes *out)
 {
-	struct status status = { .cx = cx, .workspace = site_workspace(cx->site) };
-	int result = choose_pending(cx, cx->site, &status.changes);
+	struct status status = { .cx = cx, .workspace = workspace_registration(cx->workspace) };
+	int result = choose_pending(cx, cx->workspace, &status.changes);
 
 	if (result < 0)
 		return result;
@@ -99,12 +99,12 @@ int status_holes(struct context *cx, struct holes *out)
 
 static void find_gone(struct context *cx, struct strings *out)
 {
-	struct workspaces all = { 0 };
+	struct registrations all = { 0 };
 
 	registry_list(&all, cx->ledger, &cx->arena);
-	vec_each (workspace, &all)
-		if (workspace->active && place_has_gone(workspace->root))
-			vec_push(&cx->arena, out, workspace->root);
+	vec_each (registration, &all)
+		if (registration->active && place_has_gone(registration->root))
+			vec_push(&cx->arena, out, registration->root);
 }
 
 static void print_gone(struct context *cx, const struct screen *screen, const struct strings *gone)
@@ -119,8 +119,9 @@ static void print_gone(struct context *cx, const struct screen *screen, const st
 
 static const char *explain(const struct status *status, const struct change *change)
 {
-	return change->held ? committed_explain(status->cx->site, change, &status->cx->arena)
-			    : NULL;
+	return change_is_held(change)
+		       ? committed_explain(status->cx->workspace, change, &status->cx->arena)
+		       : NULL;
 }
 
 static void print_changes(const struct status *status, const struct screen *screen)
@@ -213,8 +214,8 @@ static void print_json(const struct status *status)
 
 static int report(struct context *cx)
 {
-	struct status status = { .cx = cx, .workspace = site_workspace(cx->site) };
-	int result = choose_pending(cx, cx->site, &status.changes);
+	struct status status = { .cx = cx, .workspace = workspace_registration(cx->workspace) };
+	int result = choose_pending(cx, cx->workspace, &status.changes);
 
 	if (result < 0)
 		return result;
@@ -237,16 +238,16 @@ static int report(struct context *cx)
 static void list_workspaces(struct context *cx)
 {
 	struct screen screen = screen_for(stdout);
-	struct workspaces all = { 0 };
+	struct registrations all = { 0 };
 	struct strings present = { 0 }, gone = { 0 };
 
 	if (cx->ledger)
 		registry_list(&all, cx->ledger, &cx->arena);
-	vec_each (workspace, &all) {
-		struct strings *list = place_has_gone(workspace->root) ? &gone : &present;
+	vec_each (registration, &all) {
+		struct strings *list = place_has_gone(registration->root) ? &gone : &present;
 
-		if (workspace->active)
-			vec_push(&cx->arena, list, workspace->root);
+		if (registration->active)
+			vec_push(&cx->arena, list, registration->root);
 	}
 	if (cli_flag(cx, "json")) {
 		struct json json = json_begin(stdout);
@@ -263,16 +264,16 @@ static void list_workspaces(struct context *cx)
 	print_gone(cx, &screen, &gone);
 }
 
-static int open_site(struct context *cx, const char *dir)
+static int open_workspace(struct context *cx, const char *dir)
 {
-	struct workspace workspace;
-	int status = cli_workspace(cx, dir, &workspace);
+	struct registration registration;
+	int status = cli_registration(cx, dir, &registration);
 
-	if (status == 0 && place_has_gone(workspace.root))
-		status = error_say(&cx->err, ESRCH, "the workspace %s has gone", workspace.root);
+	if (status == 0 && place_has_gone(registration.root))
+		status = error_say(&cx->err, ESRCH, "the workspace %s has gone", registration.root);
 	if (status == -ESRCH && !cli_flag(cx, "short"))
 		list_workspaces(cx);
-	return status < 0 ? status : cli_site(cx, workspace.root);
+	return status < 0 ? status : cli_workspace(cx, registration.root);
 }
 
 static int run(struct context *cx, int argc, char **argv)
@@ -281,7 +282,7 @@ static int run(struct context *cx, int argc, char **argv)
 
 	(void)argc;
 	if (status == 0)
-		status = open_site(cx, argv[1]);
+		status = open_workspace(cx, argv[1]);
 	if (status < 0)
 		return status == -ESRCH && cli_flag(cx, "short") ? EXIT_ERROR : status;
 	/* One file that cannot be dealt with must not hide what is known of the others. */

@@ -15,7 +15,7 @@ struct holes {
 	VEC(struct hole);
 };
 
-/* Gives those of the context's site, which has been refreshed. */
+/* Gives those of the context's workspace, which has been refreshed. */
 int status_holes(struct context *cx, struct holes *out);
 
 #endif

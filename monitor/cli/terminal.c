@@ -1,8 +1,8 @@
 #include "cli/terminal.h"
 
 #include "base/io.h"
-#include "guard/job.h"
-#include "guard/program.h"
+#include "os/child.h"
+#include "shim/job.h"
 
 #include <poll.h>
 #include <signal.h>

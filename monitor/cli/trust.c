@@ -1,7 +1,7 @@
 #include "cli/commands.h"
 #include "cli/decision.h"
+#include "git/repo.h"
 #include "guard/incoming.h"
-#include "vcs/repo.h"
 
 static int find_commits(struct context *cx, struct incoming *incoming, char **words)
 {
@@ -14,7 +14,7 @@ static int find_commits(struct context *cx, struct incoming *incoming, char **wo
 		return status;
 	for (; *words; words++)
 		vec_push(&cx->arena, &revisions, *words);
-	return incoming_commits(incoming, cx->site, &place, &revisions, &cx->err);
+	return incoming_commits(incoming, cx->workspace, &place, &revisions, &cx->err);
 }
 
 /* Names the commit by its id, since the writer could have pointed the name elsewhere. */
@@ -30,7 +30,7 @@ static int run(struct context *cx, int argc, char **argv)
 	scoped(incoming_free) struct incoming incoming = { 0 };
 	struct decision decision = { .arena = &cx->arena };
 	struct screen screen = screen_for(stdout);
-	int status = cli_site(cx, NULL);
+	int status = cli_workspace(cx, NULL);
 
 	(void)argc;
 	if (status < 0 || (status = cli_refresh(cx)) < 0 ||

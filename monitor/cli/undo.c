@@ -5,12 +5,12 @@
 static int run(struct context *cx, int argc, char **argv)
 {
 	struct decision decision = { .arena = &cx->arena };
-	int status = choose_fresh_site(cx, NULL);
+	int status = choose_fresh_workspace(cx, NULL);
 
 	(void)argc;
 	(void)argv;
 	if (status == 0)
-		status = decide_undo(cx->site, &decision, &cx->err);
+		status = decision_undo(cx->workspace, &decision, &cx->err);
 	return status < 0 ? status : decision_finish(cx, "Took back the decision on", &decision);
 }
 

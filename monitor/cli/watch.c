@@ -6,8 +6,8 @@
 
 static int enrol(struct context *cx, const char *dir)
 {
-	struct workspace workspace;
-	int status = cli_workspace(cx, dir, &workspace);
+	struct registration registration;
+	int status = cli_registration(cx, dir, &registration);
 
 	return status == -ESRCH ? cli_init(cx, dir) : status;
 }

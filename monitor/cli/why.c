@@ -1,8 +1,8 @@
 /*
  * why.c: `hostgate why`: why a file is or is not an entry.
  *
- * What counts comes from a survey of the whole workspace, since any file may call this
- * one. The policy is consulted only to explain what the survey left out.
+ * What counts comes from a scan of the whole workspace, since any file may call this
+ * one. The policy is consulted only to explain what the scan left out.
  */
 #include "cli/why.h"
 
@@ -28,7 +28,7 @@ static void add_rule(struct why *why, const struct rule *rule)
 	vec_push(why->arena, &why->rules, rule);
 }
 
-static void find_entries(struct why *why, const struct subjects *subjects)
+static void find_entries(struct why *why, const struct scanned_files *subjects)
 {
 	vec_each (subject, subjects)
 		vec_each (each, &(*subject)->entries) {
@@ -76,13 +76,13 @@ static void find_harmless(struct why *why, const struct node *node, const char *
 	}
 }
 
-static void read_keys(struct why *why, struct survey *survey, const struct rule *rule)
+static void read_keys(struct why *why, struct scan *scan, const struct rule *rule)
 {
 	struct image image;
 	struct node *root;
 	struct error ignored; /* The file's entry has the cause. */
 
-	if (survey_image(survey, why->path, &image) < 0 || image.kind != FILE_REGULAR ||
+	if (scan_image(scan, why->path, &image) < 0 || image.kind != FILE_REGULAR ||
 	    rule->format->read(&root, image.bytes, why->arena, &ignored) < 0)
 		return;
 	node_label(root, &rule->labels, why->arena);
@@ -130,7 +130,7 @@ static enum reason find_reason(struct why *why, struct source *source, const str
 	if (why->entries.len)
 		return REASON_ENTRY;
 	vec_each (change, &why->changes)
-		if (change->held)
+		if (change_is_held(change))
 			return REASON_HELD;
 	if (why->tree && !(why->rules.len && why->judged))
 		return REASON_IN_TREE;
@@ -148,10 +148,10 @@ static enum reason find_reason(struct why *why, struct source *source, const str
 	return rule_reason(why, source, why->decisive, &info);
 }
 
-static void explain(struct why *why, struct survey *survey, struct source *source,
+static void explain(struct why *why, struct scan *scan, struct source *source,
 		    const struct policy *policy)
 {
-	const struct subject *subject = survey_subject(survey, why->path);
+	const struct scanned_file *subject = scan_file(scan, why->path);
 	struct matches matches = { 0 };
 
 	if (subject && subject->rule)
@@ -160,9 +160,9 @@ static void explain(struct why *why, struct survey *survey, struct source *sourc
 	vec_each (match, &matches)
 		add_rule(why, match->rule);
 	why->judged = subject != NULL;
-	find_entries(why, survey_subjects(survey));
+	find_entries(why, scan_files(scan));
 	if (subject && subject->rule && subject->rule->format && !subject->absent)
-		read_keys(why, survey, subject->rule);
+		read_keys(why, scan, subject->rule);
 	why->reason = find_reason(why, source, policy);
 }
 
@@ -173,16 +173,17 @@ static int explain_in_workspace(struct context *cx, struct why *why, const char 
 
 	if (status < 0)
 		return status;
-	const struct workspace *workspace = site_workspace(cx->site);
+	const struct registration *registration = workspace_registration(cx->workspace);
 
-	why->root = workspace->root;
+	why->root = registration->root;
 	why->path = path_within(path, why->root);
 	why->registered = true;
-	changes_pending(&pending, cx->ledger, workspace->id, &cx->arena);
+	changes_pending(&pending, cx->ledger, registration->id, &cx->arena);
 	vec_each (change, &pending)
 		if (streq(change->path, why->path))
 			vec_push(&cx->arena, &why->changes, *change);
-	explain(why, site_survey(cx->site), &site_folder(cx->site)->source, cx->policy);
+	explain(why, workspace_scan(cx->workspace), &workspace_folder(cx->workspace)->source,
+		cx->policy);
 	why_report(why, cli_flag(cx, "json"));
 	return EXIT_FINE;
 }
@@ -220,7 +221,7 @@ static int explain_in_folder(struct context *cx, struct why *why, const char *pa
 	status = inspection_open(&inspection, cx, why->root);
 	if (status != 0)
 		return status;
-	explain(why, inspection.survey, &inspection.folder.source, cx->policy);
+	explain(why, inspection.scan, &inspection.folder.source, cx->policy);
 	why_report(why, cli_flag(cx, "json"));
 	return EXIT_FINE;
 }
@@ -239,7 +240,7 @@ static int run(struct context *cx, int argc, char **argv)
 		path_clean(&cx->arena, path_join(&cx->arena, folder, path_base(argv[1])));
 	struct stat st;
 
-	status = cli_site(cx, lstat(path, &st) == 0 && S_ISDIR(st.st_mode) ? path : folder);
+	status = cli_workspace(cx, lstat(path, &st) == 0 && S_ISDIR(st.st_mode) ? path : folder);
 	if (status == -ESRCH)
 		return explain_in_folder(cx, &why, path);
 	return status < 0 ? status : explain_in_workspace(cx, &why, path);

@@ -23,7 +23,7 @@ struct why {
 	struct arena *arena;
 	const char *root, *path;
 	bool registered; /* root is a workspace, so entries have verdicts. */
-	bool judged;	 /* The survey read the file. */
+	bool judged;	 /* The scan read the file. */
 
 	enum reason reason;
 	const struct rule *decisive; /* The rule that the reason is about, or NULL. */

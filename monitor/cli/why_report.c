@@ -28,13 +28,13 @@ static const struct {
 static const char *verdict_name(const struct why *why, const struct entry *entry)
 {
 	static const char *const names[] = {
-		[VERDICT_UNKNOWN] = "not hashed yet",
-		[VERDICT_APPROVED] = "approved",
-		[VERDICT_RETURNED] = "approved once, then replaced",
-		[VERDICT_UNAPPROVED] = "not approved",
+		[APPROVAL_UNKNOWN] = "not hashed yet",
+		[APPROVAL_GIVEN] = "approved",
+		[APPROVAL_REPLACED] = "approved once, then replaced",
+		[APPROVAL_NONE] = "not approved",
 	};
 
-	return why->registered ? names[entry->verdict] : NULL;
+	return why->registered ? names[entry->approval] : NULL;
 }
 
 static void json_entry(struct json *json, const char *name, const struct why *why,
@@ -50,7 +50,7 @@ static void json_entry(struct json *json, const char *name, const struct why *wh
 	json_string(json, "chain", entry_chain(entry, why->arena));
 	json_string(json, "note", entry->note);
 	if (why->registered)
-		json_bool(json, "approved", entry->verdict == VERDICT_APPROVED);
+		json_bool(json, "approved", entry->approval == APPROVAL_GIVEN);
 	json_close(json, '}');
 }
 

@@ -6,8 +6,8 @@
 #include "daemon/daemon.h"
 
 #include "base/io.h"
-#include "daemon/roster.h"
 #include "daemon/service.h"
+#include "daemon/workspaces.h"
 
 #include <limits.h>
 #include <signal.h>

@@ -1,8 +1,8 @@
 /* hearing.c: what each event in a workspace calls for, and how soon. */
-#include "daemon/ward.h"
+#include "daemon/watched.h"
 
-#include "base/io.h"
 #include "base/path.h"
+#include "os/fs.h"
 
 /* A file is judged when it is closed, so seldom half written. But a writer may never close it. */
 #define FOR_CLOSE (10 * MILLISECOND)
@@ -20,17 +20,17 @@ enum {
 
 void ward_touch(struct ward *ward, const char *path)
 {
-	agenda_remove(&ward->writes, path);
-	agenda_remove(&ward->removals, path);
-	agenda_remove(&ward->chores, path);
-	if (survey_touch(site_survey(ward->site), path))
+	path_queue_remove(&ward->writes, path);
+	path_queue_remove(&ward->removals, path);
+	path_queue_remove(&ward->chores, path);
+	if (scan_touch(workspace_scan(ward->workspace), path))
 		ward_nudge(ward, 0);
 }
 
 static bool look(struct ward *ward, const char *path, struct stat *st)
 {
 	scoped(drop_fd) int fd =
-		io_open_beneath(site_folder(ward->site)->fd, path, O_PATH | O_NOFOLLOW);
+		fs_open_beneath(workspace_folder(ward->workspace)->fd, path, O_PATH | O_NOFOLLOW);
 
 	return fd >= 0 && fstat(fd, st) == 0;
 }
@@ -45,20 +45,21 @@ static bool is_complete(struct ward *ward, const char *path)
 
 static void hear_path(struct ward *ward, const char *path, uint32_t mask)
 {
-	struct survey *survey = site_survey(ward->site);
-	enum concern concern = survey_concern(survey, path);
+	struct scan *scan = workspace_scan(ward->workspace);
+	enum concern concern = scan_concern(scan, path);
 	bool may_wait = mask & (WENT | IN_CREATE | IN_MODIFY);
 
 	if (concern == CONCERN_NONE)
-		survey_touch_trees(survey, path);
-	else if (concern == CONCERN_MILD && site_workspace(ward->site)->profile != PROFILE_STRICT)
-		agenda_add(&ward->chores, path, clock_steady() + FOR_MORE);
+		scan_touch_trees(scan, path);
+	else if (concern == CONCERN_MILD &&
+		 workspace_registration(ward->workspace)->profile != PROFILE_STRICT)
+		path_queue_add(&ward->chores, path, clock_steady() + FOR_MORE);
 	else if (!may_wait || (mask & IN_CREATE && is_complete(ward, path)))
 		ward_touch(ward, path);
 	else if (mask & WENT)
-		agenda_add(&ward->removals, path, clock_steady() + FOR_RETURN);
+		path_queue_add(&ward->removals, path, clock_steady() + FOR_RETURN);
 	else
-		agenda_add(&ward->writes, path, clock_steady() + FOR_CLOSE);
+		path_queue_add(&ward->writes, path, clock_steady() + FOR_CLOSE);
 }
 
 /* A change of mode or owner counts as a coming: it may open what could not be listed before. */
@@ -71,7 +72,7 @@ static void hear_folder(struct ward *ward, const char *path, uint32_t mask)
 	/* When two folders are exchanged, one is said to come before the other has gone. */
 	if (!(mask & WENT) ||
 	    (mask & IN_MOVED_FROM && look(ward, path, &st) && S_ISDIR(st.st_mode)))
-		agenda_add_folder(&ward->walks, path, 0);
+		path_queue_add_folder(&ward->walks, path, 0);
 	else
 		hear_path(ward, path, mask);
 }
@@ -91,11 +92,11 @@ void ward_hear(struct listener *listener, const char *path, uint32_t mask)
 {
 	struct ward *ward = (struct ward *)listener;
 
-	if (!ward->site)
+	if (!ward->workspace)
 		return;
 	if (mask & (IN_IGNORED | IN_MOVE_SELF | IN_DELETE_SELF)) {
 		/* Of any other folder, its parent tells. */
-		ward->lookout.alarmed |= !*path;
+		ward->ancestors.alarmed |= !*path;
 	} else if (mask & (IN_ISDIR | IN_UNMOUNT)) {
 		hear_folder(ward, path, mask);
 	} else if (!folder_is_own_name(path_base(path))) {

@@ -120,7 +120,7 @@ void log_event(struct log *log, const char *root, const struct event *event,
 		line.trigger = trigger_name(change->trigger);
 		line.action = action_name(change->action);
 	}
-	if (change && change->state == CHANGE_PENDING) {
+	if (change && change_is_pending(change)) {
 		line.message = explain(event, change, &arena);
 		line.review = arena_printf(&arena, "hostgate diff %s", id.text);
 		line.approve = arena_printf(&arena, "hostgate approve %s", id.text);

@@ -2,8 +2,8 @@
 
 #include "base/io.h"
 #include "base/text.h"
-#include "daemon/agenda.h"
 #include "daemon/helper.h"
+#include "daemon/path_queue.h"
 
 #include <signal.h>
 #include <sys/wait.h>

@@ -1,5 +1,5 @@
-/* requests.c: the answers to "sync" and "check". Anyone may be asking; see guard/wire.h. */
-#include "daemon/roster.h"
+/* requests.c: the answers to "sync" and "check". Anyone may be asking; see ipc/message.h. */
+#include "daemon/workspaces.h"
 #include "guard/judge.h"
 
 static void say(struct request *request, const char *word)
@@ -23,7 +23,7 @@ static bool settle(struct ward *ward, const struct request *request)
 {
 	ward_catch_up(ward, !request->again);
 	ward_reconcile(ward);
-	return !ward->site || ward->status != -EWOULDBLOCK;
+	return !ward->workspace || ward->status != -EWOULDBLOCK;
 }
 
 static void answer_sync(struct roster *roster, struct request *request, const char *root)
@@ -86,12 +86,12 @@ static void answer_check(struct roster *roster, struct request *request,
 	struct arena *arena = &request->arena;
 	__typeof__(roster->wards) concerned = { 0 };
 	struct invocation invocation = { 0 };
-	struct sites sites = { 0 };
-	struct errand errand;
+	struct workspaces workspaces = { 0 };
+	struct command_reads reads;
 
 	invocation_parse(&invocation, policy, &launch->argv, arena);
 	vec_each (ward, &roster->wards) {
-		if (!launch_errand(&errand, launch, &invocation, (*ward)->root, arena))
+		if (!launch_reads(&reads, launch, &invocation, (*ward)->root, arena))
 			continue;
 		ward_catch_up(*ward, false);
 		if (!ward_is_whole(*ward)) {
@@ -99,7 +99,7 @@ static void answer_check(struct roster *roster, struct request *request,
 			return;
 		}
 		vec_push(arena, &concerned, *ward);
-		vec_push(arena, &sites, (*ward)->site);
+		vec_push(arena, &workspaces, (*ward)->workspace);
 	}
 	struct reconcile how = { .hold = true, .no_wait = true };
 
@@ -107,7 +107,7 @@ static void answer_check(struct roster *roster, struct request *request,
 	how.context = roster;
 	vec_each (ward, &concerned)
 		how.patient |= ward_is_patient(*ward);
-	judge_quickly(&request->answer, launch, &sites, policy, &how, arena);
+	judge_quickly(&request->answer, launch, &workspaces, policy, &how, arena);
 	/* It may have read a changed file and then failed to act on it, or have left work. */
 	vec_each (ward, &concerned)
 		if (how.again || concerned.len > 1 || !streq(request->answer.at[0], "clear"))

@@ -1,8 +1,8 @@
 #include "daemon/server.h"
 
 #include "base/io.h"
-#include "daemon/agenda.h"
-#include "guard/wire.h"
+#include "daemon/path_queue.h"
+#include "ipc/message.h"
 
 #include <sys/epoll.h>
 #include <sys/socket.h>
@@ -51,7 +51,7 @@ static void ignore(struct server *server, int fd)
 int server_open(struct server **out, const char *state, server_answer *answer, void *context,
 		struct error *err)
 {
-	scoped(drop_fd) int listener = wire_listen(state, err);
+	scoped(drop_fd) int listener = ipc_listen(state, err);
 
 	if (listener < 0)
 		return listener;
@@ -86,7 +86,7 @@ void server_close(struct server *server)
 {
 	if (!server)
 		return;
-	wire_unlink(server->state);
+	ipc_unlink(server->state);
 	for (struct client *client = server->clients; client < end_of(server); client++)
 		dismiss(client);
 	drop_fd(&server->listener);
@@ -113,11 +113,11 @@ static void serve(struct server *server, struct client *client, bool again)
 	struct request request = { .again = again,
 				   .last = clock_steady() - client->asked > TO_ANSWER };
 	scoped(buf_free) struct buf reply = { 0 };
-	bool valid = wire_unpack(&request.words, buf_str(&client->message), &request.arena);
+	bool valid = ipc_unpack(&request.words, buf_str(&client->message), &request.arena);
 
 	if (valid)
 		server->answer(server->context, &request);
-	wire_pack(&reply, &request.answer);
+	ipc_pack(&reply, &request.answer);
 	arena_free(&request.arena);
 	if (valid && !reply.len && !request.last) {
 		ignore(server, client->fd);
@@ -132,12 +132,12 @@ static void serve(struct server *server, struct client *client, bool again)
 
 static void receive(struct server *server, struct client *client)
 {
-	int status = io_read(&client->message, client->fd, WIRE_MAX_REQUEST - client->message.len);
+	int status = io_read(&client->message, client->fd, IPC_MAX_REQUEST - client->message.len);
 
 	if (status == 0) {
 		client->asked = clock_steady();
 		serve(server, client, false);
-	} else if (status != -EAGAIN || client->message.len > WIRE_MAX_REQUEST) {
+	} else if (status != -EAGAIN || client->message.len > IPC_MAX_REQUEST) {
 		dismiss(client);
 	}
 }

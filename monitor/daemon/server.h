@@ -1,4 +1,4 @@
-/* server.h: takes the requests of guard/wire.h, and never waits for a client. */
+/* server.h: takes the requests of ipc/message.h, and never waits for a client. */
 #ifndef DAEMON_SERVER_H
 #define DAEMON_SERVER_H
 

@@ -1,5 +1,5 @@
 /* walking.c: walks a ward's folders in slices, and watches or else polls each on the way. */
-#include "daemon/ward.h"
+#include "daemon/watched.h"
 
 #include <stdio.h>
 
@@ -21,7 +21,7 @@ static void poll_instead(struct ward *ward, const char *path, int code)
 {
 	scoped(arena_free) struct arena arena = { 0 };
 
-	agenda_add_folder(&ward->polls, path, clock_steady() + POLL_EVERY);
+	path_queue_add_folder(&ward->polls, path, clock_steady() + POLL_EVERY);
 	if (ward->watch_error)
 		return;
 	ward->watch_error = code;
@@ -56,9 +56,9 @@ static void on_read(void *context, const char *path, int fd)
 
 void ward_begin_walking(struct ward *ward)
 {
-	site_folder(ward->site)->on_list = on_list;
-	site_folder(ward->site)->on_read = on_read;
-	site_folder(ward->site)->context = ward;
+	workspace_folder(ward->workspace)->on_list = on_list;
+	workspace_folder(ward->workspace)->on_read = on_read;
+	workspace_folder(ward->workspace)->context = ward;
 	ward->lost = true;
 }
 
@@ -77,40 +77,40 @@ static void review_polling(struct ward *ward)
 
 static void begin_scan(struct ward *ward)
 {
-	agenda_clear(&ward->walks);
-	agenda_clear(&ward->polls);
+	path_queue_clear(&ward->walks);
+	path_queue_clear(&ward->polls);
 	ward->bustle = (struct bustle){ 0 };
 	ward->lost = false;
 	ward->scanning = true;
 	watch_doubt(ward->top);
-	agenda_add(&ward->walks, "", 0);
+	path_queue_add(&ward->walks, "", 0);
 }
 
 static void end_scan(struct ward *ward)
 {
-	struct survey *survey = site_survey(ward->site);
+	struct scan *scan = workspace_scan(ward->workspace);
 
 	ward->scanning = false;
-	survey_distrust(survey);
+	scan_distrust(scan);
 	watch_sweep(&ward->commons->watches, ward->top);
-	site_recall(ward->site, survey);
+	workspace_recall(ward->workspace, scan);
 	ward_nudge(ward, 0);
 }
 
 static void walk_from(struct ward *ward, const char *path, int64_t deadline)
 {
 	scoped(arena_free) struct arena arena = { 0 };
-	struct survey *survey = site_survey(ward->site);
-	struct stint stint = { deadline, .arena = &arena };
+	struct scan *scan = workspace_scan(ward->workspace);
+	struct walk_slice slice = { deadline, .arena = &arena };
 
-	survey_walk_some(survey, path, &stint);
-	vec_each (left, &stint.left)
-		agenda_add(&ward->walks, *left, 0);
+	scan_walk_some(scan, path, &slice);
+	vec_each (left, &slice.left)
+		path_queue_add(&ward->walks, *left, 0);
 	if (ward->scanning)
 		return;
 	/* Until now a write down there raised no event, so no earlier reading holds. */
 	ward_touch(ward, path);
-	if (!survey_is_current(survey))
+	if (!scan_is_current(scan))
 		ward_nudge(ward, 0);
 }
 
@@ -120,7 +120,7 @@ void ward_walk(struct ward *ward, int64_t deadline)
 	do {
 		if (ward->lost && !ward->scanning)
 			begin_scan(ward);
-		scoped(drop_mem) char *path = agenda_take(&ward->walks, 0);
+		scoped(drop_mem) char *path = path_queue_take(&ward->walks, 0);
 
 		if (path)
 			walk_from(ward, path, deadline);

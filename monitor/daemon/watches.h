@@ -9,7 +9,7 @@
 #define DAEMON_WATCHES_H
 
 #include "base/map.h"
-#include "daemon/events.h"
+#include "os/events.h"
 
 struct watch;
 

@@ -3,8 +3,8 @@
 #define FORMATS_BUILDER_H
 
 #include "base/map.h"
+#include "formats/bytes.h"
 #include "formats/format.h"
-#include "formats/scan.h"
 
 /* Set arena and err, and zero the rest. */
 struct builder {

@@ -1,8 +1,8 @@
 #include "formats/format.h"
 
+#include "formats/bytes.h"
 #include "formats/gitconfig.h"
 #include "formats/readers.h"
-#include "formats/scan.h"
 #include "formats/splice.h"
 
 static const struct format formats[] = {

@@ -210,3 +210,14 @@ int gitconfig_read(struct node **root, struct str text, struct arena *arena, str
 	}
 	return builder_check(&tree, 1);
 }
+
+/* As read_gitfile_gently in git's setup.c, which takes all but the last line ends for the path. */
+const char *gitfile_target(struct str text, struct arena *arena)
+{
+	static const char label[] = "gitdir: ";
+	size_t start = strlen(label), end = str_skip_back(text, text.len, "\r\n");
+
+	if (!str_starts(text, label) || end <= start)
+		return NULL;
+	return str_copy(arena, str_slice(text, start, end)).data;
+}

@@ -24,4 +24,7 @@ int gitconfig_list(struct git_settings *out, struct str text, struct arena *aren
 /* The tree is a map from each key to the list of all its values. No "=" is a true. */
 int gitconfig_read(struct node **root, struct str text, struct arena *arena, struct error *err);
 
+/* What a ".git" file with this text leads to, as it is spelt there. NULL if it is no such file. */
+const char *gitfile_target(struct str text, struct arena *arena);
+
 #endif

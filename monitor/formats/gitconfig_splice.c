@@ -5,8 +5,8 @@
  * added one at a time, and the text is listed again after each. A "block" is one
  * section header and the settings under it.
  */
+#include "formats/bytes.h"
 #include "formats/gitconfig.h"
-#include "formats/scan.h"
 #include "formats/splice.h"
 
 /* How many of a setting's neighbours in the donor are tried as a place to put it. */

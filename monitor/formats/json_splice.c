@@ -6,8 +6,8 @@
  * that is edited is read once more with all its members.
  */
 #include "base/map.h"
+#include "formats/bytes.h"
 #include "formats/readers.h"
-#include "formats/scan.h"
 #include "formats/splice.h"
 
 struct members {

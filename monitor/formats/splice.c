@@ -1,7 +1,7 @@
 /* A format's splicer edits a copy of the text; this file decides whether to believe it. */
 #include "formats/splice.h"
 
-#include "formats/scan.h"
+#include "formats/bytes.h"
 
 size_t line_start(struct str text, size_t at)
 {

@@ -1,7 +1,7 @@
 #include "formats/toml_scalar.h"
 
 #include "base/text.h"
-#include "formats/scan.h"
+#include "formats/bytes.h"
 
 static const char *decode_escape(struct buf *out, struct str text, size_t *at, bool multiline)
 {

@@ -78,18 +78,20 @@ static bool is_named(const struct change *change, struct str value, const struct
 	return false;
 }
 
-static struct str value_of(const struct change *change, struct site *site, struct arena *arena)
+static struct str value_of(const struct change *change, struct workspace *workspace,
+			   struct arena *arena)
 {
 	struct image image = { 0 };
 
 	if (*change->key || change->tree)
 		return str_of(change->after ? change->after : "");
-	content_get(&image, site_ledger(site), &change->content, arena);
+	content_get(&image, workspace_ledger(workspace), &change->content, arena);
 	return str_copy(arena, image.bytes);
 }
 
 static bool output_covers(const struct output *output, const struct change *change,
-			  const struct adoption *adoption, struct site *site, struct arena *arena)
+			  const struct adoption *adoption, struct workspace *workspace,
+			  struct arena *arena)
 {
 	if ((output->rules.len && !strings_has(&output->rules, change->rule)) ||
 	    (output->paths.len && !any_glob_path(&output->paths, change->path)) ||
@@ -97,7 +99,7 @@ static bool output_covers(const struct output *output, const struct change *chan
 		return false;
 	if (!output->value && !output->named)
 		return true;
-	struct str value = value_of(change, site, arena);
+	struct str value = value_of(change, workspace, arena);
 
 	return (!output->value || pattern_matches(output->value, value, NULL)) &&
 	       (!output->named || is_named(change, value, adoption->argv, arena));
@@ -105,27 +107,28 @@ static bool output_covers(const struct output *output, const struct change *chan
 
 /* The output that a change belongs to, or NULL. */
 static const struct output *output_of(const struct change *change, const struct adoption *adoption,
-				      struct site *site, struct arena *arena)
+				      struct workspace *workspace, struct arena *arena)
 {
 	vec_each (output, &adoption->outputs)
-		if (!output->moved && output_covers(output, change, adoption, site, arena))
+		if (!output->moved && output_covers(output, change, adoption, workspace, arena))
 			return output;
 	return NULL;
 }
 
-void adopt_screen(struct changes *obstacles, struct adoption *adoption, struct site *site,
+void adopt_screen(struct changes *obstacles, struct adoption *adoption, struct workspace *workspace,
 		  struct arena *arena)
 {
 	size_t kept = 0;
 
 	adoption->before = (struct changes){ 0 };
-	changes_pending(&adoption->before, site_ledger(site), site_workspace(site)->id, arena);
+	changes_pending(&adoption->before, workspace_ledger(workspace),
+			workspace_registration(workspace)->id, arena);
 	vec_each (change, &adoption->before)
 		if (change->action >= ACTION_GATE && !changes_have(obstacles, &change->id) &&
-		    output_of(change, adoption, site, arena))
+		    output_of(change, adoption, workspace, arena))
 			vec_push(arena, obstacles, *change);
 	vec_each (change, obstacles) {
-		const struct output *output = output_of(change, adoption, site, arena);
+		const struct output *output = output_of(change, adoption, workspace, arena);
 
 		if (!(change->tree && output && output->replaces))
 			obstacles->at[kept++] = *change;
@@ -139,26 +142,27 @@ static const char *item_or_any(const struct strings *list, size_t at)
 	return list->len ? list->at[at] : NULL;
 }
 
-static void open_windows(const struct output *output, struct site *site)
+static void open_windows(const struct output *output, struct workspace *workspace)
 {
 	for (size_t r = 0; r == 0 || r < output->rules.len; r++)
 		for (size_t p = 0; p == 0 || p < output->paths.len; p++)
 			for (size_t k = 0; k == 0 || k < output->keys.len; k++)
 				window_open(
-					site_ledger(site), site_workspace(site)->id,
+					workspace_ledger(workspace),
+					workspace_registration(workspace)->id,
 					&(struct window){ .rule = item_or_any(&output->rules, r),
 							  .path = item_or_any(&output->paths, p),
 							  .key = item_or_any(&output->keys, k) });
 }
 
-int adopt_begin(struct adoption *adoption, struct site *site, struct error *err)
+int adopt_begin(struct adoption *adoption, struct workspace *workspace, struct error *err)
 {
 	/* Files' times come from this clock, which lags the exact one. */
 	adoption->start = clock_read(CLOCK_REALTIME_COARSE);
-	ledger_begin(site_ledger(site));
+	ledger_begin(workspace_ledger(workspace));
 	vec_each (output, &adoption->outputs)
-		open_windows(output, site);
-	return ledger_end(site_ledger(site), err);
+		open_windows(output, workspace);
+	return ledger_end(workspace_ledger(workspace), err);
 }
 
 bool adopt_wants_trees(const struct adoption *adoption, const struct policy *policy)
@@ -184,9 +188,9 @@ static bool was_pending(const struct adoption *adoption, const char *path)
  * names it. And only an approved tree may keep files from before the command.
  */
 static bool is_written_since(const struct change *change, const struct adoption *adoption,
-			     struct site *site)
+			     struct workspace *workspace)
 {
-	const struct entry *entry = survey_find(site_survey(site), change->path, change->key);
+	const struct entry *entry = scan_find(workspace_scan(workspace), change->path, change->key);
 
 	if (change->kind == CHANGE_DELETED || (!change->tree && !entry))
 		return !changes_have(&adoption->before, &change->id);
@@ -195,12 +199,12 @@ static bool is_written_since(const struct change *change, const struct adoption 
 		       !changes_have(&adoption->before, &change->id);
 	if (change->kind != CHANGE_ADDED && !was_pending(adoption, change->path))
 		return true;
-	return site_tree_oldest(site, change->path) >= adoption->start;
+	return workspace_tree_oldest(workspace, change->path) >= adoption->start;
 }
 
 /* Whether the change is an approved entry that the command has taken from another path. */
 static bool has_moved(const struct change *change, const struct changes *pending,
-		      const struct adoption *adoption, struct site *site)
+		      const struct adoption *adoption, struct workspace *workspace)
 {
 	if (change->tree || change->kind == CHANGE_DELETED ||
 	    changes_have(&adoption->before, &change->id))
@@ -209,8 +213,8 @@ static bool has_moved(const struct change *change, const struct changes *pending
 		if (gone->kind != CHANGE_DELETED || !streq(gone->key, change->key) ||
 		    !streq(gone->rule, change->rule) || changes_have(&adoption->before, &gone->id))
 			continue;
-		struct digest approved =
-			baseline_digest(site_ledger(site), gone->workspace, gone->path, gone->key);
+		struct digest approved = baseline_digest(workspace_ledger(workspace),
+							 gone->workspace, gone->path, gone->key);
 
 		if (digest_eq(&approved, &change->digest))
 			return true;
@@ -218,18 +222,20 @@ static bool has_moved(const struct change *change, const struct changes *pending
 	return false;
 }
 
-void adopt_find(struct changes *out, const struct adoption *adoption, struct site *site,
+void adopt_find(struct changes *out, const struct adoption *adoption, struct workspace *workspace,
 		struct arena *arena)
 {
 	struct changes pending = { 0 };
 	bool moves = false;
 
-	changes_pending(&pending, site_ledger(site), site_workspace(site)->id, arena);
+	changes_pending(&pending, workspace_ledger(workspace),
+			workspace_registration(workspace)->id, arena);
 	vec_each (output, &adoption->outputs)
 		moves |= output->moved;
 	vec_each (change, &pending)
-		if (!change->contested && ((moves && has_moved(change, &pending, adoption, site)) ||
-					   (output_of(change, adoption, site, arena) &&
-					    is_written_since(change, adoption, site))))
+		if (!change_is_contested(change) &&
+		    ((moves && has_moved(change, &pending, adoption, workspace)) ||
+		     (output_of(change, adoption, workspace, arena) &&
+		      is_written_since(change, adoption, workspace))))
 			vec_push(arena, out, *change);
 }

@@ -2,9 +2,9 @@
 
 #include "base/clock.h"
 #include "base/path.h"
-#include "guard/gitargs.h"
+#include "git/args.h"
+#include "git/tree.h"
 #include "store/content.h"
-#include "vcs/tree.h"
 
 /* How many commits back to look for one that undid a held change. */
 enum {
@@ -16,10 +16,10 @@ static bool is_flagged(const struct change *change)
 	return change->action == ACTION_FLAG && change->trigger <= TRIGGER_REMOTE;
 }
 
-static const char *tracked_path(struct site *site, const char *top, const char *path,
+static const char *tracked_path(struct workspace *workspace, const char *top, const char *path,
 				struct arena *arena)
 {
-	return path_within(path_join(arena, site_workspace(site)->root, path), top);
+	return path_within(path_join(arena, workspace_registration(workspace)->root, path), top);
 }
 
 /* The commits that a push may send: what it names, less what the remote is known to have. */
@@ -65,17 +65,19 @@ static bool changes_path(struct repo *repo, const char *commit, const char *pare
 	       tree_find(&after, repo, commit, path, &ignored) == 0 && !version_eq(&before, &after);
 }
 
-void committed_in_push(struct changes *out, struct site *site, const struct git_place *place,
-		       const struct strings *args, struct arena *arena)
+void committed_in_push(struct changes *out, struct workspace *workspace,
+		       const struct git_place *place, const struct strings *args,
+		       struct arena *arena)
 {
 	scoped(drop_repo) struct repo *repo = NULL;
 	struct changes pending = { 0 }, flagged = { 0 };
 	struct strings commits = { 0 }, parents = { 0 };
 	struct error ignored;
 
-	changes_pending(&pending, site_ledger(site), site_workspace(site)->id, arena);
+	changes_pending(&pending, workspace_ledger(workspace),
+			workspace_registration(workspace)->id, arena);
 	vec_each (change, &pending)
-		if (is_flagged(change) && tracked_path(site, place->top, change->path, arena))
+		if (is_flagged(change) && tracked_path(workspace, place->top, change->path, arena))
 			vec_push(arena, &flagged, *change);
 	if (!flagged.len || repo_open(&repo, place->git_dir, &ignored) < 0)
 		return;
@@ -85,7 +87,7 @@ void committed_in_push(struct changes *out, struct site *site, const struct git_
 	vec_each (commit, &commits)
 		vec_push(arena, &parents, repo_parent(repo, *commit, 1));
 	vec_each (change, &flagged) {
-		const char *path = tracked_path(site, place->top, change->path, arena);
+		const char *path = tracked_path(workspace, place->top, change->path, arena);
 		size_t i = 0;
 
 		while (i < parents.len && !changes_path(repo, commits.at[i], parents.at[i], path))
@@ -159,17 +161,19 @@ static const char *explain(const struct inquiry *inquiry, int64_t since, struct 
 	return NULL;
 }
 
-const char *committed_explain(struct site *site, const struct change *change, struct arena *arena)
+const char *committed_explain(struct workspace *workspace, const struct change *change,
+			      struct arena *arena)
 {
-	const char *file = path_join(arena, site_workspace(site)->root, change->path), *top,
-		   *git_dir;
+	const char *file = path_join(arena, workspace_registration(workspace)->root, change->path),
+		   *top, *git_dir;
 	scoped(drop_repo) struct repo *repo = NULL;
 	struct inquiry inquiry;
 	struct error ignored;
 
-	if (!change->held || strstr(file, "/.git/") ||
-	    !content_get(&inquiry.held, site_ledger(site), &change->content, arena) ||
-	    !content_get(&inquiry.stand_in, site_ledger(site), &change->stand_in, arena) ||
+	if (!change_is_held(change) || strstr(file, "/.git/") ||
+	    !content_get(&inquiry.held, workspace_ledger(workspace), &change->content, arena) ||
+	    !content_get(&inquiry.stand_in, workspace_ledger(workspace), &change->stand_in,
+			 arena) ||
 	    repo_discover(&top, &git_dir, path_dir(arena, file), arena, &ignored) < 0 ||
 	    repo_open(&repo, git_dir, &ignored) < 0)
 		return NULL;

@@ -1,5 +1,5 @@
 /*
- * The command line gives a plan, the plan is rehearsed in memory, and the engine surveys the
+ * The command line gives a plan, the plan is simulated in memory, and the engine scans the
  * workspace as it would be after each step that touches automation. Every such step counts,
  * not only the last, since git runs hooks between them and may stop at any.
  */
@@ -21,16 +21,16 @@ struct find {
 
 struct incoming_private {
 	/* Takes what has been found so far for approved, as it will be by the next step. */
-	struct witness witness;
+	struct approvals approvals;
 	struct map accepted;
 
 	struct incoming *out;
-	struct site *site;
+	struct workspace *workspace;
 	struct repo *repo;
 	bool everything; /* Not only what would be held is wanted. */
 	struct git_plan plan;
-	struct rehearsal rehearsal;
-	struct strings known; /* The paths that the workspace's own survey and changes have. */
+	struct simulation simulation;
+	struct strings known; /* The paths that the workspace's own scan and changes have. */
 	struct {
 		VEC(struct stage *);
 	} stages;
@@ -46,21 +46,20 @@ static struct digest identity(const struct entry *entry)
 	return digest_of(str_of(entry->path), str_of(entry->key), digest_str(&entry->digest));
 }
 
-static enum verdict verdict(struct witness *witness, const struct entry *entry)
+static enum approval_status verdict(struct approvals *approvals, const struct entry *entry)
 {
-	struct incoming_private *in = (struct incoming_private *)witness;
-	struct witness *ledger = site_witness(in->site);
+	struct incoming_private *in = (struct incoming_private *)approvals;
+	struct approvals *ledger = workspace_approvals(in->workspace);
 	struct digest id = identity(entry);
 
 	if (map_get(&in->accepted, digest_str(&id)))
-		return VERDICT_APPROVED;
-	return ledger->verdict(ledger, entry);
+		return APPROVAL_GIVEN;
+	return ledger->lookup(ledger, entry);
 }
 
 static bool needs_approval(struct incoming_private *in, const struct entry *entry)
 {
-	return !entry->harmless && !entry->tree &&
-	       verdict(&in->witness, entry) == VERDICT_UNAPPROVED;
+	return !entry->harmless && !entry->tree && verdict(&in->approvals, entry) == APPROVAL_NONE;
 }
 
 static void accept_entry(struct incoming_private *in, const struct entry *entry)
@@ -80,9 +79,9 @@ static bool side_is_approved(struct incoming_private *in, struct stage *stage,
 	struct error ignored;
 	bool found = false;
 
-	if (side->conflicts || arrival_image(&image, &in->rehearsal, side, &ignored) < 0)
+	if (side->conflicts || arrival_image(&image, &in->simulation, side, &ignored) < 0)
 		return false;
-	survey_suppose(&entries, stage->survey, side->path, NULL, &image, &arena);
+	scan_suppose(&entries, stage->scan, side->path, NULL, &image, &arena);
 	vec_each (entry, &entries) {
 		if (streq((*entry)->key, key) && needs_approval(in, *entry))
 			return false;
@@ -101,7 +100,7 @@ static bool is_approved_merge(struct incoming_private *in, struct stage *stage,
 	       side_is_approved(in, stage, arrival->theirs, entry->key);
 }
 
-/* What such a merge calls counts only once the merge itself does, so the survey goes again. */
+/* What such a merge calls counts only once the merge itself does, so the scan goes again. */
 static void accept_merges(struct incoming_private *in, struct stage *stage)
 {
 	struct arena *arena = &in->out->arena;
@@ -116,10 +115,10 @@ static void accept_merges(struct incoming_private *in, struct stage *stage)
 	}
 	if (!paths.len)
 		return;
-	survey_reconsider(stage->survey);
-	stage->entries = survey_update(stage->survey);
+	scan_reconsider(stage->scan);
+	stage->entries = scan_update(stage->scan);
 	for (size_t i = 0; i < paths.len; i++) {
-		const struct entry *entry = survey_find(stage->survey, paths.at[i], keys.at[i]);
+		const struct entry *entry = scan_find(stage->scan, paths.at[i], keys.at[i]);
 
 		if (entry)
 			vec_push(arena, &in->finds,
@@ -142,7 +141,7 @@ static int ask(struct incoming_private *in, struct stage *stage, const struct en
 
 	if (!needs_approval(in, entry))
 		return 0;
-	int status = decide_preview(&change, in->site, stage->survey, entry, &out->arena, err);
+	int status = decision_preview(&change, in->workspace, stage->scan, entry, &out->arena, err);
 
 	if (status < 0)
 		return status;
@@ -164,28 +163,28 @@ static int ask_with_callees(struct incoming_private *in, struct stage *stage,
 
 	/* Trusting a commit says nothing about files that only the workspace has. */
 	if (!in->everything)
-		survey_callees(&callees, stage->survey, entry->path, entry->key, &in->out->arena);
+		scan_callees(&callees, stage->scan, entry->path, entry->key, &in->out->arena);
 	for (size_t i = 0; status == 0 && i < callees.len; i++)
 		status = ask(in, stage, callees.at[i], err);
 	return status;
 }
 
-static bool would_hold(const struct workspace *workspace, const struct entry *entry)
+static bool would_hold(const struct registration *registration, const struct entry *entry)
 {
-	vec_each (dir, &workspace->ignored)
+	vec_each (dir, &registration->ignored)
 		if (path_within(entry->path, *dir))
 			return false;
-	if (workspace->paused_until > clock_wall() || entry->needs)
+	if (registration->paused_until > clock_wall() || entry->needs)
 		return false;
 	return entry->action == ACTION_HOLD ||
-	       (entry->action == ACTION_GATE && workspace->profile == PROFILE_STRICT);
+	       (entry->action == ACTION_GATE && registration->profile == PROFILE_STRICT);
 }
 
 static bool is_wanted(struct incoming_private *in, const struct stage *stage,
 		      const struct entry *entry)
 {
 	return stage_arrival(stage, entry->path) && needs_approval(in, entry) &&
-	       (in->everything || would_hold(site_workspace(in->site), entry));
+	       (in->everything || would_hold(workspace_registration(in->workspace), entry));
 }
 
 static int judge_stage(struct incoming_private *in, struct stage *stage, struct error *err)
@@ -201,7 +200,7 @@ static int judge_stage(struct incoming_private *in, struct stage *stage, struct 
 	vec_each (entry, stage->entries)
 		if (status == 0 && is_wanted(in, stage, *entry))
 			status = ask_with_callees(in, stage, *entry, err);
-	stage_deletions(&deletions, stage, site_survey(in->site), &in->out->arena);
+	stage_deletions(&deletions, stage, workspace_scan(in->workspace), &in->out->arena);
 	vec_each (entry, &deletions)
 		if (status == 0 && is_wanted(in, stage, *entry))
 			status = ask(in, stage, *entry, err);
@@ -225,8 +224,8 @@ static void note_windows(struct incoming_private *in, const struct stage *stage)
 		const struct git_arrival *arrival = slot->value;
 
 		if (map_get(&in->windowed, slot->key) == arrival ||
-		    (!survey_subject(stage->survey, arrival->path) &&
-		     !survey_subject(site_survey(in->site), arrival->path)))
+		    (!scan_file(stage->scan, arrival->path) &&
+		     !scan_file(workspace_scan(in->workspace), arrival->path)))
 			continue;
 		const char *glob = literal_glob(arena, arrival->path);
 
@@ -239,22 +238,22 @@ static void note_windows(struct incoming_private *in, const struct stage *stage)
 	}
 }
 
-/* A folder on the way to a path may be one that the survey found missing. */
-static bool cares(const struct survey *survey, const char *path)
+/* A folder on the way to a path may be one that the scan found missing. */
+static bool cares(const struct scan *scan, const char *path)
 {
 	scoped(arena_free) struct arena arena = { 0 };
 
-	while (*path && survey_concern(survey, path) == CONCERN_NONE)
+	while (*path && scan_concern(scan, path) == CONCERN_NONE)
 		path = path_dir(&arena, path);
 	return *path;
 }
 
 static bool news_matter(struct incoming_private *in)
 {
-	const struct survey *latest =
-		in->stages.len ? in->stages.at[in->stages.len - 1]->survey : site_survey(in->site);
+	const struct scan *latest = in->stages.len ? in->stages.at[in->stages.len - 1]->scan
+						   : workspace_scan(in->workspace);
 
-	vec_each (arrival, &in->rehearsal.news)
+	vec_each (arrival, &in->simulation.news)
 		if (cares(latest, (*arrival)->path) || (*arrival)->version.kind == FILE_LINK)
 			return true;
 	return false;
@@ -264,7 +263,7 @@ static int judge_news(struct incoming_private *in, struct error *err)
 {
 	if (!news_matter(in))
 		return 0;
-	struct stage *stage = stage_new(&in->rehearsal, in->site, &in->known, &in->witness);
+	struct stage *stage = stage_new(&in->simulation, in->workspace, &in->known, &in->approvals);
 
 	vec_push(&in->out->arena, &in->stages, stage);
 	int status = judge_stage(in, stage, err);
@@ -278,42 +277,45 @@ static void find_known(struct incoming_private *in)
 	struct arena *arena = &in->out->arena;
 	struct changes pending = { 0 };
 
-	vec_each (subject, survey_subjects(site_survey(in->site)))
+	vec_each (subject, scan_files(workspace_scan(in->workspace)))
 		vec_push(arena, &in->known, arena_strdup(arena, (*subject)->path));
-	changes_pending(&pending, site_ledger(in->site), site_workspace(in->site)->id, arena);
+	changes_pending(&pending, workspace_ledger(in->workspace),
+			workspace_registration(in->workspace)->id, arena);
 	vec_each (change, &pending)
 		vec_push(arena, &in->known, change->path);
 }
 
-static int rehearse(struct incoming_private *in, const struct git_place *place, struct error *err)
+static int simulate(struct incoming_private *in, const struct git_place *place, struct error *err)
 {
 	const char *prefix = path_within(place->cwd, place->top);
 	int status = 0;
 
-	in->rehearsal = (struct rehearsal){ .repo = in->repo,
-					    .plan = &in->plan,
-					    .local = &site_folder(in->site)->source,
-					    .top = place->top,
-					    .prefix = prefix ? prefix : "",
-					    .arena = &in->out->arena,
-					    .tree = in->plan.start };
+	in->simulation = (struct simulation){ .repo = in->repo,
+					      .plan = &in->plan,
+					      .local = &workspace_folder(in->workspace)->source,
+					      .top = place->top,
+					      .prefix = prefix ? prefix : "",
+					      .arena = &in->out->arena,
+					      .tree = in->plan.start };
 	find_known(in);
 	for (size_t i = 0; status == 0 && i < in->plan.steps.len; i++) {
-		status = rehearsal_step(&in->rehearsal, &in->plan.steps.at[i], &in->known, err);
+		status = simulation_step(&in->simulation, &in->plan.steps.at[i], &in->known, err);
 		if (status == 0)
 			status = judge_news(in, err);
 	}
-	if (status == 0 && in->plan.carries && (status = rehearsal_carry(&in->rehearsal, err)) == 0)
+	if (status == 0 && in->plan.carries &&
+	    (status = simulation_carry(&in->simulation, err)) == 0)
 		status = judge_news(in, err);
 	return status;
 }
 
-static int start(struct incoming *out, struct site *site, const struct git_place *place,
+static int start(struct incoming *out, struct workspace *workspace, const struct git_place *place,
 		 struct error *err)
 {
 	out->private = arena_new(&out->arena, struct incoming_private);
-	*out->private =
-		(struct incoming_private){ { .verdict = verdict }, .out = out, .site = site };
+	*out->private = (struct incoming_private){ { .lookup = verdict },
+						   .out = out,
+						   .workspace = workspace };
 	return repo_open(&out->private->repo, place->git_dir, err);
 }
 
@@ -322,7 +324,7 @@ static void move_windows(struct incoming_private *in, const struct git_place *pl
 {
 	struct arena *arena = &in->out->arena;
 	const char *folder = path_clean(arena, path_join(arena, place->cwd, in->plan.worktree));
-	const char *inside = path_within(folder, site_workspace(in->site)->root);
+	const char *inside = path_within(folder, workspace_registration(in->workspace)->root);
 
 	in->windows.len = 0;
 	if (inside && *inside)
@@ -331,16 +333,17 @@ static void move_windows(struct incoming_private *in, const struct git_place *pl
 				 .path = path_join(arena, literal_glob(arena, inside), "**") });
 }
 
-int incoming_review(struct incoming *out, struct site *site, const struct git_place *place,
-		    const char *moves, const struct strings *args, struct error *err)
+int incoming_review(struct incoming *out, struct workspace *workspace,
+		    const struct git_place *place, const char *moves, const struct strings *args,
+		    struct error *err)
 {
-	int status = start(out, site, place, err);
+	int status = start(out, workspace, place, err);
 	struct incoming_private *in = out->private;
 
 	if (status == 0)
 		status = git_plan_make(&in->plan, in->repo, moves, args, &out->arena, err);
 	if (status == 0 && in->plan.steps.len)
-		status = rehearse(in, place, err);
+		status = simulate(in, place, err);
 	if (in->plan.worktree)
 		move_windows(in, place);
 	/* What was found before the failure would still arrive. */
@@ -351,11 +354,12 @@ int incoming_review(struct incoming *out, struct site *site, const struct git_pl
 	return 0;
 }
 
-int incoming_commits(struct incoming *out, struct site *site, const struct git_place *place,
-		     const struct strings *revisions, struct error *err)
+int incoming_commits(struct incoming *out, struct workspace *workspace,
+		     const struct git_place *place, const struct strings *revisions,
+		     struct error *err)
 {
 	struct strings commits = { 0 };
-	int status = start(out, site, place, err);
+	int status = start(out, workspace, place, err);
 	struct incoming_private *in = out->private;
 
 	in->everything = true;
@@ -366,7 +370,7 @@ int incoming_commits(struct incoming *out, struct site *site, const struct git_p
 	if (status < 0)
 		return status;
 	git_plan_commits(&in->plan, in->repo, &commits, &out->arena);
-	status = rehearse(in, place, err);
+	status = simulate(in, place, err);
 	out->commits = commits;
 	return status;
 }
@@ -379,7 +383,8 @@ static int approve_stage(struct incoming_private *in, struct stage *stage, bool 
 	vec_each (find, &in->finds)
 		if (find->stage == stage && find->asked == asked && (agreed || !find->dependent))
 			vec_push(decision->arena, &entries, find->entry);
-	return entries.len ? decide_trust(in->site, stage->survey, &entries, decision, err) : 0;
+	return entries.len ? decision_trust(in->workspace, stage->scan, &entries, decision, err)
+			   : 0;
 }
 
 static int approve(struct incoming_private *in, bool asked, bool agreed, struct decision *decision,
@@ -419,7 +424,8 @@ int incoming_admit(struct incoming *incoming, bool agreed, struct error *err)
 	if (status < 0 || (status = approve(in, false, agreed, &decision, err)) < 0)
 		return status;
 	vec_each (window, &in->windows)
-		window_open(site_ledger(in->site), site_workspace(in->site)->id, window);
+		window_open(workspace_ledger(in->workspace),
+			    workspace_registration(in->workspace)->id, window);
 	return 0;
 }
 
@@ -432,7 +438,7 @@ void incoming_free(struct incoming *incoming)
 			stage_free(*stage);
 		map_free(&in->accepted);
 		map_free(&in->windowed);
-		map_free(&in->rehearsal.files);
+		map_free(&in->simulation.files);
 		repo_close(in->repo);
 	}
 	arena_free(&incoming->arena);

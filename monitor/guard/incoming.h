@@ -7,14 +7,8 @@
 #ifndef GUARD_INCOMING_H
 #define GUARD_INCOMING_H
 
-#include "quarantine/decide.h"
-
-/* Where a git command works. All are absolute, with no link in them. */
-struct git_place {
-	const char *git_dir; /* The work tree's own, not the common one. */
-	const char *top;     /* The top of the work tree. */
-	const char *cwd;     /* Where pathspecs start: the current folder, after any -C. */
-};
+#include "git/repo.h"
+#include "quarantine/decision.h"
 
 struct incoming {
 	/* Previews of the unapproved entries that would be held, and of what they call. */
@@ -30,11 +24,12 @@ struct incoming {
 
 /*
  * Fills in *out, which is zeroed, and changes nothing but stored content. moves is from the
- * command's rule. args are the words after the subcommand, with any alias expanded. The site
+ * command's rule. args are the words after the subcommand, with any alias expanded. The workspace
  * has to be reconciled and to outlive *out. A command line that git will reject finds nothing.
  */
-int incoming_review(struct incoming *out, struct site *site, const struct git_place *place,
-		    const char *moves, const struct strings *args, struct error *err);
+int incoming_review(struct incoming *out, struct workspace *workspace,
+		    const struct git_place *place, const char *moves, const struct strings *args,
+		    struct error *err);
 
 /*
  * Call just before git runs, also when there were no changes. With agreed, which is the
@@ -48,8 +43,9 @@ int incoming_admit(struct incoming *incoming, bool agreed, struct error *err);
  * As incoming_review, but finds all unapproved entries of the commits that revisions name, also
  * those that would only be gated or flagged. A repository that cannot be read is an error.
  */
-int incoming_commits(struct incoming *out, struct site *site, const struct git_place *place,
-		     const struct strings *revisions, struct error *err);
+int incoming_commits(struct incoming *out, struct workspace *workspace,
+		     const struct git_place *place, const struct strings *revisions,
+		     struct error *err);
 /* Approves the changes, and nothing else. */
 int incoming_trust(struct incoming *incoming, struct decision *decision, struct error *err);
 

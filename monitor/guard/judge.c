@@ -1,5 +1,6 @@
 #include "guard/judge.h"
 
+#include "base/io.h"
 #include "base/path.h"
 
 #include <sys/stat.h>
@@ -16,7 +17,7 @@ static void drop_repeats(struct strings *list)
 }
 
 /* A command works in a folder that it is given, and beside a file. */
-static void add_place(struct errand *errand, const char *place, bool runs, const char *root,
+static void add_place(struct command_reads *reads, const char *place, bool runs, const char *root,
 		      struct arena *arena)
 {
 	const char *path = path_within(place, root);
@@ -25,28 +26,28 @@ static void add_place(struct errand *errand, const char *place, bool runs, const
 	if (!path)
 		return;
 	if (lstat(place, &st) == 0 && S_ISDIR(st.st_mode)) {
-		vec_push(arena, &errand->dirs, path);
+		vec_push(arena, &reads->dirs, path);
 		return;
 	}
-	vec_push(arena, &errand->dirs, path_dir(arena, path));
+	vec_push(arena, &reads->dirs, path_dir(arena, path));
 	if (runs)
-		vec_push(arena, &errand->files, path);
+		vec_push(arena, &reads->files, path);
 }
 
-bool launch_errand(struct errand *out, const struct launch *launch,
-		   const struct invocation *invocation, const char *root, struct arena *arena)
+bool launch_reads(struct command_reads *out, const struct launch *launch,
+		  const struct invocation *invocation, const char *root, struct arena *arena)
 {
 	bool runs = !invocation->tool || invocation->runs_arguments;
 	struct strings moved = { 0 };
 
-	*out = (struct errand){ 0 };
+	*out = (struct command_reads){ 0 };
 	add_place(out, launch->cwd, false, root, arena);
 	for (size_t i = 0; i < launch->places.len; i++)
 		add_place(out, launch->places.at[i], runs || i == 0, root, arena);
 	if (launch->places.len)
-		add_place(out, place_of(arena, "", launch->places.at[0]), true, root, arena);
+		add_place(out, io_resolve(arena, "", launch->places.at[0]), true, root, arena);
 	if (invocation->dir && *invocation->dir) {
-		const char *dir = place_of(arena, launch->cwd, invocation->dir);
+		const char *dir = io_resolve(arena, launch->cwd, invocation->dir);
 
 		add_place(out, dir, false, root, arena);
 		places_in_words(&moved, dir, &launch->argv,
@@ -65,7 +66,7 @@ bool launch_errand(struct errand *out, const struct launch *launch,
 }
 
 /* Whether there is something to review, adopt or say, even though nothing is in the way. */
-static bool needs_hostgate(struct site *site, const struct invocation *invocation,
+static bool needs_hostgate(struct workspace *workspace, const struct invocation *invocation,
 			   struct arena *arena)
 {
 	const struct command *command = invocation->command;
@@ -76,44 +77,48 @@ static bool needs_hostgate(struct site *site, const struct invocation *invocatio
 		return true;
 	if (!command || !(command->records || command->pushes))
 		return false;
-	changes_pending(&pending, site_ledger(site), site_workspace(site)->id, arena);
+	changes_pending(&pending, workspace_ledger(workspace),
+			workspace_registration(workspace)->id, arena);
 	vec_each (change, &pending)
-		if (change->held ? command->records : command->pushes)
+		if (change_is_held(change) ? command->records : command->pushes)
 			return true;
-	return ledger_check(site_ledger(site), &err) < 0;
+	return ledger_check(workspace_ledger(workspace), &err) < 0;
 }
 
-static bool is_clear(struct site *site, const struct errand *errand,
+static bool is_clear(struct workspace *workspace, const struct command_reads *reads,
 		     const struct invocation *invocation, struct reconcile *how,
 		     struct arena *arena)
 {
 	struct obstacles found = { 0 };
 	struct error err;
 
-	return !needs_hostgate(site, invocation, arena) &&
-	       site_judge(&found, site, errand, invocation->looks, how, arena, &err) >= 0 &&
+	return !needs_hostgate(workspace, invocation, arena) &&
+	       workspace_judge(&found, workspace, reads, invocation->looks, how, arena, &err) >=
+		       0 &&
 	       !found.changes.len && !found.contested && !found.unsealed;
 }
 
-void judge_quickly(struct strings *answer, const struct launch *launch, const struct sites *sites,
-		   const struct policy *policy, struct reconcile *how, struct arena *arena)
+void judge_quickly(struct strings *answer, const struct launch *launch,
+		   const struct workspaces *workspaces, const struct policy *policy,
+		   struct reconcile *how, struct arena *arena)
 {
 	struct invocation invocation = { 0 };
 	bool clear = launch->argv.len > 0, judged = false, enforced = false;
 
 	if (clear)
 		invocation_parse(&invocation, policy, &launch->argv, arena);
-	for (size_t i = 0; clear && i < sites->len; i++) {
-		const struct workspace *workspace = site_workspace(sites->at[i]);
-		struct errand errand;
+	for (size_t i = 0; clear && i < workspaces->len; i++) {
+		const struct registration *registration = workspace_registration(workspaces->at[i]);
+		struct command_reads reads;
 
-		if (!launch_errand(&errand, launch, &invocation, workspace->root, arena))
+		if (!launch_reads(&reads, launch, &invocation, registration->root, arena))
 			continue;
 		judged = true;
-		enforced |= workspace->profile != PROFILE_OBSERVE;
-		clear = is_clear(sites->at[i], &errand, &invocation, how, arena);
+		enforced |= registration->profile != PROFILE_OBSERVE;
+		clear = is_clear(workspaces->at[i], &reads, &invocation, how, arena);
 	}
-	/* The guard asks only about workspaces, so one that is not among the sites is unwatched. */
+	/* The guard asks only about workspaces, so one that is not among the workspaces is
+	 * unwatched. */
 	clear &= judged;
 	vec_push(arena, answer, clear ? "clear" : "ask");
 	if (clear && enforced && invocation.command && invocation.command->hooks)

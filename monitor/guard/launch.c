@@ -2,7 +2,7 @@
 
 #include "base/io.h"
 #include "base/path.h"
-#include "guard/wire.h"
+#include "ipc/message.h"
 #include "store/registry.h"
 
 #include <ctype.h>
@@ -18,7 +18,7 @@ int roots_read(struct strings *roots, const char *state, struct arena *arena, st
 	const char *path = path_join(arena, state, REGISTRY_ROOTS);
 	int status = io_load(&text, path, MAX_ROOTS_BYTES, err);
 
-	if (status == 0 && text.len && !wire_unpack(roots, buf_str(&text), arena))
+	if (status == 0 && text.len && !ipc_unpack(roots, buf_str(&text), arena))
 		return error_say(err, EINVAL, "%s is damaged", path);
 	return status;
 }
@@ -34,48 +34,20 @@ const char *roots_around(const struct strings *roots, const char *path)
 	return best;
 }
 
-const char *place_of(struct arena *arena, const char *dir, const char *path)
-{
-	const char *whole = path_join(arena, dir, path);
-	char *start = arena_strdup(arena, whole), real[PATH_MAX];
-
-	for (char *slash; !realpath(start, real); *slash = '\0') {
-		slash = strrchr(start, '/');
-		if (!slash || slash == start)
-			return path_clean(arena, whole);
-	}
-	return path_clean(arena, arena_printf(arena, "%s%s", real, whole + strlen(start)));
-}
-
-const char *place_of_name(struct arena *arena, const char *dir, const char *path)
-{
-	const char *whole = path_join(arena, dir, path);
-	const char *folder = place_of(arena, "", path_dir(arena, whole));
-
-	return path_clean(arena, path_join(arena, folder, path_base(whole)));
-}
-
-const char *place_here(struct arena *arena)
-{
-	scoped(drop_mem) char *here = getcwd(NULL, 0);
-
-	return arena_strdup(arena, here ? here : "/");
-}
-
 /* Both a link and what it leads to: either may be the change. */
 static void add_place(struct strings *out, const char *dir, const char *path,
 		      const struct strings *roots, struct arena *arena)
 {
 	if (!*path || strlen(path) >= PATH_MAX)
 		return;
-	const char *name = place_of_name(arena, dir, path);
+	const char *name = io_resolve_folder(arena, dir, path);
 	struct stat st;
 
 	if (roots_around(roots, name))
 		vec_push(arena, out, name);
 	if (lstat(name, &st) < 0 || !S_ISLNK(st.st_mode))
 		return;
-	const char *target = place_of(arena, "", name);
+	const char *target = io_resolve(arena, "", name);
 
 	if (roots_around(roots, target))
 		vec_push(arena, out, target);
@@ -127,7 +99,7 @@ void launch_describe(struct launch *out, const char *program, const struct strin
 		     const char *dir, const struct strings *roots, struct arena *arena)
 {
 	*out = (struct launch){ .cwd = dir, .argv = *argv };
-	vec_push(arena, &out->places, place_of_name(arena, dir, program));
+	vec_push(arena, &out->places, io_resolve_folder(arena, dir, program));
 	add_place(&out->places, dir, program, roots, arena);
 	places_in_words(&out->places, dir, argv, roots, arena);
 }
@@ -138,4 +110,18 @@ bool launch_touches(const struct launch *launch, const struct strings *roots)
 		if (roots_around(roots, *place))
 			return true;
 	return roots_around(roots, launch->cwd);
+}
+
+void launch_describe_git(struct launch *out, const struct git_command *git,
+			 const struct strings *roots, struct arena *arena)
+{
+	const char *others[] = { git->cwd, git->git_dir, git->common, git->exec_path };
+
+	launch_describe(out, io_resolve_folder(arena, io_current_folder(arena), git->program),
+			&git->words, git->cwd, roots, arena);
+	for (size_t i = 0; i < countof(others); i++)
+		if (others[i])
+			vec_push(arena, &out->places, io_resolve(arena, git->cwd, others[i]));
+	if (git->top)
+		out->cwd = git->top;
 }

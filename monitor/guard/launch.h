@@ -3,6 +3,7 @@
 #define GUARD_LAUNCH_H
 
 #include "base/error.h"
+#include "git/command.h"
 
 /* All paths are absolute and have no link in their folders. */
 struct launch {
@@ -22,22 +23,19 @@ int roots_read(struct strings *roots, const char *state, struct arena *arena, st
 /* The innermost root that contains path, or NULL. */
 const char *roots_around(const struct strings *roots, const char *path);
 
-/* Where a path leads from dir, with links resolved as far as it exists. */
-const char *place_of(struct arena *arena, const char *dir, const char *path);
-/* Likewise, but a link in the last step stays. */
-const char *place_of_name(struct arena *arena, const char *dir, const char *path);
 /*
  * Appends the places that the words after the first could name from dir, whole, after "=" or
  * after a short option, if those lie within one of the roots.
  */
 void places_in_words(struct strings *out, const char *dir, const struct strings *words,
 		     const struct strings *roots, struct arena *arena);
-/* The current folder, or "/" if that has been deleted. */
-const char *place_here(struct arena *arena);
 
 /* Describes a command that starts in dir. */
 void launch_describe(struct launch *out, const char *program, const struct strings *argv,
 		     const char *dir, const struct strings *roots, struct arena *arena);
 bool launch_touches(const struct launch *launch, const struct strings *roots);
+
+void launch_describe_git(struct launch *out, const struct git_command *git,
+			 const struct strings *roots, struct arena *arena);
 
 #endif

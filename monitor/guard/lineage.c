@@ -2,7 +2,7 @@
 
 #include "base/clock.h"
 #include "base/io.h"
-#include "base/process.h"
+#include "os/process.h"
 #include "store/window.h"
 
 static bool is_ancestor(pid_t wanted)
@@ -22,21 +22,22 @@ static int64_t start_of(pid_t pid)
 }
 
 static bool is_excused(const struct change *change, const struct window *window, int64_t start,
-		       struct site *site)
+		       struct workspace *workspace)
 {
-	const struct entry *entry = survey_find(site_survey(site), change->path, change->key);
+	const struct entry *entry = scan_find(workspace_scan(workspace), change->path, change->key);
 
-	return !change->held && !change->contested &&
+	return !change_is_held(change) && !change_is_contested(change) &&
 	       window_covers(window, change->rule, change->path, change->key) &&
 	       (change->tree || !entry || entry->ctime >= start);
 }
 
-void lineage_excuse(struct changes *changes, struct site *site, struct arena *arena)
+void lineage_excuse(struct changes *changes, struct workspace *workspace, struct arena *arena)
 {
 	struct windows windows = { 0 };
 
 	if (changes->len)
-		windows_list(&windows, site_ledger(site), site_workspace(site)->id, arena);
+		windows_list(&windows, workspace_ledger(workspace),
+			     workspace_registration(workspace)->id, arena);
 	vec_each (window, &windows) {
 		/* One with only a path is for what git brings in, which nobody has adopted. */
 		if ((window->path && !window->rule) || !window->attended ||
@@ -46,7 +47,7 @@ void lineage_excuse(struct changes *changes, struct site *site, struct arena *ar
 		size_t kept = 0;
 
 		vec_each (change, changes)
-			if (!is_excused(change, window, start, site))
+			if (!is_excused(change, window, start, workspace))
 				changes->at[kept++] = *change;
 		changes->len = kept;
 	}

@@ -2,12 +2,12 @@
 #ifndef GUARD_LINEAGE_H
 #define GUARD_LINEAGE_H
 
-#include "quarantine/site.h"
+#include "quarantine/workspace.h"
 
 /*
  * Takes out of changes those that an ancestor of this process has an adoption window for, and
  * that were written since it started. An installer's scripts may use what it has just written.
  */
-void lineage_excuse(struct changes *changes, struct site *site, struct arena *arena);
+void lineage_excuse(struct changes *changes, struct workspace *workspace, struct arena *arena);
 
 #endif

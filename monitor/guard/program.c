@@ -23,15 +23,6 @@ enum {
 	TURNS_OF_A_BINARY = 4,
 };
 
-void program_folders(struct strings *out, struct arena *arena)
-{
-	const char *path = getenv("PATH");
-	char *rest = arena_strdup(arena, path ? path : _PATH_DEFPATH);
-
-	for (const char *folder; (folder = strsep(&rest, ":"));)
-		vec_push(arena, out, *folder ? folder : ".");
-}
-
 bool program_is_real(const char *path)
 {
 	scoped(arena_free) struct arena arena = { 0 };
@@ -60,7 +51,7 @@ static uint32_t checksum(uint32_t sum, const char *text)
 
 static rlim_t mark_of(const struct strings *argv, struct arena *arena)
 {
-	uint32_t sum = checksum(2166136261U, place_here(arena));
+	uint32_t sum = checksum(2166136261U, io_current_folder(arena));
 
 	vec_each (word, argv)
 		sum = checksum(sum, *word);
@@ -94,7 +85,7 @@ static const char *search(const char *name, const char *from, rlim_t rounds, str
 	struct strings folders = { 0 };
 	const char *found = NULL;
 
-	program_folders(&folders, arena);
+	io_search_path(&folders, arena);
 	size_t start = position_after(&folders, from);
 
 	for (size_t i = 0, turns = 0; i < folders.len && turns <= rounds; i++) {
@@ -128,25 +119,4 @@ int program_find(const char **out, const struct strings *argv, const char *from,
 	if (may_call_back(*out))
 		setrlimit(RLIMIT_LOCKS, &limit);
 	return 0;
-}
-
-char **program_words(const struct strings *argv, struct arena *arena)
-{
-	char **words = arena_alloc(arena, (argv->len + 1) * sizeof(*words));
-
-	return memcpy(words, argv->at, argv->len * sizeof(*words));
-}
-
-int program_exec(const char *program, const struct strings *argv)
-{
-	scoped(arena_free) struct arena arena = { 0 };
-	char **words = program_words(argv, &arena);
-
-	words[0] = arena_strdup(&arena, program);
-	/* Unlike execv, it gives a script with no "#!" line to the shell. */
-	execvp(program, words);
-	int code = errno;
-
-	complain("cannot run %s: %s", program, strerror(code));
-	return code == ENOENT ? STATUS_NOT_FOUND : STATUS_CANNOT_RUN;
 }

@@ -2,9 +2,9 @@
 
 #include "base/map.h"
 #include "base/path.h"
-#include "guard/child.h"
-#include "guard/gitargs.h"
-#include "guard/wire.h"
+#include "git/args.h"
+#include "ipc/message.h"
+#include "os/child.h"
 
 #define PATCHING "pathspec-from-file= unified/U= inter-hunk-context= "
 
@@ -59,7 +59,7 @@ static struct selection select_files(const struct strings *words, struct arena *
 }
 
 /* Adds the tracked files that are selected, from the top of the work tree. */
-static void list_tracked(struct map *out, const struct gitline *git,
+static void list_tracked(struct map *out, const struct git_command *git,
 			 const struct selection *selection, struct arena *arena)
 {
 	const char *start[] = { "git", "ls-files", "-z", "--full-name", "--" };
@@ -74,18 +74,18 @@ static void list_tracked(struct map *out, const struct gitline *git,
 		vec_push(arena, &words, *pathspec);
 	if (selection->all)
 		vec_push(arena, &words, git->top);
-	struct strings argv = gitline_join(git, &options, &words, arena);
+	struct strings argv = git_command_join(git, &options, &words, arena);
 
 	if (child_output(&output, git->program, &argv))
-		wire_unpack(&names, buf_str(&output), arena);
+		ipc_unpack(&names, buf_str(&output), arena);
 	vec_each (name, &names)
 		map_put(out, str_of(*name), out);
 }
 
-void records_held(struct changes *out, struct site *site, const struct gitline *git,
+void records_held(struct changes *out, struct workspace *workspace, const struct git_command *git,
 		  const struct strings *words, struct arena *arena)
 {
-	const struct workspace *workspace = site_workspace(site);
+	const struct registration *registration = workspace_registration(workspace);
 	struct selection selection = select_files(words, arena);
 	struct changes pending = { 0 };
 	scoped(map_free) struct map tracked = { 0 };
@@ -93,12 +93,12 @@ void records_held(struct changes *out, struct site *site, const struct gitline *
 
 	if (!git->top || !(selection.all || selection.pathspecs.len))
 		return;
-	changes_pending(&pending, site_ledger(site), workspace->id, arena);
+	changes_pending(&pending, workspace_ledger(workspace), registration->id, arena);
 	vec_each (change, &pending) {
 		const char *path =
-			path_within(path_join(arena, workspace->root, change->path), git->top);
+			path_within(path_join(arena, registration->root, change->path), git->top);
 
-		if (!change->held || !path)
+		if (!change_is_held(change) || !path)
 			continue;
 		if (!listed)
 			list_tracked(&tracked, git, &selection, arena);

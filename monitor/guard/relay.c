@@ -1,8 +1,8 @@
 #include "guard/relay.h"
 
-#include "base/io.h"
 #include "base/path.h"
 #include "guard/stub.h"
+#include "os/fs.h"
 
 #include <dirent.h>
 #include <paths.h>
@@ -52,7 +52,7 @@ bool relay_close(const char *folder, struct arena *arena)
 	bool refused = unlink(path_join(arena, folder, REFUSED)) == 0;
 	scoped(drop_fd) int parent = open(path_dir(arena, folder), O_PATH | O_CLOEXEC);
 
-	io_remove_tree(parent, path_base(folder));
+	fs_remove_tree(parent, path_base(folder));
 	return refused;
 }
 

@@ -28,26 +28,26 @@ static int arrived_stat(struct source *source, const char *path, struct file_inf
 	return arrived_read(source, path, info, NULL);
 }
 
-struct stage *stage_new(const struct rehearsal *rehearsal, struct site *site,
-			const struct strings *known, struct witness *witness)
+struct stage *stage_new(const struct simulation *simulation, struct workspace *workspace,
+			const struct strings *known, struct approvals *approvals)
 {
 	struct stage *stage = xcalloc(1, sizeof(*stage));
-	struct source *local = &site_folder(site)->source;
+	struct source *local = &workspace_folder(workspace)->source;
 
 	stage->arrived = (struct source){ local->root, .stat = arrived_stat, .read = arrived_read };
-	stage->repo = rehearsal->repo;
+	stage->repo = simulation->repo;
 	overlay_init(&stage->overlay, local, local->root);
-	map_each (slot, &rehearsal->files) {
+	map_each (slot, &simulation->files) {
 		map_put(&stage->files, slot->key, slot->value);
 		overlay_take(&stage->overlay, slot->key.data, &stage->arrived);
 	}
-	stage->survey = survey_new(&stage->overlay.source, site_policy(site), witness);
-	site_recall(site, stage->survey);
+	stage->scan = scan_new(&stage->overlay.source, workspace_policy(workspace), approvals);
+	workspace_recall(workspace, stage->scan);
 	vec_each (path, known)
-		survey_touch(stage->survey, *path);
+		scan_touch(stage->scan, *path);
 	map_each (slot, &stage->files)
-		survey_touch(stage->survey, slot->key.data);
-	stage->entries = survey_update(stage->survey);
+		scan_touch(stage->scan, slot->key.data);
+	stage->entries = scan_update(stage->scan);
 	return stage;
 }
 
@@ -78,27 +78,27 @@ static bool is_lost(struct stage *stage, const struct entry *entry)
 	struct file_info home;
 
 	/* A file that cannot be read by key has one entry, and has lost none. */
-	return !survey_find(stage->survey, entry->path, entry->key) &&
-	       !survey_find(stage->survey, entry->path, "") &&
+	return !scan_find(stage->scan, entry->path, entry->key) &&
+	       !scan_find(stage->scan, entry->path, "") &&
 	       source->stat(source, entry->home, &home) == 0 && home.kind != FILE_ABSENT;
 }
 
-void stage_deletions(struct entries *out, struct stage *stage, const struct survey *now,
+void stage_deletions(struct entries *out, struct stage *stage, const struct scan *now,
 		     struct arena *arena)
 {
-	vec_each (subject, survey_subjects(now)) {
+	vec_each (subject, scan_files(now)) {
 		if (!stage_arrival(stage, (*subject)->path))
 			continue;
 		vec_each (entry, &(*subject)->entries)
 			if ((*entry)->removal == ACTION_HOLD &&
-			    (*entry)->verdict != VERDICT_UNAPPROVED && is_lost(stage, *entry))
+			    (*entry)->approval != APPROVAL_NONE && is_lost(stage, *entry))
 				vec_push(arena, out, deletion_of(*entry, arena));
 	}
 }
 
 void stage_free(struct stage *stage)
 {
-	survey_free(stage->survey);
+	scan_free(stage->scan);
 	overlay_clear(&stage->overlay);
 	map_free(&stage->files);
 	free(stage);

@@ -2,8 +2,8 @@
 #ifndef GUARD_WORKTREE_H
 #define GUARD_WORKTREE_H
 
-#include "guard/gitline.h"
-#include "quarantine/decide.h"
+#include "git/command.h"
+#include "quarantine/decision.h"
 
 /* The folders outside the workspace that a command names, by whether they were work trees. */
 struct worktrees {
@@ -11,14 +11,15 @@ struct worktrees {
 };
 
 /* Call before git runs. */
-void worktrees_note(struct worktrees *out, const struct gitline *git, const struct strings *words,
-		    struct arena *arena);
+void worktrees_note(struct worktrees *out, const struct git_command *git,
+		    const struct strings *words, struct arena *arena);
 
 /*
- * Registers, in the site's project, those that have become work trees of the repository and lie
- * in no workspace. Unregisters those of the project that have gone, unless they hold something.
+ * Registers, in the workspace's project, those that have become work trees of the repository and
+ * lie in no workspace. Unregisters those of the project that have gone, unless they hold something.
  */
-int worktrees_update(const struct worktrees *noted, const struct gitline *git, struct site *site,
-		     const struct policy *policy, struct arena *arena, struct error *err);
+int worktrees_update(const struct worktrees *noted, const struct git_command *git,
+		     struct workspace *workspace, const struct policy *policy, struct arena *arena,
+		     struct error *err);
 
 #endif

@@ -39,24 +39,24 @@ struct baseline baseline_of_entry(const struct entry *entry, const struct digest
 	};
 }
 
-struct digest content_of_entry(struct site *site, const struct entry *entry)
+struct digest content_of_entry(struct workspace *workspace, const struct entry *entry)
 {
 	struct stored_seal seal;
 
 	if (!entry->tree)
 		return entry->content;
-	stored_seal_get(&seal, site->ledger, site->workspace.id, entry->path);
+	stored_seal_get(&seal, workspace->ledger, workspace->registration.id, entry->path);
 	return seal.manifest;
 }
 
-struct change change_of_entry(struct site *site, const struct entry *entry,
+struct change change_of_entry(struct workspace *workspace, const struct entry *entry,
 			      const struct baseline *baseline, struct arena *arena)
 {
-	int64_t project = site->workspace.project;
+	int64_t project = workspace->registration.project;
 	const struct entry *needs = entry->needs;
 	struct change change = {
 		.id = change_id(project, entry->path, entry->key, &entry->digest),
-		.workspace = site->workspace.id,
+		.workspace = workspace->registration.id,
 		.path = entry->path,
 		.key = entry->key,
 		.digest = entry->digest,
@@ -74,14 +74,14 @@ struct change change_of_entry(struct site *site, const struct entry *entry,
 		.tree = entry->tree,
 		.before = baseline ? baseline->value : NULL,
 		.after = entry->value,
-		.content = content_of_entry(site, entry),
+		.content = content_of_entry(workspace, entry),
 	};
 
 	if (baseline)
 		change.baseline = baseline->content;
 	if (needs)
 		change.parent = change_id(project, needs->path, needs->key, &needs->digest);
-	if (entry->verdict == VERDICT_RETURNED) {
+	if (entry->approval == APPROVAL_REPLACED) {
 		change.kind = CHANGE_RETURNED;
 		change.action = ACTION_FLAG;
 	}

@@ -8,7 +8,7 @@
 
 static bool is_ignored(const struct settling *s)
 {
-	vec_each (dir, &s->site->workspace.ignored)
+	vec_each (dir, &s->workspace->registration.ignored)
 		if (path_within(s->path, *dir))
 			return true;
 	return false;
@@ -16,22 +16,22 @@ static bool is_ignored(const struct settling *s)
 
 static bool is_softened(const struct settling *s, const struct change *change)
 {
-	const struct workspace *workspace = &s->site->workspace;
+	const struct registration *registration = &s->workspace->registration;
 
 	if (is_ignored(s))
 		return true;
 	vec_each (window, &s->round->windows)
 		if (window_covers(window, change->rule, change->path, change->key))
 			return true;
-	return change->standing || workspace->paused_until > s->round->start;
+	return change->standing || registration->paused_until > s->round->start;
 }
 
 /* Whether a rule that is new since the last look has found this in a file that is not. */
 static bool was_there_first(const struct settling *s, const struct entry *entry)
 {
-	int64_t seen = s->site->workspace.policy_seen;
+	int64_t seen = s->workspace->registration.policy_seen;
 
-	if (!seen || seen == s->site->policy->since || entry->unstorable)
+	if (!seen || seen == s->workspace->policy->since || entry->unstorable)
 		return false;
 	if (s->is_known && !digest_is_zero(&s->known.safe))
 		return digest_eq(&s->known.safe, &entry->content);
@@ -51,7 +51,8 @@ static void recall(struct settling *s, struct finding *finding)
 	}
 	if (finding->old) {
 		past = *finding->old;
-	} else if (!change_get(&past, s->site->ledger, change->workspace, &change->id, s->arena)) {
+	} else if (!change_get(&past, s->workspace->ledger, change->workspace, &change->id,
+			       s->arena)) {
 		change->standing = finding->entry && was_there_first(s, finding->entry);
 		past = *change;
 		past.time = 0;
@@ -79,7 +80,7 @@ static void recall(struct settling *s, struct finding *finding)
 /* Whether a file or a link has taken the place of a folder above the path. */
 static bool is_cut_off(struct settling *s)
 {
-	struct source *source = &s->site->overlay.source;
+	struct source *source = &s->workspace->overlay.source;
 	struct file_info info;
 
 	for (const char *dir = s->path; *(dir = path_dir(s->arena, dir));)
@@ -90,7 +91,7 @@ static bool is_cut_off(struct settling *s)
 
 static void add_finding(struct settling *s, struct finding finding)
 {
-	const struct workspace *workspace = &s->site->workspace;
+	const struct registration *registration = &s->workspace->registration;
 	struct change *change = &finding.change;
 	const struct entry *entry = finding.entry;
 	bool movable = entry ? !(entry->tree || entry->needs ||
@@ -98,7 +99,7 @@ static void add_finding(struct settling *s, struct finding finding)
 			     : !is_cut_off(s);
 
 	recall(s, &finding);
-	bool strict = workspace->profile == PROFILE_STRICT && change->action == ACTION_GATE &&
+	bool strict = registration->profile == PROFILE_STRICT && change->action == ACTION_GATE &&
 		      !(s->subject && s->subject->broken);
 
 	bool forced = s->round->forced && map_get(s->round->forced, digest_str(&change->id));
@@ -109,23 +110,23 @@ static void add_finding(struct settling *s, struct finding finding)
 	if (change->action == ACTION_HOLD && is_softened(s, change))
 		change->action = ACTION_GATE;
 
-	bool admitted = map_get(&s->site->admitted, str_of(s->path));
+	bool admitted = map_get(&s->workspace->admitted, str_of(s->path));
 	/* These are about to be written, so holding them cannot be left to a daemon. */
 	bool late = admitted || map_get(&s->round->late, str_of(s->path));
-	bool due = change->action == ACTION_HOLD && workspace->profile != PROFILE_OBSERVE &&
-		   (workspace->active || admitted);
+	bool due = change->action == ACTION_HOLD && registration->profile != PROFILE_OBSERVE &&
+		   (registration->active || admitted);
 
 	if (forced) {
 		finding.offends = movable;
 	} else if (due && s->round->how->patient && !late && change->trigger < TRIGGER_AMBIENT &&
 		   !is_under_git(s->path)) {
-		site_remind(s->site, PATIENCE);
+		workspace_remind(s->workspace, PATIENCE);
 	} else {
 		finding.offends = due && (s->round->how->hold || late);
 	}
 	/* A pause or a window ends by itself. What only a command ends raises the revision. */
-	s->site->unfinished |= finding.dangerous && !finding.offends && !is_ignored(s) &&
-			       workspace->profile != PROFILE_OBSERVE;
+	s->workspace->unfinished |= finding.dangerous && !finding.offends && !is_ignored(s) &&
+				    registration->profile != PROFILE_OBSERVE;
 	vec_push(s->arena, &s->findings, finding);
 }
 
@@ -140,33 +141,33 @@ static struct approval deletion_mark(struct approval deletion, const struct dige
  * An approved deletion holds for the values that it has taken away, which branches bring back.
  * It ends once the key has any other, since nobody has agreed to lose that.
  */
-static void expire_deletion(struct site *site, const struct entry *entry)
+static void expire_deletion(struct workspace *workspace, const struct entry *entry)
 {
-	struct approval deletion = site_approval(site, entry);
+	struct approval deletion = workspace_approval(workspace, entry);
 
 	deletion.digest = (struct digest){ { 0 } };
 	struct approval mark = deletion_mark(deletion, &entry->digest);
 
-	if (approval_verdict(site->ledger, &deletion) != VERDICT_UNAPPROVED &&
-	    approval_verdict(site->ledger, &mark) == VERDICT_UNAPPROVED)
-		approval_revoke(site->ledger, &deletion);
+	if (approval_lookup(workspace->ledger, &deletion) != APPROVAL_NONE &&
+	    approval_lookup(workspace->ledger, &mark) == APPROVAL_NONE)
+		approval_revoke(workspace->ledger, &deletion);
 }
 
 static void update_baseline(struct settling *s, const struct entry *entry,
 			    const struct baseline *old)
 {
-	struct digest content = content_of_entry(s->site, entry);
+	struct digest content = content_of_entry(s->workspace, entry);
 	struct baseline baseline = baseline_of_entry(entry, &content);
 
 	if (old && digest_eq(&old->digest, &entry->digest) && old->removal == baseline.removal)
 		return;
 	if (!entry->unstorable && !settling_store(s) && s->stale)
 		return;
-	baseline_save(s->site->ledger, s->site->workspace.id, &baseline);
+	baseline_save(s->workspace->ledger, s->workspace->registration.id, &baseline);
 	if (baseline.removal && !(old && digest_eq(&old->digest, &entry->digest)))
-		expire_deletion(s->site, entry);
+		expire_deletion(s->workspace, entry);
 	if (old && entry->tree)
-		content_release(s->site->ledger, &old->content);
+		content_release(s->workspace->ledger, &old->content);
 }
 
 static void find_entries(struct settling *s)
@@ -177,16 +178,16 @@ static void find_entries(struct settling *s)
 		bool as_before = baseline && digest_eq(&baseline->digest, &entry->digest);
 
 		/* A tree is found again by its marker. */
-		if (entry->tree && !known_get(&(struct known){ 0 }, s->site->ledger,
-					      s->site->workspace.id, entry->seen_as))
-			known_save(s->site->ledger, s->site->workspace.id, entry->seen_as,
-				   &(struct known){ 0 });
-		if (entry->verdict == VERDICT_APPROVED ||
-		    (entry->verdict == VERDICT_RETURNED && as_before))
+		if (entry->tree && !known_get(&(struct known){ 0 }, s->workspace->ledger,
+					      s->workspace->registration.id, entry->seen_as))
+			known_save(s->workspace->ledger, s->workspace->registration.id,
+				   entry->seen_as, &(struct known){ 0 });
+		if (entry->approval == APPROVAL_GIVEN ||
+		    (entry->approval == APPROVAL_REPLACED && as_before))
 			update_baseline(s, entry, baseline);
-		else if (entry->verdict != VERDICT_UNKNOWN)
+		else if (entry->approval != APPROVAL_UNKNOWN)
 			add_finding(s,
-				    (struct finding){ .change = change_of_entry(s->site, entry,
+				    (struct finding){ .change = change_of_entry(s->workspace, entry,
 										baseline, s->arena),
 						      .entry = entry });
 	}
@@ -206,11 +207,11 @@ static bool is_held_away(const struct settling *s, const struct baseline *baseli
 
 static void find_deletion(struct settling *s, const struct baseline *baseline)
 {
-	struct site *site = s->site;
+	struct workspace *workspace = s->workspace;
 	struct change change = {
-		.id = change_id(site->workspace.project, s->path, baseline->key,
+		.id = change_id(workspace->registration.project, s->path, baseline->key,
 				&(struct digest){ { 0 } }),
-		.workspace = site->workspace.id,
+		.workspace = workspace->registration.id,
 		.path = s->path,
 		.key = baseline->key,
 		.kind = CHANGE_DELETED,
@@ -221,33 +222,34 @@ static void find_deletion(struct settling *s, const struct baseline *baseline)
 		.says = baseline->says,
 		.trigger = baseline->trigger,
 		/* Nothing is let loose where the whole folder has gone. */
-		.action = site_has(site, baseline->home) ? baseline->removal
-			  : baseline->shared		 ? ACTION_NONE
-							 : ACTION_FLAG,
+		.action = workspace_has(workspace, baseline->home) ? baseline->removal
+			  : baseline->shared			   ? ACTION_NONE
+								   : ACTION_FLAG,
 		.before = baseline->value,
 		.baseline = baseline->content,
 	};
-	struct approval approval = change_approval(site, &change);
+	struct approval approval = change_approval(workspace, &change);
 
 	if (s->subject)
 		change.content = s->subject->content;
 	if (change.action == ACTION_HOLD && is_cut_off(s)) {
 		change.action = ACTION_GATE;
 		change.note = "it cannot be put back while a file or link has its folder's place";
-		s->site->unfinished = true;
+		s->workspace->unfinished = true;
 	}
-	bool approved = approval_verdict(site->ledger, &approval) != VERDICT_UNAPPROVED;
+	bool approved = approval_lookup(workspace->ledger, &approval) != APPROVAL_NONE;
 
 	if (!baseline->removal || !change.action || approved) {
 		struct approval mark = deletion_mark(approval, &baseline->digest);
 
 		/* An emptied file is usually being saved, and may yet need its baseline. */
-		if (site_has(site, s->path) && (!s->subject || s->subject->absent))
+		if (workspace_has(workspace, s->path) && (!s->subject || s->subject->absent))
 			return;
 		if (approved)
-			approval_grant(site->ledger, &mark, &(struct digest){ { 0 } });
-		baseline_drop(site->ledger, site->workspace.id, s->path, baseline->key);
-		content_release(site->ledger, &baseline->content);
+			approval_grant(workspace->ledger, &mark, &(struct digest){ { 0 } });
+		baseline_drop(workspace->ledger, workspace->registration.id, s->path,
+			      baseline->key);
+		content_release(workspace->ledger, &baseline->content);
 	} else if (!is_held_away(s, baseline)) {
 		add_finding(s, (struct finding){ .change = change });
 	}
@@ -256,8 +258,8 @@ static void find_deletion(struct settling *s, const struct baseline *baseline)
 /* A file that is only no longer called, or cannot be read by key, has lost nothing. */
 static bool is_intact(struct settling *s)
 {
-	const struct subject *subject = s->subject;
-	struct source *source = &s->site->overlay.source;
+	const struct scanned_file *subject = s->subject;
+	struct source *source = &s->workspace->overlay.source;
 	struct file_info info;
 
 	if (subject)
@@ -272,7 +274,7 @@ static bool is_intact(struct settling *s)
 
 static void find_deletions(struct settling *s)
 {
-	const struct subject *subject = s->subject;
+	const struct scanned_file *subject = s->subject;
 	scoped(map_free) struct map present = { 0 };
 
 	if (is_intact(s))
@@ -286,7 +288,8 @@ static void find_deletions(struct settling *s)
 		if (map_get(&present, str_of(baseline->key)))
 			continue;
 		if (by_key && !*baseline->key && !subject->absent)
-			baseline_drop(s->site->ledger, s->site->workspace.id, s->path, "");
+			baseline_drop(s->workspace->ledger, s->workspace->registration.id, s->path,
+				      "");
 		else
 			find_deletion(s, baseline);
 	}

@@ -27,26 +27,27 @@ static const struct change *offender_at(const struct offenders *offenders, const
 
 static bool is_standing(const struct choice *choice, const struct entry *entry)
 {
-	struct site *site = choice->round->site;
+	struct workspace *workspace = choice->round->workspace;
 	struct digest id =
-		change_id(site->workspace.project, entry->path, entry->key, &entry->digest);
+		change_id(workspace->registration.project, entry->path, entry->key, &entry->digest);
 	struct change change;
 
-	return change_get(&change, site->ledger, site->workspace.id, &id, &choice->round->arena) &&
+	return change_get(&change, workspace->ledger, workspace->registration.id, &id,
+			  &choice->round->arena) &&
 	       change.standing && !change.rejected;
 }
 
 static bool may_stay(const struct choice *choice, const struct entry *entry)
 {
-	struct site *site = choice->round->site;
+	struct workspace *workspace = choice->round->workspace;
 	const struct change *offender = offender_at(choice->offenders, entry->key);
-	const struct entry *now = survey_find(site->survey, choice->path, entry->key);
+	const struct entry *now = scan_find(workspace->scan, choice->path, entry->key);
 
 	if (offender && digest_eq(&offender->digest, &entry->digest))
 		return false;
 	if (entry->harmless || (now && digest_eq(&now->digest, &entry->digest)))
 		return true;
-	if (site->witness.verdict(&site->witness, entry) != VERDICT_UNAPPROVED ||
+	if (workspace->approvals.lookup(&workspace->approvals, entry) != APPROVAL_NONE ||
 	    is_standing(choice, entry))
 		return true;
 	return !offender && *entry->key && entry->action < ACTION_HOLD;
@@ -62,7 +63,7 @@ static bool take(const struct choice *choice, const struct image *image, bool sp
 	struct entries entries = { 0 };
 	size_t restored = 0, deleted = 0;
 
-	survey_suppose(&entries, round->site->survey, choice->path, NULL, image, &round->arena);
+	scan_suppose(&entries, round->workspace->scan, choice->path, NULL, image, &round->arena);
 	vec_each (entry, &entries) {
 		const struct change *offender = offender_at(choice->offenders, (*entry)->key);
 
@@ -83,7 +84,8 @@ static bool take_stored(const struct choice *choice, const struct digest *conten
 	struct image image;
 
 	return !digest_is_zero(content) &&
-	       content_get(&image, choice->round->site->ledger, content, &choice->round->arena) &&
+	       content_get(&image, choice->round->workspace->ledger, content,
+			   &choice->round->arena) &&
 	       take(choice, &image, false);
 }
 
@@ -110,7 +112,7 @@ static bool take_spliced(const struct choice *choice, const struct rule *rule,
 		struct error err;
 
 		if (!digest_eq(wanted, &loaded) &&
-		    !content_get(&from, round->site->ledger, wanted, &round->arena))
+		    !content_get(&from, round->workspace->ledger, wanted, &round->arena))
 			return false;
 		loaded = *wanted;
 		if (!*(*it)->key || from.kind == FILE_LINK ||
@@ -131,13 +133,13 @@ bool hold_replacement(struct image *out, struct round *round, const char *path,
 		      const struct image *current, const struct offenders *offenders,
 		      const struct baselines *baselines)
 {
-	struct site *site = round->site;
+	struct workspace *workspace = round->workspace;
 	const struct choice choice = { round, path, offenders, out };
-	const struct subject *subject = survey_subject(site->survey, path);
+	const struct scanned_file *subject = scan_file(workspace->scan, path);
 	const struct rule *rule = subject ? subject->rule : NULL;
 	struct known known;
 
-	known_get(&known, site->ledger, site->workspace.id, path);
+	known_get(&known, workspace->ledger, workspace->registration.id, path);
 	bool is_new = digest_is_zero(&known.safe);
 
 	if (rule && rule->format && rule->format->splicer && current->kind == FILE_REGULAR &&

@@ -1,7 +1,7 @@
 /* Puts approved changes back, merged into the file as it is by then. */
 #include "quarantine/round.h"
 
-#include "vcs/lines.h"
+#include "git/lines.h"
 
 /* The changes that came with one version of the file. */
 struct release {
@@ -18,8 +18,8 @@ static struct entries entries_of(const struct release *release, const struct ima
 {
 	struct entries entries = { 0 };
 
-	survey_suppose(&entries, release->round->site->survey, release->path,
-		       release->changes.at[0]->seen_as, image, &release->round->arena);
+	scan_suppose(&entries, release->round->workspace->scan, release->path,
+		     release->changes.at[0]->seen_as, image, &release->round->arena);
 	return entries;
 }
 
@@ -35,12 +35,12 @@ static bool has_entry(const struct entries *entries, const struct entry *entry)
 /* Whether the writer's version would bring nothing unapproved with it. */
 static bool is_all_approved(const struct release *release, const struct entries *theirs)
 {
-	struct site *site = release->round->site;
+	struct workspace *workspace = release->round->workspace;
 	struct entries ours = entries_of(release, release->ours);
 
 	vec_each (entry, theirs)
 		if (!(*entry)->harmless && !has_entry(&ours, *entry) &&
-		    site->witness.verdict(&site->witness, *entry) == VERDICT_UNAPPROVED)
+		    workspace->approvals.lookup(&workspace->approvals, *entry) == APPROVAL_NONE)
 			return false;
 	vec_each (change, release->pending)
 		if (change->held && change->kind == CHANGE_DELETED &&
@@ -53,7 +53,8 @@ static bool is_all_approved(const struct release *release, const struct entries 
 static bool splice_keys(const struct release *release)
 {
 	struct round *round = release->round;
-	const struct rule *rule = policy_rule(round->site->policy, release->changes.at[0]->rule);
+	const struct rule *rule =
+		policy_rule(round->workspace->policy, release->changes.at[0]->rule);
 	scoped(buf_free) struct buf text = { 0 };
 	struct image *ours = release->ours;
 	struct error err;
@@ -75,23 +76,23 @@ static bool splice_keys(const struct release *release)
 /* A clean merge of two approved versions is approved. */
 static void approve_merge(const struct release *release, const struct image *merged)
 {
-	struct site *site = release->round->site;
+	struct workspace *workspace = release->round->workspace;
 	struct entries before = entries_of(release, release->ours),
 		       after = entries_of(release, merged);
-	struct digest content = content_put(site->ledger, merged);
+	struct digest content = content_put(workspace->ledger, merged);
 
 	/* Having no entry is no approval: a hook has none until it is executable. */
 	if (!before.len)
 		return;
 	vec_each (entry, &before)
 		if (!*(*entry)->key &&
-		    site->witness.verdict(&site->witness, *entry) == VERDICT_UNAPPROVED)
+		    workspace->approvals.lookup(&workspace->approvals, *entry) == APPROVAL_NONE)
 			return;
 	vec_each (entry, &after) {
-		struct approval approval = site_approval(site, *entry);
+		struct approval approval = workspace_approval(workspace, *entry);
 
 		if (!*(*entry)->key && !*release->changes.at[0]->key)
-			approval_grant(site->ledger, &approval, &content);
+			approval_grant(workspace->ledger, &approval, &content);
 	}
 }
 
@@ -104,7 +105,7 @@ static int merge_lines(const struct release *release, struct error *err)
 	int status = -EBUSY;
 
 	if (ours->kind == FILE_REGULAR && release->theirs.kind == FILE_REGULAR &&
-	    content_get(&base, round->site->ledger, &first->stand_in, &round->arena) &&
+	    content_get(&base, round->workspace->ledger, &first->stand_in, &round->arena) &&
 	    base.kind != FILE_LINK)
 		status = lines_merge(&text, base.bytes, ours->bytes, release->theirs.bytes, err);
 	if (status == 0) {
@@ -124,7 +125,7 @@ static int merge_lines(const struct release *release, struct error *err)
 				 " and 'hostgate approve --overwrite %s' stores the present one "
 				 "and replaces it",
 				 release->path, id, id, id);
-	displaced_keep(round, release->path, ours, NULL);
+	swapped_out_keep(round, release->path, ours, NULL);
 	*ours = release->theirs;
 	return 0;
 }
@@ -132,11 +133,11 @@ static int merge_lines(const struct release *release, struct error *err)
 static int release_version(struct release *release, struct error *err)
 {
 	struct round *round = release->round;
-	struct site *site = round->site;
+	struct workspace *workspace = round->workspace;
 	const struct change *first = release->changes.at[0];
 	struct digest ours = image_digest(release->ours);
 
-	if (!content_get(&release->theirs, site->ledger, &first->content, &round->arena))
+	if (!content_get(&release->theirs, workspace->ledger, &first->content, &round->arena))
 		return error_say(err, ENOENT, "the content of %s is no longer stored",
 				 change_short_id(&first->id).text);
 	struct entries theirs = entries_of(release, &release->theirs);
@@ -156,14 +157,15 @@ static int release_version(struct release *release, struct error *err)
 		(*change)->held = false;
 	/* Changes that were approved earlier, and waited for these, have come back with them. */
 	for (size_t i = 0; whole && i < theirs.len; i++) {
-		struct digest id = change_id(site->workspace.project, release->path,
+		struct digest id = change_id(workspace->registration.project, release->path,
 					     theirs.at[i]->key, &theirs.at[i]->digest);
 		struct change waiting;
 
-		if (change_get(&waiting, site->ledger, site->workspace.id, &id, &round->arena) &&
+		if (change_get(&waiting, workspace->ledger, workspace->registration.id, &id,
+			       &round->arena) &&
 		    waiting.state == CHANGE_APPROVED && waiting.held) {
 			waiting.held = false;
-			change_save(site->ledger, &waiting);
+			change_save(workspace->ledger, &waiting);
 		}
 	}
 	return status;
@@ -172,23 +174,23 @@ static int release_version(struct release *release, struct error *err)
 static int unpark(struct round *round, struct change *change, const struct image *current,
 		  struct error *err)
 {
-	struct site *site = round->site;
+	struct workspace *workspace = round->workspace;
 	struct file_info info;
 
-	if (folder_read_at(site->folder.fd, change->parked, &info, NULL) < 0 || !info.kind)
-		return error_say(err, ENOENT, "%s, where %s was kept, has gone", change->parked,
+	if (folder_read_at(workspace->folder.fd, change->renamed_to, &info, NULL) < 0 || !info.kind)
+		return error_say(err, ENOENT, "%s, where %s was kept, has gone", change->renamed_to,
 				 change->path);
-	content_put(site->ledger, current);
+	content_put(workspace->ledger, current);
 	struct swap *swap = swap_plan(round, change->path, current,
 				      &(struct image){ .kind = FILE_ABSENT }, false);
 
-	swap->from = change->parked;
-	intent_drop(site->ledger, site->workspace.id, &swap->intent);
+	swap->from = change->renamed_to;
+	intent_drop(workspace->ledger, workspace->registration.id, &swap->intent);
 	/* Until the exchange the parked file is what lies there, and must be left alone. */
 	swap->intent =
-		(struct intent){ change->path, change->parked, .placed = swap->intent.expected,
+		(struct intent){ change->path, change->renamed_to, .placed = swap->intent.expected,
 				 .parks = true, .time = swap->intent.time };
-	intent_save(site->ledger, site->workspace.id, &swap->intent);
+	intent_save(workspace->ledger, workspace->registration.id, &swap->intent);
 	change->held = false;
 	return 0;
 }
@@ -205,14 +207,14 @@ int release_plan(struct round *round, const struct offenders *approved,
 		 const struct changes *pending, bool overwrite, struct error *err)
 {
 	const char *path = approved->at[0]->path;
-	const struct image current = site_read(round->site, path, &round->arena);
+	const struct image current = workspace_read(round->workspace, path, &round->arena);
 	struct image result = current;
 
 	if (current.kind > FILE_LINK)
 		return error_say(err, EBUSY, "%s is in the way and cannot be stored; move it aside",
 				 path);
 	qsort(approved->at, approved->len, sizeof(struct change *), compare_times);
-	if (approved->at[approved->len - 1]->parked) {
+	if (approved->at[approved->len - 1]->renamed_to) {
 		vec_each (change, approved)
 			(*change)->held = false;
 		return unpark(round, approved->at[approved->len - 1], &current, err);
@@ -226,12 +228,12 @@ int release_plan(struct round *round, const struct offenders *approved,
 					   .overwrite = overwrite,
 					   .pending = pending };
 
-		if ((*first)->parked || map_get(&done, digest_str(&(*first)->content)))
+		if ((*first)->renamed_to || map_get(&done, digest_str(&(*first)->content)))
 			continue;
 		map_put(&done, digest_str(&(*first)->content), *first);
 		vec_push(&round->arena, &release.changes, *first);
 		vec_each (change, approved)
-			if (change != first && !(*change)->parked &&
+			if (change != first && !(*change)->renamed_to &&
 			    digest_eq(&(*change)->content, &(*first)->content))
 				vec_push(&round->arena, &release.changes, *change);
 		int status = release_version(&release, err);
@@ -242,7 +244,7 @@ int release_plan(struct round *round, const struct offenders *approved,
 	struct digest before = image_digest(&current), after = image_digest(&result);
 
 	if (!digest_eq(&before, &after)) {
-		content_put(round->site->ledger, &current);
+		content_put(round->workspace->ledger, &current);
 		swap_plan(round, path, &current, &result, false);
 	}
 	return 0;

@@ -7,11 +7,11 @@
 #include "base/path.h"
 #include "workspace/seal.h"
 
-static const struct entry *tree_around(const struct site *site, const char *path,
+static const struct entry *tree_around(const struct workspace *workspace, const char *path,
 				       struct arena *arena)
 {
 	while (*(path = path_dir(arena, path))) {
-		const struct entry *entry = survey_find(site->survey, path, "");
+		const struct entry *entry = scan_find(workspace->scan, path, "");
 
 		if (entry && entry->tree)
 			return entry;
@@ -20,20 +20,20 @@ static const struct entry *tree_around(const struct site *site, const char *path
 }
 
 /* Goes by the last seal, however old: whatever has changed since shows in the next. */
-static bool is_approved(struct site *site, const struct entry *tree)
+static bool is_approved(struct workspace *workspace, const struct entry *tree)
 {
 	struct entry sealed = *tree;
 
-	site->witness.seal(&site->witness, tree, 0, &sealed.digest);
-	return site->witness.verdict(&site->witness, &sealed) != VERDICT_UNAPPROVED;
+	workspace->approvals.seal(&workspace->approvals, tree, 0, &sealed.digest);
+	return workspace->approvals.lookup(&workspace->approvals, &sealed) != APPROVAL_NONE;
 }
 
-static bool read_manifest(struct str *out, struct site *site, const struct entry *tree,
+static bool read_manifest(struct str *out, struct workspace *workspace, const struct entry *tree,
 			  struct arena *arena)
 {
-	struct digest content = content_of_entry(site, tree);
+	struct digest content = content_of_entry(workspace, tree);
 	struct image image = { 0 };
-	bool found = content_get(&image, site->ledger, &content, arena);
+	bool found = content_get(&image, workspace->ledger, &content, arena);
 
 	*out = image.bytes;
 	return found;
@@ -47,18 +47,18 @@ static struct reseal *reseal_find(const struct reseals *reseals, const char *tre
 	return NULL;
 }
 
-void reseals_plan(struct reseals *out, struct site *site, const struct changes *approved,
+void reseals_plan(struct reseals *out, struct workspace *workspace, const struct changes *approved,
 		  struct arena *arena)
 {
 	vec_each (change, approved) {
 		const struct entry *tree =
-			change->held ? tree_around(site, change->path, arena) : NULL;
+			change->held ? tree_around(workspace, change->path, arena) : NULL;
 		struct reseal fresh = { 0 };
 
-		if (!tree || !is_approved(site, tree))
+		if (!tree || !is_approved(workspace, tree))
 			continue;
 		if (!reseal_find(out, tree->path) &&
-		    read_manifest(&fresh.manifest, site, tree, arena)) {
+		    read_manifest(&fresh.manifest, workspace, tree, arena)) {
 			fresh.tree = arena_strdup(arena, tree->path);
 			vec_push(arena, out, fresh);
 		}
@@ -69,32 +69,32 @@ void reseals_plan(struct reseals *out, struct site *site, const struct changes *
 	}
 }
 
-int reseals_approve(struct site *site, const struct reseals *reseals,
+int reseals_approve(struct workspace *workspace, const struct reseals *reseals,
 		    const struct decision *decision, struct error *err)
 {
 	scoped(arena_free) struct arena arena = { 0 };
-	struct errand errand = { 0 };
-	struct reconcile how = { .seal = &errand };
+	struct command_reads reads = { 0 };
+	struct reconcile how = { .seal = &reads };
 	struct changes trees = { 0 };
 	struct decision same = *decision;
 
 	if (!reseals->len)
 		return 0;
 	vec_each (reseal, reseals)
-		vec_push(&arena, &errand.files, reseal->tree);
-	int status = site_seal(site, &how, err);
+		vec_push(&arena, &reads.files, reseal->tree);
+	int status = workspace_seal(workspace, &how, err);
 
-	if (status < 0 || (status = reconcile_locked(site, &how, NULL, err)) < 0)
+	if (status < 0 || (status = reconcile_locked(workspace, &how, NULL, err)) < 0)
 		return status;
 	vec_each (reseal, reseals) {
-		const struct entry *tree = survey_find(site->survey, reseal->tree, "");
+		const struct entry *tree = scan_find(workspace->scan, reseal->tree, "");
 		struct str manifest;
 
-		if (tree && tree->tree && tree->verdict == VERDICT_UNAPPROVED &&
-		    read_manifest(&manifest, site, tree, &arena) &&
+		if (tree && tree->tree && tree->approval == APPROVAL_NONE &&
+		    read_manifest(&manifest, workspace, tree, &arena) &&
 		    seal_same_but_for(reseal->manifest, manifest, &reseal->released))
-			vec_push(&arena, &trees, change_of_entry(site, tree, NULL, &arena));
+			vec_push(&arena, &trees, change_of_entry(workspace, tree, NULL, &arena));
 	}
 	same.done = (struct changes){ 0 };
-	return trees.len ? approve_locked(site, &trees, false, &same, err) : 0;
+	return trees.len ? approve_locked(workspace, &trees, false, &same, err) : 0;
 }

@@ -3,8 +3,8 @@
 
 void round_begin(struct round *round)
 {
-	ledger_begin(round->site->ledger);
-	ledger_has_written(round->site->ledger, &round->written);
+	ledger_begin(round->workspace->ledger);
+	ledger_has_written(round->workspace->ledger, &round->written);
 }
 
 void round_tell(struct round *round, const char *what, const struct change *change,
@@ -20,7 +20,7 @@ void round_tell(struct round *round, const char *what, const struct change *chan
 		.detail = decision ? decision->detail : NULL,
 	};
 
-	history_add(round->site->ledger, &event);
+	history_add(round->workspace->ledger, &event);
 	vec_push(&round->arena, &round->news, (struct news){ event, *change });
 }
 
@@ -44,44 +44,45 @@ static void announce(struct round *round)
 /* The guard has to refuse where holding cannot be relied on. */
 static void contest(struct round *round, const char *path)
 {
-	struct site *site = round->site;
+	struct workspace *workspace = round->workspace;
 	struct changes pending = { 0 };
 	struct error ignored;
 
-	ledger_begin(site->ledger);
-	changes_pending(&pending, site->ledger, site->workspace.id, &round->arena);
+	ledger_begin(workspace->ledger);
+	changes_pending(&pending, workspace->ledger, workspace->registration.id, &round->arena);
 	vec_each (change, &pending) {
 		if (!streq(change->path, path) || !change->held || change->contested)
 			continue;
 		change->contested = true;
-		change_save(site->ledger, change);
+		change_save(workspace->ledger, change);
 		round_tell(round, "contested", change, NULL);
 	}
-	ledger_end(site->ledger, &ignored);
+	ledger_end(workspace->ledger, &ignored);
 }
 
 static void perform(struct round *round, struct swap *swap, struct error *err)
 {
-	swap->status = swap_perform(round->site, swap, err);
+	swap->status = swap_perform(round->workspace, swap, err);
 	swap->done = true;
 }
 
 /*
  * A commit waits for the disk, and what must not run should not. Its swap destroys nothing, and
- * after a crash the spare file leads to the displaced file, which is then judged afresh.
+ * after a crash the journal leads to the swapped-out file, which is then judged afresh.
  */
 static void swap_early(struct round *round, struct error *err)
 {
 	vec_each (swap, &round->swaps) {
-		if (!swap->urgent || !spare_add(round->site, &swap->intent))
+		if (!swap->urgent || !journal_add(round->workspace, &swap->intent))
 			continue;
-		round->spare_used = true;
+		round->journal_used = true;
 		perform(round, swap, err);
 		if (!swap->bare)
 			continue;
 		/* Likewise once there is room for the replacement. */
 		swap->intent.expected = (struct digest){ { 0 } };
-		intent_save(round->site->ledger, round->site->workspace.id, &swap->intent);
+		intent_save(round->workspace->ledger, round->workspace->registration.id,
+			    &swap->intent);
 	}
 }
 
@@ -91,7 +92,7 @@ static void park_unrecorded(struct round *round, int status, struct error *err)
 	vec_each (swap, &round->swaps) {
 		if (!swap->done || swap->status < 0)
 			continue;
-		displaced_return(round->site, &swap->intent);
+		swapped_out_return(round->workspace, &swap->intent);
 		error_wrap(err, status, "%s was renamed to %s", swap->intent.path,
 			   swap->intent.temp);
 	}
@@ -101,8 +102,8 @@ static int finish_swaps(struct round *round, struct error *err)
 {
 	int status = 0;
 
-	if (round->spare_used)
-		spare_clear(round->site);
+	if (round->journal_used)
+		journal_clear(round->workspace);
 	vec_each (swap, &round->swaps) {
 		if (!swap->done)
 			perform(round, swap, err);
@@ -114,43 +115,45 @@ static int finish_swaps(struct round *round, struct error *err)
 	}
 	announce(round);
 	vec_each (swap, &round->swaps)
-		swap_sync(round->site, swap);
+		swap_sync(round->workspace, swap);
 	/* A late write that has not been put in place stays where it is. */
 	vec_each (intent, &round->spent)
 		if (!has_failed(round, intent->path))
-			displaced_discard(round->site, intent);
+			swapped_out_discard(round->workspace, intent);
 	return status;
 }
 
 int round_end(struct round *round, struct error *err)
 {
-	struct site *site = round->site;
+	struct workspace *workspace = round->workspace;
 
 	swap_early(round, err);
-	bool agreed = site->revision == registry_revision(site->ledger, site->workspace.id);
+	bool agreed = workspace->revision ==
+		      registry_revision(workspace->ledger, workspace->registration.id);
 
-	if (ledger_has_written(site->ledger, &round->written))
-		registry_revise(site->ledger, site->workspace.id);
+	if (ledger_has_written(workspace->ledger, &round->written))
+		registry_revise(workspace->ledger, workspace->registration.id);
 	/* A decision changes verdicts, which the next reconcile has to ask for again. */
-	site->revision =
-		agreed && round->how ? registry_revision(site->ledger, site->workspace.id) : 0;
-	int status = ledger_end(site->ledger, err);
+	workspace->revision = agreed && round->how ? registry_revision(workspace->ledger,
+								       workspace->registration.id)
+						   : 0;
+	int status = ledger_end(workspace->ledger, err);
 
 	if (status < 0) {
-		site->revision = 0;
+		workspace->revision = 0;
 		park_unrecorded(round, status, err);
 	} else {
 		status = finish_swaps(round, err);
 	}
-	overlay_clear(&site->overlay);
+	overlay_clear(&workspace->overlay);
 	map_each (slot, &round->late)
-		survey_touch(site->survey, slot->key.data);
+		scan_touch(workspace->scan, slot->key.data);
 	vec_each (swap, &round->swaps)
-		survey_touch(site->survey, swap->intent.path);
+		scan_touch(workspace->scan, swap->intent.path);
 	vec_each (path, &round->diverted)
-		survey_touch(site->survey, *path);
+		scan_touch(workspace->scan, *path);
 	if (round->swaps.len)
-		site_remind(site, 0);
+		workspace_remind(workspace, 0);
 	round->moved |= round->swaps.len || round->late.len || round->diverted.len;
 	map_free(&round->late);
 	map_free(&round->debuts);

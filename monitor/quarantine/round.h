@@ -7,34 +7,35 @@
 #ifndef QUARANTINE_ROUND_H
 #define QUARANTINE_ROUND_H
 
-#include "engine/overlay.h"
-#include "quarantine/decide.h"
+#include "quarantine/decision.h"
+#include "scan/overlay.h"
 #include "store/approval.h"
 #include "store/baseline.h"
 #include "store/content.h"
 #include "store/intent.h"
 #include "store/window.h"
 
-struct site {
-	struct witness witness;
+struct workspace {
+	struct approvals approvals;
 	struct ledger *ledger;
 	const struct policy *policy;
-	struct workspace workspace;
+	struct registration registration;
 	struct arena record; /* Holds the workspace's strings. */
 	struct folder folder;
 	/* Work that is being admitted, over the folder. */
 	struct overlay arriving;
-	struct admission *admission;
+	struct import *import;
 	struct map admitted; /* Its paths. */
-	/* Over that: a write that landed in a displaced file, at the path that it was meant for. */
+	/* Over that: a write that landed in a swapped-out file, at the path that it was meant for.
+	 */
 	struct overlay overlay;
-	struct survey *survey;
+	struct scan *scan;
 
-	int lock_fd, lock_depth, spare_fd;
-	int64_t revision; /* Of the ledger's records, when this site last agreed with them. */
+	int lock_fd, lock_depth, journal_fd;
+	int64_t revision; /* Of the ledger's records, when this workspace last agreed with them. */
 	int64_t again;	  /* When there is more to do, or 0. */
 	bool unfinished;  /* Something is in place that a later round may have to hold. */
-	bool changed;	  /* The pending changes may differ from the ghosts and the notice. */
+	bool changed;	  /* The pending changes may differ from the held entries and the notice. */
 	bool previewed;	  /* The last round settled one file only, so the next settles all. */
 	char notice[64];  /* The summary that was last written. */
 
@@ -56,7 +57,7 @@ struct swap {
 	bool bare;   /* The replacement could not be written, and the place was left empty. */
 };
 
-/* A write that landed in a displaced file. */
+/* A write that landed in a swapped-out file. */
 struct late_write {
 	struct image on_disk;	/* What the swap had put there. */
 	struct digest replaces; /* The version that the swap had stored. */
@@ -68,7 +69,7 @@ struct news {
 };
 
 struct round {
-	struct site *site;
+	struct workspace *workspace;
 	struct reconcile *how;
 	const struct map *forced; /* Ids of changes to take away whatever their action. Or NULL. */
 	int64_t start;		  /* When the reconcile began. */
@@ -79,32 +80,32 @@ struct round {
 	struct map late;	 /* Paths that the overlay stands in for, to their late writes. */
 	struct map debuts;	 /* Ids of the changes found that the ledger had never had. */
 	struct strings diverted; /* Admitted paths whose content has been replaced. */
-	struct intents spent;	 /* Their displaced files go once the round has been committed. */
+	struct intents spent;	 /* Their swapped-out files go once the round has been committed. */
 	struct {
 		VEC(struct swap);
 	} swaps;
 	struct {
 		VEC(struct news);
 	} news;
-	bool spare_used;
+	bool journal_used;
 	bool moved; /* Another round may find more. */
 };
 
-/* site.c */
-int site_lock(struct site *site, bool wait, struct error *err);
-void site_unlock(struct site *site);
+/* workspace.c */
+int workspace_lock(struct workspace *workspace, bool wait, struct error *err);
+void workspace_unlock(struct workspace *workspace);
 /* Asks for another reconcile within this many nanoseconds. */
-void site_remind(struct site *site, int64_t delay);
-struct approval site_approval(const struct site *site, const struct entry *entry);
-struct approval change_approval(const struct site *site, const struct change *change);
-/* Whether the survey would find anything at path now. */
-bool site_has(struct site *site, const char *path);
-/* Reads a file as the survey would now. */
-struct image site_view(struct site *site, const char *path, struct arena *arena);
+void workspace_remind(struct workspace *workspace, int64_t delay);
+struct approval workspace_approval(const struct workspace *workspace, const struct entry *entry);
+struct approval change_approval(const struct workspace *workspace, const struct change *change);
+/* Whether the scan would find anything at path now. */
+bool workspace_has(struct workspace *workspace, const char *path);
+/* Reads a file as the scan would now. */
+struct image workspace_view(struct workspace *workspace, const char *path, struct arena *arena);
 /* Reads a file of the folder itself. One without bytes to be had is FILE_SPECIAL. */
-struct image site_read(struct site *site, const char *path, struct arena *arena);
-int site_seal(struct site *site, const struct reconcile *how, struct error *err);
-void site_write_notice(struct site *site, const struct changes *pending);
+struct image workspace_read(struct workspace *workspace, const char *path, struct arena *arena);
+int workspace_seal(struct workspace *workspace, const struct reconcile *how, struct error *err);
+void workspace_write_notice(struct workspace *workspace, const struct changes *pending);
 
 /* round.c */
 void round_begin(struct round *round);
@@ -115,38 +116,38 @@ void round_tell(struct round *round, const char *what, const struct change *chan
 		const struct decision *decision);
 
 /* reconcile.c: runs rounds until nothing moves. The caller has the lock. */
-int reconcile_locked(struct site *site, struct reconcile *how, const struct map *forced,
+int reconcile_locked(struct workspace *workspace, struct reconcile *how, const struct map *forced,
 		     struct error *err);
 
 /* decide.c. The caller has the lock. */
-void decision_begin(struct round *round, struct site *site, struct decision *decision);
+void decision_begin(struct round *round, struct workspace *workspace, struct decision *decision);
 /* Ends the round, with nothing done if status is an error. */
 int decision_end(struct round *round, int status, struct error *err);
 /* Saves a change, and adds it to the history and to what the decision has done. */
 void decision_add(struct round *round, const char *what, const struct change *change,
 		  struct decision *decision);
 /* Reconciles after a decision, taking away the changes in forced, which may be NULL. */
-int reconcile_decided(struct site *site, const struct map *forced, struct decision *decision,
-		      struct error *err);
-int approve_locked(struct site *site, const struct changes *changes, bool with_callees,
+int reconcile_decided(struct workspace *workspace, const struct map *forced,
+		      struct decision *decision, struct error *err);
+int approve_locked(struct workspace *workspace, const struct changes *changes, bool with_callees,
 		   struct decision *decision, struct error *err);
 /* Appends the changes that only count because this one, or another that is pending, calls them. */
-void callees_pending(struct changes *out, struct site *site, const struct change *caller,
+void callees_pending(struct changes *out, struct workspace *workspace, const struct change *caller,
 		     struct arena *arena);
 
 /* settle.c: brings the records of one path into line. */
 void settle_path(struct round *round, const char *path);
 
 /* trust.c: approves what the person wrote, and leaves what that newly calls gated. */
-int approve_own(struct site *site, const struct changes *own, struct decision *decision,
+int approve_own(struct workspace *workspace, const struct changes *own, struct decision *decision,
 		struct error *err);
 
 /* describe.c */
 bool is_under_git(const char *path);
 /* The stored file that has an entry, or a tree's manifest. */
-struct digest content_of_entry(struct site *site, const struct entry *entry);
+struct digest content_of_entry(struct workspace *workspace, const struct entry *entry);
 /* baseline may be NULL. */
-struct change change_of_entry(struct site *site, const struct entry *entry,
+struct change change_of_entry(struct workspace *workspace, const struct entry *entry,
 			      const struct baseline *baseline, struct arena *arena);
 struct baseline baseline_of_entry(const struct entry *entry, const struct digest *content);
 const struct baseline *baseline_find(const struct baselines *baselines, const char *key);
@@ -183,9 +184,9 @@ struct reseals {
 };
 
 /* Call the first between approving the changes and releasing them, and the second after. */
-void reseals_plan(struct reseals *out, struct site *site, const struct changes *approved,
+void reseals_plan(struct reseals *out, struct workspace *workspace, const struct changes *approved,
 		  struct arena *arena);
-int reseals_approve(struct site *site, const struct reseals *reseals,
+int reseals_approve(struct workspace *workspace, const struct reseals *reseals,
 		    const struct decision *decision, struct error *err);
 
 /* swap.c */
@@ -193,28 +194,28 @@ int reseals_approve(struct site *site, const struct reseals *reseals,
 struct swap *swap_plan(struct round *round, const char *path, const struct image *current,
 		       const struct image *replacement, bool parks);
 /* Fails with -ESTALE if the file has come or gone meanwhile. */
-int swap_perform(struct site *site, struct swap *swap, struct error *err);
+int swap_perform(struct workspace *workspace, struct swap *swap, struct error *err);
 /* Makes the replacement durable. The ledger has it too, so nothing waits for this. */
-void swap_sync(struct site *site, const struct swap *swap);
+void swap_sync(struct workspace *workspace, const struct swap *swap);
 
 /* spare.c */
-void spare_open(struct site *site, const char *path);
+void journal_open(struct workspace *workspace, const char *path);
 /* Returns false if it could not be recorded. */
-bool spare_add(struct site *site, const struct intent *intent);
-/* Copies the spare file's intents into the ledger. Returns whether there were any. */
-bool spare_transfer(struct site *site, struct arena *arena);
-void spare_clear(struct site *site);
+bool journal_add(struct workspace *workspace, const struct intent *intent);
+/* Copies the journal's intents into the ledger. Returns whether there were any. */
+bool journal_transfer(struct workspace *workspace, struct arena *arena);
+void journal_clear(struct workspace *workspace);
 
 /* displaced.c */
 /* Sees to the files that earlier swaps displaced. */
-void displaced_collect(struct round *round);
-void displaced_discard(struct site *site, const struct intent *intent);
-/* Moves a displaced file out of the work tree if it can, so that git does not pick it up. */
-void displaced_shelter(struct site *site, int dir_fd, const struct intent *intent);
+void swapped_out_collect(struct round *round);
+void swapped_out_discard(struct workspace *workspace, const struct intent *intent);
+/* Moves a swapped-out file out of the work tree if it can, so that git does not pick it up. */
+void swapped_out_shelter(struct workspace *workspace, int dir_fd, const struct intent *intent);
 /* Moves it back beside its place. */
-void displaced_return(struct site *site, const struct intent *intent);
+void swapped_out_return(struct workspace *workspace, const struct intent *intent);
 /* Stores a version that is about to be overwritten, and returns the change that names it. */
-struct change displaced_keep(struct round *round, const char *path, const struct image *image,
-			     const char *parked);
+struct change swapped_out_keep(struct round *round, const char *path, const struct image *image,
+			       const char *parked);
 
 #endif

@@ -10,7 +10,8 @@ struct versions {
 };
 
 /* An editor has no say in the mode, so that is taken as the change has it. */
-static unsigned mode_of(struct site *site, const struct change *change, struct arena *arena)
+static unsigned mode_of(struct workspace *workspace, const struct change *change,
+			struct arena *arena)
 {
 	struct image image;
 
@@ -19,25 +20,25 @@ static unsigned mode_of(struct site *site, const struct change *change, struct a
 	const struct digest *file =
 		change->kind == CHANGE_DELETED ? &change->baseline : &change->content;
 
-	return content_get(&image, site->ledger, file, arena) ? image.mode : 0644;
+	return content_get(&image, workspace->ledger, file, arena) ? image.mode : 0644;
 }
 
-static void read_versions(struct versions *versions, struct site *site, const struct save *save,
-			  const struct change *change, struct arena *arena)
+static void read_versions(struct versions *versions, struct workspace *workspace,
+			  const struct save *save, const struct change *change, struct arena *arena)
 {
-	unsigned mode = mode_of(site, change, arena);
+	unsigned mode = mode_of(workspace, change, arena);
 
 	if (versions->seen_as && streq(versions->seen_as, change->seen_as) &&
 	    versions->mode == mode)
 		return;
 	*versions = (struct versions){ .seen_as = change->seen_as, .mode = mode };
-	survey_suppose(&versions->original, site->survey, save->path, change->seen_as,
-		       &(struct image){ FILE_REGULAR, mode, save->original }, arena);
-	survey_suppose(&versions->saved, site->survey, save->path, change->seen_as,
-		       &(struct image){ FILE_REGULAR, mode, save->saved }, arena);
+	scan_suppose(&versions->original, workspace->scan, save->path, change->seen_as,
+		     &(struct image){ FILE_REGULAR, mode, save->original }, arena);
+	scan_suppose(&versions->saved, workspace->scan, save->path, change->seen_as,
+		     &(struct image){ FILE_REGULAR, mode, save->saved }, arena);
 	vec_each (entry, &versions->original)
 		if (!(*entry)->harmless &&
-		    site->witness.verdict(&site->witness, *entry) == VERDICT_UNAPPROVED)
+		    workspace->approvals.lookup(&workspace->approvals, *entry) == APPROVAL_NONE)
 			vec_push(arena, &versions->unreviewed, *entry);
 }
 
@@ -76,57 +77,59 @@ static bool is_own(const struct versions *versions, const struct change *change)
 }
 
 /* What was rejected once is held without becoming pending, even if the person types it. */
-static void add_rejected(struct changes *out, struct site *site, const struct save *save,
+static void add_rejected(struct changes *out, struct workspace *workspace, const struct save *save,
 			 struct arena *arena)
 {
 	struct entries entries = { 0 };
 
-	survey_suppose(&entries, site->survey, save->path, NULL,
-		       &(struct image){ FILE_REGULAR, site_read(site, save->path, arena).mode,
-					save->saved },
-		       arena);
+	scan_suppose(&entries, workspace->scan, save->path, NULL,
+		     &(struct image){ FILE_REGULAR,
+				      workspace_read(workspace, save->path, arena).mode,
+				      save->saved },
+		     arena);
 	vec_each (entry, &entries) {
-		struct digest id = change_id(site->workspace.project, save->path, (*entry)->key,
-					     &(*entry)->digest);
+		struct digest id = change_id(workspace->registration.project, save->path,
+					     (*entry)->key, &(*entry)->digest);
 		struct change change;
 
-		if (change_get(&change, site->ledger, site->workspace.id, &id, arena) &&
+		if (change_get(&change, workspace->ledger, workspace->registration.id, &id,
+			       arena) &&
 		    change.state == CHANGE_REJECTED)
 			vec_push(arena, out, change);
 	}
 }
 
-void save_changes(struct changes *out, struct site *site, const struct save *save,
+void save_changes(struct changes *out, struct workspace *workspace, const struct save *save,
 		  struct arena *arena)
 {
 	struct changes candidates = { 0 };
 	struct versions versions = { 0 };
 
-	changes_pending(&candidates, site->ledger, site->workspace.id, arena);
-	add_rejected(&candidates, site, save, arena);
+	changes_pending(&candidates, workspace->ledger, workspace->registration.id, arena);
+	add_rejected(&candidates, workspace, save, arena);
 	vec_each (change, &candidates) {
-		if (change->tree || change->parked || !streq(change->path, save->path))
+		if (change->tree || change->renamed_to || !streq(change->path, save->path))
 			continue;
-		read_versions(&versions, site, save, change, arena);
+		read_versions(&versions, workspace, save, change, arena);
 		if (is_own(&versions, change))
 			vec_push(arena, out, *change);
 	}
 }
 
-int decide_save(struct site *site, const struct save *save, struct decision *decision,
-		struct error *err)
+int decision_save(struct workspace *workspace, const struct save *save, struct decision *decision,
+		  struct error *err)
 {
 	struct changes own = { 0 };
-	int status = site_lock(site, true, err);
+	int status = workspace_lock(workspace, true, err);
 
 	if (status < 0)
 		return status;
-	survey_touch(site->survey, save->path);
-	status = reconcile_decided(site, NULL, decision, err);
+	scan_touch(workspace->scan, save->path);
+	status = reconcile_decided(workspace, NULL, decision, err);
 	if (status == 0) {
-		save_changes(&own, site, save, decision->arena);
-		status = approve_own(site, &own, decision, err);
+		save_changes(&own, workspace, save, decision->arena);
+		status = approve_own(workspace, &own, decision, err);
 	}
-	site_unlock(site);
+	workspace_unlock(workspace);
 	return status;
 }

@@ -14,13 +14,13 @@ const struct image *settling_image(struct settling *s)
 		return &s->image;
 	s->loaded = true;
 	if (!s->subject || digest_is_zero(&s->subject->content)) {
-		s->image = site_view(s->site, s->path, s->arena);
-		/* The survey found no bytes here, so whatever has some is newer than the survey. */
+		s->image = workspace_view(s->workspace, s->path, s->arena);
+		/* The scan found no bytes here, so whatever has some is newer than the scan. */
 		s->stale =
 			s->subject && (s->image.kind == FILE_REGULAR || s->image.kind == FILE_LINK);
 		if (s->stale)
-			survey_touch(s->site->survey, s->path);
-	} else if (survey_image(s->site->survey, s->path, &s->image) == 0) {
+			scan_touch(s->workspace->scan, s->path);
+	} else if (scan_image(s->workspace->scan, s->path, &s->image) == 0) {
 		s->image.bytes = str_copy(s->arena, s->image.bytes);
 	} else {
 		s->stale = true;
@@ -38,8 +38,8 @@ bool settling_store(struct settling *s)
 	const struct image *image = settling_image(s);
 
 	if (!s->stored && !s->stale && has_bytes(image) &&
-	    content_fits(s->site->ledger, image->bytes.len)) {
-		content_put(s->site->ledger, image);
+	    content_fits(s->workspace->ledger, image->bytes.len)) {
+		content_put(s->workspace->ledger, image);
 		s->stored = true;
 	}
 	return s->stored;
@@ -52,7 +52,7 @@ static void mark_held(struct finding *finding, const struct digest *stand_in, co
 	change->held = true;
 	change->time = clock_wall();
 	change->stand_in = *stand_in;
-	change->parked = parked;
+	change->renamed_to = parked;
 	if (finding->offends && ++change->streak >= CONTESTED_STREAK)
 		change->contested = true;
 	if (change->rejected && !change->contested && finding->offends)
@@ -70,19 +70,19 @@ static bool survives(const struct entries *left, const struct finding *finding)
 /* Arranges for replacement to take the file's place. Returns where that is parked, or NULL. */
 static const char *displace(struct settling *s, const struct image *replacement, bool urgent)
 {
-	struct site *site = s->site;
-	struct admission *admission = site->admission;
+	struct workspace *workspace = s->workspace;
+	struct import *import = workspace->import;
 	const struct late_write *late = map_get(&s->round->late, str_of(s->path));
 	/* What was read before the ledger failed is sound; what is read after is not. */
-	bool sound = !ledger_failed(site->ledger);
+	bool sound = !ledger_failed(workspace->ledger);
 	bool unstored = s->image.kind != FILE_ABSENT && !settling_store(s) && !late;
 
-	if (map_get(&site->admitted, str_of(s->path))) {
-		overlay_put(&site->arriving, s->path, replacement);
+	if (map_get(&workspace->admitted, str_of(s->path))) {
+		overlay_put(&workspace->arriving, s->path, replacement);
 		vec_push(s->arena, &s->round->diverted, s->path);
 		if (unstored)
-			vec_push(admission->arena, &admission->unstored,
-				 arena_strdup(admission->arena, s->path));
+			vec_push(import->arena, &import->unstored,
+				 arena_strdup(import->arena, s->path));
 		return NULL;
 	}
 	struct swap *swap = swap_plan(s->round, s->path, late ? &late->on_disk : &s->image,
@@ -112,9 +112,9 @@ static void hold(struct settling *s)
 							    &s->image, &offenders, &s->baselines)))
 		return;
 	const char *parked = displace(s, &replacement, urgent);
-	struct digest stand_in = content_put(s->site->ledger, &replacement);
+	struct digest stand_in = content_put(s->workspace->ledger, &replacement);
 
-	survey_suppose(&left, s->site->survey, s->path, NULL, &replacement, s->arena);
+	scan_suppose(&left, s->workspace->scan, s->path, NULL, &replacement, s->arena);
 	vec_each (finding, &s->findings) {
 		if (!finding->offends && survives(&left, finding))
 			continue;
@@ -167,7 +167,8 @@ static bool came_with_parent(struct settling *s, const struct change *change)
 	struct change parent;
 
 	return map_get(&s->round->debuts, digest_str(&change->parent)) ||
-	       !change_get(&parent, s->site->ledger, change->workspace, &change->parent, s->arena);
+	       !change_get(&parent, s->workspace->ledger, change->workspace, &change->parent,
+			   s->arena);
 }
 
 static void record_findings(struct settling *s)
@@ -183,11 +184,11 @@ static void record_findings(struct settling *s)
 		if (!digest_is_zero(&change->parent) &&
 		    !(finding->old && digest_eq(&finding->old->parent, &change->parent)))
 			change->shown |= came_with_parent(s, change);
-		change_save(s->site->ledger, change);
+		change_save(s->workspace->ledger, change);
 		const char *news = news_of(finding);
 
 		/* Nothing is news while init has yet to ask, or git is about to move on. */
-		if (news && s->site->workspace.active &&
+		if (news && s->workspace->registration.active &&
 		    !(s->round->how->patient && streq(news, "found")))
 			round_tell(s->round, news, change, NULL);
 	}
@@ -216,14 +217,14 @@ static bool is_replaced(const struct settling *s, const struct change *change)
 static void retire(struct settling *s)
 {
 	vec_each (change, s->pending) {
-		const struct entry *entry = survey_find(s->site->survey, s->path, change->key);
+		const struct entry *entry = scan_find(s->workspace->scan, s->path, change->key);
 		bool found = false;
 
 		vec_each (finding, &s->findings)
 			found |= finding->old == change;
-		if (found || (entry && entry->verdict == VERDICT_UNKNOWN))
+		if (found || (entry && entry->approval == APPROVAL_UNKNOWN))
 			continue;
-		if (entry && entry->verdict == VERDICT_APPROVED &&
+		if (entry && entry->approval == APPROVAL_GIVEN &&
 		    digest_eq(&entry->digest, &change->digest)) {
 			change->state = CHANGE_APPROVED;
 			change->held = change->contested = false;
@@ -232,20 +233,21 @@ static void retire(struct settling *s)
 		} else {
 			continue;
 		}
-		change_save(s->site->ledger, change);
+		change_save(s->workspace->ledger, change);
 	}
 }
 
 static void remember(struct settling *s)
 {
-	const struct subject *subject = s->subject;
-	struct site *site = s->site;
+	const struct scanned_file *subject = s->subject;
+	struct workspace *workspace = s->workspace;
 	struct known known = s->known;
 	bool safe = subject && !subject->absent && !digest_is_zero(&subject->content), clean = safe;
 
 	if (!subject || digest_is_zero(&subject->content)) {
-		if (s->is_known && !s->findings.len && !s->pending->len && !site_has(site, s->path))
-			known_drop(site->ledger, site->workspace.id, s->path);
+		if (s->is_known && !s->findings.len && !s->pending->len &&
+		    !workspace_has(workspace, s->path))
+			known_drop(workspace->ledger, workspace->registration.id, s->path);
 		return;
 	}
 	vec_each (finding, &s->findings) {
@@ -265,31 +267,31 @@ static void remember(struct settling *s)
 	if (safe) {
 		const struct image *image = settling_image(s);
 
-		if (s->stale || !content_fits(site->ledger, image->bytes.len))
+		if (s->stale || !content_fits(workspace->ledger, image->bytes.len))
 			return;
-		content_lend(site->ledger, image);
+		content_lend(workspace->ledger, image);
 	}
-	known_save(site->ledger, site->workspace.id, s->path, &known);
+	known_save(workspace->ledger, workspace->registration.id, s->path, &known);
 }
 
 void settle_path(struct round *round, const char *path)
 {
-	struct site *site = round->site;
+	struct workspace *workspace = round->workspace;
 	struct changes pending = { 0 };
 	struct settling s = {
 		.round = round,
-		.site = site,
+		.workspace = workspace,
 		.arena = &round->arena,
 		.path = path,
-		.subject = survey_subject(site->survey, path),
+		.subject = scan_file(workspace->scan, path),
 		.pending = &pending,
 	};
 
-	changes_pending_at(&pending, site->ledger, site->workspace.id, path, s.arena);
-	baselines_at(&s.baselines, site->ledger, site->workspace.id, path, s.arena);
+	changes_pending_at(&pending, workspace->ledger, workspace->registration.id, path, s.arena);
+	baselines_at(&s.baselines, workspace->ledger, workspace->registration.id, path, s.arena);
 	vec_each (baseline, &s.baselines)
 		map_put(&s.baseline_by_key, str_of(baseline->key), baseline);
-	s.is_known = known_get(&s.known, site->ledger, site->workspace.id, path);
+	s.is_known = known_get(&s.known, workspace->ledger, workspace->registration.id, path);
 	findings_collect(&s);
 	hold(&s);
 	/* The next round judges what the writer has put there since. */

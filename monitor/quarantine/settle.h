@@ -19,10 +19,10 @@ struct finding {
 
 struct settling {
 	struct round *round;
-	struct site *site;
+	struct workspace *workspace;
 	struct arena *arena;
 	const char *path;
-	const struct subject *subject; /* NULL if no rule or call leads here any more. */
+	const struct scanned_file *subject; /* NULL if no rule or call leads here any more. */
 	struct changes *pending;
 	struct baselines baselines;
 	struct map baseline_by_key;
@@ -36,7 +36,7 @@ struct settling {
 	} findings;
 };
 
-/* The version that the survey judged. Sets stale if the writer has replaced it since. */
+/* The version that the scan judged. Sets stale if the writer has replaced it since. */
 const struct image *settling_image(struct settling *s);
 /* Returns whether the file is in the store now. */
 bool settling_store(struct settling *s);

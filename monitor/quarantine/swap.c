@@ -2,8 +2,8 @@
 #include "quarantine/round.h"
 
 #include "base/clock.h"
-#include "base/io.h"
 #include "base/path.h"
+#include "os/fs.h"
 
 #include <stdio.h>
 #include <sys/random.h>
@@ -13,9 +13,9 @@
 struct swap *swap_plan(struct round *round, const char *path, const struct image *current,
 		       const struct image *replacement, bool parks)
 {
-	struct site *site = round->site;
+	struct workspace *workspace = round->workspace;
 	struct arena *arena = &round->arena;
-	const struct subject *subject = survey_subject(site->survey, path);
+	const struct scanned_file *subject = scan_file(workspace->scan, path);
 	unsigned long long name = (unsigned long long)clock_steady();
 
 	/* Only uniqueness matters: the name is never opened unless it was made exclusively. */
@@ -35,7 +35,7 @@ struct swap *swap_plan(struct round *round, const char *path, const struct image
 	};
 
 	swap.replacement.bytes = str_copy(arena, replacement->bytes);
-	intent_save(site->ledger, site->workspace.id, &swap.intent);
+	intent_save(workspace->ledger, workspace->registration.id, &swap.intent);
 	vec_push(arena, &round->swaps, swap);
 	return &round->swaps.at[round->swaps.len - 1];
 }
@@ -43,7 +43,7 @@ struct swap *swap_plan(struct round *round, const char *path, const struct image
 /* Opens a folder of the workspace, making it and those above if need be. */
 static int open_folder(int root_fd, const char *dir, bool make, struct arena *arena)
 {
-	int fd = io_open_beneath(root_fd, dir, O_RDONLY | O_DIRECTORY);
+	int fd = fs_open_beneath(root_fd, dir, O_RDONLY | O_DIRECTORY);
 
 	if (fd != -ENOENT || !make || !*dir)
 		return fd;
@@ -53,7 +53,7 @@ static int open_folder(int root_fd, const char *dir, bool make, struct arena *ar
 		return parent;
 	if (mkdirat(parent, path_base(dir), 0777) < 0 && errno != EEXIST)
 		return -errno;
-	return io_open_beneath(root_fd, dir, O_RDONLY | O_DIRECTORY);
+	return fs_open_beneath(root_fd, dir, O_RDONLY | O_DIRECTORY);
 }
 
 static int write_temp(int dir_fd, const char *temp, const struct image *image)
@@ -105,7 +105,7 @@ static int exchange(int dir_fd, const char *temp, const char *name, bool present
 	return errno == ENOENT || errno == EEXIST ? -ESTALE : -errno;
 }
 
-static int swap_in(struct site *site, int dir_fd, struct swap *swap)
+static int swap_in(struct workspace *workspace, int dir_fd, struct swap *swap)
 {
 	const char *name = path_base(swap->intent.path), *temp = path_base(swap->intent.temp);
 	scoped(drop_mem) char *lock = xasprintf("%s.lock", name);
@@ -129,25 +129,25 @@ static int swap_in(struct site *site, int dir_fd, struct swap *swap)
 	if (status < 0 && replaced && !swap->from)
 		unlinkat(dir_fd, temp, 0);
 	if (status == 0 && swap->present && !swap->intent.parks)
-		displaced_shelter(site, dir_fd, &swap->intent);
+		swapped_out_shelter(workspace, dir_fd, &swap->intent);
 	return status;
 }
 
-int swap_perform(struct site *site, struct swap *swap, struct error *err)
+int swap_perform(struct workspace *workspace, struct swap *swap, struct error *err)
 {
 	scoped(arena_free) struct arena arena = { 0 };
 	const char *path = swap->intent.path;
 	scoped(drop_fd) int dir_fd =
-		open_folder(site->folder.fd, path_dir(&arena, path), !swap->present, &arena);
+		open_folder(workspace->folder.fd, path_dir(&arena, path), !swap->present, &arena);
 	int status = dir_fd;
 	struct stat st;
 
 	if (dir_fd >= 0)
-		status = swap_in(site, dir_fd, swap);
+		status = swap_in(workspace, dir_fd, swap);
 	/* A writer cannot keep its file by making the folder read-only. */
 	if (status == -EACCES && dir_fd >= 0 && fstat(dir_fd, &st) == 0 &&
 	    !(st.st_mode & S_IWUSR) && fchmod(dir_fd, (st.st_mode & 07777) | S_IWUSR) == 0) {
-		status = swap_in(site, dir_fd, swap);
+		status = swap_in(workspace, dir_fd, swap);
 		fchmod(dir_fd, st.st_mode & 07777);
 	}
 	if (status == -ESTALE ||
@@ -161,11 +161,11 @@ int swap_perform(struct site *site, struct swap *swap, struct error *err)
 	return status < 0 ? error_set(err, -status, "cannot replace %s", path) : 0;
 }
 
-void swap_sync(struct site *site, const struct swap *swap)
+void swap_sync(struct workspace *workspace, const struct swap *swap)
 {
 	if (swap->status < 0 || swap->replacement.kind != FILE_REGULAR)
 		return;
-	scoped(drop_fd) int fd = io_open_beneath(site->folder.fd, swap->intent.path, O_RDONLY);
+	scoped(drop_fd) int fd = fs_open_beneath(workspace->folder.fd, swap->intent.path, O_RDONLY);
 
 	if (fd >= 0)
 		fdatasync(fd);

@@ -1,23 +1,23 @@
 /*
- * One survey serves both sides. It walks the base, since any file there may call one that has
+ * One scan serves both sides. It walks the base, since any file there may call one that has
  * changed, and remembers what it found. Then its source is switched to the head and it is told
  * which paths differ, as the watcher's is after a checkout, so it reads only those again.
  */
 #include "report/compare.h"
 
-#include "engine/overlay.h"
-#include "engine/survey.h"
+#include "git/lines.h"
 #include "report/place.h"
-#include "vcs/lines.h"
+#include "scan/overlay.h"
+#include "scan/scan.h"
 
 struct comparer {
-	struct witness witness;
+	struct approvals approvals;
 	struct report *out;
 	struct tree_source source, head;
 	struct overlay overlay; /* Empty, until it shows the changed files over the target. */
 	struct tree_changes changes;
-	struct survey *survey;
-	bool trusting;	    /* What the survey finds now is known from then on. */
+	struct scan *scan;
+	bool trusting;	    /* What the scan finds now is known from then on. */
 	struct map known;   /* Every path, key and digest that the base has. */
 	struct map by_name; /* From a path and key to the base's entry. */
 	struct entries base;
@@ -26,7 +26,7 @@ struct comparer {
 
 static void drop_comparer(struct comparer *self)
 {
-	survey_free(self->survey);
+	scan_free(self->scan);
 	overlay_clear(&self->overlay);
 	map_free(&self->known);
 	map_free(&self->by_name);
@@ -45,16 +45,16 @@ static struct str name_of(const struct entry *entry, bool with_digest, struct ar
 
 /*
  * The base's entries stand in for approvals. What is new is not called unapproved, since the
- * survey would then take it for quarantined, and the question is what runs once it is merged.
+ * scan would then take it for quarantined, and the question is what runs once it is merged.
  */
-static enum verdict verdict(struct witness *witness, const struct entry *entry)
+static enum approval_status verdict(struct approvals *approvals, const struct entry *entry)
 {
-	struct comparer *self = (struct comparer *)witness;
+	struct comparer *self = (struct comparer *)approvals;
 	struct str name = name_of(entry, true, self->arena);
 
 	if (self->trusting)
 		map_put(&self->known, name, self);
-	return map_get(&self->known, name) ? VERDICT_APPROVED : VERDICT_RETURNED;
+	return map_get(&self->known, name) ? APPROVAL_GIVEN : APPROVAL_REPLACED;
 }
 
 /* A failure is kept in the source, and ends the comparison. */
@@ -68,10 +68,10 @@ static struct version version_in(struct comparer *self, const char *tree, const 
 }
 
 /* Git's id covers all of a folder, so a committed cache is no place to hide. */
-static bool seal(struct witness *witness, const struct entry *tree, int64_t touched,
+static bool seal(struct approvals *approvals, const struct entry *tree, int64_t touched,
 		 struct digest *digest)
 {
-	struct comparer *self = (struct comparer *)witness;
+	struct comparer *self = (struct comparer *)approvals;
 	const char *id = version_in(self, self->source.tree, tree->path).id;
 
 	(void)touched;
@@ -103,15 +103,15 @@ static void remember(struct comparer *self, const struct entry *entry)
 	map_put(&self->by_name, name_of(kept, false, self->arena), kept);
 }
 
-static void survey_base(struct comparer *self)
+static void scan_base(struct comparer *self)
 {
 	self->trusting = true;
 	struct strings changed = { 0 };
 
 	vec_each (file, &self->changes.files)
 		vec_push(self->arena, &changed, file->path);
-	survey_walk_for(self->survey, &changed);
-	const struct entries *entries = survey_update(self->survey);
+	scan_walk_for(self->scan, &changed);
+	const struct entries *entries = scan_update(self->scan);
 
 	vec_each (entry, entries)
 		remember(self, *entry);
@@ -120,18 +120,18 @@ static void survey_base(struct comparer *self)
 static void touch(struct comparer *self, const struct tree_changes *changes)
 {
 	vec_each (folder, &changes->folders)
-		survey_touch(self->survey, *folder);
+		scan_touch(self->scan, *folder);
 	vec_each (file, &changes->files)
-		survey_touch(self->survey, file->path);
+		scan_touch(self->scan, file->path);
 }
 
-static const struct entries *survey_again(struct comparer *self, const char *tree, bool trusting)
+static const struct entries *scan_again(struct comparer *self, const char *tree, bool trusting)
 {
 	self->trusting = trusting;
 	self->source.tree = tree;
 	touch(self, &self->changes);
-	survey_reconsider(self->survey);
-	return survey_update(self->survey);
+	scan_reconsider(self->scan);
+	return scan_update(self->scan);
 }
 
 static struct delta delta_of(struct comparer *self, const struct entry *entry)
@@ -155,7 +155,7 @@ static void find_change(struct comparer *self, const struct entry *entry)
 {
 	const struct range *range = self->out->range;
 	const struct entry *old = map_get(&self->by_name, name_of(entry, false, self->arena));
-	bool known = entry->verdict == VERDICT_APPROVED;
+	bool known = entry->approval == APPROVAL_GIVEN;
 	bool raised = !old || entry->action > old->action || entry->trigger > old->trigger;
 
 	if (entry->harmless || (known && !raised))
@@ -173,7 +173,7 @@ static void find_change(struct comparer *self, const struct entry *entry)
 }
 
 /* A file that goes from being read by key to being judged whole, or back, has lost nothing. */
-static bool is_judged_otherwise(const struct subject *subject, const struct entry *old)
+static bool is_judged_otherwise(const struct scanned_file *subject, const struct entry *old)
 {
 	if (!subject || subject->absent)
 		return false;
@@ -185,9 +185,9 @@ static bool is_judged_otherwise(const struct subject *subject, const struct entr
 static void find_deletion(struct comparer *self, const struct entry *old)
 {
 	const struct range *range = self->out->range;
-	const struct subject *subject = survey_subject(self->survey, old->path);
+	const struct scanned_file *subject = scan_file(self->scan, old->path);
 
-	if (!old->removal || survey_find(self->survey, old->path, old->key) ||
+	if (!old->removal || scan_find(self->scan, old->path, old->key) ||
 	    is_judged_otherwise(subject, old))
 		return;
 	struct version before = version_in(self, range->base, old->path);
@@ -207,11 +207,11 @@ static void find_deletion(struct comparer *self, const struct entry *old)
 	vec_push(self->arena, &self->out->deltas, delta);
 }
 
-/* Its files are in another repository. It is gated where the survey would have looked inside. */
+/* Its files are in another repository. It is gated where the scan would have looked inside. */
 static void add_submodule(struct comparer *self, const struct submodule_move *move)
 {
 	struct digest digest = digest_of(str_of(move->after ? move->after : ""));
-	bool read = move->after && survey_concern(self->survey, move->path) != CONCERN_NONE;
+	bool read = move->after && scan_concern(self->scan, move->path) != CONCERN_NONE;
 	struct change change = {
 		.id = change_id(0, move->path, "submodule", &digest),
 		.path = move->path,
@@ -270,16 +270,16 @@ static void find_changes_in_target(struct comparer *self)
 	tree_compare_all(&news, range->repo, range->base, range->target, self->arena,
 			 &self->source.failure);
 	touch(self, &news);
-	survey_again(self, range->target, true);
+	scan_again(self, range->target, true);
 	vec_each (file, &self->changes.files) {
 		merge_file(self, file);
 		map_put(&changed, str_of(file->path), file);
 	}
-	const struct entries *entries = survey_again(self, range->target, false);
+	const struct entries *entries = scan_again(self, range->target, false);
 
 	vec_each (entry, entries)
 		if (map_get(&changed, str_of((*entry)->path)) &&
-		    (*entry)->verdict != VERDICT_APPROVED)
+		    (*entry)->approval != APPROVAL_GIVEN)
 			find_change(self, *entry);
 	for (size_t i = first; i < self->out->deltas.len; i++)
 		self->out->deltas.at[i].merged = true;
@@ -323,8 +323,8 @@ static int find_deltas(void *context, struct error *err)
 {
 	struct comparer *self = context;
 
-	survey_base(self);
-	const struct entries *entries = survey_again(self, self->out->range->head, false);
+	scan_base(self);
+	const struct entries *entries = scan_again(self, self->out->range->head, false);
 
 	vec_each (entry, entries)
 		find_change(self, *entry);
@@ -341,7 +341,7 @@ static int find_deltas(void *context, struct error *err)
 int report_compare(struct report *out, const struct range *range, const struct policy *policy,
 		   struct arena *arena, struct error *err)
 {
-	scoped(drop_comparer) struct comparer self = { .witness = { verdict, seal },
+	scoped(drop_comparer) struct comparer self = { .approvals = { verdict, seal },
 						       .out = out,
 						       .arena = arena };
 	const struct tree_changes *changes = &self.changes;
@@ -356,7 +356,7 @@ int report_compare(struct report *out, const struct range *range, const struct p
 	tree_source_init(&self.source, range->repo, range->base, root);
 	tree_source_init(&self.head, range->repo, range->head, root);
 	overlay_init(&self.overlay, &self.source.source, root);
-	self.survey = survey_new(&self.overlay.source, policy, &self.witness);
+	self.scan = scan_new(&self.overlay.source, policy, &self.approvals);
 	status = repo_batch(find_deltas, &self, err);
 	if (status < 0 || !out->deltas.len)
 		return status;

@@ -2,10 +2,10 @@
 #ifndef REPORT_COMPARE_H
 #define REPORT_COMPARE_H
 
+#include "git/range.h"
+#include "git/tree.h"
 #include "policy/policy.h"
 #include "store/change.h"
-#include "vcs/range.h"
-#include "vcs/tree.h"
 
 /* A change, with all that is needed to show it. Its id belongs to no project. */
 struct delta {

@@ -4,10 +4,10 @@
  * Only a change's heading starts in the first column. Each row of its content has a gutter, which
  * ends in ">" where a long line goes on, so that content cannot pass for anything else.
  */
+#include "git/lines.h"
 #include "report/callees.h"
 #include "report/show.h"
 #include "store/content.h"
-#include "vcs/lines.h"
 #include "workspace/seal.h"
 
 #include <sys/stat.h>
@@ -64,7 +64,7 @@ static void explain_trigger(const struct screen *screen, const struct change *ch
 
 	if (change->kind == CHANGE_DELETED)
 		screen_say(screen, "  This deletes something that %s.", change->says);
-	else if (change->held && when)
+	else if (change_is_held(change) && when)
 		screen_say(screen, "  This would have run %s.", when);
 	else
 		screen_say(screen, "  This %s.", change->says);
@@ -72,11 +72,11 @@ static void explain_trigger(const struct screen *screen, const struct change *ch
 
 static const char *whereabouts(const struct change *change)
 {
-	if (change->state != CHANGE_PENDING)
+	if (!change_is_pending(change))
 		return NULL;
-	if (change->held && change->kind == CHANGE_DELETED)
+	if (change_is_held(change) && change->kind == CHANGE_DELETED)
 		return "It has been put back until you approve the deletion.";
-	if (change->held)
+	if (change_is_held(change))
 		return "It is in quarantine until you approve it.";
 	if (change->standing)
 		return "It was there before its rule was, so it stays in place.";
@@ -103,13 +103,13 @@ static void explain(const struct diff_view *view, const struct change *change)
 		screen_say(screen, "  %s", where);
 	if (change->kind == CHANGE_RETURNED)
 		screen_say(screen, "  It goes back to a value that an approved change replaced.");
-	if (change->rejected && change->state == CHANGE_PENDING)
+	if (change->rejected && change_is_pending(change))
 		screen_say(screen, "  You have rejected it before.");
-	if (change->contested)
+	if (change_is_contested(change))
 		screen_say(screen, "  Something keeps writing it back, so it may have run.");
-	if (change->parked)
+	if (change->renamed_to)
 		screen_say(screen, "  It could not be stored, and was renamed to %s",
-			   change->parked);
+			   change->renamed_to);
 	if (change->chain)
 		screen_say(screen, "  Reached through: %s", change->chain);
 	if (change->note)

@@ -151,9 +151,9 @@ void json_change(struct json *json, const struct change *change, const struct ca
 {
 	json_change_facts(json, change);
 	json_string(json, "state", change_state_name(change->state));
-	json_bool(json, "held", change->held);
-	json_bool(json, "contested", change->contested);
-	json_string(json, "parked", change->parked);
+	json_bool(json, "held", change_is_held(change));
+	json_bool(json, "contested", change_is_contested(change));
+	json_string(json, "parked", change->renamed_to);
 	json_time(json, "time", change->time);
 	json_hint(json, &change->hint);
 	json_id(json, "parent", &change->parent);

@@ -60,8 +60,8 @@ static const char *label_of(const struct change *change, enum likeness likeness,
 	const char *rule = change->rule ? change->rule : "";
 
 	if (change->chain)
-		return arena_printf(arena, "%d called", change->held);
-	return arena_printf(arena, "%d %s %s", change->held, rule,
+		return arena_printf(arena, "%d called", change_is_held(change));
+	return arena_printf(arena, "%d %s %s", change_is_held(change), rule,
 			    likeness == SAME_SENTENCE ? sentence_of(change) : "");
 }
 
@@ -139,7 +139,7 @@ static const char *sections_of(const struct changes *changes, struct arena *aren
 static const char *remark_on(const struct overview_line *line, struct arena *arena)
 {
 	const struct change *first = line->changes.at;
-	const char *held = first->held ? "held; " : "", *says = sentence_of(first);
+	const char *held = change_is_held(first) ? "held; " : "", *says = sentence_of(first);
 	size_t more = line->changes.len - 1;
 
 	if (line->mixed && line->files > 1)

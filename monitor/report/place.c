@@ -1,7 +1,7 @@
 #include "report/place.h"
 
 #include "base/path.h"
-#include "vcs/lines.h"
+#include "git/lines.h"
 
 /* The two versions of a file. Its changes come one after another, and share this. */
 struct file_pair {

@@ -23,7 +23,7 @@ static enum standing standing_of(const struct change *change)
 {
 	if (change->incoming)
 		return STANDING_INCOMING;
-	if (change->held)
+	if (change_is_held(change))
 		return STANDING_HELD;
 	if (change->action == ACTION_HOLD)
 		return STANDING_NOT_HELD;
@@ -53,16 +53,16 @@ enum style action_style(enum action action)
 
 void show_tag(struct pen *pen, const struct change *change)
 {
-	bool pending = change->state == CHANGE_PENDING;
+	bool pending = change_is_pending(change);
 	struct short_id id = change_short_id(&change->id);
 	char word[16];
 
 	snprintf(word, sizeof(word), "%-8s",
 		 pending ? standing_names[standing_of(change)] : change_state_name(change->state));
 	pen_word(pen, "", id.text);
-	pen_style(pen, pending				  ? action_style(change->action)
-		       : change->state == CHANGE_APPROVED ? STYLE_GREEN
-							  : STYLE_FAINT);
+	pen_style(pen, pending			    ? action_style(change->action)
+		       : change_is_approved(change) ? STYLE_GREEN
+						    : STYLE_FAINT);
 	pen_word(pen, "  ", word);
 }
 
@@ -79,8 +79,8 @@ void show_line(const struct screen *screen, const struct change *change)
 {
 	scoped(drop_mem) char *rest =
 		xasprintf("(%s%s%s%s)", change_kind_name(change->kind),
-			  change->contested ? ", contested" : "", change->says ? "; " : "",
-			  change->says ? change->says : "");
+			  change_is_contested(change) ? ", contested" : "",
+			  change->says ? "; " : "", change->says ? change->says : "");
 	struct pen pen = pen_begin(screen, STYLE_PLAIN, "  ", "      ");
 
 	show_tag(&pen, change);

@@ -2,7 +2,7 @@
 
 #include "base/io.h"
 #include "base/path.h"
-#include "guard/program.h"
+#include "os/child.h"
 
 #include <signal.h>
 #include <sys/wait.h>
@@ -35,7 +35,7 @@ static const char *outside_path(const char *root, struct arena *arena)
 	struct strings folders = { 0 };
 	const char *kept = "";
 
-	program_folders(&folders, arena);
+	io_search_path(&folders, arena);
 	vec_each (dir, &folders) {
 		scoped(drop_mem) char *real = **dir == '/' ? realpath(*dir, NULL) : NULL;
 

@@ -1,8 +1,8 @@
 /* The files of a git folder that cannot be treated as text that one person edits. */
 #include "base/io.h"
 #include "base/path.h"
+#include "git/index.h"
 #include "sandbox/work.h"
-#include "vcs/index.h"
 
 struct git_folders {
 	VEC(struct git_folder);
@@ -93,7 +93,7 @@ static void plan_log(struct work *work, struct git_folder *git, const struct ite
 	const char *run = git_run_text(work, item->path);
 
 	leave_out(work, git, item, name);
-	if (!run || journal_has_item(work, item))
+	if (!run || progress_has_item(work, item))
 		return;
 	/* Older stashes are only in the log. */
 	if (other)
@@ -144,7 +144,7 @@ static void plan_index(struct work *work, struct git_folder *git, const struct i
 	if (item->info.kind != FILE_REGULAR || host.kind != FILE_REGULAR)
 		return;
 	leave_out(work, git, item, name);
-	if (git->diverged || journal_has_item(work, item) ||
+	if (git->diverged || progress_has_item(work, item) ||
 	    upper_matches(&work->upper, item, item->path, &host))
 		return;
 	if (!work_host_changed(work, item->path)) {

@@ -17,7 +17,7 @@ struct refs {
 const char *git_run_text(struct work *work, const char *path)
 {
 	const struct item *item = upper_find(&work->upper, path);
-	struct refs_reader layer = { work->upper.fd, work->upper.mishap, &work->arena };
+	struct refs_reader layer = { work->upper.fd, work->upper.first_error, &work->arena };
 
 	if (!item || item->info.kind != FILE_REGULAR)
 		return NULL;
@@ -176,7 +176,7 @@ static void plan_ref(struct refs *refs, const char *name)
 	/* The run saw this loose ref too, unless it was made after the run had packed its own. */
 	if (!item && loose && (!changed || same(run_packed, host_packed)))
 		return;
-	if (run && journal_has_item(work, item))
+	if (run && progress_has_item(work, item))
 		work_spare(work, path);
 	else
 		settle_ref(refs, name, loose ? loose : host_packed, run ? run : run_packed,
@@ -280,7 +280,7 @@ void git_plan_head(struct work *work, struct git_folder *git, const struct git_f
 	if (!run || same(host, run)) {
 		git->diverged =
 			branch_of(host) && map_get(&common->diverted, str_of(branch_of(host)));
-	} else if (journal_has_item(work, item)) {
+	} else if (progress_has_item(work, item)) {
 		git->diverged = true;
 	} else if (!git_host_moved(work, git) || builds_on(work, log_path(work, git->path, "HEAD"),
 							   refs_head(work_refs(work), git->path))) {

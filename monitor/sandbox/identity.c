@@ -5,7 +5,7 @@
 #include "base/path.h"
 #include "formats/format.h"
 #include "formats/gitconfig.h"
-#include "vcs/repo.h"
+#include "git/repo.h"
 
 enum {
 	MAX_INCLUDES = 10 /* As in git. */

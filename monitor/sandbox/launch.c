@@ -7,9 +7,9 @@
 
 #include "base/io.h"
 #include "base/path.h"
-#include "guard/job.h"
 #include "sandbox/filter.h"
 #include "sandbox/mounts.h"
+#include "shim/job.h"
 
 #include <net/if.h>
 #include <netinet/in.h>

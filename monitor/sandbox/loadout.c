@@ -2,7 +2,7 @@
 
 #include "base/path.h"
 #include "formats/config.h"
-#include "guard/program.h"
+#include "os/child.h"
 #include "sandbox/credential.h"
 #include "sandbox/destination.h"
 

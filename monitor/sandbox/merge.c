@@ -5,9 +5,9 @@
 #include "base/io.h"
 #include "base/path.h"
 #include "formats/format.h"
+#include "git/lines.h"
+#include "git/tree.h"
 #include "sandbox/work.h"
-#include "vcs/lines.h"
-#include "vcs/tree.h"
 
 struct sides {
 	struct buf base, host, run;
@@ -60,7 +60,7 @@ static bool read_base_config(struct sides *sides, struct work *work, const char 
 		return false;
 	int status = io_load(&sides->base, copy, FORMAT_MAX_BYTES, &ignored);
 
-	return mishap_note(work->upper.mishap, status, copy) == 0;
+	return first_error_note(work->upper.first_error, status, copy) == 0;
 }
 
 /* By key, since two new sections at the end of the file are a conflict by lines. */

@@ -7,9 +7,9 @@
  */
 #include "sandbox/mounts.h"
 
-#include "base/io.h"
 #include "base/path.h"
-#include "quarantine/land.h"
+#include "os/fs.h"
+#include "quarantine/write.h"
 #include "workspace/folder.h"
 
 #include <linux/magic.h>
@@ -41,14 +41,14 @@ static const char *name_of(struct builder *builder, int fd)
 static int open_target(struct builder *builder, const char *path, bool folder)
 {
 	if (folder)
-		return io_mkdirs_beneath(builder->root_fd, path + 1, 0755);
+		return fs_mkdirs_beneath(builder->root_fd, path + 1, 0755);
 	scoped(drop_fd) int parent = open_target(builder, path_dir(&builder->arena, path), true);
 
 	if (parent < 0)
 		return parent;
 	if (mknodat(parent, path_base(path), S_IFREG | 0600, 0) < 0 && errno != EEXIST)
 		return -errno;
-	return io_open_beneath(parent, path_base(path), O_PATH);
+	return fs_open_beneath(parent, path_base(path), O_PATH);
 }
 
 static int mount_new(struct builder *builder, const char *path, const char *type,
@@ -217,7 +217,7 @@ static int cover_sockets(struct builder *builder, const char *dir)
 {
 	scoped(arena_free) struct arena arena = { 0 };
 	struct search search = { { .arena = &arena }, { .arena = &arena } };
-	int fd = io_open_beneath(builder->root_fd, dir + 1, O_RDONLY | O_DIRECTORY), status = 0;
+	int fd = fs_open_beneath(builder->root_fd, dir + 1, O_RDONLY | O_DIRECTORY), status = 0;
 
 	if (fd < 0)
 		return 0;
@@ -325,12 +325,12 @@ static int prepare(struct builder *builder, const char *stage)
 /* What cannot be written is no reason not to run: git inside then says what it lacks. */
 static void supply(struct builder *builder, const char *home, const char *name, const char *text)
 {
-	struct parcel parcel = { .path = path_join(&builder->arena, home + 1, name),
-				 .image = { FILE_REGULAR, 0644, str_of(text) } };
+	struct file_write file = { .path = path_join(&builder->arena, home + 1, name),
+				   .image = { FILE_REGULAR, 0644, str_of(text) } };
 	struct error ignored;
 
-	if (*text && folder_read_at(builder->root_fd, parcel.path, &parcel.expected, NULL) == 0)
-		land(builder->root_fd, &parcel, &ignored);
+	if (*text && folder_read_at(builder->root_fd, file.path, &file.expected, NULL) == 0)
+		write_file(builder->root_fd, &file, &ignored);
 }
 
 static int build(struct builder *builder, const struct plan *plan, struct error *err)

@@ -1,7 +1,7 @@
 /* Has the planned tasks judged, and lands what is let through. */
-#include "base/io.h"
 #include "base/path.h"
-#include "quarantine/land.h"
+#include "os/fs.h"
+#include "quarantine/write.h"
 #include "sandbox/work.h"
 
 enum {
@@ -16,7 +16,7 @@ struct planned {
 };
 
 struct arrival {
-	struct admission admission;
+	struct import import;
 	struct work *work;
 	struct strings unsynced; /* Paths that have been written, and their folders. */
 };
@@ -61,14 +61,14 @@ static bool host_has_image(const struct work *work, const char *path, const stru
 	       info.mode == image->mode && str_eq(buf_str(&bytes), image->bytes);
 }
 
-static void count(struct work *work, const struct parcel *parcel)
+static void count(struct work *work, const struct file_write *file)
 {
-	if (*work->upper.prefix || glob_path("**/.git/**", parcel->path))
+	if (*work->upper.prefix || glob_path("**/.git/**", file->path))
 		return;
-	if (parcel->image.kind == FILE_ABSENT)
-		work->outcome->deleted += parcel->expected.kind != FILE_FOLDER;
+	if (file->image.kind == FILE_ABSENT)
+		work->outcome->deleted += file->expected.kind != FILE_FOLDER;
 	else
-		work->outcome->written += parcel->image.kind != FILE_FOLDER;
+		work->outcome->written += file->image.kind != FILE_FOLDER;
 }
 
 /* A folder has no bytes to lose, and may have come or gone with an earlier task. */
@@ -85,38 +85,38 @@ static struct file_info expected_now(const struct work *work, const struct task 
 static int deliver(struct work *work, const struct task *task, struct source *safe,
 		   struct error *err)
 {
-	struct parcel parcel = { .path = task->path,
-				 .expected = expected_now(work, task),
-				 .lock = task->lock };
+	struct file_write file = { .path = task->path,
+				   .expected = expected_now(work, task),
+				   .lock = task->lock };
 	scoped(buf_free) struct buf bytes = { 0 };
 	struct file_info info;
 	int status = safe->stat(safe, task->path, &info);
 
 	/* The engine's own versions have no inode. */
-	parcel.from_fd = info.kind == FILE_REGULAR && info.inode && is_as_in_layer(task);
-	scoped(drop_fd) int fd = parcel.from_fd ? upper_open_item(&work->upper, task->item) : -1;
+	file.from_fd = info.kind == FILE_REGULAR && info.inode && is_as_in_layer(task);
+	scoped(drop_fd) int fd = file.from_fd ? upper_open_item(&work->upper, task->item) : -1;
 
 	if (status == 0)
-		status = parcel.from_fd ? fd : safe->read(safe, task->path, &info, &bytes);
+		status = file.from_fd ? fd : safe->read(safe, task->path, &info, &bytes);
 	if (status < 0)
 		return error_set(err, -status, "cannot read the run's %s", task->path);
-	parcel.fd = fd;
-	parcel.image = (struct image){ info.kind, info.mode, buf_str(&bytes) };
+	file.fd = fd;
+	file.image = (struct image){ info.kind, info.mode, buf_str(&bytes) };
 	if (info.kind == FILE_FOLDER && task->image.kind != FILE_FOLDER)
 		return false;
 	if (info.kind == FILE_FOLDER)
-		parcel.image.mode = task->image.mode | S_IRWXU;
-	if (!parcel.from_fd && host_has_image(work, task->path, &parcel.image))
+		file.image.mode = task->image.mode | S_IRWXU;
+	if (!file.from_fd && host_has_image(work, task->path, &file.image))
 		return false;
 	if (info.kind == FILE_ABSENT)
-		journal_add_deletion(work, task->path);
-	if ((status = mishap_check(work->upper.mishap, err)) == 0)
-		status = land(work->upper.host_fd, &parcel, err);
+		progress_add_deletion(work, task->path);
+	if ((status = first_error_check(work->upper.first_error, err)) == 0)
+		status = write_file(work->upper.host_fd, &file, err);
 	/* A folder stays while it has something of the host's in it. */
-	if (status == -ESTALE && info.kind == FILE_ABSENT && parcel.expected.kind == FILE_FOLDER)
+	if (status == -ESTALE && info.kind == FILE_ABSENT && file.expected.kind == FILE_FOLDER)
 		return false;
 	if (status == 0)
-		count(work, &parcel);
+		count(work, &file);
 	return status < 0 ? status : true;
 }
 
@@ -125,7 +125,7 @@ static int carry_out(struct arrival *arrival, const struct task *task, struct so
 {
 	struct work *work = arrival->work;
 
-	if (strings_has(&arrival->admission.unstored, task->path)) {
+	if (strings_has(&arrival->import.unstored, task->path)) {
 		work_note(work, "%s would be held, but is too big to store.", task->path);
 		work->outcome->incomplete = true;
 		return 0;
@@ -138,32 +138,32 @@ static int carry_out(struct arrival *arrival, const struct task *task, struct so
 		strings_add(&work->arena, &arrival->unsynced, task->path);
 		strings_add(&work->arena, &arrival->unsynced, path_dir(&work->arena, task->path));
 	}
-	journal_add(work, task, wrote);
+	progress_add(work, task, wrote);
 	return 0;
 }
 
 static int close_folder(struct work *work, const struct task *task, struct error *err)
 {
-	struct parcel parcel = { task->path, work_look_again(work, task->path),
-				 .image = task->image };
+	struct file_write file = { task->path, work_look_again(work, task->path),
+				   .image = task->image };
 
 	if (task->image.kind != FILE_FOLDER || (task->image.mode & S_IRWXU) == S_IRWXU ||
-	    parcel.expected.kind != FILE_FOLDER)
+	    file.expected.kind != FILE_FOLDER)
 		return 0;
-	return land(work->upper.host_fd, &parcel, err);
+	return write_file(work->upper.host_fd, &file, err);
 }
 
 /* What has been deleted, and a link, is synced with its folder. */
 static bool sync_path(int root_fd, const char *path)
 {
-	scoped(drop_fd) int fd = io_open_beneath(root_fd, path, O_RDONLY);
+	scoped(drop_fd) int fd = fs_open_beneath(root_fd, path, O_RDONLY);
 
 	return fd < 0 ? fd == -ENOENT || fd == -ELOOP : fsync(fd) == 0;
 }
 
 static int sync_workspace(struct arrival *arrival, struct error *err)
 {
-	scoped(drop_fd) int fd = io_open_beneath(arrival->work->upper.host_fd, "", O_RDONLY);
+	scoped(drop_fd) int fd = fs_open_beneath(arrival->work->upper.host_fd, "", O_RDONLY);
 	bool synced = arrival->unsynced.len <= MAX_SYNCS;
 
 	vec_each (path, &arrival->unsynced)
@@ -198,37 +198,38 @@ static int land_phase(struct arrival *arrival, enum phase phase, struct source *
 	return status;
 }
 
-static int land_all(struct admission *admission, struct source *safe, struct error *err)
+static int land_all(struct import *import, struct source *safe, struct error *err)
 {
-	struct arrival *arrival = (struct arrival *)admission;
+	struct arrival *arrival = (struct arrival *)import;
 	int status = 0;
 
 	for (enum phase phase = 0; status == 0 && phase < PHASES; phase++)
 		status = land_phase(arrival, phase, safe, err);
 	if (status == 0)
-		status = mishap_check(arrival->work->upper.mishap, err);
+		status = first_error_check(arrival->work->upper.first_error, err);
 	/* The run's copy is about to go. */
 	return status < 0 ? status : sync_workspace(arrival, err);
 }
 
 /* A tree is no change until it has been hashed. That of a new one costs what its landing did. */
-static int seal_new_trees(struct work *work, struct site *site, const struct reconcile *how,
-			  struct error *err)
+static int seal_new_trees(struct work *work, struct workspace *workspace,
+			  const struct reconcile *how, struct error *err)
 {
-	struct errand errand = { 0 };
+	struct command_reads reads = { 0 };
 	struct reconcile sealing = *how;
 
-	vec_each (subject, survey_subjects(site_survey(site)))
+	vec_each (subject, scan_files(workspace_scan(workspace)))
 		vec_each (entry, &(*subject)->entries)
 			if ((*entry)->tree && map_get(&work->planned, str_of((*entry)->path)))
-				vec_push(&work->arena, &errand.dirs,
+				vec_push(&work->arena, &reads.dirs,
 					 path_dir(&work->arena, (*entry)->path));
-	vec_push(&work->arena, &errand.tags, "*");
-	sealing.seal = &errand;
-	return errand.dirs.len ? site_reconcile(site, &sealing, err) : 0;
+	vec_push(&work->arena, &reads.tags, "*");
+	sealing.seal = &reads;
+	return reads.dirs.len ? workspace_reconcile(workspace, &sealing, err) : 0;
 }
 
-static int admit(struct work *work, struct site *site, struct reconcile *how, struct error *err)
+static int admit(struct work *work, struct workspace *workspace, struct reconcile *how,
+		 struct error *err)
 {
 	struct planned planned = { { work->root, .stat = planned_stat, .read = planned_read },
 				   work };
@@ -237,25 +238,25 @@ static int admit(struct work *work, struct site *site, struct reconcile *how, st
 	bool resumes = run_has_mark(work->run, RUN_MARK_PROMOTING);
 
 	vec_each (task, &work->tasks) {
-		vec_push(&work->arena, &arrival.admission.paths, (*task)->path);
+		vec_push(&work->arena, &arrival.import.paths, (*task)->path);
 		if (resumes)
-			land_tidy(work->upper.host_fd, (*task)->path);
+			write_tidy(work->upper.host_fd, (*task)->path);
 	}
 	run_mark(work->run, RUN_MARK_PROMOTING, true);
-	site_recall(site, site_survey(site));
-	int status = site_admit(site, &arrival.admission, how, err);
+	workspace_recall(workspace, workspace_scan(workspace));
+	int status = workspace_import(workspace, &arrival.import, how, err);
 
-	return status < 0 ? status : seal_new_trees(work, site, how, err);
+	return status < 0 ? status : seal_new_trees(work, workspace, how, err);
 }
 
 static void drop_work(struct work *work)
 {
-	struct map *maps[] = { &work->looks, &work->planned, &work->taken,  &work->staying,
-			       &work->moved, &work->suspect, &work->journal };
+	struct map *maps[] = { &work->looks, &work->planned, &work->taken,   &work->staying,
+			       &work->moved, &work->suspect, &work->progress };
 
 	for (size_t i = 0; i < countof(maps); i++)
 		map_free(maps[i]);
-	drop_fd(&work->journal_fd);
+	drop_fd(&work->progress_fd);
 	repo_close(work->repo);
 	upper_close(&work->upper);
 	arena_free(&work->arena);
@@ -272,10 +273,10 @@ static int read_layer(struct work *work, size_t index, int host_fd, struct error
 		status = upper_open(&work->upper, layer, host_fd,
 				    path_within(run->folders.at[index], work->root), copy, err);
 	if (status == 0)
-		status = journal_open(work, layer, err);
+		status = progress_open(work, layer, err);
 	if (status == 0 && run_has_mark(run, RUN_MARK_PROMOTING))
 		vec_each (item, &work->upper.items)
-			land_tidy(host_fd, (*item)->path);
+			write_tidy(host_fd, (*item)->path);
 	vec_each (path, &work->upper.unread) {
 		work_note(work,
 			  "%.200s cannot be read, or is too long: past 256 folders or 4,032 bytes.",
@@ -285,22 +286,23 @@ static int read_layer(struct work *work, size_t index, int host_fd, struct error
 	return status;
 }
 
-static int attempt(struct promotion *out, const struct run *run, size_t layer, struct site *site,
-		   struct reconcile *how, struct error *err)
+static int attempt(struct promotion *out, const struct run *run, size_t layer,
+		   struct workspace *workspace, struct reconcile *how, struct error *err)
 {
-	scoped(drop_work) struct work work = {
-		.run = run, .outcome = out, .root = site_folder(site)->source.root, .journal_fd = -1
-	};
-	int status = read_layer(&work, layer, site_folder(site)->fd, err);
+	scoped(drop_work) struct work work = { .run = run,
+					       .outcome = out,
+					       .root = workspace_folder(workspace)->source.root,
+					       .progress_fd = -1 };
+	int status = read_layer(&work, layer, workspace_folder(workspace)->fd, err);
 
 	if (status < 0)
 		return status;
 	git_plan(&work);
 	work_plan_files(&work);
-	if ((status = mishap_check(work.upper.mishap, err)) < 0)
+	if ((status = first_error_check(work.upper.first_error, err)) < 0)
 		return status;
 	if (work.tasks.len)
-		status = admit(&work, site, how, err);
+		status = admit(&work, workspace, how, err);
 	size_t earlier = out->notes.len;
 
 	vec_each (note, &work.notes)
@@ -309,14 +311,14 @@ static int attempt(struct promotion *out, const struct run *run, size_t layer, s
 	return status;
 }
 
-int promote(struct promotion *out, const struct run *run, size_t layer, struct site *site,
+int promote(struct promotion *out, const struct run *run, size_t layer, struct workspace *workspace,
 	    struct reconcile *how, struct error *err)
 {
 	int status = -ESTALE;
 
-	if (!path_within(run->folders.at[layer], site_workspace(site)->root))
+	if (!path_within(run->folders.at[layer], workspace_registration(workspace)->root))
 		return error_say(err, ELOOP, "%s now leads somewhere else", run->folders.at[layer]);
 	for (unsigned i = 0; status == -ESTALE && i < MAX_ATTEMPTS; i++)
-		status = attempt(out, run, layer, site, how, err);
+		status = attempt(out, run, layer, workspace, how, err);
 	return status;
 }

@@ -2,7 +2,7 @@
 #ifndef SANDBOX_PROMOTE_H
 #define SANDBOX_PROMOTE_H
 
-#include "quarantine/site.h"
+#include "quarantine/workspace.h"
 #include "sandbox/run.h"
 
 struct promotion {
@@ -14,11 +14,11 @@ struct promotion {
 };
 
 /*
- * Promotes one of the run's folders, which lies in the site. The caller has claimed the run.
+ * Promotes one of the run's folders, which lies in the workspace. The caller has claimed the run.
  * Nothing that the host changed since the run began is overwritten. The run's own files stay as
  * they are, so after a crash, or more work, this can be called again.
  */
-int promote(struct promotion *out, const struct run *run, size_t layer, struct site *site,
+int promote(struct promotion *out, const struct run *run, size_t layer, struct workspace *workspace,
 	    struct reconcile *how, struct error *err);
 
 #endif

@@ -7,7 +7,8 @@ const char *refs_text(struct refs_reader in, const char *path)
 	scoped(buf_free) struct buf text = { 0 };
 	struct file_info info;
 
-	if (mishap_read(in.mishap, in.root_fd, path, &info, &text) < 0 || info.kind != FILE_REGULAR)
+	if (first_error_read(in.first_error, in.root_fd, path, &info, &text) < 0 ||
+	    info.kind != FILE_REGULAR)
 		return NULL;
 	return arena_strdup(in.arena, buf_str(&text).data);
 }
@@ -19,7 +20,7 @@ const char *refs_first_line(const char *text, struct arena *arena)
 
 const char *refs_line(int root_fd, const char *path, struct arena *arena)
 {
-	struct mishap ignored = { 0 };
+	struct first_error ignored = { 0 };
 
 	return refs_first_line(refs_text((struct refs_reader){ root_fd, &ignored, arena }, path),
 			       arena);

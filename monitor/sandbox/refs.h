@@ -7,11 +7,11 @@
 #define SANDBOX_REFS_H
 
 #include "base/map.h"
-#include "sandbox/mishap.h"
+#include "sandbox/first_error.h"
 
 struct refs_reader {
 	int root_fd; /* Paths lie below it. */
-	struct mishap *mishap;
+	struct first_error *first_error;
 	struct arena *arena; /* For the results. */
 };
 

@@ -1,10 +1,10 @@
 #include "sandbox/run.h"
 
 #include "base/clock.h"
-#include "base/io.h"
 #include "base/path.h"
 #include "base/text.h"
 #include "formats/format.h"
+#include "os/fs.h"
 #include "sandbox/refs.h"
 #include "sandbox/upper.h"
 
@@ -132,8 +132,8 @@ static int make_layers(const struct run *run, struct plan *plan, struct arena *a
 static int note_base(struct run *run, struct arena *arena)
 {
 	scoped(drop_fd) int top = open("/", O_PATH | O_CLOEXEC);
-	struct mishap mishap = { .status = top < 0 ? -errno : 0 };
-	struct refs_reader in = { top, &mishap, arena };
+	struct first_error first_error = { .status = top < 0 ? -errno : 0 };
+	struct refs_reader in = { top, &first_error, arena };
 
 	run->head = "";
 	if (!*run->git_dir || !run->folders.len)
@@ -142,8 +142,8 @@ static int note_base(struct run *run, struct arena *arena)
 	const char *head = refs_head(in, run->git_dir + 1);
 	const char *config = refs_text(in, path_join(arena, common, "config"));
 
-	if (mishap.status)
-		return mishap.status;
+	if (first_error.status)
+		return first_error.status;
 	run->head = head ? head : "";
 	return config ? write_file(run, RUN_BASE_CONFIG, str_of(config)) : 0;
 }
@@ -320,7 +320,7 @@ void run_keep(const struct run *run)
 int run_remove(const struct run *run, const char *name, struct error *err)
 {
 	scoped(drop_fd) int fd = open_file(run, ".", O_PATH);
-	int status = fd < 0 ? fd : io_remove_tree(fd, name);
+	int status = fd < 0 ? fd : fs_remove_tree(fd, name);
 
 	return status < 0 ? error_set(err, -status, "cannot remove %s/%s", run->dir, name) : 0;
 }
@@ -331,7 +331,7 @@ int run_drop(const struct run *run, struct error *err)
 	/* Without its record, half of a layer is never taken for the work. */
 	int status = run_remove(run, "record", err);
 
-	if (status == 0 && (status = io_remove_tree(runs, run->id)) < 0)
+	if (status == 0 && (status = fs_remove_tree(runs, run->id)) < 0)
 		error_set(err, -status, "cannot remove %s", run->dir);
 	return status;
 }

@@ -5,9 +5,9 @@
  */
 #include "sandbox/upper.h"
 
-#include "base/io.h"
 #include "base/path.h"
-#include "quarantine/land.h"
+#include "os/fs.h"
+#include "quarantine/write.h"
 #include "workspace/folder.h"
 
 #include <dirent.h>
@@ -23,7 +23,7 @@ enum {
 /* Unlike folder_list_at, this leaves out no name. git's objects come last: see read_folder. */
 static int list_names(struct strings *out, int root_fd, const char *dir, struct arena *arena)
 {
-	scoped(drop_fd) int fd = io_open_beneath(root_fd, dir, O_RDONLY | O_DIRECTORY);
+	scoped(drop_fd) int fd = fs_open_beneath(root_fd, dir, O_RDONLY | O_DIRECTORY);
 	scoped(drop_listing) DIR *listing = fd < 0 ? NULL : fdopendir(fd);
 	bool objects = false;
 
@@ -78,7 +78,8 @@ static void delete_below(struct upper *upper, const char *dir)
 {
 	struct strings names = { 0 };
 
-	mishap_note(upper->mishap, list_names(&names, upper->host_fd, dir, &upper->arena), dir);
+	first_error_note(upper->first_error, list_names(&names, upper->host_fd, dir, &upper->arena),
+			 dir);
 	vec_each (name, &names)
 		if (!folder_is_own_name(*name))
 			upper_add_deleted(upper, path_join(&upper->arena, dir, *name));
@@ -94,7 +95,7 @@ void upper_add_deleted(struct upper *upper, const char *path)
 
 static void set_mode(const struct upper *upper, const struct item *item, unsigned mode)
 {
-	scoped(drop_fd) int fd = io_open_beneath(upper->layer_fd, upper_name(upper, item), O_PATH);
+	scoped(drop_fd) int fd = fs_open_beneath(upper->layer_fd, upper_name(upper, item), O_PATH);
 	scoped(drop_mem) char *name = xasprintf("/proc/self/fd/%d", fd);
 
 	chmod(name, mode);
@@ -121,33 +122,33 @@ static void narrow(struct upper *upper)
 
 static bool is_whiteout(const struct upper *upper, const char *name)
 {
-	scoped(drop_fd) int fd = io_open_beneath(upper->layer_fd, name, O_PATH);
+	scoped(drop_fd) int fd = fs_open_beneath(upper->layer_fd, name, O_PATH);
 	struct stat st;
 
 	if (fd >= 0 && fstat(fd, &st) == 0)
 		return S_ISCHR(st.st_mode) && st.st_rdev == 0;
-	mishap_note(upper->mishap, fd < 0 ? fd : -errno, name);
+	first_error_note(upper->first_error, fd < 0 ? fd : -errno, name);
 	return false;
 }
 
 static bool is_opaque(const struct upper *upper, const char *name)
 {
-	scoped(drop_fd) int fd = io_open_beneath(upper->layer_fd, name, O_RDONLY | O_DIRECTORY);
+	scoped(drop_fd) int fd = fs_open_beneath(upper->layer_fd, name, O_RDONLY | O_DIRECTORY);
 	char value = '\0';
 
 	if (fd < 0 || (fgetxattr(fd, "user.overlay.opaque", &value, 1) < 0 && errno != ENODATA &&
 		       errno != ERANGE && errno != ENOTSUP))
-		mishap_note(upper->mishap, fd < 0 ? fd : -errno, name);
+		first_error_note(upper->first_error, fd < 0 ? fd : -errno, name);
 	return value == 'y';
 }
 
 static int open_regular(const struct upper *upper, int root_fd, const char *path)
 {
-	scoped(drop_fd) int fd = io_open_beneath(root_fd, path, O_RDONLY);
+	scoped(drop_fd) int fd = fs_open_beneath(root_fd, path, O_RDONLY);
 	struct stat st;
 
 	if (fd < 0 || fstat(fd, &st) < 0)
-		return mishap_note(upper->mishap, fd < 0 ? fd : -errno, path);
+		return first_error_note(upper->first_error, fd < 0 ? fd : -errno, path);
 	return S_ISREG(st.st_mode) ? take_fd(&fd) : -ESTALE;
 }
 
@@ -160,15 +161,15 @@ static int copy_item(struct upper *upper, struct item *item, struct error *err)
 	struct file_info info = item->info;
 
 	if (!regular)
-		mishap_read(upper->mishap, upper->layer_fd, name, &info, &target);
+		first_error_read(upper->first_error, upper->layer_fd, name, &info, &target);
 	if ((regular && fd < 0) || info.kind != item->info.kind)
 		return error_say(err, ESTALE, "%s changed meanwhile", item->path);
-	return land(upper->fd,
-		    &(struct parcel){ .path = name,
-				      .image = { info.kind, 0700, buf_str(&target) },
-				      .from_fd = regular,
-				      .fd = fd },
-		    err);
+	return write_file(upper->fd,
+			  &(struct file_write){ .path = name,
+						.image = { info.kind, 0700, buf_str(&target) },
+						.from_fd = regular,
+						.fd = fd },
+			  err);
 }
 
 static bool is_past_limits(const char *path)
@@ -188,7 +189,7 @@ static int read_item(struct upper *upper, const char *name, bool opaque, struct 
 	struct file_info info;
 
 	if (is_past_limits(path) ||
-	    mishap_read(upper->mishap, upper->layer_fd, name, &info, NULL) < 0) {
+	    first_error_read(upper->first_error, upper->layer_fd, name, &info, NULL) < 0) {
 		vec_push(&upper->arena, &upper->unread, path);
 		return 0;
 	}
@@ -232,7 +233,7 @@ int upper_open(struct upper *upper, const char *layer, int host_fd, const char *
 	*upper = (struct upper){ .fd = -1, .layer_fd = -1, .host_fd = host_fd, .prefix = prefix };
 	const char *top = path_join(&upper->arena, layer, "upper");
 
-	upper->mishap = arena_new(&upper->arena, struct mishap);
+	upper->first_error = arena_new(&upper->arena, struct first_error);
 	if (access(top, R_OK | X_OK) < 0)
 		chmod(top, S_IRWXU);
 	upper->fd = upper->layer_fd = open(top, O_PATH | O_DIRECTORY | O_CLOEXEC);
@@ -244,7 +245,7 @@ int upper_open(struct upper *upper, const char *layer, int host_fd, const char *
 
 	if (copy)
 		narrow(upper);
-	return upper->mishap->status ? mishap_check(upper->mishap, err) : status;
+	return upper->first_error->status ? first_error_check(upper->first_error, err) : status;
 }
 
 void upper_close(struct upper *upper)
@@ -271,7 +272,8 @@ int upper_read(const struct upper *upper, const struct item *item, struct buf *b
 
 	if (item->info.kind != FILE_REGULAR && item->info.kind != FILE_LINK)
 		return 0;
-	return mishap_read(upper->mishap, upper->fd, upper_name(upper, item), &info, bytes);
+	return first_error_read(upper->first_error, upper->fd, upper_name(upper, item), &info,
+				bytes);
 }
 
 /* Returns 1 if two files have the same bytes, 0 if not, or a negative errno. */
@@ -306,13 +308,13 @@ bool upper_matches(const struct upper *upper, const struct item *item, const cha
 		scoped(drop_fd) int theirs = open_regular(upper, upper->host_fd, path);
 
 		return ours >= 0 && theirs >= 0 &&
-		       mishap_note(upper->mishap, same_bytes(ours, theirs), path) > 0;
+		       first_error_note(upper->first_error, same_bytes(ours, theirs), path) > 0;
 	}
 	scoped(buf_free) struct buf ours = { 0 };
 	scoped(buf_free) struct buf theirs = { 0 };
 	struct file_info info;
 
 	return upper_read(upper, item, &ours) == 0 &&
-	       mishap_read(upper->mishap, upper->host_fd, path, &info, &theirs) == 0 &&
+	       first_error_read(upper->first_error, upper->host_fd, path, &info, &theirs) == 0 &&
 	       str_eq(buf_str(&ours), buf_str(&theirs));
 }

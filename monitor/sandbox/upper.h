@@ -3,7 +3,7 @@
 #define SANDBOX_UPPER_H
 
 #include "base/map.h"
-#include "sandbox/mishap.h"
+#include "sandbox/first_error.h"
 
 /* One name of the workspace, as the sandbox has it. */
 struct item {
@@ -21,7 +21,7 @@ struct upper {
 	} items;
 	struct map index;      /* From a path to its item. */
 	struct strings unread; /* What lies past the limit on a path's length, or cannot be read. */
-	struct mishap *mishap; /* Of every read of the layer or the workspace. */
+	struct first_error *first_error; /* Of every read of the layer or the workspace. */
 
 	int layer_fd;
 	struct {

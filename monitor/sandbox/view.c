@@ -3,9 +3,9 @@
 #include "base/io.h"
 #include "base/path.h"
 #include "formats/config.h"
-#include "guard/job.h"
-#include "guard/shim.h"
+#include "guard/shims.h"
 #include "sandbox/identity.h"
+#include "shim/job.h"
 
 enum list {
 	SYSTEM,

@@ -2,20 +2,20 @@
 #include "sandbox/work.h"
 
 #include "base/clock.h"
-#include "base/io.h"
 #include "base/path.h"
+#include "os/fs.h"
 
 #include <limits.h>
 #include <stdio.h>
 
 int work_read(const struct work *work, const char *path, struct file_info *info, struct buf *bytes)
 {
-	return mishap_read(work->upper.mishap, work->upper.host_fd, path, info, bytes);
+	return first_error_read(work->upper.first_error, work->upper.host_fd, path, info, bytes);
 }
 
 struct refs_reader work_refs(struct work *work)
 {
-	return (struct refs_reader){ work->upper.host_fd, work->upper.mishap, &work->arena };
+	return (struct refs_reader){ work->upper.host_fd, work->upper.first_error, &work->arena };
 }
 
 struct file_info work_look_again(const struct work *work, const char *path)
@@ -49,13 +49,13 @@ static bool is_suspect(struct work *work, const char *dir)
 
 	if (known)
 		return *known;
-	scoped(drop_fd) int fd = io_open_beneath(work->upper.host_fd, dir, O_PATH | O_DIRECTORY);
+	scoped(drop_fd) int fd = fs_open_beneath(work->upper.host_fd, dir, O_PATH | O_DIRECTORY);
 	struct stat st = { 0 };
 	int status = fd < 0 ? fd : fstat(fd, &st) < 0 ? -errno : 0;
-	bool moved = mishap_note(work->upper.mishap, status, dir) == 0 &&
+	bool moved = first_error_note(work->upper.first_error, status, dir) == 0 &&
 		     clock_ns(st.st_ctim) > work->run->started &&
 		     clock_ns(st.st_ctim) != clock_ns(st.st_mtim) &&
-		     !journal_has_file(work, dir, &(struct file_info){ .kind = FILE_FOLDER });
+		     !progress_has_file(work, dir, &(struct file_info){ .kind = FILE_FOLDER });
 
 	moved = moved || is_suspect(work, path_dir(&work->arena, dir));
 	map_put(&work->suspect, str_of(dir), &answers[moved]);
@@ -66,7 +66,7 @@ bool work_host_changed(struct work *work, const char *path)
 {
 	struct file_info info = work_look(work, path);
 
-	if (info.kind == FILE_ABSENT || journal_has_file(work, path, &info))
+	if (info.kind == FILE_ABSENT || progress_has_file(work, path, &info))
 		return false;
 	return info.ctime > work->run->started || is_suspect(work, path_dir(&work->arena, path));
 }
@@ -161,7 +161,7 @@ const char *work_beside(struct work *work, const struct item *item, const char *
 
 		if (upper_find(&work->upper, other) || map_get(&work->planned, str_of(other)) ||
 		    (!is_there && host.kind != FILE_ABSENT &&
-		     !journal_has_file(work, other, &host)))
+		     !progress_has_file(work, other, &host)))
 			continue;
 		if (!is_there)
 			work_add(work, other, item, NULL);
@@ -232,7 +232,7 @@ static void plan_presence(struct work *work, const struct item *item)
 
 	if (item->info.kind == FILE_FOLDER && dir)
 		map_put(&work->moved, str_of(item->path), (void *)path);
-	if (item->info.kind != FILE_FOLDER && journal_has_item(work, item))
+	if (item->info.kind != FILE_FOLDER && progress_has_item(work, item))
 		return;
 	if (item->info.kind == FILE_SPECIAL)
 		work_note(work, "%s is a socket or FIFO, and was left out.", item->path);

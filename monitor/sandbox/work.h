@@ -7,10 +7,10 @@
 #ifndef SANDBOX_WORK_H
 #define SANDBOX_WORK_H
 
+#include "git/repo.h"
 #include "sandbox/promote.h"
 #include "sandbox/refs.h"
 #include "sandbox/upper.h"
-#include "vcs/repo.h"
 
 /* In this order a repository is valid at every instant. */
 enum phase {
@@ -55,8 +55,8 @@ struct work {
 	struct map suspect; /* From a folder to whether the host has moved it: see work.c. */
 	struct strings notes;
 
-	struct map journal;
-	int journal_fd;
+	struct map progress;
+	int progress_fd;
 	struct repo *repo; /* The workspace's, once it has been needed. */
 };
 
@@ -88,15 +88,15 @@ bool merge_plan(struct work *work, const struct item *item);
 /* Whether the commit that was checked out at the start has a regular file there. */
 bool merge_has_base(struct work *work, const char *path);
 
-/* journal.c: what earlier promotions of the run have done. */
-int journal_open(struct work *work, const char *layer, struct error *err);
+/* progress.c: what earlier promotions of the run have done. */
+int progress_open(struct work *work, const char *layer, struct error *err);
 /* Whether an item, as it is now, has been dealt with. */
-bool journal_has_item(struct work *work, const struct item *item);
+bool progress_has_item(struct work *work, const struct item *item);
 /* Whether a file of the workspace is just as a promotion left it. */
-bool journal_has_file(struct work *work, const char *path, const struct file_info *info);
+bool progress_has_file(struct work *work, const char *path, const struct file_info *info);
 /* Comes before a deletion: once its name has gone, nothing else leads to what a crash left. */
-void journal_add_deletion(struct work *work, const char *path);
-void journal_add(struct work *work, const struct task *task, bool wrote);
+void progress_add_deletion(struct work *work, const char *path);
+void progress_add(struct work *work, const struct task *task, bool wrote);
 
 /* git_files.c: plans and takes the items that git's own rules apply to. */
 void git_plan(struct work *work);

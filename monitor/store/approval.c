@@ -5,15 +5,15 @@
 #define THE_APPROVAL " WHERE project = ?1 AND path IN (?2, ?3) AND key = ?4 AND digest = ?5"
 #define OF(a) V((a)->project), V((a)->path), V((a)->shared), V((a)->key), V(&(a)->digest)
 
-enum verdict approval_verdict(struct ledger *ledger, const struct approval *approval)
+enum approval_status approval_lookup(struct ledger *ledger, const struct approval *approval)
 {
 	int64_t found = sql_run(ledger, "SELECT 1 + min(replaced) FROM approval" THE_APPROVAL,
 				OF(approval));
 
 	/* Another worktree is on another branch, so an older value there is no step back. */
 	if (found == 1 || (found && approval->shared))
-		return VERDICT_APPROVED;
-	return found ? VERDICT_RETURNED : VERDICT_UNAPPROVED;
+		return APPROVAL_GIVEN;
+	return found ? APPROVAL_REPLACED : APPROVAL_NONE;
 }
 
 void approval_grant(struct ledger *ledger, const struct approval *approval,

@@ -2,7 +2,7 @@
 #ifndef STORE_APPROVAL_H
 #define STORE_APPROVAL_H
 
-#include "engine/entry.h"
+#include "scan/entry.h"
 #include "store/ledger.h"
 
 struct approval {
@@ -13,7 +13,7 @@ struct approval {
 	struct digest digest; /* Zero for a deletion. */
 };
 
-enum verdict approval_verdict(struct ledger *ledger, const struct approval *approval);
+enum approval_status approval_lookup(struct ledger *ledger, const struct approval *approval);
 /* content is the stored file that has the approved value. */
 void approval_grant(struct ledger *ledger, const struct approval *approval,
 		    const struct digest *content);

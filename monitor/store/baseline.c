@@ -1,6 +1,6 @@
 #include "store/baseline.h"
 
-#include "base/process.h"
+#include "os/process.h"
 #include "store/content.h"
 #include "store/sql.h"
 

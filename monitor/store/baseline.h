@@ -2,7 +2,7 @@
 #ifndef STORE_BASELINE_H
 #define STORE_BASELINE_H
 
-#include "engine/entry.h"
+#include "scan/entry.h"
 #include "store/ledger.h"
 
 /* The approved entry last seen at a path and key, with all that describing its deletion takes. */

@@ -75,7 +75,7 @@ static struct change read_change(struct query *query, struct arena *arena)
 	change.baseline = sql_digest(query);
 	change.stand_in = sql_digest(query);
 	change.held = sql_integer(query);
-	change.parked = sql_text(query, arena);
+	change.renamed_to = sql_text(query, arena);
 	change.contested = sql_integer(query);
 	change.standing = sql_integer(query);
 	change.rejected = sql_integer(query);
@@ -96,7 +96,7 @@ void change_save(struct ledger *ledger, const struct change *c)
 		V(c->kind), V(c->time), V(c->rule), V(c->seen_as), V(c->shared), V(c->says),
 		V(c->note), V(c->chain), V(c->line), V(trigger_name(c->trigger)),
 		V(action_name(c->action)), V(c->tree), V(c->before), V(c->after), V(&c->content),
-		V(&c->baseline), V(&c->stand_in), V(c->held), V(c->parked), V(c->contested),
+		V(&c->baseline), V(&c->stand_in), V(c->held), V(c->renamed_to), V(c->contested),
 		V(c->standing), V(c->rejected), V(c->streak), V(&c->parent), V(c->shown));
 }
 

@@ -2,7 +2,7 @@
 #ifndef STORE_CHANGE_H
 #define STORE_CHANGE_H
 
-#include "engine/entry.h"
+#include "scan/entry.h"
 #include "store/registry.h"
 
 /* Ledgers store the numbers of both. */
@@ -52,13 +52,13 @@ struct change {
 	struct digest baseline; /* The stored file, or manifest, that had the approved value. */
 	struct digest stand_in; /* The stored file that holding put in its place. */
 
-	bool held;	    /* It is in quarantine, not in the workspace. */
-	bool incoming;	    /* It is only in a commit so far. Never stored. */
-	const char *parked; /* It could not be stored, and lies under this path. Or NULL. */
-	bool contested;	    /* The writer keeps putting it back. */
-	bool standing;	    /* It was there before its rule was, and is never held. */
-	bool rejected;	    /* The person has rejected it before. */
-	int streak;	    /* How often in quick succession this key has been held. */
+	bool held;		/* It is in quarantine, not in the workspace. */
+	bool incoming;		/* It is only in a commit so far. Never stored. */
+	const char *renamed_to; /* It could not be stored, and lies under this path. Or NULL. */
+	bool contested;		/* The writer keeps putting it back. */
+	bool standing;		/* It was there before its rule was, and is never held. */
+	bool rejected;		/* The person has rejected it before. */
+	int streak;		/* How often in quick succession this key has been held. */
 
 	struct digest parent; /* The change without which it would be none, or zero. */
 	bool shown;	      /* The person has had the chance to see it with its parent. */
@@ -102,5 +102,25 @@ int change_lookup(struct change *out, struct ledger *ledger, int64_t workspace, 
 void change_save(struct ledger *ledger, const struct change *change);
 /* Notes that the person has been shown these changes. */
 void changes_mark_shown(struct ledger *ledger, const struct changes *changes);
+
+static inline bool change_is_pending(const struct change *change)
+{
+	return change->state == CHANGE_PENDING;
+}
+
+static inline bool change_is_approved(const struct change *change)
+{
+	return change->state == CHANGE_APPROVED;
+}
+
+static inline bool change_is_held(const struct change *change)
+{
+	return change->held;
+}
+
+static inline bool change_is_contested(const struct change *change)
+{
+	return change->contested;
+}
 
 #endif

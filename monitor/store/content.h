@@ -2,7 +2,7 @@
 #ifndef STORE_CONTENT_H
 #define STORE_CONTENT_H
 
-#include "engine/source.h"
+#include "scan/source.h"
 #include "store/ledger.h"
 
 #define CONTENT_QUOTA (INT64_C(1) << 30)

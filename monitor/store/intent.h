@@ -1,4 +1,4 @@
-/* intent.h: swaps that have been decided on, and whose displaced file has not been seen to. */
+/* intent.h: swaps that have been decided on, and whose swapped-out file has not been seen to. */
 #ifndef STORE_INTENT_H
 #define STORE_INTENT_H
 

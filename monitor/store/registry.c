@@ -23,28 +23,28 @@ int profile_parse(const char *name)
 	"SELECT workspace.id, project, root, profile, active, paused_until, policy_seen" \
 	" FROM workspace JOIN project ON project.id = project "
 
-static struct workspace read_workspace(struct query *query, struct arena *arena)
+static struct registration read_workspace(struct query *query, struct arena *arena)
 {
-	struct workspace workspace = { .id = sql_integer(query) };
+	struct registration registration = { .id = sql_integer(query) };
 
-	workspace.project = sql_integer(query);
-	workspace.root = sql_blob(query, arena).data;
+	registration.project = sql_integer(query);
+	registration.root = sql_blob(query, arena).data;
 	int profile = profile_parse(sql_blob(query, arena).data);
 
-	workspace.profile = profile < 0 ? PROFILE_DEFAULT : (enum profile)profile;
-	workspace.active = sql_integer(query);
-	workspace.paused_until = sql_integer(query);
-	workspace.policy_seen = sql_integer(query);
+	registration.profile = profile < 0 ? PROFILE_DEFAULT : (enum profile)profile;
+	registration.active = sql_integer(query);
+	registration.paused_until = sql_integer(query);
+	registration.policy_seen = sql_integer(query);
 
 	scoped(sql_end) struct query ignored = sql_query(
-		query->ledger, "SELECT path FROM ignored WHERE workspace = ?", V(workspace.id));
+		query->ledger, "SELECT path FROM ignored WHERE workspace = ?", V(registration.id));
 
 	while (sql_row(&ignored))
-		vec_push(arena, &workspace.ignored, sql_blob(&ignored, arena).data);
-	return workspace;
+		vec_push(arena, &registration.ignored, sql_blob(&ignored, arena).data);
+	return registration;
 }
 
-void registry_list(struct workspaces *out, struct ledger *ledger, struct arena *arena)
+void registry_list(struct registrations *out, struct ledger *ledger, struct arena *arena)
 {
 	scoped(sql_end) struct query query = sql_query(ledger, WORKSPACES "ORDER BY root");
 
@@ -52,23 +52,23 @@ void registry_list(struct workspaces *out, struct ledger *ledger, struct arena *
 		vec_push(arena, out, read_workspace(&query, arena));
 }
 
-bool registry_around(struct workspace *out, struct ledger *ledger, const char *path,
+bool registry_around(struct registration *out, struct ledger *ledger, const char *path,
 		     struct arena *arena)
 {
-	struct workspaces all = { 0 };
+	struct registrations all = { 0 };
 	bool found = false;
 
 	registry_list(&all, ledger, arena);
-	vec_each (workspace, &all) {
-		if (path_within(path, workspace->root)) {
-			*out = *workspace;
+	vec_each (registration, &all) {
+		if (path_within(path, registration->root)) {
+			*out = *registration;
 			found = true;
 		}
 	}
 	return found;
 }
 
-bool registry_get(struct workspace *out, struct ledger *ledger, int64_t id, struct arena *arena)
+bool registry_get(struct registration *out, struct ledger *ledger, int64_t id, struct arena *arena)
 {
 	scoped(sql_end) struct query query =
 		sql_query(ledger, WORKSPACES "WHERE workspace.id = ?", V(id));
@@ -83,14 +83,14 @@ static int write_roots(struct ledger *ledger, struct error *err)
 {
 	scoped(arena_free) struct arena arena = { 0 };
 	scoped(buf_free) struct buf roots = { 0 };
-	struct workspaces all = { 0 };
+	struct registrations all = { 0 };
 
 	registry_list(&all, ledger, &arena);
 	if (ledger_failed(ledger))
 		return 0;
-	vec_each (workspace, &all)
-		if (workspace->active)
-			buf_add(&roots, workspace->root, strlen(workspace->root) + 1);
+	vec_each (registration, &all)
+		if (registration->active)
+			buf_add(&roots, registration->root, strlen(registration->root) + 1);
 	return io_save(path_join(&arena, ledger_state(ledger), REGISTRY_ROOTS), buf_str(&roots),
 		       0600, err);
 }
@@ -105,41 +105,42 @@ static int publish(struct ledger *ledger, struct error *err)
 	return ledger_end(ledger, err);
 }
 
-int registry_save(struct ledger *ledger, struct workspace *workspace, struct error *err)
+int registry_save(struct ledger *ledger, struct registration *registration, struct error *err)
 {
-	const char *profile = profile_name(workspace->profile);
+	const char *profile = profile_name(registration->profile);
 
 	ledger_begin(ledger);
-	if (!workspace->project)
-		workspace->project =
+	if (!registration->project)
+		registration->project =
 			sql_run(ledger, "INSERT INTO project (profile) VALUES (?) RETURNING id",
 				V(profile));
 	sql_run(ledger, "UPDATE project SET profile = ? WHERE id = ?", V(profile),
-		V(workspace->project));
-	if (!workspace->id)
-		workspace->id = sql_run(
+		V(registration->project));
+	if (!registration->id)
+		registration->id = sql_run(
 			ledger,
 			"INSERT INTO workspace (project, root, active, paused_until, policy_seen)"
 			" VALUES (?, ?, 0, 0, 0) RETURNING id",
-			V(workspace->project), V(workspace->root));
+			V(registration->project), V(registration->root));
 	sql_run(ledger, "UPDATE workspace SET root = ?, active = ?, paused_until = ? WHERE id = ?",
-		V(workspace->root), V(workspace->active), V(workspace->paused_until),
-		V(workspace->id));
-	sql_run(ledger, "DELETE FROM ignored WHERE workspace = ?", V(workspace->id));
-	vec_each (path, &workspace->ignored)
-		sql_run(ledger, "INSERT OR IGNORE INTO ignored VALUES (?, ?)", V(workspace->id),
+		V(registration->root), V(registration->active), V(registration->paused_until),
+		V(registration->id));
+	sql_run(ledger, "DELETE FROM ignored WHERE workspace = ?", V(registration->id));
+	vec_each (path, &registration->ignored)
+		sql_run(ledger, "INSERT OR IGNORE INTO ignored VALUES (?, ?)", V(registration->id),
 			V(*path));
-	registry_revise(ledger, workspace->id);
+	registry_revise(ledger, registration->id);
 	return publish(ledger, err);
 }
 
-int registry_remove(struct ledger *ledger, const struct workspace *workspace, struct error *err)
+int registry_remove(struct ledger *ledger, const struct registration *registration,
+		    struct error *err)
 {
-	scoped(drop_mem) char *notice = xasprintf("%s/" REGISTRY_NOTICES "/%lld",
-						  ledger_state(ledger), (long long)workspace->id);
+	scoped(drop_mem) char *notice = xasprintf(
+		"%s/" REGISTRY_NOTICES "/%lld", ledger_state(ledger), (long long)registration->id);
 
 	ledger_begin(ledger);
-	sql_run(ledger, "DELETE FROM workspace WHERE id = ?", V(workspace->id));
+	sql_run(ledger, "DELETE FROM workspace WHERE id = ?", V(registration->id));
 	sql_run(ledger, "DELETE FROM project WHERE id NOT IN (SELECT project FROM workspace)");
 	unlink(notice);
 	return publish(ledger, err);

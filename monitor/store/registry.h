@@ -17,7 +17,7 @@ const char *profile_name(enum profile profile);
 int profile_parse(const char *name);
 
 /* A project's own folder, or a linked worktree outside it that shares its approvals. */
-struct workspace {
+struct registration {
 	int64_t id, project;
 	const char *root;
 	enum profile profile;
@@ -27,24 +27,25 @@ struct workspace {
 	struct strings ignored;
 };
 
-struct workspaces {
-	VEC(struct workspace);
+struct registrations {
+	VEC(struct registration);
 };
 
 /* All of them, in the order of their roots. */
-void registry_list(struct workspaces *out, struct ledger *ledger, struct arena *arena);
+void registry_list(struct registrations *out, struct ledger *ledger, struct arena *arena);
 /* The innermost one that contains an absolute path without links. */
-bool registry_around(struct workspace *out, struct ledger *ledger, const char *path,
+bool registry_around(struct registration *out, struct ledger *ledger, const char *path,
 		     struct arena *arena);
-bool registry_get(struct workspace *out, struct ledger *ledger, int64_t id, struct arena *arena);
+bool registry_get(struct registration *out, struct ledger *ledger, int64_t id, struct arena *arena);
 
 /*
  * Stores a workspace. One whose id is 0 is added, in a new project if its project is 0
  * too, and gets both. Also rewrites the list of active roots that the guard reads.
  */
-int registry_save(struct ledger *ledger, struct workspace *workspace, struct error *err);
+int registry_save(struct ledger *ledger, struct registration *registration, struct error *err);
 /* Removes a workspace and its records, and the project's approvals with its last one. */
-int registry_remove(struct ledger *ledger, const struct workspace *workspace, struct error *err);
+int registry_remove(struct ledger *ledger, const struct registration *registration,
+		    struct error *err);
 
 /* A number that grows whenever a workspace's records change. 0 once it has been removed. */
 int64_t registry_revision(struct ledger *ledger, int64_t workspace);
@@ -54,7 +55,7 @@ void registry_set_policy_seen(struct ledger *ledger, int64_t workspace, int64_t 
 
 /* The file in the state folder that lists the active roots, each followed by a NUL. */
 #define REGISTRY_ROOTS "roots"
-/* The folder there with a file for each workspace that has something pending: see site.h. */
+/* The folder there with a file for each workspace that has something pending: see workspace.h. */
 #define REGISTRY_NOTICES "notices"
 
 #endif

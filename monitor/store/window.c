@@ -1,7 +1,7 @@
 #include "store/window.h"
 
 #include "base/path.h"
-#include "base/process.h"
+#include "os/process.h"
 #include "store/registry.h"
 #include "store/sql.h"
 

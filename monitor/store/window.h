@@ -7,7 +7,7 @@
 #ifndef STORE_WINDOW_H
 #define STORE_WINDOW_H
 
-#include "engine/entry.h"
+#include "scan/entry.h"
 #include "store/ledger.h"
 
 /* Covers the entries that match all the members that are not NULL. */

@@ -1,9 +1,9 @@
 #include "workspace/folder.h"
 
 #include "base/clock.h"
-#include "base/io.h"
 #include "base/path.h"
 #include "formats/format.h"
+#include "os/fs.h"
 
 #include <dirent.h>
 #include <limits.h>
@@ -67,7 +67,7 @@ static int read_at(const struct folder *folder, const char *path, struct file_in
 		   struct buf *bytes)
 {
 	/* A handle first: merely opening a device or a FIFO can have effects. */
-	scoped(drop_fd) int handle = io_open_beneath(folder->fd, path, O_PATH | O_NOFOLLOW);
+	scoped(drop_fd) int handle = fs_open_beneath(folder->fd, path, O_PATH | O_NOFOLLOW);
 	struct stat st;
 
 	*info = (struct file_info){ .kind = FILE_ABSENT };
@@ -134,7 +134,7 @@ int folder_list_at(int dir_fd, source_visit *visit, void *context)
 static int folder_list(struct source *source, const char *path, source_visit *visit, void *context)
 {
 	struct folder *folder = (struct folder *)source;
-	scoped(drop_fd) int fd = io_open_beneath(folder->fd, path, O_RDONLY | O_DIRECTORY);
+	scoped(drop_fd) int fd = fs_open_beneath(folder->fd, path, O_RDONLY | O_DIRECTORY);
 
 	if (fd < 0)
 		return fd;
@@ -156,20 +156,6 @@ static bool is_open_to_all(const char *path)
 	       (st.st_mode & S_IWOTH);
 }
 
-/* Resolves as much of a path as exists. */
-static const char *real_path(const char *path, struct arena *arena)
-{
-	const char *known = path;
-
-	for (;; known = path_dir(arena, known)) {
-		scoped(drop_mem) char *real = realpath(known, NULL);
-
-		if (real || streq(known, "/"))
-			return path_clean(arena, arena_printf(arena, "%s/%s", real ? real : "",
-							      path + strlen(known)));
-	}
-}
-
 static bool passes_open_folder(const char *path, struct arena *arena)
 {
 	for (; !streq(path, "/"); path = path_dir(arena, path))
@@ -183,7 +169,7 @@ static enum whereabouts folder_locate(struct source *source, const char *absolut
 {
 	if (strlen(absolute) >= PATH_MAX)
 		return PLACE_EXPOSED;
-	const char *real = real_path(absolute, arena);
+	const char *real = io_resolve(arena, "", absolute);
 
 	*inside = path_within(real, source->root);
 	if (*inside && !skip_prefix(absolute, "/proc/"))
@@ -198,7 +184,7 @@ static enum whereabouts folder_locate(struct source *source, const char *absolut
 static int open_root(const char *root)
 {
 	scoped(drop_fd) int top = open("/", O_PATH | O_CLOEXEC);
-	int fd = top < 0 ? -errno : io_open_beneath(top, root + 1, O_PATH | O_DIRECTORY);
+	int fd = top < 0 ? -errno : fs_open_beneath(top, root + 1, O_PATH | O_DIRECTORY);
 
 	return fd == -ENOTDIR || fd == -ELOOP ? -ENOENT : fd;
 }

@@ -3,7 +3,7 @@
 #define WORKSPACE_FOLDER_H
 
 #include "base/error.h"
-#include "engine/source.h"
+#include "scan/source.h"
 
 struct folder {
 	struct source source;

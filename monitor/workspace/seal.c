@@ -5,10 +5,10 @@
 #include "workspace/seal.h"
 
 #include "base/clock.h"
-#include "base/io.h"
 #include "base/map.h"
 #include "base/path.h"
 #include "base/text.h"
+#include "os/fs.h"
 
 #include <endian.h>
 #include <limits.h>
@@ -63,7 +63,7 @@ static struct digest digest_bytes(struct sealing *sealing, int dir_fd, const cha
 		if (len >= 0)
 			return digest_of({ head, sizeof(head) }, { target, (size_t)len });
 	} else if (S_ISREG(st->st_mode) && st->st_size <= LARGEST) {
-		scoped(drop_fd) int fd = io_open_beneath(dir_fd, name, O_RDONLY);
+		scoped(drop_fd) int fd = fs_open_beneath(dir_fd, name, O_RDONLY);
 
 		if (fd >= 0 && fstat(fd, &now) == 0 && S_ISREG(now.st_mode) &&
 		    now.st_ino == st->st_ino && digest_fd(&bytes, fd) == 0) {
@@ -125,7 +125,7 @@ static int add_child(struct sealing *sealing, int dir_fd, const char *name)
 	if (S_ISDIR(st.st_mode)) {
 		if (sealing->path.len >= PATH_MAX)
 			return -ENAMETOOLONG;
-		scoped(drop_fd) int fd = io_open_beneath(dir_fd, name, O_RDONLY | O_DIRECTORY);
+		scoped(drop_fd) int fd = fs_open_beneath(dir_fd, name, O_RDONLY | O_DIRECTORY);
 
 		if (fd != -EACCES)
 			return fd >= 0 ? add_folder(sealing, fd) : fd == -ENOENT ? 0 : fd;
@@ -160,7 +160,7 @@ int seal_tree(struct seal *out, struct folder *folder, const char *path,
 	struct sealing sealing = {
 		.seal = out, .rule = rule, .tree = path, .progress = progress, .start = clock_wall()
 	};
-	scoped(drop_fd) int fd = io_open_beneath(folder->fd, path, O_RDONLY | O_DIRECTORY);
+	scoped(drop_fd) int fd = fs_open_beneath(folder->fd, path, O_RDONLY | O_DIRECTORY);
 
 	*out = (struct seal){ .oldest = INT64_MAX };
 	manifest_index(&sealing.earlier, earlier);

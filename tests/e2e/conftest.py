@@ -1,6 +1,6 @@
 """Fixtures for the end-to-end tests. scene.py has what a scene can do.
 
-    /usr/bin/python3 -m pytest tests/e2e/test_watch.py -k overflow
+    /usr/bin/python3 -m pytest tests/e2e/watcher/test_watch.py -k overflow
 
 HOSTGATE_BUILD          the folder with the programs (build)
 HOSTGATE_TOOLS          the folder that tests/install-packages fills (build/tools)
@@ -22,7 +22,7 @@ from scene import TOOLS, Scene, missing  # noqa: E402
 def pytest_collection_modifyitems(items):
     share, turn = int(os.environ.get("HOSTGATE_SHARE", 1)), int(os.environ.get("HOSTGATE_TURN", 0))
     items[:] = [item for number, item in enumerate(items)
-                if item.path.parent != Path(__file__).parent or (number + turn) % share == 0]
+                if Path(__file__).parent not in item.path.parents or (number + turn) % share == 0]
 
 
 @pytest.fixture(params=["system-git", "current-git"])

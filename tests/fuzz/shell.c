@@ -2,7 +2,7 @@
  * Fuzzes the shell reader and the call resolver, with the shipped packs. Run it from the top of
  * the checkout. Each input is taken as a script, as a makefile and as a path in a setting.
  */
-#include "engine/calls.h"
+#include "calls/calls.h"
 
 #include <stdint.h>
 

@@ -3,7 +3,7 @@
  * "sh", "mk" and "other" are interpreted, "." is sourced, "$" is a tool's command line and "?"
  * is unresolved. "@dir" follows if it starts elsewhere than the root.
  */
-#include "engine/calls.h"
+#include "calls/calls.h"
 
 #include <setjmp.h>
 #include <stdint.h>

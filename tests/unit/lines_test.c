@@ -1,4 +1,4 @@
-#include "vcs/lines.h"
+#include "git/lines.h"
 
 #include <setjmp.h>
 #include <stdint.h>

@@ -1,8 +1,8 @@
 /* Trees that are written object by object, since git itself would refuse some of them. */
-#include "vcs/tree.h"
+#include "git/tree.h"
 
 #include "formats/format.h"
-#include "vcs/library.h"
+#include "git/library.h"
 
 #include <ftw.h>
 #include <setjmp.h>

@@ -1,6 +1,6 @@
 /* The daemon's map of watches and its agendas, over real folders and a real inotify queue. */
 #include "base/io.h"
-#include "daemon/agenda.h"
+#include "daemon/path_queue.h"
 #include "daemon/watches.h"
 
 #include <setjmp.h>
@@ -78,18 +78,18 @@ static void an_agenda_keeps_each_path_once_and_in_order(void **state)
 {
 	static const char *const added[] = { "a/b", "c", "a/b", "a/b/d", "a/bc", "e" };
 	scoped(buf_free) struct buf taken = { 0 };
-	struct agenda agenda = { 0 };
+	struct path_queue queue = { 0 };
 
 	(void)state;
 	for (size_t i = 0; i < countof(added); i++)
-		agenda_add_folder(&agenda, added[i], (int64_t)i + 1);
-	agenda_remove(&agenda, "c");
-	for (char *path; (path = agenda_take(&agenda, 5)); free(path))
+		path_queue_add_folder(&queue, added[i], (int64_t)i + 1);
+	path_queue_remove(&queue, "c");
+	for (char *path; (path = path_queue_take(&queue, 5)); free(path))
 		buf_printf(&taken, "[%s]", path);
 	assert_string_equal(buf_str(&taken).data, "[a/b][a/bc]");
-	assert_int_equal(agenda_due(&agenda), 6);
-	agenda_clear(&agenda);
-	assert_true(agenda_due(&agenda) == NEVER);
+	assert_int_equal(path_queue_due(&queue), 6);
+	path_queue_clear(&queue);
+	assert_true(path_queue_due(&queue) == NEVER);
 }
 
 int main(void)

@@ -1,0 +1,71 @@
+/* calls.h: find what a script or command line runs, without running or expanding anything. */
+#ifndef CALLS_CALLS_H
+#define CALLS_CALLS_H
+
+#include "policy/policy.h"
+
+enum language {
+	LANGUAGE_OTHER, /* One that is not followed. */
+	LANGUAGE_SHELL,
+	LANGUAGE_MAKE,
+};
+
+enum call_kind {
+	CALL_EXECUTES,	 /* Runs the file at path; its first line decides the language. */
+	CALL_INTERPRETS, /* Gives the file at path to an interpreter of language. */
+	CALL_COMMAND,	 /* Runs argv, for a program that a pack knows as a tool. */
+	CALL_UNRESOLVED, /* Runs something that cannot be known from the text. */
+};
+
+/*
+ * Paths are absolute, or relative to the workspace's root. They keep their ".." steps,
+ * since only the scan knows which folders are links. A step may be a glob.
+ */
+struct call {
+	enum call_kind kind;
+	const char *path;
+	bool glob; /* path is a pattern. */
+	enum language language;
+	bool sourced;	 /* The file runs in its caller's shell, and so keeps its $0. */
+	const char *cwd; /* Where the callee starts. */
+	struct strings argv;
+	const char *text; /* For CALL_UNRESOLVED: the words as they were written. */
+};
+
+struct calls {
+	VEC(struct call);
+};
+
+/* Where the text runs. All but root are relative to the workspace's root. */
+struct call_site {
+	const struct policy *policy;
+	const char *root;
+	const char *self; /* The file that holds the text: ${BASH_SOURCE[0]}. */
+	const char *zero; /* $0, which differs from self in a sourced file. */
+	const char *cwd;
+	const char *home; /* The home of the entry that the chain of calls starts at. */
+	const char *top;  /* The top of the git work tree around it. */
+};
+
+/*
+ * Appends what it finds, once, with all its strings in arena. Returns the work that this took,
+ * in bytes handled.
+ */
+size_t calls_in_text(struct calls *out, enum language language, struct str text,
+		     const struct call_site *site, struct arena *arena);
+/*
+ * A path from a setting, in which only variables such as ${workspaceFolder} are special.
+ * Returns it joined to the site's cwd, or NULL if it depends on an unknown variable.
+ */
+const char *calls_path(struct str text, const struct call_site *site, struct arena *arena);
+
+/*
+ * Whether a makefile only says which files depend on which, as one that a compiler writes does.
+ * It then has no recipe, variable or special target, and no name that a shell would act on.
+ */
+bool calls_only_dependencies(struct str text);
+
+/* The language of a file that is executed: by its "#!" line, and without one a shell's. */
+enum language calls_language(const struct policy *policy, struct str text);
+
+#endif

@@ -1,0 +1,34 @@
+/* path_queue.h: paths that are to be dealt with later, each once, in the order of their coming. */
+#ifndef DAEMON_PATH_QUEUE_H
+#define DAEMON_PATH_QUEUE_H
+
+#include "base/clock.h"
+#include "base/map.h"
+
+/* All times in the daemon are clock_steady's. 0 is at once. */
+#define NEVER INT64_MAX
+
+static inline int64_t sooner(int64_t a, int64_t b)
+{
+	return a < b ? a : b;
+}
+
+/* Zeroed, it is empty. */
+struct path_queue {
+	struct map by_path;
+	struct queued_path *first, *last;
+};
+
+/* Adds a copy of path, unless it is there. due must not come before those added earlier. */
+void path_queue_add(struct path_queue *queue, const char *path, int64_t due);
+/* As path_queue_add, but a folder above path stands for it too. */
+void path_queue_add_folder(struct path_queue *queue, const char *path, int64_t due);
+void path_queue_remove(struct path_queue *queue, const char *path);
+
+/* When the first path is due, or NEVER. */
+int64_t path_queue_due(const struct path_queue *queue);
+/* Removes the first path if it is due by now, and returns it for the caller to free. Or NULL. */
+char *path_queue_take(struct path_queue *queue, int64_t now);
+void path_queue_clear(struct path_queue *queue);
+
+#endif

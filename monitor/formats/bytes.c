@@ -1,0 +1,108 @@
+#include "formats/bytes.h"
+
+#include "base/text.h"
+
+size_t str_skip(struct str text, size_t at, const char *set)
+{
+	while (one_of(str_at(text, at), set))
+		at++;
+	return at;
+}
+
+size_t str_find(struct str text, size_t at, const char *set)
+{
+	while (at < text.len && !one_of(str_at(text, at), set))
+		at++;
+	return at;
+}
+
+size_t str_skip_back(struct str text, size_t at, const char *set)
+{
+	while (at > 0 && one_of(str_at(text, at - 1), set))
+		at--;
+	return at;
+}
+
+struct str str_trim(struct str text, const char *set)
+{
+	text.len = str_skip_back(text, text.len, set);
+	return str_from(text, str_skip(text, 0, set));
+}
+
+bool str_take_line(struct str *rest, struct str *line)
+{
+	size_t end = str_find(*rest, 0, "\r\n");
+
+	if (!rest->len)
+		return false;
+	*line = str_slice(*rest, 0, end);
+	end += str_at(*rest, end) == '\r';
+	end += str_at(*rest, end) == '\n';
+	*rest = str_from(*rest, end);
+	return true;
+}
+
+int64_t str_hex(struct str text, size_t at, size_t digits)
+{
+	int64_t value = 0;
+
+	for (size_t i = at; i < at + digits; i++) {
+		int c = (unsigned char)lower(str_at(text, i));
+
+		if (!is_digit(c) && (c < 'a' || c > 'f'))
+			return -1;
+		value = value * 16 + (is_digit(c) ? c - '0' : c - 'a' + 10);
+	}
+	return value;
+}
+
+bool unicode_escape(struct buf *out, struct str text, size_t *at)
+{
+	int64_t code = str_hex(text, *at, 4);
+
+	if (code < 0)
+		return false;
+	*at += 4;
+	if (code >> 10 == 0xd800 >> 10 && str_starts(str_from(text, *at), "\\u")) {
+		int64_t low = str_hex(text, *at + 2, 4);
+
+		if (low >= 0xdc00 && low <= 0xdfff) {
+			code = 0x10000 + ((code & 0x3ff) << 10 | (low & 0x3ff));
+			*at += 6;
+		}
+	}
+	/* A lone surrogate is encoded like any character, so that keys stay distinct. */
+	utf8_encode(out, (uint32_t)code);
+	return true;
+}
+
+size_t unicode_space(struct str text)
+{
+	uint32_t code = 0;
+	size_t len = text.len ? utf8_decode(text, &code) : 0;
+	bool space = (code >= '\t' && code <= '\r') || code == ' ' || code == 0xa0 ||
+		     code == 0x1680 || (code >= 0x2000 && code <= 0x200a) || code == 0x2028 ||
+		     code == 0x2029 || code == 0x202f || code == 0x205f || code == 0x3000 ||
+		     code == 0xfeff;
+
+	return space ? len : 0;
+}
+
+bool unicode_break(struct str text)
+{
+	return str_starts(text, "\xe2\x80\xa8") || str_starts(text, "\xe2\x80\xa9");
+}
+
+bool has_odd_break(struct str line)
+{
+	for (; line.len; line = str_from(line, 1))
+		if (one_of(str_at(line, 0), "\v\f\x1c\x1d\x1e") || str_starts(line, "\xc2\x85") ||
+		    unicode_break(line))
+			return true;
+	return false;
+}
+
+size_t bom_length(struct str text)
+{
+	return str_starts(text, "\xef\xbb\xbf") ? 3 : 0;
+}

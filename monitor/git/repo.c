@@ -1,0 +1,187 @@
+/* Opening a repository, and its plain files. */
+#include "base/clock.h"
+#include "base/io.h"
+#include "base/path.h"
+#include "git/private.h"
+
+#include <git2/sys/repository.h>
+#include <sys/time.h>
+
+enum {
+	MAX_FILE_BYTES = 32 << 20
+};
+
+static bool alarm_is_set;
+
+static void on_alarm(int signal)
+{
+	(void)signal;
+}
+
+struct alarm alarm_start(void)
+{
+	struct alarm alarm = { .outermost = !alarm_is_set };
+
+	if (alarm.outermost) {
+		sigaction(SIGALRM, &(struct sigaction){ .sa_handler = on_alarm }, &alarm.former);
+		setitimer(ITIMER_REAL, &(struct itimerval){ { 1, 0 }, { 1, 0 } }, NULL);
+		alarm_is_set = true;
+	}
+	return alarm;
+}
+
+void alarm_stop(const struct alarm *alarm)
+{
+	if (!alarm->outermost)
+		return;
+	setitimer(ITIMER_REAL, &(struct itimerval){ { 0, 0 }, { 0, 0 } }, NULL);
+	sigaction(SIGALRM, &alarm->former, NULL);
+	alarm_is_set = false;
+}
+
+int repo_batch(int (*work)(void *context, struct error *err), void *context, struct error *err)
+{
+	WITHOUT_HANGING;
+
+	return work(context, err);
+}
+
+/* Returns the text without the line end that closes it, or NULL. */
+static const char *load(const char *dir, const char *name, struct arena *arena)
+{
+	scoped(buf_free) struct buf text = { 0 };
+	struct error ignored;
+
+	if (io_load(&text, path_join(arena, dir, name), MAX_FILE_BYTES, &ignored) < 0)
+		return NULL;
+	while (text.len && strchr("\r\n", text.data[text.len - 1]))
+		text.len--;
+	return arena_copy(arena, text.data, text.len);
+}
+
+const char *repo_file(struct repo *repo, const char *name)
+{
+	return load(repo->git_dir, name, &repo->arena);
+}
+
+int64_t repo_file_time(struct repo *repo, const char *name)
+{
+	struct stat st;
+
+	return stat(path_join(&repo->arena, repo->git_dir, name), &st) < 0 ? 0
+									   : clock_ns(st.st_ctim);
+}
+
+const char *repo_config(const struct repo *repo, const char *key)
+{
+	const char *value = NULL;
+
+	vec_each (setting, &repo->config)
+		if (streq(setting->key, key))
+			value = setting->value ? setting->value : "true";
+	return value;
+}
+
+struct strings repo_remotes(struct repo *repo)
+{
+	struct strings names = { 0 };
+
+	vec_each (setting, &repo->config) {
+		const char *name = skip_prefix(setting->key, "remote.");
+		const char *dot = name ? strrchr(name, '.') : NULL;
+
+		if (dot && streq(dot, ".url"))
+			vec_push(&repo->arena, &names,
+				 arena_copy(&repo->arena, name, (size_t)(dot - name)));
+	}
+	return names;
+}
+
+static int read_config(struct repo *repo, struct error *err)
+{
+	const char *common = repo_file(repo, "commondir");
+	const char *text = load(path_join(&repo->arena, repo->git_dir, common ? common : ""),
+				"config", &repo->arena);
+	int status = gitconfig_list(&repo->config, str_of(text ? text : ""), &repo->arena, err);
+
+	if (status < 0)
+		return error_wrap(err, status, "the repository's config");
+	const char *hash = repo_config(repo, "extensions.objectformat");
+	const char *refs = repo_config(repo, "extensions.refstorage");
+
+	if (hash && !streq(hash, "sha1"))
+		return error_say(err, ENOTSUP, "libgit2 cannot read a %s repository", hash);
+	if (refs && !streq(refs, "files"))
+		return error_say(err, ENOTSUP, "libgit2 cannot read a %s repository", refs);
+	return 0;
+}
+
+static int open_objects(struct repo *repo, struct error *err)
+{
+	git_config *empty = NULL;
+	int status = library_start(err);
+
+	if (status < 0)
+		return status;
+	WITHOUT_HANGING;
+
+	/* Opened as a bare one and given an empty configuration, it only finds refs and objects. */
+	status = git_repository_open_bare(&repo->git, repo->git_dir);
+	if (status == 0)
+		status = git_config_new(&empty);
+	if (status == 0)
+		status = git_repository_set_config(repo->git, empty);
+	git_config_free(empty);
+	if (status == 0)
+		status = git_repository_odb(&repo->objects, repo->git);
+	return status < 0 ? library_error(err, status, "open %s", repo->git_dir) : 0;
+}
+
+int repo_open(struct repo **out, const char *git_dir, struct error *err)
+{
+	struct repo *repo = xcalloc(1, sizeof(*repo));
+
+	repo->git_dir = arena_strdup(&repo->arena, git_dir);
+	int status = read_config(repo, err);
+
+	if (status == 0)
+		status = open_objects(repo, err);
+	if (status < 0)
+		repo_close(repo);
+	else
+		*out = repo;
+	return status;
+}
+
+void repo_close(struct repo *repo)
+{
+	if (!repo)
+		return;
+	map_each (slot, &repo->trees)
+		git_tree_free(slot->value);
+	map_free(&repo->trees);
+	git_odb_free(repo->objects);
+	git_repository_free(repo->git);
+	arena_free(&repo->arena);
+	free(repo);
+}
+
+int repo_discover(const char **top, const char **git_dir, const char *dir, struct arena *arena,
+		  struct error *err)
+{
+	for (*top = dir;; *top = path_dir(arena, *top)) {
+		const char *text = load(*top, ".git", arena);
+		const char *target = text ? skip_prefix(text, "gitdir: ") : NULL;
+
+		*git_dir = path_join(arena, *top, target ? target : ".git");
+		if (access(path_join(arena, *git_dir, "HEAD"), F_OK) == 0)
+			return 0;
+		if (!**top || streq(*top, "/"))
+			return error_say(err, ENOENT, "%s is not in a git repository", dir);
+	}
+}
+
+const char *repo_id(struct repo *repo, const git_oid *id)
+{
+	return arena_strdup(&repo->arena, git_oid_tostr_s(id));
+}

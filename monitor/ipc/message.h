@@ -1,0 +1,48 @@
+/*
+ * message.h: asking the daemon. Needs only libc.
+ *
+ * Anyone who can see the socket can ask, so no request grants or reveals more than "look
+ * now". A client trusts the answer because only the person can bind a socket in the state
+ * folder. With no answer it looks for itself.
+ *
+ * A request is a list of words, each followed by a NUL, and ends when the client shuts down
+ * its side. The answer has the same form. The daemon first drains its events and reconciles.
+ *
+ *   sync ROOT     ->  watching|behind|unwatched  HOLE...
+ *       Also picks up workspaces and packs that have changed. "behind" means that the
+ *       workspace is known but not wholly covered by events. Each HOLE is a sentence.
+ *   check CWD N PLACE... ARG...  ->  clear [FEATURE...] | ask
+ *       N, in decimal, counts the PLACEs; see struct launch. "clear" means that the command
+ *       may simply be run. The FEATURE "hooks" says that it is a git command that runs hooks,
+ *       and "unmatched" that the packs list no such subcommand.
+ */
+#ifndef IPC_MESSAGE_H
+#define IPC_MESSAGE_H
+
+#include "base/buf.h"
+#include "base/error.h"
+
+enum {
+	IPC_MAX_REQUEST = 256 * 1024
+};
+
+/* Returns a non-blocking connection, or a negative errno. Closing it at once asks nothing. */
+int ipc_connect(const char *state);
+
+/* Fails with -ENOENT or -ECONNREFUSED if no daemon runs, and -ETIMEDOUT if it is silent. */
+int ipc_ask(struct strings *answer, const char *state, const struct strings *request,
+	    int timeout_ms, struct arena *arena, struct error *err);
+
+/* Asks "sync ROOT", and fails likewise. */
+int ipc_sync(struct strings *answer, const char *state, const char *root, int timeout_ms,
+	     struct arena *arena);
+
+/* Replaces any socket in the state folder and returns a non-blocking listening descriptor. */
+int ipc_listen(const char *state, struct error *err);
+void ipc_unlink(const char *state);
+
+void ipc_pack(struct buf *out, const struct strings *words);
+/* Returns false if message does not end in a NUL. */
+bool ipc_unpack(struct strings *out, struct str message, struct arena *arena);
+
+#endif

@@ -1,0 +1,37 @@
+/* child.h: running a tool as a child, so that nobody can tell that it is one. */
+#ifndef OS_CHILD_H
+#define OS_CHILD_H
+
+#include "base/buf.h"
+#include "base/error.h"
+
+/* As in a shell. */
+enum {
+	STATUS_CANNOT_RUN = 126,
+	STATUS_NOT_FOUND = 127,
+};
+
+/* A copy that ends in NULL, for execv. */
+char **program_words(const struct strings *argv, struct arena *arena);
+
+/*
+ * Runs the program in place of this process, with its path as the first word: Python and gcc
+ * would otherwise look for themselves on PATH and find a shim. If that fails, says why and
+ * returns the exit status for it.
+ */
+int program_exec(const char *program, const struct strings *argv);
+
+/*
+ * Runs the program, as for program_exec, and sets *ended to its wait status. It keeps this
+ * process's group and terminal. Signals that are sent here go on to it, this process stops when
+ * it does, and it is killed if this process is.
+ */
+int child_run(int *ended, const char *program, const struct strings *argv, struct error *err);
+
+/* Returns the exit status in a wait status. For a death by a signal, dies by the same one. */
+int child_mirror(int ended);
+
+/* Appends what a program prints, with no input and no errors shown. False if it fails. */
+bool child_output(struct buf *out, const char *program, const struct strings *argv);
+
+#endif

@@ -1,0 +1,106 @@
+#include "os/fs.h"
+
+#include "base/path.h"
+
+#include <linux/openat2.h>
+#include <signal.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <sys/syscall.h>
+
+enum {
+	MAX_OPEN_FOLDERS = 64
+};
+
+int fs_open_beneath(int dir_fd, const char *path, int flags)
+{
+	struct open_how how = {
+		.flags = (unsigned)(flags | O_CLOEXEC |
+				    (flags & O_PATH ? 0 : O_NOCTTY | O_NONBLOCK)),
+		.resolve = RESOLVE_BENEATH | RESOLVE_NO_SYMLINKS,
+	};
+	long fd = syscall(SYS_openat2, dir_fd, *path ? path : ".", &how, sizeof(how));
+
+	return fd < 0 ? -errno : (int)fd;
+}
+
+int fs_mkdirs_beneath(int dir_fd, const char *path, mode_t mode)
+{
+	scoped(arena_free) struct arena arena = { 0 };
+	int fd = fs_open_beneath(dir_fd, path, O_PATH | O_DIRECTORY);
+
+	if (fd != -ENOENT || !*path)
+		return fd;
+	scoped(drop_fd) int parent = fs_mkdirs_beneath(dir_fd, path_dir(&arena, path), mode);
+
+	if (parent < 0)
+		return parent;
+	if (mkdirat(parent, path_base(path), mode) < 0 && errno != EEXIST)
+		return -errno;
+	return fs_open_beneath(parent, path_base(path), O_PATH | O_DIRECTORY);
+}
+
+/* A folder that lies too deep is moved to the top, where the caller comes to it later. */
+static int remove_at(int top_fd, int dir_fd, const char *name, unsigned depth)
+{
+	struct stat st;
+
+	if (unlinkat(dir_fd, name, 0) == 0 || errno == ENOENT)
+		return 0;
+	if (errno != EISDIR || fstatat(dir_fd, name, &st, AT_SYMLINK_NOFOLLOW) < 0 ||
+	    ((st.st_mode & S_IRWXU) != S_IRWXU &&
+	     fchmodat(dir_fd, name, S_IRWXU, AT_SYMLINK_NOFOLLOW) < 0))
+		return -errno;
+	if (depth == MAX_OPEN_FOLDERS) {
+		scoped(drop_mem) char *lifted = xasprintf("deep-%ju", (uintmax_t)st.st_ino);
+
+		return renameat(dir_fd, name, top_fd, lifted) < 0 ? -errno : 0;
+	}
+	int fd = fs_open_beneath(dir_fd, name, O_RDONLY | O_DIRECTORY), status = fd < 0 ? fd : 0;
+	scoped(drop_listing) DIR *listing = fd < 0 ? NULL : fdopendir(fd);
+
+	while (status == 0 && listing) {
+		for (const struct dirent *entry; status == 0 && (entry = readdir(listing));)
+			if (!streq(entry->d_name, ".") && !streq(entry->d_name, ".."))
+				status = remove_at(depth ? top_fd : fd, fd, entry->d_name,
+						   depth + 1);
+		if (status < 0 || unlinkat(dir_fd, name, AT_REMOVEDIR) == 0)
+			break;
+		status = errno == ENOTEMPTY ? 0 : -errno;
+		rewinddir(listing);
+	}
+	return status;
+}
+
+int fs_remove_tree(int dir_fd, const char *name)
+{
+	return remove_at(-1, dir_fd, name, 0);
+}
+
+int fs_exchange(int dir_fd, const char *name, const char *other)
+{
+	return renameat2(dir_fd, name, dir_fd, other, RENAME_EXCHANGE) < 0 ? -errno : 0;
+}
+
+int fs_rename_new(int from_fd, const char *from, int to_fd, const char *to)
+{
+	return renameat2(from_fd, from, to_fd, to, RENAME_NOREPLACE) < 0 ? -errno : 0;
+}
+
+int fs_has_writer(int fd)
+{
+	/* A broken lease raises SIGIO, which kills. SIGURG is ignored. */
+	if (fcntl(fd, F_SETSIG, SIGURG) < 0)
+		return -errno;
+	if (fcntl(fd, F_SETLEASE, F_RDLCK) == 0)
+		return 0;
+	return errno == EAGAIN ? 1 : -errno;
+}
+
+struct fd_path fs_fd_path(int fd)
+{
+	struct fd_path path;
+
+	snprintf(path.text, sizeof(path.text), "/proc/self/fd/%d", fd);
+	return path;
+}

@@ -1,0 +1,35 @@
+/* fs.h: files in a folder that others may be changing. Failures return a negative errno. */
+#ifndef OS_FS_H
+#define OS_FS_H
+
+#include "base/io.h"
+
+/*
+ * Opens path below dir_fd ("" is the folder itself) without following any link
+ * or waiting on a FIFO. Fails with -EXDEV for a path that leaves the folder and
+ * -ELOOP for a link, unless flags are O_PATH | O_NOFOLLOW and the link comes last.
+ */
+int fs_open_beneath(int dir_fd, const char *path, int flags);
+/* Likewise gives an O_PATH handle of a folder, making it and those above if need be. */
+int fs_mkdirs_beneath(int dir_fd, const char *path, mode_t mode);
+/* Removes a name and all below it, however deep and whatever the modes. Follows no link. */
+int fs_remove_tree(int dir_fd, const char *name);
+
+/* Makes two names trade their files, atomically. */
+int fs_exchange(int dir_fd, const char *name, const char *other);
+/* Renames a file, but fails with -EEXIST rather than replace another. */
+int fs_rename_new(int from_fd, const char *from, int to_fd, const char *to);
+/*
+ * Returns 1 if some process has the file open for writing. On 0 none has, and one that tries
+ * waits until fd is closed.
+ */
+int fs_has_writer(int fd);
+
+/* A path that leads to an open file, whatever has become of its name. */
+struct fd_path {
+	char text[32];
+};
+
+struct fd_path fs_fd_path(int fd);
+
+#endif

@@ -1,0 +1,34 @@
+/*
+ * write.h: writing ordinary files, links, folders and deletions into a workspace.
+ *
+ * No call follows a link or leaves the folder, and each change appears at once. Nothing is
+ * judged here, and nothing is synced: the caller does both.
+ */
+#ifndef QUARANTINE_WRITE_H
+#define QUARANTINE_WRITE_H
+
+#include "base/error.h"
+#include "scan/source.h"
+
+struct file_write {
+	const char *path;
+	/* What the caller saw there, by kind, inode and ctime. Zeroed if it saw nothing. */
+	struct file_info expected;
+	struct image image; /* FILE_ABSENT deletes. A link's bytes end in a NUL. */
+	bool from_fd;	    /* A regular file's bytes and times are those of fd. */
+	int fd;
+	bool lock; /* Hold PATH.lock meanwhile, as git does. */
+};
+
+/*
+ * Puts the file in place, making the folders above it if need be. Fails with -ESTALE, changing
+ * nothing, if something other than what was expected is there, or a folder that has to go is not
+ * empty; and with -EBUSY if another program keeps the lock. A folder that exists only gets its
+ * mode.
+ */
+int write_file(int root_fd, const struct file_write *file, struct error *err);
+
+/* Removes the temporary file and the lock that a killed land of this path may have left. */
+void write_tidy(int root_fd, const char *path);
+
+#endif

@@ -1,0 +1,319 @@
+#include "scan/files.h"
+
+#include "base/path.h"
+
+#include <limits.h>
+
+/* As in Linux. */
+enum {
+	MAX_LINKS = 40
+};
+
+static struct str parent_of(struct str path)
+{
+	const char *slash = memrchr(path.data, '/', path.len);
+
+	return (struct str){ path.data, slash ? (size_t)(slash - path.data) : 0 };
+}
+
+static void forget(struct file *file)
+{
+	file->version++;
+	file->seen = file->read = false;
+	buf_free(&file->bytes);
+}
+
+/* Returns the file, with no stale knowledge of it, and with its folders looked at. */
+static struct file *file_at(struct files *files, struct str path)
+{
+	struct file *parent = path.len ? file_at(files, parent_of(path)) : NULL;
+	struct file *file = map_get(&files->by_path, path);
+
+	if (parent && !parent->seen) {
+		parent->info = (struct file_info){ 0 };
+		if (!parent->parent || parent->parent->info.kind == FILE_FOLDER)
+			parent->error =
+				files->source->stat(files->source, parent->path, &parent->info);
+		if (!parent->parent)
+			parent->info.kind = FILE_FOLDER;
+		parent->seen = true;
+	}
+	if (!file) {
+		file = xcalloc(1, sizeof(*file) + path.len + 1);
+		memcpy(file->path, path.data, path.len);
+		map_put(&files->by_path, (struct str){ file->path, path.len }, file);
+		file->parent = parent;
+		if (parent)
+			parent->refs++;
+	}
+	if (parent && file->parent_version != parent->version) {
+		forget(file);
+		file->parent_version = parent->version;
+	}
+	return file;
+}
+
+static bool same_info(const struct file *file, const struct file_info *old)
+{
+	const struct file_info *now = &file->info;
+
+	if (now->kind != old->kind || now->mode != old->mode)
+		return false;
+	if (now->kind == FILE_FOLDER)
+		return now->inode == old->inode;
+	return !file->error ||
+	       (now->inode == old->inode && now->size == old->size && now->ctime == old->ctime);
+}
+
+/* Looks at the source. Returns whether that contradicts what was known. */
+static bool look(struct files *files, struct file *file, bool read)
+{
+	struct source *source = files->source;
+	const struct file old = *file;
+
+	buf_free(&file->bytes);
+	file->info = (struct file_info){ 0 };
+	file->content = (struct digest){ { 0 } };
+	if (file->parent && file->parent->info.kind != FILE_FOLDER)
+		file->error = 0;
+	else if (read)
+		file->error = source->read(source, file->path, &file->info, &file->bytes);
+	else
+		file->error = source->stat(source, file->path, &file->info);
+	if (read && !file->error &&
+	    (file->info.kind == FILE_REGULAR || file->info.kind == FILE_LINK))
+		file->content = image_digest(
+			&(struct image){ file->info.kind, file->info.mode, buf_str(&file->bytes) });
+	file->seen = true;
+	file->read = read;
+	files->laden |= read;
+
+	bool changed = old.seen && (!same_info(file, &old.info) ||
+				    (old.read && !digest_eq(&file->content, &old.content)));
+
+	file->version += changed;
+	return changed;
+}
+
+static bool is_trimmed(const struct file *file)
+{
+	return !file->bytes.data && file->info.size && !digest_is_zero(&file->content);
+}
+
+static struct file *pin(struct probes *probes, struct file *file, bool lists)
+{
+	struct probe probe = { file, file->version, file->list_version, lists };
+	const struct probe *last = probes->len ? &probes->at[probes->len - 1] : NULL;
+
+	if (last && last->file == file && last->version == file->version && !lists)
+		return file;
+	vec_push(probes->arena, probes, probe);
+	file->refs++;
+	return file;
+}
+
+struct file *probe_stat(struct probes *probes, const char *path)
+{
+	struct file *file = file_at(probes->files, str_of(path));
+
+	if (!file->seen)
+		look(probes->files, file, false);
+	return pin(probes, file, false);
+}
+
+struct file *probe_read(struct probes *probes, const char *path)
+{
+	struct file *file = file_at(probes->files, str_of(path));
+
+	if ((!file->read || is_trimmed(file)) && look(probes->files, file, true))
+		probes->files->shifted = true;
+	return pin(probes, file, false);
+}
+
+struct listing {
+	struct names *names;
+	struct arena *arena;
+};
+
+static void add_name(void *context, const char *name, enum file_kind kind)
+{
+	const struct listing *listing = context;
+
+	vec_push(listing->arena, listing->names,
+		 (struct name){ arena_strdup(listing->arena, name), kind });
+}
+
+static int compare_names(const void *a, const void *b)
+{
+	return strcmp(((const struct name *)a)->name, ((const struct name *)b)->name);
+}
+
+int probe_list(struct names *out, struct probes *probes, const char *path, struct arena *arena)
+{
+	struct source *source = probes->files->source;
+	struct file *file = pin(probes, probe_stat(probes, path), true);
+
+	file->listed = true;
+	if (file->info.kind != FILE_FOLDER)
+		return 0;
+	int status = source->list(source, path, add_name, &(struct listing){ out, arena });
+
+	if (out->len)
+		qsort(out->at, out->len, sizeof(*out->at), compare_names);
+	return status;
+}
+
+bool probes_hold(const struct probes *probes)
+{
+	vec_each (probe, probes) {
+		const struct file *file = probe->file;
+
+		if (file->version != probe->version ||
+		    (probe->lists && file->list_version != probe->list_version))
+			return false;
+		for (; file->parent; file = file->parent)
+			if (file->parent_version != file->parent->version)
+				return false;
+	}
+	return true;
+}
+
+void probes_mark_urgent(struct probes *probes)
+{
+	vec_each (probe, probes)
+		for (struct file *file = probe->file; file && !file->urgent; file = file->parent)
+			file->urgent = true;
+}
+
+void probes_release(struct probes *probes)
+{
+	vec_each (probe, probes) {
+		for (struct file *file = probe->file, *parent; file && !--file->refs;
+		     file = parent) {
+			parent = file->parent;
+			map_remove(&probes->files->by_path, str_of(file->path));
+			buf_free(&file->bytes);
+			free(file);
+		}
+	}
+	probes->len = 0;
+}
+
+/* Goes on from an absolute path. Returns what is left to follow from the root, or NULL. */
+static const char *reenter(struct destination *to, struct source *source, const char *absolute,
+			   struct arena *arena)
+{
+	const char *inside = path_within(absolute, source->root);
+
+	if (inside)
+		return inside;
+	to->where = source->locate(source, absolute, &inside, arena);
+	to->path = absolute;
+	return to->where == PLACE_INSIDE ? inside : NULL;
+}
+
+struct destination probe_resolve(struct probes *probes, const char *path, bool follow_last,
+				 struct arena *arena)
+{
+	struct source *source = probes->files->source;
+	struct destination to = { .where = PLACE_INSIDE, .path = "" };
+
+	for (int detours = 0; *path;) {
+		if (detours > MAX_LINKS || strlen(to.path) + strlen(path) > 2 * PATH_MAX) {
+			to.where = PLACE_EXPOSED;
+			to.loops = true;
+			break;
+		}
+		if (*path == '/') {
+			if (!(path = reenter(&to, source, path, arena)))
+				break;
+			to.path = "";
+			detours++;
+			continue;
+		}
+		size_t len = strcspn(path, "/");
+		const char *name = arena_copy(arena, path, len);
+		const char *rest = path + len + strspn(path + len, "/");
+
+		path = rest;
+		if (streq(name, "..") && !*to.path) {
+			path = path_join(arena, path_dir(arena, source->root), rest);
+		} else if (streq(name, "..")) {
+			to.path = path_dir(arena, to.path);
+		} else if (!streq(name, ".")) {
+			const char *next = path_join(arena, to.path, name);
+
+			if (probe_stat(probes, next)->info.kind != FILE_LINK ||
+			    (!*rest && !follow_last)) {
+				to.path = next;
+				continue;
+			}
+			to.link = next;
+			path = path_join(arena, buf_str(&probe_read(probes, next)->bytes).data,
+					 rest);
+			detours++;
+		}
+	}
+	return to;
+}
+
+static struct file *listed_parent(const struct files *files, const char *path)
+{
+	struct file *parent = *path ? map_get(&files->by_path, parent_of(str_of(path))) : NULL;
+
+	return parent && parent->listed ? parent : NULL;
+}
+
+bool files_know(const struct files *files, const char *path)
+{
+	return map_get(&files->by_path, str_of(path)) || listed_parent(files, path);
+}
+
+bool files_urgent(const struct files *files, const char *path)
+{
+	const struct file *file = map_get(&files->by_path, str_of(path));
+	const struct file *parent = listed_parent(files, path);
+
+	return (file && file->urgent) || (parent && parent->urgent);
+}
+
+void files_touch(struct files *files, const char *path)
+{
+	struct file *file = map_get(&files->by_path, str_of(path));
+	struct file *parent = listed_parent(files, path);
+
+	if (file)
+		forget(file);
+	if (parent) {
+		parent->list_version++;
+		parent->listed = false;
+	}
+}
+
+bool file_recheck(struct files *files, struct file *file)
+{
+	bool laden = files->laden, changed = !file->seen || look(files, file, file->read);
+
+	/* Then a command that finds nothing changed leaves nothing to be trimmed. */
+	if (!laden && !changed) {
+		buf_free(&file->bytes);
+		files->laden = false;
+	}
+	return changed;
+}
+
+bool file_image(struct image *out, struct files *files, struct file *file)
+{
+	if (!file->read || file->error || (is_trimmed(file) && look(files, file, true)))
+		return false;
+	*out = (struct image){ file->info.kind, file->info.mode, buf_str(&file->bytes) };
+	return true;
+}
+
+void files_trim(struct files *files)
+{
+	if (files->laden)
+		map_each (slot, &files->by_path)
+			buf_free(&((struct file *)slot->value)->bytes);
+	files->laden = false;
+}

@@ -1,0 +1,179 @@
+/* Finds what a command would read, and what an entry would call. */
+#include "scan/state.h"
+
+#include "base/path.h"
+
+struct search {
+	struct scan *scan;
+	struct items found;
+	struct map commands_seen; /* Those that have been run, by what they consist of. */
+	struct arena arena;
+};
+
+static bool reads_tag(const struct command_reads *reads, const char *tag, bool wild)
+{
+	vec_each (read, &reads->tags)
+		if (glob_name(*read, tag) || streq(*read, tag) || (wild && glob_name(tag, *read)))
+			return true;
+	return false;
+}
+
+bool item_has_tag(const struct item *item, const struct command_reads *reads)
+{
+	vec_each (tag, &item->tags)
+		if (reads_tag(reads, *tag, item->wild))
+			return true;
+	return false;
+}
+
+static bool in_scope(const struct item *item, const struct command_reads *reads)
+{
+	vec_each (dir, &reads->dirs)
+		if (item->scope == SCOPE_WORKSPACE || path_within(*dir, item->home) ||
+		    (item->scope == SCOPE_LINE && path_within(item->home, *dir)))
+			return true;
+	return false;
+}
+
+static bool is_run(const struct item *item, const struct command_reads *reads)
+{
+	vec_each (file, &reads->files)
+		if (item->entry.tree ? path_within(*file, item->entry.path) != NULL
+				     : streq(*file, item->entry.path))
+			return true;
+	return false;
+}
+
+static void add(struct search *search, struct item *item)
+{
+	/* A tree's item may be linked to without having been met. */
+	if (item->visited == search->scan->visit || item->met != search->scan->pass)
+		return;
+	item->visited = search->scan->visit;
+	vec_push(&search->arena, &search->found, item);
+}
+
+static bool is_repeated(struct search *search, const struct command_reads *reads)
+{
+	scoped(buf_free) struct buf id = { 0 };
+
+	vec_each (dir, &reads->dirs)
+		buf_add(&id, *dir, strlen(*dir) + 1);
+	vec_each (tag, &reads->tags)
+		buf_add(&id, *tag, strlen(*tag) + 1);
+	if (map_get(&search->commands_seen, buf_str(&id)))
+		return true;
+	map_put(&search->commands_seen, str_copy(&search->arena, buf_str(&id)), search);
+	return false;
+}
+
+/* Spares each shimmed command a look at every entry of the workspace. */
+static void index_tags(struct scan *scan)
+{
+	if (scan->by_tag.len || scan->wild.len)
+		return;
+	vec_each (item, &scan->items) {
+		if ((*item)->wild) {
+			vec_push(&scan->arena, &scan->wild, *item);
+			continue;
+		}
+		vec_each (tag, &(*item)->tags) {
+			struct items *items = items_under(&scan->by_tag, *tag, &scan->arena);
+
+			vec_push(&scan->arena, items, *item);
+		}
+	}
+}
+
+static void add_reads(struct search *search, const struct command_reads *reads)
+{
+	struct scan *scan = search->scan;
+	bool all = strings_has(&reads->tags, "*");
+
+	if (all || reads->files.len)
+		vec_each (item, &scan->items)
+			if (all || is_run(*item, reads))
+				add(search, *item);
+	if (all)
+		return;
+	index_tags(scan);
+	map_each (slot, &scan->by_tag)
+		if (reads_tag(reads, slot->key.data, false))
+			vec_each (item, (struct items *)slot->value)
+				if (in_scope(*item, reads))
+					add(search, *item);
+	vec_each (item, &scan->wild)
+		if (item_has_tag(*item, reads) && in_scope(*item, reads))
+			add(search, *item);
+}
+
+static void spread(struct search *search, bool through_commands)
+{
+	for (size_t i = 0; i < search->found.len; i++) {
+		const struct item *item = search->found.at[i];
+
+		vec_each (callee, &item->callees)
+			add(search, *callee);
+		vec_each (edge, &item->edges)
+			if (through_commands && edge->reads &&
+			    item->entry.trigger >= TRIGGER_EXPLICIT &&
+			    !is_repeated(search, edge->reads))
+				add_reads(search, edge->reads);
+	}
+}
+
+static void search_free(struct search *search)
+{
+	map_free(&search->commands_seen);
+	arena_free(&search->arena);
+}
+
+static bool recheck_files(struct search *search)
+{
+	scoped(map_free) struct map done = { 0 };
+	bool changed = false;
+
+	vec_each (item, &search->found) {
+		struct file *file = (*item)->unit->file;
+
+		if (!file || map_get(&done, str_of(file->path)))
+			continue;
+		map_put(&done, str_of(file->path), file);
+		changed |= file_recheck(&search->scan->files, file);
+	}
+	if (changed)
+		scan_outdate(search->scan, NULL);
+	return changed;
+}
+
+bool scan_reach(struct entries *out, struct scan *scan, const struct command_reads *reads,
+		bool recheck, struct arena *arena)
+{
+	scoped(search_free) struct search search = { .scan = scan };
+
+	scan->visit++;
+	add_reads(&search, reads);
+	spread(&search, !strings_has(&reads->tags, "*"));
+	vec_each (item, &search.found)
+		if (!(*item)->silent)
+			vec_push(arena, out, &(*item)->entry);
+	return recheck && recheck_files(&search);
+}
+
+void scan_callees(struct entries *out, struct scan *scan, const char *path, const char *key,
+		  struct arena *arena)
+{
+	scoped(search_free) struct search search = { .scan = scan };
+
+	scan->visit++;
+	vec_each (item, &scan->items)
+		if (!(*item)->silent && streq((*item)->entry.path, path) &&
+		    streq((*item)->entry.key, key))
+			add(&search, *item);
+	size_t callers = search.found.len;
+
+	spread(&search, false);
+	for (size_t i = callers; i < search.found.len; i++)
+		if (search.found.at[i]->shadowed && !search.found.at[i]->silent)
+			vec_push(arena, out, &search.found.at[i]->entry);
+}

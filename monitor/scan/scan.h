@@ -1,0 +1,173 @@
+/*
+ * scan.h: the engine. A file source, a policy and approvals give entries and verdicts.
+ *
+ * A scan is told where to look, by a walk or path by path. An update then reads those
+ * files and all that they lead to. It remembers what it read, so the next update costs
+ * only as much as what has been touched since. It does no I/O of its own.
+ */
+#ifndef SCAN_SCAN_H
+#define SCAN_SCAN_H
+
+#include "policy/policy.h"
+#include "scan/entry.h"
+
+enum {
+	SCAN_MAX_CALLS = 16
+};
+
+/* What a scan asks of whoever keeps the approvals. */
+struct approvals {
+	enum approval_status (*lookup)(struct approvals *approvals, const struct entry *entry);
+	/*
+	 * Finds the digest of an installed tree that was last touched at the given
+	 * clock_steady, or returns false. May be NULL.
+	 */
+	bool (*seal)(struct approvals *approvals, const struct entry *tree, int64_t touched,
+		     struct digest *digest);
+};
+
+struct scan;
+
+/* Borrows its arguments. Without a approvals everything is followed as if it were approved. */
+struct scan *scan_new(struct source *source, const struct policy *policy,
+		      struct approvals *approvals);
+void scan_free(struct scan *scan);
+
+static inline void drop_scan(struct scan **scan)
+{
+	scan_free(*scan);
+}
+
+/* Looks for files that rules match, in dir and all below it. */
+void scan_walk(struct scan *scan, const char *dir);
+
+/* A share of a walk. */
+struct walk_slice {
+	int64_t deadline;    /* A clock_steady. */
+	struct strings left; /* The folders that it did not come to, in arena. */
+	struct arena *arena;
+};
+
+/* As scan_walk, but enters no further folder after the deadline. It always lists dir. */
+void scan_walk_some(struct scan *scan, const char *dir, struct walk_slice *slice);
+/* Walks from the root, but into trees such as node_modules only if one of paths lies in one. */
+void scan_walk_for(struct scan *scan, const struct strings *paths);
+
+/*
+ * Notes that something happened at path, and below it if it is a folder. It may be
+ * new, but a new folder also needs a walk. Returns whether an update could differ now.
+ */
+bool scan_touch(struct scan *scan, const char *path);
+/* Looks at path as a walk would have, without implying that anything happened there. */
+void scan_visit(struct scan *scan, const char *path);
+/* All that scan_touch does for a path of no concern: tells the installed trees around it. */
+void scan_touch_trees(struct scan *scan, const char *path);
+
+/* What may come of a touch. A change inside an installed tree does not count. */
+enum concern {
+	CONCERN_NONE,
+	CONCERN_MILD,	/* Only what is gated or flagged depends on it. */
+	CONCERN_URGENT, /* Something may have to be held. */
+};
+
+enum concern scan_concern(const struct scan *scan, const char *path);
+
+/* Makes the next update read every file again, and take every tree for touched. */
+void scan_distrust(struct scan *scan);
+/* Reads every known file again now. Returns whether one has changed. */
+bool scan_recheck(struct scan *scan);
+/* Makes the next update ask the approvals again. */
+void scan_reconsider(struct scan *scan);
+
+/*
+ * A change that is not in the source: held, or a deletion. It is no entry, but what it
+ * would call is, and commands can be said to read it.
+ */
+struct held_entry {
+	struct digest id; /* The change's. */
+	const char *path, *key, *seen_as;
+	struct image image;    /* A version of the file that has the key. */
+	struct digest content; /* Its image_digest. */
+};
+
+/* Adds a copy of the held entry, unless there is one with its id. */
+void scan_add_held(struct scan *scan, const struct held_entry *held);
+bool scan_has_held(struct scan *scan, const struct digest *id);
+/* Drops the held entries that were neither added nor asked for since the last call. Counts them. */
+size_t scan_prune_held(struct scan *scan);
+
+/*
+ * Brings the scan up to date and returns all entries, each path and key once and in no
+ * order. They and everything that they point to last until the next update.
+ */
+const struct entries *scan_update(struct scan *scan);
+
+/*
+ * An update costs as much as the source has entries. If one file alone has been touched since the
+ * last, and no other has a say in how it is judged, this returns a new scan of just that file and
+ * what it leads to. Otherwise NULL. *path is the file's, until the next touch or update.
+ */
+struct scan *scan_preview(const struct scan *scan, const char **path);
+
+/* Whether an update now would find just what the last one did. */
+bool scan_is_current(const struct scan *scan);
+
+/* Returns NULL if the last update found no such entry. */
+const struct entry *scan_find(const struct scan *scan, const char *path, const char *key);
+
+/* A file that the last update judged, whether or not it had entries. */
+struct scanned_file {
+	const char *path;
+	const struct rule *rule; /* One of those that apply; NULL if it is only called. */
+	struct entries entries;
+	struct digest content; /* Zero if it is absent or has no bytes to be had. */
+	bool absent;	       /* Or empty, or not yet executable. */
+	bool broken;	       /* It has a format but is judged whole. */
+	bool fresh;	       /* It or its verdicts may differ from the update before. */
+};
+
+const struct scanned_file *scan_file(const struct scan *scan, const char *path);
+
+struct scanned_files {
+	VEC(const struct scanned_file *);
+};
+
+const struct scanned_files *scan_files(const struct scan *scan);
+/* The paths that were subjects before the last update, and may no longer be. */
+const struct strings *scan_departed(const struct scan *scan);
+
+/*
+ * The version of a file that the last update judged, valid until the next update or
+ * scan_trim. Fails with -ESTALE if it is no longer to be had, and touches the path.
+ */
+int scan_image(struct scan *scan, const char *path, struct image *out);
+/* Frees the bytes of the files that were read. */
+void scan_trim(struct scan *scan);
+
+/*
+ * Appends the entries that image would have at path, with only their rules' own actions.
+ * seen_as is as in an entry; NULL takes the file as the last update did.
+ */
+void scan_suppose(struct entries *out, struct scan *scan, const char *path, const char *seen_as,
+		  const struct image *image, struct arena *arena);
+
+/* A command that is about to run, with every path relative to the workspace's root. */
+struct command_reads {
+	struct strings tags;  /* What it reads. "*" is everything. */
+	struct strings dirs;  /* Where it works. */
+	struct strings files; /* Files that it runs. */
+};
+
+/*
+ * Appends the entries that the command reads, directly or through calls, held entries' included.
+ * With recheck it first reads their files again, in case a write raised no event, and
+ * returns true if one had changed: the scan then needs an update.
+ */
+bool scan_reach(struct entries *out, struct scan *scan, const struct command_reads *reads,
+		bool recheck, struct arena *arena);
+
+/* Appends the entries that are only there because of unapproved ones, and that this one calls. */
+void scan_callees(struct entries *out, struct scan *scan, const char *path, const char *key,
+		  struct arena *arena);
+
+#endif

@@ -1,0 +1,83 @@
+/* state.h: what a scan consists of. Private to the engine. */
+#ifndef SCAN_STATE_H
+#define SCAN_STATE_H
+
+#include "scan/unit.h"
+
+/* The held entries that are keys of one version of a file. */
+struct held_file {
+	struct arena arena;
+	struct role role;
+	struct image image;
+	struct digest content;
+	struct map keys;
+	size_t held_keys;
+	struct held_file *next; /* At the same path. */
+};
+
+/* A path that a walk or a touch has found a rule for. */
+struct root {
+	struct role role;
+	bool tree; /* It may make an installed tree. */
+	struct arena arena;
+};
+
+void root_free(struct root *root);
+
+struct items {
+	VEC(struct item *);
+};
+
+struct scan {
+	const struct policy *policy;
+	struct approvals *approvals;
+	struct files files;
+	struct map roots;      /* By their roles' ids. */
+	struct map units;      /* Role ids, followed by the content for a held entry's, to units. */
+	struct map held_keys;  /* Change ids. */
+	struct map held_files; /* Paths. */
+	unsigned epoch;	       /* Verdicts from another epoch are asked for again. */
+	unsigned visit;
+	bool current; /* Nothing has happened since the last update. */
+	char *lone;   /* Or all has happened at this one path. Else NULL. */
+
+	/* The last update. */
+	unsigned pass;
+	struct arena arena;
+	struct items items; /* All that it met, silent ones and held entries' too. */
+	struct entries entries;
+	struct scanned_files subjects;
+	struct map by_path;
+	struct map trees; /* Folders to the units that stand for them. */
+	struct strings departed;
+	/* The items again, once a command has asked: by their tags, and those whose tags are globs.
+	 */
+	struct map by_tag;
+	struct items wild;
+};
+
+/* Notes that an update could differ now, because of path or, if that is NULL, for any reason. */
+void scan_outdate(struct scan *scan, const char *path);
+
+/* The list in a map of lists, which is made in arena if it is not there. The map borrows key. */
+struct items *items_under(struct map *map, const char *key, struct arena *arena);
+
+/* A subject, with what only the engine needs. */
+struct file_units {
+	struct scanned_file subject;
+	struct {
+		VEC(struct unit *);
+	} units;
+};
+
+/* The unit of the innermost installed tree that path lies below, or NULL. */
+struct unit *scan_tree_around(const struct scan *scan, const char *path);
+/* The next after that: one for the same folder, or else one further out. */
+struct unit *scan_next_tree(const struct scan *scan, const struct unit *tree);
+/* Whether a command with this command reads the item, wherever the two are. */
+bool item_has_tag(const struct item *item, const struct command_reads *reads);
+
+/* Follows every lead from the roots, leaving the items that were met in scan->items. */
+void scan_trace(struct scan *scan);
+
+#endif

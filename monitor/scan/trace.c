@@ -1,0 +1,461 @@
+/*
+ * Follows every lead from the files that rules match, and so works out each entry's trigger.
+ *
+ * The first round goes only through approved entries: what it meets, the host would run as
+ * things stand. The second goes on from the unapproved ones. What it alone meets is at most
+ * gated, and needs the entry that it was reached through.
+ */
+#include "scan/state.h"
+
+#include "base/clock.h"
+#include "base/path.h"
+
+enum {
+	/* Past this many roles, a sourced file's $0 is known only by its folder. */
+	MAX_NAMED_ROLES = 32,
+	MAX_ROLES = 1024,
+};
+
+/* How an item is reached. */
+struct flow {
+	struct item *item;
+	enum trigger trigger;
+	enum action action;
+	const struct entry *caller; /* The nearest one that is not silent. */
+	const struct rule *rule;
+	const char *says;
+	const struct entry *needs;
+	unsigned depth;
+};
+
+struct flows {
+	VEC(struct flow);
+};
+
+struct trace {
+	struct scan *scan;
+	struct arena arena;
+	struct flows queue, commands, deferred;
+	struct map by_home; /* The items that a command could raise. */
+	struct {
+		VEC(struct unit *);
+	} stale;
+	bool second;
+};
+
+static int rank_of(const struct flow *flow)
+{
+	return (int)flow->action * 8 + (int)flow->trigger + 1;
+}
+
+static struct unit *unit_for(struct trace *trace, const struct role *role,
+			     struct held_file *held_file)
+{
+	struct scan *scan = trace->scan;
+	struct str id = role->id;
+
+	if (held_file) {
+		char *longer = arena_alloc(&trace->arena, id.len + sizeof(held_file->content));
+
+		memcpy(mempcpy(longer, id.data, id.len), &held_file->content,
+		       sizeof(held_file->content));
+		id = (struct str){ longer, id.len + sizeof(held_file->content) };
+	}
+	struct unit *unit = map_get(&scan->units, id);
+
+	if (unit && unit->pass == scan->pass)
+		return unit;
+	if (!unit || !probes_hold(&unit->probes)) {
+		if (unit)
+			vec_push(&trace->arena, &trace->stale, unit);
+		int64_t now = clock_steady();
+
+		unit = unit_read(&scan->files, scan->policy, role,
+				 held_file ? &held_file->image : NULL);
+		unit->touched = now;
+		map_put(&scan->units, held_file ? str_copy(&unit->arena, id) : unit->role.id, unit);
+	}
+	unit->fresh = unit->pass + 1 != scan->pass || !unit->pass;
+	unit->pass = scan->pass;
+	unit->held_file = held_file;
+	if (unit->file) {
+		unit->file->roles = unit->file->pass == scan->pass ? unit->file->roles + 1 : 1;
+		unit->file->pass = scan->pass;
+	}
+	unit->hidden = false;
+	if (unit->tree && !held_file) {
+		unit->next_tree = map_get(&scan->trees, str_of(unit->tree));
+		map_put(&scan->trees, str_of(unit->tree), unit);
+	}
+	return unit;
+}
+
+static void judge(struct scan *scan, struct item *item)
+{
+	struct approvals *approvals = scan->approvals;
+	struct entry *entry = &item->entry;
+
+	if (item->asked == scan->epoch)
+		return;
+	item->asked = scan->epoch;
+	item->unit->fresh = true;
+	if (item->silent || entry->harmless || !approvals)
+		entry->approval = APPROVAL_GIVEN;
+	else if (item->unit->held_file)
+		entry->approval = APPROVAL_NONE;
+	else if (entry->tree &&
+		 (!approvals->seal ||
+		  !approvals->seal(approvals, entry, item->unit->touched, &entry->digest)))
+		entry->approval = APPROVAL_UNKNOWN;
+	else
+		entry->approval = approvals->lookup(approvals, entry);
+}
+
+struct items *items_under(struct map *map, const char *key, struct arena *arena)
+{
+	struct items *items = map_get(map, str_of(key));
+
+	if (!items) {
+		items = arena_new(arena, struct items);
+		map_put(map, str_of(key), items);
+	}
+	return items;
+}
+
+static void index_by_home(struct trace *trace, struct item *item)
+{
+	if (item->silent || item->pinned || item->own_trigger != TRIGGER_EXPLICIT)
+		return;
+	struct items *items = items_under(&trace->by_home, item->home, &trace->arena);
+
+	vec_push(&trace->arena, items, item);
+}
+
+static void settle(struct item *item, const struct flow *flow)
+{
+	struct entry *entry = &item->entry;
+
+	item->rank = rank_of(flow);
+	entry->trigger = flow->trigger;
+	entry->action = item->shadowed && flow->action > ACTION_GATE ? ACTION_GATE : flow->action;
+	entry->caller = flow->caller;
+	entry->needs = flow->needs;
+	entry->says = flow->says;
+	entry->note = item->own_note;
+	if (!item->own_says)
+		entry->rule = flow->rule;
+	if (flow->depth >= SCAN_MAX_CALLS && item->edges.len)
+		entry->note =
+			"it ends a chain of 16 calls, the limit: what it calls is not followed";
+}
+
+static void mark_urgent(struct unit *unit)
+{
+	if (!unit->urgent)
+		probes_mark_urgent(&unit->probes);
+	unit->urgent = true;
+}
+
+static void meet(struct trace *trace, struct flow flow)
+{
+	struct scan *scan = trace->scan;
+	struct item *item = flow.item;
+
+	if (flow.action == ACTION_HOLD)
+		mark_urgent(item->unit);
+	if (item->met != scan->pass) {
+		item->met = scan->pass;
+		item->rank = item->flowed = 0;
+		item->shadowed = trace->second;
+		item->callees.len = 0;
+		vec_push(&scan->arena, &scan->items, item);
+		index_by_home(trace, item);
+	}
+	if (item->shadowed == trace->second && rank_of(&flow) > item->rank)
+		settle(item, &flow);
+	judge(scan, item);
+	if (rank_of(&flow) <= item->flowed || !item->edges.len || flow.depth >= SCAN_MAX_CALLS)
+		return;
+	item->flowed = rank_of(&flow);
+	bool waits = !trace->second && item->entry.approval == APPROVAL_NONE;
+
+	if (waits)
+		flow.needs = &item->entry;
+	vec_push(&trace->arena, waits ? &trace->deferred : &trace->queue, flow);
+}
+
+static void add_callee(struct item *caller, struct item *callee)
+{
+	vec_push(&caller->unit->arena, &caller->callees, callee);
+}
+
+/* Meets a unit's items. from says how its caller was reached; it has no item for a root. */
+static void enter(struct trace *trace, struct unit *unit, const struct flow *from)
+{
+	vec_each (it, &unit->items) {
+		struct flow flow = *from;
+		struct item *item = flow.item = *it;
+
+		if (unit->held_file &&
+		    (item->silent || !map_get(&unit->held_file->keys, str_of(item->entry.key))))
+			continue;
+		if (item->own_says) {
+			flow.trigger = item->own_trigger;
+			flow.action = item->own_action;
+			flow.rule = item->entry.rule;
+			flow.says = item->own_says;
+		}
+		meet(trace, flow);
+		if (from->item)
+			add_callee(from->item, item);
+	}
+}
+
+/* The installed tree that answers for a file, if there is one. rule is NULL for a called file. */
+static struct unit *tree_hiding(const struct scan *scan, const char *path, const struct rule *rule)
+{
+	if (rule && rule->in_trees)
+		return NULL;
+	for (struct unit *tree = scan_tree_around(scan, path); tree;
+	     tree = scan_next_tree(scan, tree)) {
+		const struct tree_rule *how = tree->rule->tree;
+
+		if (tree->hidden)
+			continue;
+		if (!how->marker || any_glob_path(&how->opaque, path_within(path, tree->tree)) ||
+		    (rule && strings_has(&how->covers, rule->id)))
+			return tree;
+	}
+	return NULL;
+}
+
+/* Whether every rule for a root's file gives way to a tree around it. */
+static bool is_hidden(const struct scan *scan, const char *path, struct arena *arena)
+{
+	struct matches matches = { 0 };
+
+	if (!scan_tree_around(scan, path))
+		return false;
+	policy_match(&matches, scan->policy, path, arena);
+	vec_each (match, &matches) {
+		const struct rule *rule = match->rule;
+		/* A marker does not hide the tree that it makes. */
+		const char *judged =
+			rule->tree && rule->tree->marker ? path_dir(arena, path) : path;
+
+		if (!tree_hiding(scan, judged, rule))
+			return false;
+	}
+	return matches.len || tree_hiding(scan, path, NULL);
+}
+
+/* The number of roles that a file has had in this pass, or 0 if this one is among them. */
+static unsigned roles_before(const struct scan *scan, const struct role *role)
+{
+	const struct unit *unit = map_get(&scan->units, role->id);
+	const struct file *file = map_get(&scan->files.by_path, str_of(role->path));
+
+	return !file || file->pass != scan->pass || (unit && unit->pass == scan->pass)
+		       ? 0
+		       : file->roles;
+}
+
+/* Keeps a library that a thousand scripts source from being read a thousand times. */
+static struct role within_limits(struct trace *trace, struct role role)
+{
+	struct arena *arena = &trace->arena;
+
+	if (*role.zero && roles_before(trace->scan, &role) >= MAX_NAMED_ROLES) {
+		role.zero = path_join(arena, path_dir(arena, role.zero), path_base(role.path));
+		role = role_make(role, arena);
+	}
+	if (roles_before(trace->scan, &role) >= MAX_ROLES)
+		role = role_make((struct role){ .kind = ROLE_TANGLED, .path = role.path }, arena);
+	return role;
+}
+
+static bool goes_along(const struct flow *flow, const struct role *role)
+{
+	if (role->kind == ROLE_RULES || role->kind == ROLE_INCLUDED)
+		return true;
+	if (flow->trigger != TRIGGER_EXPLICIT)
+		return flow->trigger > TRIGGER_EXPLICIT;
+	return role->kind == ROLE_EXECUTED || role->language != LANGUAGE_OTHER;
+}
+
+static void follow_edge(struct trace *trace, const struct flow *flow, const struct role *role)
+{
+	struct scan *scan = trace->scan;
+	bool called = role->kind != ROLE_RULES;
+	struct unit *tree = called ? tree_hiding(scan, role->path, NULL) : NULL;
+
+	if (tree) {
+		vec_each (item, &tree->items)
+			add_callee(flow->item, *item);
+		return;
+	}
+	if (!goes_along(flow, role))
+		return;
+	const struct role limited = within_limits(trace, *role);
+
+	role = &limited;
+	struct unit *unit = unit_for(trace, role, NULL);
+
+	/* Rules may hold anything in a file that is seen as another, once it exists. */
+	if (!called || flow->action == ACTION_HOLD)
+		mark_urgent(unit);
+	if (!called || unit->script || flow->trigger > TRIGGER_EXPLICIT)
+		enter(trace, unit, flow);
+	for (struct held_file *held_file = map_get(&scan->held_files, str_of(role->path));
+	     called && held_file; held_file = held_file->next)
+		if (held_file->role.kind != ROLE_RULES)
+			enter(trace, unit_for(trace, role, held_file), flow);
+}
+
+/* What a hook runs through "npm run" or "make" is as routine as the hook. */
+static void follow_command(struct trace *trace, const struct flow *flow,
+			   const struct command_reads *reads)
+{
+	for (const char *dir = reads->dirs.at[0];; dir = path_dir(&trace->arena, dir)) {
+		const struct items *items = map_get(&trace->by_home, str_of(dir));
+		bool found = false;
+
+		for (size_t i = 0; items && i < items->len; i++) {
+			struct flow raised = *flow;
+
+			raised.item = items->at[i];
+			if (!item_has_tag(raised.item, reads))
+				continue;
+			found = true;
+			meet(trace, raised);
+			add_callee(flow->item, raised.item);
+		}
+		if (found || !*dir)
+			return;
+	}
+}
+
+static struct flow onward(struct flow flow)
+{
+	if (!flow.item->silent)
+		flow.caller = &flow.item->entry;
+	/* Going down a folder that is seen as another is no call. */
+	flow.depth += flow.item->own_says || flow.item->unit->role.kind != ROLE_RULES;
+	return flow;
+}
+
+static void drain(struct trace *trace)
+{
+	size_t next = 0, next_command = 0;
+
+	/* Commands come last, when all that they could raise has been met. */
+	while (next < trace->queue.len || next_command < trace->commands.len) {
+		bool commands = next == trace->queue.len;
+		struct flow flow = commands ? trace->commands.at[next_command++]
+					    : onward(trace->queue.at[next++]);
+		bool has_commands = false;
+
+		vec_each (edge, &flow.item->edges) {
+			has_commands |= edge->reads != NULL;
+			if (edge->reads && commands)
+				follow_command(trace, &flow, edge->reads);
+			else if (!edge->reads && !commands)
+				follow_edge(trace, &flow, &edge->role);
+		}
+		if (has_commands && !commands && flow.action == ACTION_HOLD)
+			vec_push(&trace->arena, &trace->commands, flow);
+	}
+	trace->queue.len = trace->commands.len = 0;
+}
+
+static int compare_roles(const void *a, const void *b)
+{
+	return strcmp((*(const struct role *const *)a)->path,
+		      (*(const struct role *const *)b)->path);
+}
+
+static bool is_idle(const struct unit *unit)
+{
+	return !unit->items.len && !unit->rule;
+}
+
+static void enter_roots(struct trace *trace)
+{
+	struct scan *scan = trace->scan;
+	struct {
+		VEC(struct role *);
+	} roots = { 0 };
+
+	/* Trees first, since they decide which other files count. */
+	map_each (slot, &scan->roots) {
+		struct root *root = slot->value;
+
+		vec_push(&trace->arena, &roots, &root->role);
+		if (root->tree)
+			unit_for(trace, &root->role, NULL);
+	}
+	if (roots.len)
+		qsort(roots.at, roots.len, sizeof(*roots.at), compare_roles);
+	vec_each (role, &roots) {
+		if (is_hidden(scan, (*role)->path, &trace->arena)) {
+			struct unit *unit = map_get(&scan->units, (*role)->id);
+
+			/* It still hears of writes, as it may come to count again. */
+			if (unit)
+				unit->hidden = true;
+			continue;
+		}
+		struct unit *unit = unit_for(trace, *role, NULL);
+
+		enter(trace, unit, &(struct flow){ 0 });
+		if (is_idle(unit))
+			root_free(map_remove(&scan->roots, (*role)->id));
+	}
+	map_each (slot, &scan->held_files)
+		for (struct held_file *held_file = slot->value; held_file;
+		     held_file = held_file->next)
+			if (held_file->role.kind == ROLE_RULES)
+				enter(trace, unit_for(trace, &held_file->role, held_file),
+				      &(struct flow){ 0 });
+}
+
+/* Frees the units that this pass did not come to. */
+static void sweep(struct trace *trace)
+{
+	struct scan *scan = trace->scan;
+	struct steps ids = { 0 };
+
+	map_each (slot, &scan->units)
+		if (((struct unit *)slot->value)->pass != scan->pass)
+			vec_push(&trace->arena, &ids, slot->key);
+	vec_each (id, &ids)
+		vec_push(&trace->arena, &trace->stale, map_remove(&scan->units, *id));
+	vec_each (unit, &trace->stale) {
+		if (!(*unit)->held_file && !(*unit)->absent)
+			vec_push(&scan->arena, &scan->departed,
+				 arena_strdup(&scan->arena, (*unit)->role.path));
+		if ((*unit)->tree)
+			vec_push(&scan->arena, &scan->departed,
+				 arena_strdup(&scan->arena, (*unit)->tree));
+		unit_free(*unit);
+	}
+}
+
+void scan_trace(struct scan *scan)
+{
+	struct trace trace = { .scan = scan };
+
+	scan->pass++;
+	scan->items = (struct items){ 0 };
+	map_free(&scan->trees);
+	enter_roots(&trace);
+	drain(&trace);
+
+	trace.second = true;
+	trace.queue = trace.deferred;
+	drain(&trace);
+
+	sweep(&trace);
+	map_free(&trace.by_home);
+	arena_free(&trace.arena);
+}

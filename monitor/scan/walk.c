@@ -1,0 +1,204 @@
+/* Finds the files that rules match, by a walk or as they are touched. */
+#include "scan/state.h"
+
+#include "base/clock.h"
+#include "base/path.h"
+
+void root_free(struct root *root)
+{
+	arena_free(&root->arena);
+	free(root);
+}
+
+static void add_root(struct scan *scan, const char *path, const struct matches *matches)
+{
+	struct root *root = xcalloc(1, sizeof(*root));
+
+	root->role = role_make((struct role){ .path = path, .seen_as = path }, &root->arena);
+	vec_each (match, matches)
+		root->tree |= match->rule->tree != NULL;
+	if (map_get(&scan->roots, root->role.id)) {
+		root_free(root);
+		return;
+	}
+	map_put(&scan->roots, root->role.id, root);
+	scan_outdate(scan, path);
+}
+
+/* A link may stand in for a folder that rules lead through, such as ".git/hooks". */
+static void match_name(struct matches *out, const struct cursor *cursor, const char *name,
+		       bool link, struct arena *arena)
+{
+	cursor_match(out, cursor, name, arena);
+	if (link && !out->len)
+		cursor_pending(out, cursor_enter(cursor, name, arena), arena);
+}
+
+struct level {
+	struct scan *scan;
+	const char *dir;
+	const struct cursor *cursor;
+	struct strings folders;
+	struct arena arena;
+};
+
+static void visit(void *context, const char *name, enum file_kind kind)
+{
+	struct level *level = context;
+	struct matches matches = { 0 };
+	bool counts = false;
+
+	match_name(&matches, level->cursor, name, kind == FILE_LINK, &level->arena);
+	vec_each (match, &matches)
+		counts |= kind != FILE_FOLDER || match->rule->tree;
+	if (counts)
+		add_root(level->scan, path_join(&level->arena, level->dir, name), &matches);
+	if (kind == FILE_FOLDER)
+		vec_push(&level->arena, &level->folders, arena_strdup(&level->arena, name));
+}
+
+struct walker {
+	struct scan *scan;
+	bool skips_trees;
+	struct walk_slice *slice; /* Or NULL. */
+};
+
+static void walk(const struct walker *walker, const char *dir, const struct cursor *cursor)
+{
+	if (walker->skips_trees && cursor_in_tree(cursor))
+		return;
+	struct scan *scan = walker->scan;
+	struct walk_slice *slice = walker->slice;
+	struct level level = { .scan = scan, .dir = dir, .cursor = cursor };
+	struct source *source = scan->files.source;
+	int status = source->list(source, dir, visit, &level);
+
+	/* A folder that cannot be listed becomes an entry. One that has just gone does not. */
+	if (status < 0 && status != -ENOENT && status != -ENOTDIR && status != -ELOOP)
+		add_root(scan, dir, &(struct matches){ 0 });
+	vec_each (name, &level.folders) {
+		scoped(arena_free) struct arena arena = { 0 };
+
+		if (slice && (slice->left.len || clock_steady() > slice->deadline))
+			vec_push(slice->arena, &slice->left, path_join(slice->arena, dir, *name));
+		else
+			walk(walker, path_join(&arena, dir, *name),
+			     cursor_enter(cursor, *name, &arena));
+	}
+	arena_free(&level.arena);
+}
+
+void scan_walk_some(struct scan *scan, const char *dir, struct walk_slice *slice)
+{
+	scoped(arena_free) struct arena arena = { 0 };
+
+	walk(&(struct walker){ scan, .slice = slice }, dir, cursor_at(scan->policy, dir, &arena));
+}
+
+void scan_walk(struct scan *scan, const char *dir)
+{
+	scan_walk_some(scan, dir, NULL);
+}
+
+void scan_walk_for(struct scan *scan, const struct strings *paths)
+{
+	scoped(arena_free) struct arena arena = { 0 };
+	bool trees = false;
+
+	for (size_t i = 0; !trees && i < paths->len; i++) {
+		scoped(arena_free) struct arena scratch = { 0 };
+
+		trees = cursor_in_tree(cursor_at(scan->policy, paths->at[i], &scratch));
+	}
+	walk(&(struct walker){ scan, .skips_trees = !trees }, "",
+	     cursor_at(scan->policy, "", &arena));
+}
+
+struct unit *scan_tree_around(const struct scan *scan, const char *path)
+{
+	const char *slash;
+
+	for (size_t len = strlen(path); scan->trees.len && (slash = memrchr(path, '/', len));) {
+		len = (size_t)(slash - path);
+		struct unit *tree = map_get(&scan->trees, (struct str){ path, len });
+
+		if (tree)
+			return tree;
+	}
+	return NULL;
+}
+
+struct unit *scan_next_tree(const struct scan *scan, const struct unit *tree)
+{
+	return tree->next_tree ? tree->next_tree : scan_tree_around(scan, tree->tree);
+}
+
+/* With a "!" among the caches, a folder that passes for one may bring files that do not. */
+static bool has_exceptions(const struct tree_rule *tree)
+{
+	vec_each (glob, &tree->caches)
+		if (**glob == '!')
+			return true;
+	return false;
+}
+
+/* Nothing is hashed here. Whoever next needs the tree's digest does that. */
+void scan_touch_trees(struct scan *scan, const char *path)
+{
+	for (struct unit *tree = scan_tree_around(scan, path); tree;
+	     tree = scan_next_tree(scan, tree)) {
+		if (!has_exceptions(tree->rule->tree) &&
+		    tree_is_cache(tree->rule->tree, path_within(path, tree->tree)))
+			continue;
+		tree->touched = clock_steady();
+		vec_each (item, &tree->items)
+			if ((*item)->entry.tree && scan->approvals)
+				(*item)->entry.approval = APPROVAL_UNKNOWN;
+	}
+}
+
+static void match_path(struct matches *out, const struct scan *scan, const char *path,
+		       struct arena *arena)
+{
+	if (*path)
+		match_name(out, cursor_at(scan->policy, path_dir(arena, path), arena),
+			   path_base(path), true, arena);
+}
+
+enum concern scan_concern(const struct scan *scan, const char *path)
+{
+	scoped(arena_free) struct arena arena = { 0 };
+	struct matches matches = { 0 };
+
+	match_path(&matches, scan, path, &arena);
+	if (!matches.len && !files_know(&scan->files, path))
+		return CONCERN_NONE;
+	return matches.len || files_urgent(&scan->files, path) ? CONCERN_URGENT : CONCERN_MILD;
+}
+
+void scan_visit(struct scan *scan, const char *path)
+{
+	scoped(arena_free) struct arena arena = { 0 };
+	struct matches matches = { 0 };
+
+	match_path(&matches, scan, path, &arena);
+	if (matches.len)
+		add_root(scan, path, &matches);
+}
+
+bool scan_touch(struct scan *scan, const char *path)
+{
+	scoped(arena_free) struct arena arena = { 0 };
+	struct matches matches = { 0 };
+	bool known = files_know(&scan->files, path);
+
+	scan_touch_trees(scan, path);
+	match_path(&matches, scan, path, &arena);
+	if (matches.len)
+		add_root(scan, path, &matches);
+	if (known) {
+		files_touch(&scan->files, path);
+		scan_outdate(scan, path);
+	}
+	return known || matches.len;
+}

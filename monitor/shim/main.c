@@ -1,0 +1,228 @@
+/*
+ * hostgate-guard: what a shim, a trampoline or a relay runs. It links libc alone, since it
+ * starts before every shimmed tool.
+ *
+ * It decides nothing itself. Outside workspaces, and on the daemon's "clear", it runs the real
+ * program. Anything else goes to "hostgate exec".
+ */
+#include "base/io.h"
+#include "base/path.h"
+#include "guard/confine.h"
+#include "guard/launch.h"
+#include "guard/program.h"
+#include "guard/relay.h"
+#include "guard/stub.h"
+#include "guard/trampolines.h"
+#include "ipc/message.h"
+#include "os/child.h"
+#include "shim/job.h"
+#include "shim/prompt.h"
+
+#include <stdio.h>
+
+enum {
+	DAEMON_WAIT_MS = 500,
+	STATUS_MISUSE = 2,
+};
+
+struct guard {
+	struct arena *arena;
+	struct dirs dirs;
+	struct error err;
+	struct strings argv; /* The stub's name, then its arguments. */
+	struct strings roots;
+	bool blind;	      /* There is a ledger, but no list of its roots to be read. */
+	bool agent;	      /* The shim is a coding agent's. */
+	struct strings given; /* Options for "hostgate exec". */
+};
+
+static void give(struct guard *guard, const char *option, const char *value)
+{
+	vec_push(guard->arena, &guard->given, option);
+	vec_push(guard->arena, &guard->given, value);
+}
+
+static int hand_over(struct guard *guard, const char *program)
+{
+	give(guard, "--state", guard->dirs.state);
+	give(guard, "--config", guard->dirs.config);
+	give(guard, "--", program);
+	for (size_t i = 1; i < guard->argv.len; i++)
+		vec_push(guard->arena, &guard->given, guard->argv.at[i]);
+	return program_exec(path_join(guard->arena, guard->dirs.bin, "hostgate"), &guard->given);
+}
+
+static bool is_exempt(const struct guard *guard, const struct launch *launch)
+{
+	return !(guard->blind || launch_touches(launch, &guard->roots)) ||
+	       is_sandboxed(guard->dirs.state);
+}
+
+/* Whether the daemon says "clear". Sets *answer to all that it says. */
+static bool is_clear(struct guard *guard, const struct launch *launch, struct strings *answer)
+{
+	struct strings request = { 0 };
+	struct arena *arena = guard->arena;
+
+	vec_push(arena, &request, "check");
+	vec_push(arena, &request, launch->cwd);
+	vec_push(arena, &request, arena_printf(arena, "%zu", launch->places.len));
+	vec_each (place, &launch->places)
+		vec_push(arena, &request, *place);
+	vec_each (word, &launch->argv)
+		vec_push(arena, &request, *word);
+	*answer = (struct strings){ 0 };
+	return !guard->blind &&
+	       ipc_ask(answer, guard->dirs.state, &request, DAEMON_WAIT_MS, arena, &guard->err) ==
+		       0 &&
+	       streq(answer->at[0], "clear");
+}
+
+/* A subcommand that the packs do not list is an alias, or else needs a relay from hostgate. */
+static bool git_is_clear(struct guard *guard, const struct git_command *git, struct launch launch,
+			 struct strings *answer)
+{
+	for (int depth = 0; depth < GIT_MAX_ALIASES && is_clear(guard, &launch, answer); depth++) {
+		if (!strings_has(answer, "unmatched"))
+			return true;
+		if (!git_command_expand(&launch.argv, git, guard->arena))
+			break;
+	}
+	return false;
+}
+
+static int run_git(struct guard *guard, const char *program)
+{
+	struct strings pins = { 0 };
+	struct git_command git;
+	struct launch launch;
+	struct strings answer;
+
+	pins_remove(&guard->dirs, guard->arena);
+	git_command_parse(&git, program, &guard->argv, guard->arena);
+	launch_describe_git(&launch, &git, &guard->roots, guard->arena);
+	if (is_exempt(guard, &launch))
+		return program_exec(program, &guard->argv);
+	if (!git_is_clear(guard, &git, launch, &answer) ||
+	    (strings_has(&answer, "hooks") &&
+	     pins_make(&pins, &git, false, &guard->dirs, guard->arena, &guard->err) < 0))
+		return hand_over(guard, program);
+	struct strings argv = git_command_join(&git, &pins, &git.words, guard->arena);
+
+	return program_exec(program, &argv);
+}
+
+/* Through the shims an agent's commands would pass for the person's, and adopt its own work. */
+static void leave_shims(const char *shims, struct arena *arena)
+{
+	scoped(buf_free) struct buf path = { 0 };
+	struct strings folders = { 0 };
+	const char *here = io_current_folder(arena), *unwanted = io_resolve(arena, here, shims);
+
+	io_search_path(&folders, arena);
+	vec_each (folder, &folders)
+		if (!streq(io_resolve(arena, here, *folder), unwanted))
+			buf_printf(&path, "%s%s", path.len ? ":" : "", *folder);
+	setenv("PATH", buf_str(&path).data, 1);
+}
+
+static int run_shim(struct guard *guard, const char *folder)
+{
+	const char *program;
+	struct launch launch;
+	struct strings answer;
+
+	if (program_find(&program, &guard->argv, folder, guard->arena, &guard->err) < 0) {
+		complain("%s", guard->err.text);
+		return STATUS_NOT_FOUND;
+	}
+	if (guard->agent)
+		leave_shims(folder, guard->arena);
+	if (git_command_applies(program))
+		return run_git(guard, program);
+	launch_describe(&launch, program, &guard->argv, io_current_folder(guard->arena),
+			&guard->roots, guard->arena);
+	if (is_exempt(guard, &launch) || is_clear(guard, &launch, &answer))
+		return program_exec(program, &guard->argv);
+	return hand_over(guard, program);
+}
+
+static int run_relay(struct guard *guard, const char *folder)
+{
+	relay_leave(folder, guard->arena);
+	give(guard, "--relay", folder);
+	return run_shim(guard, NULL);
+}
+
+static int run_hook(struct guard *guard)
+{
+	struct git_command git;
+	struct launch launch;
+
+	pins_remove(&guard->dirs, guard->arena);
+	hook_caller(&git, guard->arena);
+	struct hook hook = hook_find(&git, guard->argv.at[0], guard->arena);
+
+	if (!hook.path && !hook.command)
+		return hook_exec(&hook, &guard->argv, guard->arena);
+	/* A repository's config can name a hook anywhere, so there the repository counts too. */
+	if (hook.personal && hook.path) {
+		launch_describe(&launch, hook.path, &git.words, git.cwd, &guard->roots,
+				guard->arena);
+		launch.cwd = launch.places.at[0];
+	} else {
+		launch_describe_git(&launch, &git, &guard->roots, guard->arena);
+	}
+	if (is_exempt(guard, &launch))
+		return hook_exec(&hook, &guard->argv, guard->arena);
+	vec_push(guard->arena, &guard->given, "--hook");
+	return hand_over(guard, guard->argv.at[0]);
+}
+
+static int prepare(struct guard *guard, const char *stub, char **arguments)
+{
+	struct arena *arena = guard->arena;
+
+	if (!stub_read(&guard->dirs, stub, arena))
+		return error_say(&guard->err, EINVAL,
+				 "%s is damaged. To make it again: hostgate shims", stub);
+	vec_push(arena, &guard->argv, path_base(stub));
+	for (; *arguments; arguments++)
+		vec_push(arena, &guard->argv, *arguments);
+	give(guard, "hostgate", "exec");
+	if (roots_read(&guard->roots, guard->dirs.state, arena, &guard->err) < 0)
+		guard->blind = access(path_join(arena, guard->dirs.state, "ledger.db"), F_OK) == 0;
+	return dirs_find(&guard->dirs, arena, &guard->err);
+}
+
+int main(int argc, char **argv)
+{
+	scoped(arena_free) struct arena arena = { 0 };
+	struct guard guard = { .arena = &arena };
+	const char *mode = argc > 2 ? argv[1] : "";
+
+	if (streq(mode, "--prompt")) {
+		prompt_notice(argv[2]);
+		return 0;
+	}
+	if (streq(mode, JOB_PLAIN) || streq(mode, JOB_INTERACTIVE))
+		return job_start(argv + 2, streq(mode, JOB_INTERACTIVE));
+	if (argc == 2 && streq(argv[1], "--version"))
+		return puts("hostgate-guard " HOSTGATE_VERSION) < 0;
+	guard.agent = streq(mode, "--agent");
+	if (!guard.agent && !streq(mode, "--shim") && !streq(mode, "--hook") &&
+	    !streq(mode, "--relay")) {
+		complain(
+			"hostgate-guard is started by shims, or as: hostgate-guard --prompt STATE");
+		return STATUS_MISUSE;
+	}
+	if (prepare(&guard, argv[2], argv + 3) < 0) {
+		complain("%s", guard.err.text);
+		return STATUS_CANNOT_RUN;
+	}
+	if (streq(mode, "--hook"))
+		return run_hook(&guard);
+	const char *folder = path_dir(&arena, argv[2]);
+
+	return streq(mode, "--relay") ? run_relay(&guard, folder) : run_shim(&guard, folder);
+}
