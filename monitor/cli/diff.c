@@ -1,9 +1,9 @@
 #include "cli/choose.h"
 #include "cli/commands.h"
 #include "cli/group.h"
-#include "cli/terminal.h"
 #include "report/json.h"
 #include "report/show.h"
+#include "report/terminal.h"
 
 /* The text that a person would see is part of each item. */
 static int print_json(struct context *cx, const struct changes *changes)

@@ -8,8 +8,8 @@
 #include "cli/choose.h"
 #include "cli/commands.h"
 #include "cli/decision.h"
-#include "cli/terminal.h"
 #include "os/fs.h"
+#include "report/terminal.h"
 #include "store/content.h"
 
 struct editing {

@@ -3,8 +3,8 @@
 #include "cli/group.h"
 #include "cli/place.h"
 #include "cli/settings.h"
-#include "cli/terminal.h"
 #include "report/show.h"
+#include "report/terminal.h"
 
 /* A file that is held whole comes back only with all the changes in it. */
 static int find_held(struct context *cx, const struct registration *registration,

@@ -9,8 +9,8 @@
 #include "cli/commands.h"
 #include "cli/place.h"
 #include "cli/settings.h"
-#include "cli/terminal.h"
 #include "report/show.h"
+#include "report/terminal.h"
 
 enum answer {
 	ANSWER_NONE,

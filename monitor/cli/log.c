@@ -1,7 +1,7 @@
 #include "cli/commands.h"
-#include "cli/terminal.h"
 #include "report/json.h"
 #include "report/show.h"
+#include "report/terminal.h"
 
 static void print_event(const struct screen *screen, const struct event *event)
 {

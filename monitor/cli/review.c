@@ -11,9 +11,9 @@
 #include "cli/decision.h"
 #include "cli/edit.h"
 #include "cli/group.h"
-#include "cli/terminal.h"
 #include "quarantine/renamed.h"
 #include "report/show.h"
+#include "report/terminal.h"
 
 enum {
 	/* With more families than this, a burst is one question and is shown as a list. */

@@ -4,7 +4,7 @@
 #include "base/path.h"
 #include "cli/commands.h"
 #include "cli/place.h"
-#include "cli/terminal.h"
+#include "report/terminal.h"
 
 static const struct setup_step *const steps[] = {
 	&shims_step, &shell_step,  &session_step, &service_step,

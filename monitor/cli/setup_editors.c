@@ -3,8 +3,8 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "cli/setup.h"
-#include "cli/terminal.h"
 #include "guard/shims.h"
+#include "report/terminal.h"
 
 #define EXTENSION_ID "hostgate.hostgate"
 

@@ -2,8 +2,8 @@
 #include "base/io.h"
 #include "base/path.h"
 #include "cli/setup.h"
-#include "cli/terminal.h"
 #include "guard/shims.h"
+#include "report/terminal.h"
 
 #define UNIT "hostgate.service"
 

@@ -1,7 +1,7 @@
 #include "cli/choose.h"
 #include "cli/commands.h"
-#include "cli/terminal.h"
 #include "report/json.h"
+#include "report/terminal.h"
 #include "store/content.h"
 
 #include <unistd.h>

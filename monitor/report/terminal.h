@@ -1,6 +1,6 @@
 /* terminal.h: asking the person, and handing the terminal to their pager or editor. */
-#ifndef CLI_TERMINAL_H
-#define CLI_TERMINAL_H
+#ifndef REPORT_TERMINAL_H
+#define REPORT_TERMINAL_H
 
 #include "base/error.h"
 #include "report/screen.h"
@@ -22,9 +22,8 @@ int terminal_run(const char *command, const char *argument, const char *dir, int
 /* Output that goes through the pager if it turns out taller than the terminal. */
 struct page {
 	struct screen screen; /* Write here. */
-	FILE *target;
-	char *text;
-	size_t len;
+	FILE *target; /* NULL if that is no terminal, and the screen writes straight to it. */
+	struct capture capture;
 };
 
 /* The page must not move until it is closed. */

@@ -1,14 +1,11 @@
-#include "cli/terminal.h"
+#include "report/terminal.h"
 
 #include "base/io.h"
 #include "os/child.h"
-#include "shim/job.h"
+#include "os/kernel.h"
 
 #include <poll.h>
-#include <signal.h>
 #include <spawn.h>
-#include <sys/mman.h>
-#include <sys/signalfd.h>
 #include <sys/wait.h>
 #include <termios.h>
 
@@ -41,9 +38,12 @@ static const char *match_choice(char *typed, const char *const *choices)
 	if (typed[len + strspn(typed + len, "\r\n")])
 		return NULL;
 	typed[len] = '\0';
-	for (; *choices; choices++)
-		if (len ? skip_prefix(*choices, typed) != NULL : streq(*choices, "no"))
+	for (; *choices; choices++) {
+		if (len == 0 && streq(*choices, "no"))
 			return *choices;
+		if (len > 0 && skip_prefix(*choices, typed))
+			return *choices;
+	}
 	return NULL;
 }
 
@@ -81,7 +81,7 @@ static int divert_signals(sigset_t *old)
 	sigdelset(&set, SIGTTIN);
 	sigdelset(&set, SIGTTOU);
 	sigprocmask(SIG_BLOCK, &set, NULL);
-	return signalfd(-1, &set, SFD_CLOEXEC);
+	return kernel_signal_fd(&set);
 }
 
 /* A signal waits until the terminal has been restored, and then has its usual effect. */
@@ -131,7 +131,7 @@ static int await_child(pid_t pid)
 	TEMP_FAILURE_RETRY(waitpid(pid, &status, 0));
 	sigaction(SIGINT, &interrupt, NULL);
 	sigaction(SIGQUIT, &quit, NULL);
-	return job_status(status);
+	return WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
 }
 
 int terminal_run(const char *command, const char *argument, const char *dir, int in, int out,
@@ -157,12 +157,10 @@ int terminal_run(const char *command, const char *argument, const char *dir, int
 void page_open(struct page *page, FILE *target)
 {
 	*page = (struct page){ .screen = screen_for(target) };
-	FILE *memory = page->screen.width ? open_memstream(&page->text, &page->len) : NULL;
-
-	if (memory) {
-		page->target = target;
-		page->screen.out = memory;
-	}
+	if (!page->screen.width)
+		return;
+	page->target = target;
+	page->screen.out = capture_begin(&page->capture).out;
 }
 
 bool page_fits(struct page *page)
@@ -171,26 +169,26 @@ bool page_fits(struct page *page)
 
 	if (!page->target || !page->screen.height)
 		return true;
-	fflush(page->screen.out);
-	for (size_t i = 0; i < page->len; i++)
-		rows += page->text[i] == '\n';
+	struct str text = capture_text(&page->capture);
+
+	for (size_t i = 0; i < text.len; i++)
+		rows += text.data[i] == '\n';
 	return rows <= page->screen.height;
 }
 
 /* Returns false if the text has still to be shown. */
-static bool run_pager(const struct page *page)
+static bool run_pager(struct str text, FILE *target)
 {
 	const char *pager = getenv("PAGER");
-	scoped(drop_fd) int text = memfd_create("page", MFD_CLOEXEC);
+	scoped(drop_fd) int input = kernel_memory_file(text);
 	struct error err;
 
 	if (!pager)
 		pager = "LESS=${LESS-FRX} less -R 2>/dev/null";
-	if (!*pager || text < 0 || io_write(text, (struct str){ page->text, page->len }) < 0 ||
-	    lseek(text, 0, SEEK_SET) < 0)
+	if (!*pager || input < 0)
 		return false;
 	/* Not in the workspace, where a relative folder on PATH would find the writer's program. */
-	int status = terminal_run(pager, NULL, "/", text, fileno(page->target), &err);
+	int status = terminal_run(pager, NULL, "/", input, fileno(target), &err);
 
 	/* The shell's statuses from there up mean that nothing was shown. */
 	return status >= 0 && status < STATUS_CANNOT_RUN;
@@ -198,15 +196,17 @@ static bool run_pager(const struct page *page)
 
 void page_close(struct page *page)
 {
-	if (page->target && fflush(page->screen.out) == 0 && (page_fits(page) || !run_pager(page)))
-		fwrite(page->text, 1, page->len, page->target);
+	if (page->target) {
+		struct str text = capture_text(&page->capture);
+
+		if (page_fits(page) || !run_pager(text, page->target))
+			fwrite(text.data, 1, text.len, page->target);
+	}
 	page_discard(page);
 }
 
 void page_discard(struct page *page)
 {
-	if (page->target)
-		fclose(page->screen.out);
-	free(page->text);
+	capture_free(&page->capture);
 	*page = (struct page){ 0 };
 }
