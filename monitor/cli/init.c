@@ -9,6 +9,7 @@
 #include "cli/commands.h"
 #include "cli/place.h"
 #include "cli/settings.h"
+#include "git/discover.h"
 #include "report/show.h"
 #include "report/terminal.h"
 
@@ -66,7 +67,7 @@ static int take_over(struct init *init, const char *root)
 static int add_record(struct init *init, const char *root)
 {
 	struct context *cx = init->cx;
-	const char *record = place_worktree_record(cx, root);
+	struct git_location worktree;
 	struct registration project;
 
 	/* An init or forget that was interrupted has left its record, perhaps with a quarantine. */
@@ -78,7 +79,8 @@ static int add_record(struct init *init, const char *root)
 	init->workspace = (struct registration){ .root = root,
 						 .profile = PROFILE_DEFAULT,
 						 .policy_seen = cx->policy->since };
-	if (record && registry_around(&project, cx->ledger, record, &cx->arena) && project.active) {
+	if (git_linked_worktree(&worktree, root, &cx->arena) &&
+	    registry_around(&project, cx->ledger, worktree.git_dir, &cx->arena) && project.active) {
 		init->workspace.project = project.project;
 		init->workspace.profile = project.profile;
 		screen_say(&init->screen,

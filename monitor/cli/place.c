@@ -2,17 +2,8 @@
 
 #include "base/io.h"
 #include "base/path.h"
+#include "git/discover.h"
 #include "guard/launch.h"
-#include "sandbox/refs.h"
-
-/* Not asked of git, which would obey a config that nobody has reviewed yet. */
-static const char *git_top(struct context *cx, const char *here)
-{
-	for (const char *dir = here; !streq(dir, "/"); dir = path_dir(&cx->arena, dir))
-		if (access(path_join(&cx->arena, dir, ".git"), F_OK) == 0)
-			return dir;
-	return here;
-}
 
 int place_find(struct context *cx, const char *dir, const char **out)
 {
@@ -32,9 +23,12 @@ int place_find(struct context *cx, const char *dir, const char **out)
 	struct error ignored;
 
 	roots_read(&roots, cx->dirs.state, &cx->arena, &ignored);
-	const char *registered = roots_around(&roots, *out);
+	const char *top = roots_around(&roots, *out);
 
-	*out = registered ? registered : git_top(cx, *out);
+	if (!top)
+		top = git_nearest_top(*out, &cx->arena);
+	if (top)
+		*out = top;
 	return 0;
 }
 
@@ -76,25 +70,6 @@ int place_check(struct context *cx, const char *root)
 			 "change them. Use an installed hostgate: make install",
 			 root);
 	return 0;
-}
-
-const char *place_follow(struct context *cx, const char *dir, const char *name, const char *prefix)
-{
-	scoped(drop_fd) int fd = open(dir, O_PATH | O_CLOEXEC);
-	const char *line = refs_line(fd, name, &cx->arena);
-	const char *target = line ? skip_prefix(line, prefix) : NULL, *real = NULL;
-
-	if (!target || cli_resolve(cx, path_join(&cx->arena, dir, target), &real) < 0)
-		return NULL;
-	return real;
-}
-
-const char *place_worktree_record(struct context *cx, const char *root)
-{
-	const char *record = place_follow(cx, root, ".git", "gitdir: ");
-	const char *back = record ? place_follow(cx, record, "gitdir", "") : NULL;
-
-	return back && streq(back, path_join(&cx->arena, root, ".git")) ? record : NULL;
 }
 
 bool place_has_gone(const char *root)

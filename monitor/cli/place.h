@@ -13,14 +13,6 @@ int place_find(struct context *cx, const char *dir, const char **out);
 /* Fails if root contains what the writer must not reach, and warns if it contains hostgate. */
 int place_check(struct context *cx, const char *root);
 
-/* Where a file of git's, such as ".git", leads after the prefix of its first line. Or NULL. */
-const char *place_follow(struct context *cx, const char *dir, const char *name, const char *prefix);
-/*
- * If root is a linked worktree, and the git folder that it names says so too, returns that
- * folder's absolute path. Otherwise NULL.
- */
-const char *place_worktree_record(struct context *cx, const char *root);
-
 bool place_has_gone(const char *root);
 
 /* Gives $HOME, cleaned but with its links. */

@@ -6,6 +6,7 @@
 #include "base/path.h"
 #include "cli/commands.h"
 #include "cli/place.h"
+#include "git/discover.h"
 #include "report/screen.h"
 #include "sandbox/credential.h"
 #include "sandbox/launch.h"
@@ -29,16 +30,15 @@ static void add_folder(struct context *cx, struct plan *plan, struct run *run, c
 static int add_repository(struct context *cx, struct plan *plan, struct run *run)
 {
 	const char *dot_git = path_join(&cx->arena, plan->root, ".git");
-	const char *git_dir = place_follow(cx, plan->root, ".git", "gitdir: ");
+	struct git_location found;
+	bool points_back = git_linked_worktree(&found, plan->root, &cx->arena);
+	const char *git_dir = found.git_dir, *common = found.common;
 	struct registration owner;
 
 	run->git_dir = git_dir ? git_dir : dot_git;
 	if (!git_dir || path_within(git_dir, plan->root))
 		return 0;
-	const char *back = place_follow(cx, git_dir, "gitdir", "");
-	const char *common = place_follow(cx, git_dir, "commondir", "");
-
-	if (!back || !common || !streq(back, dot_git) || !path_within(git_dir, common)) {
+	if (!points_back || streq(git_dir, common) || !path_within(git_dir, common)) {
 		complain("%s leads to %s, which does not have this folder as a worktree. It stays "
 			 "outside the sandbox",
 			 dot_git, git_dir);

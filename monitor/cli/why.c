@@ -10,6 +10,7 @@
 #include "base/path.h"
 #include "cli/commands.h"
 #include "cli/inspection.h"
+#include "git/discover.h"
 
 static int by_place(const void *a, const void *b)
 {
@@ -192,12 +193,10 @@ static int explain_in_workspace(struct context *cx, struct why *why, const char 
 static const char *likely_root(struct context *cx, const char *path)
 {
 	const char *here = NULL, *folder = path_dir(&cx->arena, path);
-	struct stat st;
+	const char *top = git_nearest_top(path, &cx->arena);
 
-	for (const char *top = path; !streq(top, "/"); top = path_dir(&cx->arena, top))
-		if (lstat(top, &st) == 0 && S_ISDIR(st.st_mode) &&
-		    lstat(path_join(&cx->arena, top, ".git"), &st) == 0)
-			return top;
+	if (top)
+		return top;
 	if (cli_resolve(cx, ".", &here) == 0 && !streq(here, "/") && path_within(path, here))
 		return here;
 	/* Some rules start at a folder above the file, such as .vscode. */

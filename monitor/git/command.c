@@ -5,7 +5,6 @@
 #include "git/config.h"
 
 #include <ctype.h>
-#include <limits.h>
 
 /* What the options and the environment say of the repository. Relative to the final folder. */
 struct repo_choice {
@@ -109,77 +108,29 @@ static void apply_option(struct git_command *git, struct repo_choice *choice,
 	}
 }
 
-/* The text of a small file in dir, without its final line breaks, or NULL. */
-static const char *read_pointer(const char *dir, const char *name, struct arena *arena)
+static const char *path_variable(const struct git_command *git, const char *name,
+				 struct arena *arena)
 {
-	scoped(buf_free) struct buf text = { 0 };
-	struct error ignored;
+	const char *value = getenv(name);
 
-	/* Git reads a .git file of up to 1 MiB. */
-	if (io_load(&text, path_join(arena, dir, name), 1 << 20, &ignored) < 0)
-		return NULL;
-	while (text.len && (text.data[text.len - 1] == '\n' || text.data[text.len - 1] == '\r'))
-		text.len--;
-	return arena_copy(arena, text.data, text.len);
+	return value ? path_join(arena, git->cwd, value) : NULL;
 }
 
-static bool has_valid_head(const char *dir, struct arena *arena)
+/* Its top is the work tree that the repository has unless its config or an option names one. */
+static struct git_location find_repository(const struct git_command *git,
+					   const struct repo_choice *choice, struct arena *arena)
 {
-	char target[PATH_MAX] = "";
+	struct git_overrides overrides = { path_variable(git, "GIT_COMMON_DIR", arena),
+					   path_variable(git, "GIT_OBJECT_DIRECTORY", arena) };
+	struct git_location found = { 0 };
 
-	if (readlink(path_join(arena, dir, "HEAD"), target, sizeof(target) - 1) >= 0)
-		return skip_prefix(target, "refs/");
-	const char *head = read_pointer(dir, "HEAD", arena);
-	const char *ref = head ? skip_prefix(head, "ref:") : NULL;
-
-	if (ref)
-		return skip_prefix(ref + strspn(ref, " \t\r\n"), "refs/");
-	return head && strspn(head, "0123456789abcdefABCDEF") >= 40;
-}
-
-/* As is_git_directory in git's setup.c. */
-static bool take_git_dir(struct git_command *git, const char *dir, struct arena *arena)
-{
-	if (!has_valid_head(dir, arena))
-		return false;
-	const char *common = getenv("GIT_COMMON_DIR"), *objects = getenv("GIT_OBJECT_DIRECTORY");
-	const char *pointer = read_pointer(dir, "commondir", arena);
-
-	common = common ? io_resolve(arena, git->cwd, common)
-			: io_resolve(arena, dir, pointer ? pointer : "");
-	objects =
-		objects ? path_join(arena, git->cwd, objects) : path_join(arena, common, "objects");
-	if (access(objects, X_OK) < 0 || access(path_join(arena, common, "refs"), X_OK) < 0)
-		return false;
-	git->git_dir = io_resolve(arena, "", dir);
-	git->common = common;
-	return true;
-}
-
-/* path is a git folder, or a file that names one. */
-static bool take_dot_git(struct git_command *git, const char *path, struct arena *arena)
-{
-	const char *text = read_pointer("", path, arena);
-	const char *target = text ? skip_prefix(text, "gitdir: ") : NULL;
-
-	return take_git_dir(git, target ? path_join(arena, path_dir(arena, path), target) : path,
-			    arena);
-}
-
-/* Returns the work tree that the repository has unless it is told otherwise. */
-static const char *discover(struct git_command *git, const struct repo_choice *choice,
-			    struct arena *arena)
-{
-	if (choice->git_dir) {
-		take_dot_git(git, path_join(arena, git->cwd, choice->git_dir), arena);
-		return choice->bare ? NULL : git->cwd;
+	if (!choice->git_dir) {
+		git_discover(&found, git->cwd, &overrides, arena);
+		return found;
 	}
-	for (const char *dir = git->cwd;; dir = path_dir(arena, dir)) {
-		if (take_dot_git(git, path_join(arena, dir, ".git"), arena))
-			return dir;
-		if (take_git_dir(git, dir, arena) || streq(dir, "/"))
-			return NULL;
-	}
+	git_locate(&found, path_join(arena, git->cwd, choice->git_dir), &overrides, arena);
+	found.top = choice->bare ? NULL : git->cwd;
+	return found;
 }
 
 static const char *choose_top(const struct git_command *git, const struct repo_choice *choice,
@@ -194,8 +145,9 @@ static const char *choose_top(const struct git_command *git, const struct repo_c
 		return usual;
 	if (bare && bare->local && git_settings_truth(bare->value) == 1)
 		return NULL;
-	return tree && tree->local && tree->value ? io_resolve(arena, git->git_dir, tree->value)
-						  : usual;
+	if (tree && tree->local && tree->value)
+		return io_resolve(arena, git->git_dir, tree->value);
+	return usual;
 }
 
 static struct strings words_from(const struct strings *argv, size_t start, struct arena *arena)
@@ -222,11 +174,13 @@ void git_command_parse(struct git_command *git, const char *program, const struc
 			vec_push(arena, &git->options, argv->at[at++]);
 	}
 	git->words = words_from(argv, at, arena);
-	const char *usual = discover(git, &choice, arena);
+	struct git_location found = find_repository(git, &choice, arena);
 
+	git->git_dir = found.git_dir;
+	git->common = found.common;
 	git_settings_load(git, NULL, arena);
 	if (git->git_dir)
-		git->top = choose_top(git, &choice, usual, arena);
+		git->top = choose_top(git, &choice, found.top, arena);
 }
 
 /* As split_cmdline in git's alias.c. Returns false for an open quote or a final backslash. */
@@ -240,10 +194,14 @@ static bool split_alias(struct strings *out, const char *text, struct arena *are
 			while (isspace((unsigned char)text[1]))
 				text++;
 			vec_push(arena, out, ++end);
-		} else if (quote ? *text == quote : *text == '"' || *text == '\'') {
-			quote = (char)(quote ? 0 : *text);
+		} else if (*text == quote) {
+			quote = 0;
+		} else if (!quote && strchr("\"'", *text)) {
+			quote = *text;
 		} else {
-			if (*text == '\\' && quote != '\'' && !*++text)
+			if (*text == '\\' && quote != '\'')
+				text++;
+			if (!*text)
 				return false;
 			*end++ = *text;
 		}

@@ -2,7 +2,6 @@
 
 #include "base/io.h"
 #include "base/path.h"
-#include "formats/format.h"
 #include "formats/gitconfig.h"
 
 #include <ctype.h>
@@ -104,47 +103,55 @@ static const char *open_ended(const char *pattern, struct arena *arena)
 	return folder ? arena_printf(arena, "%s**", pattern) : pattern;
 }
 
+static const char *git_dir_pattern(const struct chain *chain, const char *pattern, const char *file)
+{
+	struct arena *arena = chain->arena;
+	const char *home = getenv("HOME");
+
+	if (home && skip_prefix(pattern, "~/"))
+		return arena_printf(arena, "%s%s", io_resolve(arena, "/", home), pattern + 1);
+	if (file && skip_prefix(pattern, "./"))
+		return arena_printf(arena, "%s%s", path_dir(arena, io_resolve(arena, "", file)),
+				    pattern + 1);
+	pattern = git_settings_path(chain->git, pattern, arena);
+	return *pattern == '/' ? pattern : arena_printf(arena, "**/%s", pattern);
+}
+
+static bool path_matches(const char *pattern, const char *path, bool any_case, struct arena *arena)
+{
+	if (any_case) {
+		pattern = lower_case(arena_strdup(arena, pattern), strlen(pattern));
+		path = lower_case(arena_strdup(arena, path), strlen(path));
+	}
+	return glob_path(open_ended(pattern, arena), path);
+}
+
 static bool git_dir_matches(const struct chain *chain, const char *pattern, const char *file,
 			    bool any_case)
 {
 	struct arena *arena = chain->arena;
-	const char *home = getenv("HOME"), *shown = getenv("PWD"), *dir = chain->git->git_dir;
+	const char *shown = getenv("PWD"), *dir = chain->git->git_dir;
 
 	if (!dir)
 		return false;
-	if (home && skip_prefix(pattern, "~/"))
-		pattern = arena_printf(arena, "%s%s", io_resolve(arena, "/", home), pattern + 1);
-	else if (file && skip_prefix(pattern, "./"))
-		pattern = arena_printf(arena, "%s%s", path_dir(arena, io_resolve(arena, "", file)),
-				       pattern + 1);
-	else if (*(pattern = git_settings_path(chain->git, pattern, arena)) != '/')
-		pattern = arena_printf(arena, "**/%s", pattern);
-	pattern = open_ended(pattern, arena);
+	pattern = git_dir_pattern(chain, pattern, file);
+	if (path_matches(pattern, dir, any_case, arena))
+		return true;
 	/* Git also tries the path by which the shell came here. */
-	shown = shown && *shown == '/' ? path_join(arena, shown, ".git") : dir;
-	const char *paths[] = { dir, streq(io_resolve(arena, "", shown), dir) ? shown : dir };
-
-	if (any_case)
-		pattern = lower_case(arena_strdup(arena, pattern), strlen(pattern));
-	for (size_t i = 0; i < countof(paths); i++)
-		if (glob_path(pattern, lower_case(arena_strdup(arena, paths[i]),
-						  any_case ? strlen(paths[i]) : 0)))
-			return true;
-	return false;
+	if (!shown || *shown != '/')
+		return false;
+	shown = path_join(arena, shown, ".git");
+	return streq(io_resolve(arena, "", shown), dir) &&
+	       path_matches(pattern, shown, any_case, arena);
 }
 
 static bool branch_matches(const struct chain *chain, const char *pattern)
 {
-	scoped(buf_free) struct buf head = { 0 };
 	const char *dir = chain->git->git_dir;
-	struct error ignored;
+	const char *head = dir ? git_read_text(&git_disk, dir, "HEAD", chain->arena) : NULL;
+	const char *name = head ? skip_prefix(head, "ref: refs/heads/") : NULL;
 
-	if (!dir || io_load(&head, path_join(chain->arena, dir, "HEAD"), 4096, &ignored) < 0)
-		return false;
-	const char *name = skip_prefix(buf_str(&head).data, "ref: refs/heads/");
-
-	return name && glob_path(open_ended(pattern, chain->arena),
-				 arena_copy(chain->arena, name, strcspn(name, "\r\n")));
+	return name && path_matches(pattern, name, false, chain->arena);
 }
 
 static bool remote_matches(struct chain *chain, const char *pattern)
@@ -190,7 +197,7 @@ static void add_value(struct chain *chain, const char *key, const char *value,
 
 static void load_file(struct chain *chain, struct config_origin origin)
 {
-	const struct git_reader *reader = origin.local ? chain->reader : NULL;
+	const struct git_reader *reader = origin.local ? chain->reader : &git_disk;
 	scoped(buf_free) struct buf text = { 0 };
 	struct git_settings settings = { 0 };
 	struct error ignored;
@@ -199,8 +206,7 @@ static void load_file(struct chain *chain, struct config_origin origin)
 		return;
 	if (origin.local)
 		vec_push(chain->arena, &chain->git->files, origin.file);
-	if (reader ? !reader->read(reader->context, origin.file, &text)
-		   : io_load(&text, origin.file, FORMAT_MAX_BYTES, &ignored) < 0)
+	if (!reader->read(reader->context, origin.file, &text))
 		return;
 	/* Git stops at a mistake, so whatever comes before one does no harm. */
 	gitconfig_list(&settings, buf_str(&text), chain->arena, &ignored);
@@ -326,10 +332,15 @@ static void load_all(struct chain *chain)
 void git_settings_load(struct git_command *git, const struct git_reader *reader,
 		       struct arena *arena)
 {
-	struct chain chain = { .git = git, .reader = reader, .arena = arena };
+	struct chain chain = { .git = git, .reader = reader ? reader : &git_disk, .arena = arena };
 
 	load_all(&chain);
 	chain.earlier = git->config;
 	if (chain.wants_earlier)
 		load_all(&chain);
+}
+
+void git_settings_add_file(struct git_command *git, const char *path, struct arena *arena)
+{
+	load_from(&(struct chain){ .git = git, .arena = arena }, git->cwd, path, false);
 }

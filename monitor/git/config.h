@@ -3,19 +3,16 @@
 #define GIT_CONFIG_H
 
 #include "git/command.h"
+#include "git/discover.h"
 
 /* How git hands -c to its children. */
 #define GIT_PARAMETERS "GIT_CONFIG_PARAMETERS"
 
-/* Gives another version of one of the repository's files. Returns false if there is none. */
-struct git_reader {
-	bool (*read)(void *context, const char *path, struct buf *text);
-	void *context;
-};
-
 /* Sets the config and files of a git_command. Without a reader all comes from the disk. */
 void git_settings_load(struct git_command *git, const struct git_reader *reader,
 		       struct arena *arena);
+/* Appends to the config only one of the person's files, with what it includes. */
+void git_settings_add_file(struct git_command *git, const char *path, struct arena *arena);
 
 /* The value that counts, or NULL. */
 const struct git_value *git_settings_get(const struct git_command *git, const char *key);

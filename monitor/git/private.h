@@ -4,6 +4,7 @@
 
 #include "base/map.h"
 #include "formats/gitconfig.h"
+#include "git/discover.h"
 #include "git/library.h"
 #include "git/repo.h"
 
@@ -12,7 +13,7 @@
 struct repo {
 	git_repository *git;
 	git_odb *objects;
-	const char *git_dir;
+	const char *git_dir, *common;
 	struct git_settings config;
 	struct map trees; /* From an id to its git_tree, once that has been checked. */
 	struct arena arena;

@@ -26,30 +26,19 @@ static const char *variable(const char *name)
 	return value && *value ? value : NULL;
 }
 
-static bool is_git_folder(const char *dir, struct arena *arena)
-{
-	static const char *const parts[] = { "HEAD", "objects", "refs" };
-
-	for (size_t i = 0; i < countof(parts); i++)
-		if (access(path_join(arena, dir, parts[i]), F_OK) < 0)
-			return false;
-	return true;
-}
-
 /* Returns the git folder, or NULL. A bare one counts if it is nearer than any work tree's top. */
 static const char *locate(const char **top, const char *dir, struct arena *arena)
 {
-	const char *git_dir = NULL;
+	struct git_location nearest = { 0 };
+	const char *git_dir;
 	struct error ignored;
 
 	if (repo_discover(top, &git_dir, dir, arena, &ignored) < 0)
-		*top = git_dir = NULL;
+		*top = NULL;
 	if (variable("GIT_DIR"))
 		return path_join(arena, dir, variable("GIT_DIR"));
-	for (; !streq(dir, *top ? *top : "/"); dir = path_dir(arena, dir))
-		if (is_git_folder(dir, arena))
-			return dir;
-	return git_dir;
+	git_discover(&nearest, dir, NULL, arena);
+	return nearest.git_dir;
 }
 
 /* Until a push is accepted, git keeps its objects in a folder that only this variable names. */
@@ -100,9 +89,7 @@ void range_close(struct range *range)
 
 static bool is_shallow(struct repo *repo)
 {
-	const char *common = repo_file(repo, "commondir");
-
-	return repo_file_time(repo, path_join(&repo->arena, common ? common : "", "shallow")) != 0;
+	return access(path_join(&repo->arena, repo->common, "shallow"), F_OK) == 0;
 }
 
 static int resolve(const char **out, struct repo *repo, const char *revision, struct error *err)
@@ -196,7 +183,7 @@ int range_staged(struct range *range, struct error *err)
 	git_oid id;
 	WITHOUT_HANGING;
 
-	if (!path && bare && streq(bare, "true") && !repo_file(repo, "commondir"))
+	if (!path && bare && streq(bare, "true") && streq(repo->git_dir, repo->common))
 		return error_say(err, EINVAL, "a bare repository has nothing staged. Give a range");
 	int status = git_index_open(&index,
 				    path ? path : path_join(&repo->arena, repo->git_dir, "index"));

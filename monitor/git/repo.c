@@ -7,10 +7,6 @@
 #include <git2/sys/repository.h>
 #include <sys/time.h>
 
-enum {
-	MAX_FILE_BYTES = 32 << 20
-};
-
 static bool alarm_is_set;
 
 static void on_alarm(int signal)
@@ -46,30 +42,18 @@ int repo_batch(int (*work)(void *context, struct error *err), void *context, str
 	return work(context, err);
 }
 
-/* Returns the text without the line end that closes it, or NULL. */
-static const char *load(const char *dir, const char *name, struct arena *arena)
-{
-	scoped(buf_free) struct buf text = { 0 };
-	struct error ignored;
-
-	if (io_load(&text, path_join(arena, dir, name), MAX_FILE_BYTES, &ignored) < 0)
-		return NULL;
-	while (text.len && strchr("\r\n", text.data[text.len - 1]))
-		text.len--;
-	return arena_copy(arena, text.data, text.len);
-}
-
 const char *repo_file(struct repo *repo, const char *name)
 {
-	return load(repo->git_dir, name, &repo->arena);
+	return git_read_text(&git_disk, repo->git_dir, name, &repo->arena);
 }
 
 int64_t repo_file_time(struct repo *repo, const char *name)
 {
 	struct stat st;
 
-	return stat(path_join(&repo->arena, repo->git_dir, name), &st) < 0 ? 0
-									   : clock_ns(st.st_ctim);
+	if (stat(path_join(&repo->arena, repo->git_dir, name), &st) < 0)
+		return 0;
+	return clock_ns(st.st_ctim);
 }
 
 const char *repo_config(const struct repo *repo, const char *key)
@@ -99,9 +83,7 @@ struct strings repo_remotes(struct repo *repo)
 
 static int read_config(struct repo *repo, struct error *err)
 {
-	const char *common = repo_file(repo, "commondir");
-	const char *text = load(path_join(&repo->arena, repo->git_dir, common ? common : ""),
-				"config", &repo->arena);
+	const char *text = git_read_text(&git_disk, repo->common, "config", &repo->arena);
 	int status = gitconfig_list(&repo->config, str_of(text ? text : ""), &repo->arena, err);
 
 	if (status < 0)
@@ -142,6 +124,7 @@ int repo_open(struct repo **out, const char *git_dir, struct error *err)
 	struct repo *repo = xcalloc(1, sizeof(*repo));
 
 	repo->git_dir = arena_strdup(&repo->arena, git_dir);
+	repo->common = git_common_folder(&git_disk, repo->git_dir, &repo->arena);
 	int status = read_config(repo, err);
 
 	if (status == 0)
@@ -169,16 +152,19 @@ void repo_close(struct repo *repo)
 int repo_discover(const char **top, const char **git_dir, const char *dir, struct arena *arena,
 		  struct error *err)
 {
-	for (*top = dir;; *top = path_dir(arena, *top)) {
-		const char *text = load(*top, ".git", arena);
-		const char *target = text ? skip_prefix(text, "gitdir: ") : NULL;
+	struct git_location found;
 
-		*git_dir = path_join(arena, *top, target ? target : ".git");
-		if (access(path_join(arena, *git_dir, "HEAD"), F_OK) == 0)
+	/* From inside a git folder, the work tree lies further up. */
+	for (const char *from = dir; git_discover(&found, from, NULL, arena);
+	     from = path_dir(arena, from)) {
+		*top = found.top;
+		*git_dir = found.git_dir;
+		if (found.top)
 			return 0;
-		if (!**top || streq(*top, "/"))
-			return error_say(err, ENOENT, "%s is not in a git repository", dir);
+		if (streq(from, "/"))
+			break;
 	}
+	return error_say(err, ENOENT, "%s is not in a git repository", dir);
 }
 
 const char *repo_id(struct repo *repo, const git_oid *id)

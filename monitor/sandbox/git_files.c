@@ -236,7 +236,7 @@ static struct git_folders find_folders(struct work *work)
 	vec_each (item, &work->upper.items)
 		if (((*item)->info.kind == FILE_FOLDER || (*item)->info.kind == FILE_ABSENT) &&
 		    (within || glob_path("**/.git", (*item)->path) ||
-		     glob_path("**/.git/**", (*item)->path)))
+		     git_path_is_internal((*item)->path)))
 			consider(&found, work, (*item)->path);
 	return found;
 }

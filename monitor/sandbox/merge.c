@@ -26,7 +26,7 @@ static bool find_committed(struct version *out, struct work *work, const char *p
 	const struct run *run = work->run;
 	struct error ignored;
 
-	return *run->head && streq(work->root, run->root) && !glob_path("**/.git/**", path) &&
+	return *run->head && streq(work->root, run->root) && !git_path_is_internal(path) &&
 	       (work->repo || repo_open(&work->repo, run->git_dir, &ignored) == 0) &&
 	       tree_find(out, work->repo, run->head, path, &ignored) == 0 &&
 	       out->kind == FILE_REGULAR;

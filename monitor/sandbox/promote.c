@@ -63,7 +63,7 @@ static bool host_has_image(const struct work *work, const char *path, const stru
 
 static void count(struct work *work, const struct file_write *file)
 {
-	if (*work->upper.prefix || glob_path("**/.git/**", file->path))
+	if (*work->upper.prefix || git_path_is_internal(file->path))
 		return;
 	if (file->image.kind == FILE_ABSENT)
 		work->outcome->deleted += file->expected.kind != FILE_FOLDER;

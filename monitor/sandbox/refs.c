@@ -18,14 +18,6 @@ const char *refs_first_line(const char *text, struct arena *arena)
 	return text ? arena_copy(arena, text, strcspn(text, "\r\n")) : NULL;
 }
 
-const char *refs_line(int root_fd, const char *path, struct arena *arena)
-{
-	struct first_error ignored = { 0 };
-
-	return refs_first_line(refs_text((struct refs_reader){ root_fd, &ignored, arena }, path),
-			       arena);
-}
-
 static const char *line_in(struct refs_reader in, const char *dir, const char *name)
 {
 	return refs_first_line(refs_text(in, path_join(in.arena, dir, name)), in.arena);

@@ -19,8 +19,6 @@ struct refs_reader {
 const char *refs_text(struct refs_reader in, const char *path);
 /* The first line of a text, or NULL if that is. */
 const char *refs_first_line(const char *text, struct arena *arena);
-/* That of a file, for a caller to which a failure is as good as a missing file. */
-const char *refs_line(int root_fd, const char *path, struct arena *arena);
 
 /* The git folder that has the refs and objects: git_dir itself, unless that is a worktree's. */
 const char *refs_common(struct refs_reader in, const char *git_dir);

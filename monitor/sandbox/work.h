@@ -7,6 +7,7 @@
 #ifndef SANDBOX_WORK_H
 #define SANDBOX_WORK_H
 
+#include "git/discover.h"
 #include "git/repo.h"
 #include "sandbox/promote.h"
 #include "sandbox/refs.h"
