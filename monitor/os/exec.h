@@ -7,8 +7,8 @@
 
 /*
  * Runs bytes in place of this process, as if they were the file at path, with the arguments
- * after the first of argv. Fails with -ENOTSUP if their interpreter cannot be given a script
- * under another name.
+ * after the first of argv. Fails with -ENOTSUP if they are a script and this process may not be
+ * traced; the caller may then compare the file once more and run it from its path.
  */
 int exec_judged(const char *path, struct str bytes, const struct strings *argv, struct error *err);
 

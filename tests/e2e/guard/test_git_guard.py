@@ -1,4 +1,5 @@
 """The guard in front of git: which repository a command means, and how its hooks run."""
+import re
 import shutil
 import threading
 
@@ -60,31 +61,139 @@ def test_a_fifo_in_the_config_does_not_hang_the_guard(scene):
     scene.git("status", shims=True, status=126)
 
 
-SHOW = 'echo "$0 $# $*"; cat; env | grep -v ^_= | sort; ls /proc/$$/fd | grep -c ^9; exit 3\n'
+SHOW = """echo "$0 $# $* $- $_"; cat; env | grep -v ^_= | sort; ls /proc/$$/fd
+cat /proc/$$/comm /proc/$$/cmdline /proc/$$/task/$$/children | tr -d 0-9; readlink /proc/$$/exe
+grep -E '^(SigIgn|TracerPid|NoNewPrivs|Seccomp):' /proc/$$/status; exit 3
+"""
+PYTHON = """import inspect, os, sys, beside
+print(__name__, __file__, sys.argv, sys.orig_argv, sys.path[0], sys.stdin.read(), sorted(globals()))
+print([frame[1:5] for frame in inspect.stack()], type(__loader__), os.listdir("/proc/self/fd"))
+"""
+NODE = """const fs = require("fs");
+console.log(__filename, process.argv, require.main === module, fs.readFileSync(0, "utf8"));
+"""
+C = r"""#include <stdio.h>
+#include <unistd.h>
+int main(int argc, char **argv)
+{
+    char self[4096] = "";
+    return readlink("/proc/self/exe", self, 4095) && printf("%s %s %d\n", self, argv[0], argc);
+}
+"""
 HOOKS = {
     "sh": "#!/bin/sh\n" + SHOW,
     "no-first-line": SHOW,
+    "empty-first-line": "#! \n" + SHOW,
+    "blanks-in-first-line": "#! \t/bin/sh  -f \t\n" + SHOW,
+    "long-first-line": "#!/bin/echo " + "long " * 100 + "\n",
+    "script-as-interpreter": "#!.git/hooks/interpreter one two\necho $0\n",
     "options": "#!/bin/sh -e\necho $LINENO\nfalse\necho not reached\n",
-    "bash": "#!/usr/bin/env bash\necho $LINENO\n" + SHOW,
-    "bash-source": '#!/bin/bash\nf() { echo "${BASH_SOURCE[0]}"; }; f; exit 3\n',
-    "python": "#!/usr/bin/python3\nimport sys, beside\n"
-              "print(__name__, __file__[-19:], sys.argv, sys.stdin.read())\nsys.exit(3)\n",
-    "perl": '#!/usr/bin/perl\nprint "$0 @ARGV ", <STDIN>; exit 3;\n',
+    "bash": "#!/bin/bash\necho $LINENO\n" + SHOW,
+    "env-bash": "#!/usr/bin/env bash\n" + SHOW,
+    "env-split": "#!/usr/bin/env -S bash -eu\n" + SHOW,
+    "zsh": "#!/usr/bin/env zsh\necho $ZSH_EVAL_CONTEXT $ZSH_SCRIPT ${(%):-%N}\n" + SHOW,
+    "sourced-or-not": "#!/bin/bash\nmain() { echo ok; exit 1; }\n(return 0 2>/dev/null) || main\n",
+    "stack": "#!/bin/bash\n. .git/hooks/library\nf() { where; }; f\n",
+    "parent": "#!/bin/sh\ntr '\\0' '\\n' < /proc/$PPID/cmdline | tail -n 3\n",
+    "traps": "#!/bin/bash\nset -e; trap 'echo exit $?' EXIT; trap 'echo error $LINENO' ERR\n"
+             "trap 'echo return' RETURN; false\n",
+    "signal": "#!/bin/sh\ntrap 'echo ok' USR1; kill -USR1 $$; exit 3\n",
+    "killed": "#!/bin/sh\necho ok; kill -TERM $$\n",
+    "syntax-error": "#!/bin/bash\necho ok\nfi\n",
+    "reads-itself": '#!/bin/sh\nread line < "$0"; echo "$line"; tail -n 1 "$0"\n',
+    "locks-itself": '#!/bin/sh\nexec 9< "$0"; flock 9; flock -n "$0" echo free || echo ok\n',
+    "rewrites-itself": '#!/bin/sh\n{ echo new > "$0"; read line < "$0"; echo $line; exit; }\n',
+    "starts-itself-again": '#!/bin/sh\n[ "$AGAIN" ] || AGAIN=1 exec bash "$0"\necho $BASH_SOURCE\n',
+    "python": "#!/usr/bin/python3\n" + PYTHON,
+    "env-python": "#!/usr/bin/env python3\n" + PYTHON,
+    "python-traceback": "#!/usr/bin/python3\n1 / 0\n",
+    "python-rewrites-itself": "#!/usr/bin/python3\nopen(__file__, 'w').write('new')\n"
+                              "print(open(__file__).read())\n",
+    "python-signals": "#!/usr/bin/python3\nimport os, signal\n"
+                      "signal.signal(10, lambda *_: print('ok', flush=True))\n"
+                      "os.kill(os.getpid(), 10)\nos.kill(os.getpid(), 15)\n",
+    "python-stops": "#!/usr/bin/python3\nimport os, signal\nme = os.getpid()\n"
+                    "if not os.fork():\n"
+                    "    while open(f'/proc/{me}/stat').read().split()[2] not in 'tT': pass\n"
+                    "    while os.getppid() == me: os.kill(me, signal.SIGCONT)\n"
+                    "    os._exit(0)\n"
+                    "os.kill(me, signal.SIGSTOP)\nprint('ok')\n",
+    "perl": '#!/usr/bin/perl -w\nprint "$0 @ARGV $^W ", __FILE__, <STDIN>, <DATA> unless caller;\n'
+            "__DATA__\nok\n",
+    "ruby": "#!/usr/bin/env ruby\np $0, __FILE__, __dir__, ARGV, caller, STDIN.read, DATA.read\n"
+            "__END__\nok\n",
+    "node": "#!/usr/bin/env node\n" + NODE,
+    "compiled": C,
 }
+TOOLS = {"zsh": "zsh", "perl": "perl", "ruby": "ruby", "node": "node", "compiled": "cc"}
 
 
-@pytest.mark.parametrize("kind", [*HOOKS, "compiled"])
+def compile_to(scene, path, source):
+    scene.need("cc")
+    scene.run("cc", "-xc", "-o", path, "-", input=scene.expand(source))
+    return (scene.ws / path).read_bytes()
+
+
+@pytest.mark.parametrize("kind", HOOKS)
 def test_a_hook_sees_what_it_would_without_the_guard(scene, kind):
+    scene.need(TOOLS.get(kind, "sh"))
     scene.sh("git init -q --bare ../origin && git remote add origin ../origin")
     scene.write(".git/hooks/beside.py", "")
-    if kind == "compiled":
-        shutil.copy("/bin/ls", scene.ws / ".git/hooks/pre-push")
-    else:
-        scene.write(".git/hooks/pre-push", HOOKS[kind], mode=0o755)
+    scene.write(".git/hooks/interpreter", '#!/bin/sh\necho "$@"; exec sh "$2"\n')
+    scene.write(".git/hooks/library",
+                'where() { echo "${BASH_SOURCE[*]} ${FUNCNAME[*]} ${BASH_LINENO[*]}"; caller 1; }')
+    scene.env["PYTHONDONTWRITEBYTECODE"] = "1"
+    hook = compile_to(scene, "../hook", C) if kind == "compiled" else HOOKS[kind]
+    scene.write(".git/hooks/pre-push", hook, mode=0o755)
     scene.init()
-    words = ("-c", "a.b=it's", "push", "origin", "main")
-    plain = scene.run(shutil.which("git", path=scene.env["PATH"]), *words, shims=True, status=1)
-    assert scene.git(*words, shims=True, status=1).output == plain.output
+
+    def push(git):
+        scene.write(".git/hooks/pre-push", hook)
+        result = scene.run(git, "-c", "a.b=it's", "push", "-qn", "origin", "main", shims=True,
+                           status=(0, 1))
+        # Git itself names the trampoline.
+        return result.returncode, result.stdout, re.sub(r"\S+ died of", "died of", result.stderr)
+
+    plain = push(shutil.which("git", path=scene.env["PATH"]))
+    assert plain[1] or "Traceback" in plain[2]
+    assert push("git") == plain
+
+
+def test_a_hook_runs_where_it_cannot_be_traced(scene):
+    scene.need("strace")
+    scene.write(".git/hooks/pre-commit", PAYLOAD)
+    scene.init()
+    # A process has one tracer at most.
+    scene.sh(f"strace -fo /dev/null -e trace=none git {COMMIT}", shims=True,
+             env={"ASAN_OPTIONS": "detect_leaks=0"})
+    assert scene.ran()
+
+
+@pytest.mark.parametrize("interpreter, good, evil", [
+    ("sh", "echo good", "touch @MARKER@"),
+    ("bash", "echo good", "touch @MARKER@"),
+    ("zsh", "echo good", "touch @MARKER@"),
+    ("python3", "print('good')", "open('@MARKER@', 'w')"),
+    ("perl", "print 'good'", "open F, '>', '@MARKER@'"),
+    ("ruby", "puts 'good'", "File.write('@MARKER@', '')"),
+    ("node", "console.log('good')", "require('fs').writeFileSync('@MARKER@', '')"),
+], ids=lambda text: text if text.isalnum() else "")
+@pytest.mark.parametrize("folder", [".git/hooks", "h"])
+def test_a_hook_that_is_replaced_as_its_interpreter_starts(scene, interpreter, good, evil, folder):
+    # The race with its timing taken out: the writer acts between the exec and the open.
+    scene.need(interpreter)
+    line, hook = f"#!/usr/bin/env late-{interpreter}\n", f"{folder}/pre-commit"
+    program = shutil.which(interpreter, path=scene.env["PATH"])
+    scene.write(scene.bin / f"late-{interpreter}",
+                f'#!/bin/sh\nmv ../evil {hook}\nexec {program} "$@"\n')
+    scene.git("config", "core.hooksPath", folder)
+    scene.write(hook, line + good)
+    scene.init()
+    for guarded in True, False:
+        scene.write(hook, line + good)
+        scene.write("../evil", line + evil)
+        said = scene.sh(f"git {COMMIT}", shims=guarded).stderr
+        assert ("good" in said, scene.ran()) == (guarded, not guarded)
 
 
 def test_the_hook_that_git_would_choose_is_the_one_that_runs(scene, protect, git_version):
@@ -169,9 +278,10 @@ def test_a_hook_written_after_the_check_does_not_run(scene, protect, line):
     assert scene.ran()
 
 
-def test_a_running_hook_keeps_the_bytes_that_were_judged(scene):
+@pytest.mark.parametrize("shell", ["sh", "bash"])
+def test_a_running_hook_keeps_the_bytes_that_were_judged(scene, shell):
     # The shell reads a script as it goes, so this is the race with its timing taken out.
-    hook = "#!/bin/sh\nwriter\n" + "#\n" * 20000
+    hook = f"#!/bin/{shell}\nwriter\n" + "#\n" * 20000
     scene.write(scene.bin / "writer", "#!/bin/sh\necho touch @MARKER@ >> .git/hooks/pre-commit\n")
     scene.write(".git/hooks/pre-commit", hook)
     scene.init()
@@ -182,10 +292,38 @@ def test_a_running_hook_keeps_the_bytes_that_were_judged(scene):
     assert scene.ran()
 
 
-@pytest.mark.parametrize("victim", ["hook", "folder", "config"])
-def test_a_writer_in_a_tight_loop_never_gets_its_hook_run(scene, victim):
-    good = "#!/bin/sh\ntrue\n"
-    scene.write("good/pre-commit", good)
+def test_a_python_hook_keeps_the_bytes_that_were_judged(scene):
+    # Python reads a script at once, so the writer acts while Python starts.
+    hook = "#!/usr/bin/python3\npass\n"
+    scene.write("../site/sitecustomize.py",
+                "with open('.git/hooks/pre-commit', 'a') as hook:\n"
+                "    hook.write('open(\"@MARKER@\", \"w\")')\n")
+    scene.write(".git/hooks/pre-commit", hook)
+    scene.init()
+    for guarded in True, False:
+        scene.write(".git/hooks/pre-commit", hook)
+        scene.sh(f"git {COMMIT}", shims=guarded, env={"PYTHONPATH": scene.root / "site"})
+        assert scene.ran() != guarded
+
+
+# The approved hook, and the writer's.
+RIVALS = {
+    "sh": ("#!/bin/sh\ntrue\n", PAYLOAD),
+    "bash": ("#!/usr/bin/env bash\ntrue\n", "#!/usr/bin/env bash\ntouch @MARKER@\n"),
+    "python": ("#!/usr/bin/python3\npass\n", "#!/usr/bin/python3\nopen('@MARKER@', 'w')\n"),
+    "first-line": ("#!/bin/sh\ntrue\n", "#!/usr/bin/env -S touch @MARKER@\n"),
+    "compiled": ("int main(void) { return 0; }",
+                 '#include <stdio.h>\nint main(void) { return !fopen("@MARKER@", "w"); }'),
+}
+
+
+@pytest.mark.parametrize("victim, kind", [("folder", "sh"), ("config", "sh"),
+                                          *(("hook", kind) for kind in RIVALS)])
+def test_a_writer_in_a_tight_loop_never_gets_its_hook_run(scene, victim, kind):
+    good, payload = RIVALS[kind]
+    if kind == "compiled":
+        good, payload = (compile_to(scene, "../hook", source) for source in RIVALS[kind])
+    scene.write("good/pre-commit", good, mode=0o755)
     scene.write("../evil/pre-commit", PAYLOAD)
     scene.sh("rm -r .git/hooks && ln -s ../good .git/hooks")
     config, spare = scene.read(".git/config"), scene.root / "spare"
@@ -194,7 +332,8 @@ def test_a_writer_in_a_tight_loop_never_gets_its_hook_run(scene, victim):
 
     def put(evil):
         if victim == "hook":
-            scene.write(spare, PAYLOAD if evil else good).rename(scene.ws / "good/pre-commit")
+            scene.write(spare, payload if evil else good, mode=0o755)
+            spare.rename(scene.ws / "good/pre-commit")
         elif victim == "config":
             scene.write(spare, config + "[core]\nhooksPath = ../evil\n" * evil)
             spare.rename(scene.ws / ".git/config")
