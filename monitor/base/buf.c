@@ -1,13 +1,15 @@
 #include "base/buf.h"
 
 #include <stdio.h>
+#include <sys/param.h>
 
 char *buf_reserve(struct buf *buf, size_t more)
 {
 	if (!buf->data || more >= buf->cap - buf->len) {
-		size_t needed = buf->len + more + 1;
+		size_t cap = MAX(buf->len + more + 1, buf->cap * 2 + 64);
 
-		buf->cap = needed > buf->cap * 2 + 64 ? needed : buf->cap * 2 + 64;
+		budget_count((ptrdiff_t)(cap - buf->cap));
+		buf->cap = cap;
 		buf->data = xrealloc(buf->data, buf->cap, 1);
 		buf->data[buf->len] = '\0';
 	}
@@ -67,6 +69,8 @@ void buf_replace(struct buf *buf, size_t start, size_t end, struct str text)
 
 void buf_free(struct buf *buf)
 {
+	if (buf->cap)
+		budget_count(-(ptrdiff_t)buf->cap);
 	free(buf->data);
 	*buf = (struct buf){ 0 };
 }

@@ -2,6 +2,7 @@
 #ifndef BASE_BUF_H
 #define BASE_BUF_H
 
+#include "base/budget.h"
 #include "base/mem.h"
 
 #include <string.h>
@@ -55,6 +56,12 @@ void buf_printf(struct buf *buf, const char *fmt, ...) printf_like(2, 3);
 /* Replaces the bytes from start up to end. The new text must not lie in buf. */
 void buf_replace(struct buf *buf, size_t start, size_t end, struct str text);
 void buf_free(struct buf *buf);
+
+/* Whether the thread's budget lets buf take more bytes. Growing may double it. */
+static inline bool buf_may_take(const struct buf *buf, size_t more)
+{
+	return more < buf->cap - buf->len || budget_allows(more > buf->cap ? more : buf->cap);
+}
 
 /* The contents so far; data is never NULL. */
 static inline struct str buf_str(const struct buf *buf)

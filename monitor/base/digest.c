@@ -2,16 +2,22 @@
 
 #include <endian.h>
 #include <errno.h>
+#include <pthread.h>
 #include <sodium.h>
 #include <unistd.h>
 
+static void pick_fastest_code(void)
+{
+	/* Should this fail, the default code is as right. */
+	if (sodium_init() < 0)
+		return;
+}
+
 static void begin(crypto_generichash_state *state)
 {
-	static bool ready;
+	static pthread_once_t once = PTHREAD_ONCE_INIT;
 
-	/* This only picks the fastest code for the processor; the default is as right. */
-	if (!ready)
-		ready = sodium_init() >= 0;
+	pthread_once(&once, pick_fastest_code);
 	crypto_generichash_init(state, NULL, 0, sizeof(struct digest));
 }
 

@@ -1,5 +1,6 @@
 #include "base/map.h"
 
+#include <stdatomic.h>
 #include <sys/auxv.h>
 
 #define XXH_INLINE_ALL
@@ -7,13 +8,15 @@
 
 static uint64_t hash_key(struct str key)
 {
-	static uint64_t seed;
+	/* Threads that race to set it all work out the same. */
+	static _Atomic uint64_t shared_seed;
+	uint64_t seed = shared_seed;
 
 	if (!seed) {
 		/* The kernel gives every process 16 random bytes. */
 		const void *random = (const void *)getauxval(AT_RANDOM); /* NOLINT(*-int-to-ptr) */
 
-		seed = XXH3_64bits(random, 16);
+		shared_seed = seed = XXH3_64bits(random, 16);
 	}
 	return XXH3_64bits_withSeed(key.data, key.len, seed);
 }
@@ -34,9 +37,10 @@ static void grow(struct map *map)
 	struct map larger = { .len = map->len, .cap = map->cap ? map->cap * 2 : 8 };
 
 	larger.slots = xcalloc(larger.cap, sizeof(*larger.slots));
+	budget_count((ptrdiff_t)map_size(&larger));
 	map_each (slot, map)
 		*probe(&larger, slot->key, slot->hash) = *slot;
-	free(map->slots);
+	map_free(map);
 	*map = larger;
 }
 
@@ -80,6 +84,8 @@ void *map_remove(struct map *map, struct str key)
 
 void map_free(struct map *map)
 {
+	if (map->cap)
+		budget_count(-(ptrdiff_t)map_size(map));
 	free(map->slots);
 	*map = (struct map){ 0 };
 }

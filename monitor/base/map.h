@@ -26,6 +26,12 @@ void *map_remove(struct map *map, struct str key);
 /* Leaves the map empty and ready for use. */
 void map_free(struct map *map);
 
+/* The bytes that the map itself takes. */
+static inline size_t map_size(const struct map *map)
+{
+	return map->cap * sizeof(*map->slots);
+}
+
 struct map_slot *map_next(const struct map *map, const struct map_slot *slot);
 
 /* Visits the slots in no particular order. Do not add or remove meanwhile. */

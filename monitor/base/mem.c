@@ -1,5 +1,7 @@
 #include "base/mem.h"
 
+#include "base/budget.h"
+
 #include <stdalign.h>
 #include <stdio.h>
 #include <string.h>
@@ -17,12 +19,16 @@ struct arena_block {
 	alignas(max_align_t) char data[];
 };
 
+void out_of_memory(void)
+{
+	fputs("hostgate: out of memory\n", stderr);
+	_exit(2);
+}
+
 static void *must(void *memory)
 {
-	if (!memory) {
-		fputs("hostgate: out of memory\n", stderr);
-		_exit(2);
-	}
+	if (!memory)
+		out_of_memory();
 	return memory;
 }
 
@@ -75,6 +81,8 @@ void *arena_alloc(struct arena *arena, size_t size)
 		block->size = room;
 		arena->block = block;
 		arena->used = 0;
+		arena->size += room;
+		budget_count((ptrdiff_t)room);
 	}
 	char *memory = block->data + arena->used;
 
@@ -106,13 +114,15 @@ char *arena_printf(struct arena *arena, const char *fmt, ...)
 
 void arena_free(struct arena *arena)
 {
+	if (arena->size)
+		budget_count(-(ptrdiff_t)arena->size);
 	while (arena->block) {
 		struct arena_block *block = arena->block;
 
 		arena->block = block->older;
 		free(block);
 	}
-	arena->used = 0;
+	*arena = (struct arena){ 0 };
 }
 
 void *vec_grow(struct arena *arena, void *at, size_t len, size_t *cap, size_t size)

@@ -3,6 +3,7 @@
  *
  * Running out of memory ends the process. Every change to a workspace already
  * survives SIGKILL, so that is safe, and it spares each caller a dead branch.
+ * budget.h keeps the files of a workspace from bringing it about.
  */
 #ifndef BASE_MEM_H
 #define BASE_MEM_H
@@ -24,6 +25,7 @@ static inline void drop_mem(void *pointer)
 	free(*(void **)pointer);
 }
 
+_Noreturn void out_of_memory(void);
 void *xcalloc(size_t count, size_t size) __attribute__((returns_nonnull));
 void *xrealloc(void *old, size_t count, size_t size) __attribute__((returns_nonnull));
 char *xstrdup(const char *text) __attribute__((returns_nonnull));
@@ -32,7 +34,8 @@ char *xasprintf(const char *fmt, ...) printf_like(1, 2) __attribute__((returns_n
 /* Memory that is freed all at once. A zeroed arena is ready for use. */
 struct arena {
 	struct arena_block *block;
-	size_t used;
+	size_t used; /* Of the latest block. */
+	size_t size; /* Of all blocks. */
 };
 
 /* Returns zeroed memory. */

@@ -26,6 +26,13 @@ const char *path_dir(struct arena *arena, const char *path)
 	return slash == path ? "/" : arena_copy(arena, path, (size_t)(slash - path));
 }
 
+struct str path_parent(struct str path)
+{
+	const char *slash = memrchr(path.data, '/', path.len);
+
+	return (struct str){ path.data, slash ? (size_t)(slash - path.data) : 0 };
+}
+
 const char *path_base(const char *path)
 {
 	const char *slash = strrchr(path, '/');

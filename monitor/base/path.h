@@ -13,6 +13,8 @@
 const char *path_join(struct arena *arena, const char *dir, const char *name);
 /* The folder above: "" for "a", "/" for "/a". */
 const char *path_dir(struct arena *arena, const char *path);
+/* Likewise for a relative path, without a copy or a NUL. */
+struct str path_parent(struct str path);
 const char *path_base(const char *path);
 /* Drops "." and empty steps and folds "..". A relative result may start with "..". */
 const char *path_clean(struct arena *arena, const char *path);

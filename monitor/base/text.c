@@ -99,6 +99,8 @@ void text_json(struct buf *out, struct str text)
 	for (size_t at = 0, len; at < text.len; at += len ? len : 1) {
 		uint32_t code;
 
+		if (!buf_may_take(out, sizeof("\\ud800\\udc00")))
+			return;
 		len = utf8_decode((struct str){ text.data + at, text.len - at }, &code);
 		if (!len)
 			buf_printf(out, "\\udc%02x", (unsigned char)text.data[at]);

@@ -53,8 +53,8 @@ struct resolver {
 
 	size_t fuel;	/* Bytes of work left. */
 	size_t reserve; /* With less fuel than this, no function is gone through twice. */
-	unsigned depth;
-	struct str source; /* The words to quote for a call that cannot be resolved. */
+	unsigned depth, word_depth; /* Of the commands and of the words that are being resolved. */
+	struct str source;	    /* The words to quote for a call that cannot be resolved. */
 	bool source_fixed; /* The text at hand was made from source, and is not as written. */
 
 	struct map variables;

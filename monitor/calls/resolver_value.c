@@ -14,7 +14,10 @@ struct variable_slot {
 
 bool resolver_spend(struct resolver *r, size_t work)
 {
-	r->fuel = r->fuel > work ? r->fuel - work : 0;
+	if (work >= r->fuel || budget_exceeded())
+		r->fuel = 0;
+	else
+		r->fuel -= work;
 	return r->fuel > 0;
 }
 

@@ -180,7 +180,14 @@ struct strings expand_word(struct resolver *r, const struct shell_word *word, bo
 {
 	struct draft draft = { 0 };
 
+	/* The reader limits one word's nesting, but a function that it calls starts afresh. */
+	if (r->word_depth >= 2 * RESOLVER_MAX_DEPTH) {
+		report_problem(r, "it is nested too deeply");
+		return value_of(r, MARK_UNKNOWN);
+	}
+	r->word_depth++;
 	draft_word(r, &draft, word, split);
+	r->word_depth--;
 	return draft_finish(r, &draft);
 }
 

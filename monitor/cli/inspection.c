@@ -11,7 +11,7 @@ int inspection_open(struct inspection *out, struct context *cx, const char *root
 	out->scan = scan_new(&out->folder.source, cx->policy, NULL);
 	scan_walk(out->scan, "");
 	out->entries = scan_update(out->scan);
-	return 0;
+	return scan_check(out->scan, &cx->err);
 }
 
 void inspection_close(struct inspection *inspection)

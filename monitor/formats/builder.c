@@ -31,7 +31,8 @@ int builder_check_size(struct builder *builder, struct str text)
 	if (text.len > FORMAT_MAX_BYTES)
 		return error_say(builder->err, E2BIG, "larger than the limit of %d MiB",
 				 FORMAT_MAX_BYTES >> 20);
-	return 0;
+	builder->headroom = 2 * text.len;
+	return builder_check(builder, 0);
 }
 
 int builder_start(struct builder *builder, struct str *text)
@@ -60,6 +61,8 @@ int builder_check(struct builder *builder, size_t depth)
 	if (builder->bytes > (size_t)FORMAT_MAX_BYTES * 2)
 		return error_say(builder->err, E2BIG, "expands past the limit of %d MiB",
 				 FORMAT_MAX_BYTES >> 19);
+	if (!budget_allows(builder->headroom))
+		return error_say(builder->err, ENOMEM, "past the memory budget");
 	return 0;
 }
 

@@ -12,6 +12,7 @@ struct builder {
 	struct error *err;
 	struct buf text; /* For the reader to decode into. */
 	size_t nodes, bytes;
+	size_t headroom;  /* The memory that decoding one value may take. */
 	struct map index; /* The later members of large maps. */
 	struct arena index_keys;
 	struct buf probe;
@@ -24,7 +25,8 @@ int builder_fail(struct builder *builder, unsigned line, const char *fmt, ...) p
 /* Fails if text is too large, or starts as UTF-16 does. Otherwise drops a UTF-8 BOM. */
 int builder_start(struct builder *builder, struct str *text);
 int builder_check_size(struct builder *builder, struct str text);
-/* Fails once the tree has too many nodes or bytes, or if depth (1 for the root) is too much. */
+/* Fails once the tree has too many nodes or bytes, if depth (1 for the root) is too much, or with
+ * -ENOMEM once the thread's budget is exceeded. */
 int builder_check(struct builder *builder, size_t depth);
 
 /* Returns an empty map, the last child of parent unless that is NULL. */

@@ -46,6 +46,8 @@ static void label_items(struct node *list, const struct strings *fields, struct 
 	size_t unnamed = 0;
 
 	node_each (item, list) {
+		if (budget_exceeded())
+			return;
 		const struct node *namer = node_namer(item, fields);
 		struct str base = namer ? namer->text : str_of("");
 		size_t *count = namer ? map_get(&taken, base) : &unnamed;
@@ -116,6 +118,8 @@ static void add_counted(struct buf *out, char tag, struct str text)
 	char *at = head + sizeof(head);
 	size_t len = text.len;
 
+	if (!buf_may_take(out, sizeof(head) + len))
+		return;
 	*--at = ':';
 	do
 		*--at = (char)('0' + len % 10);
@@ -194,6 +198,8 @@ static void render_json(struct buf *out, const struct node *node, int indent)
 
 	buf_addc(out, map ? '{' : '[');
 	node_each (child, node) {
+		if (!buf_may_take(out, 2 * MAX_INDENT))
+			return;
 		buf_printf(out, "%s\n%*s", child == node->first ? "" : ",", inner, "");
 		if (map) {
 			text_json(out, child->key);

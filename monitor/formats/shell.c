@@ -17,7 +17,7 @@ void shell_fault(struct shell_reader *in, const char *problem)
 
 bool shell_descend(struct shell_reader *in)
 {
-	if (in->depth < SHELL_MAX_DEPTH) {
+	if (in->depth < SHELL_MAX_DEPTH && !budget_exceeded()) {
 		in->depth++;
 		return true;
 	}

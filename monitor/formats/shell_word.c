@@ -309,7 +309,9 @@ static void read_until(struct builder *word, const char *stops, enum quoting quo
 	struct shell_reader *in = word->in;
 
 	while (*in->at) {
-		if (quoting == UNQUOTED && (shell_accept(in, "<(") || shell_accept(in, ">(")))
+		if (budget_exceeded())
+			in->at += strlen(in->at);
+		else if (quoting == UNQUOTED && (shell_accept(in, "<(") || shell_accept(in, ">(")))
 			add_part(word, SHELL_OPAQUE, false)->body = shell_enclosed(in);
 		else if (strchr(stops, *in->at))
 			return;

@@ -76,7 +76,7 @@ static void on_start(void *data, const char *name, const char **attributes)
 	in->element = add_element(in, name, attributes);
 	/* XML has no NUL, so one can mark where this element's text starts. */
 	buf_addc(&in->content, '\0');
-	for (const char **pair = attributes; *pair; pair += 2) {
+	for (const char **pair = attributes; *pair && !budget_exceeded(); pair += 2) {
 		buf_replace(key, 0, key->len, str_of("@"));
 		buf_adds(key, pair[0]);
 		builder_set(&in->tree, builder_put(&in->tree, in->element, buf_str(key), line(in)),
@@ -141,7 +141,7 @@ int xml_read(struct node **root, struct str text, struct arena *arena, struct er
 	if (status < 0 || (status = check_attributes(&in, text)) < 0)
 		return status;
 	if (!in.parser)
-		return error_set(err, ENOMEM, "start the XML parser");
+		out_of_memory();
 	*root = in.element = builder_add(&in.tree, NULL, 1);
 	XML_SetUserData(in.parser, &in);
 	XML_SetElementHandler(in.parser, on_start, on_end);
@@ -149,6 +149,8 @@ int xml_read(struct node **root, struct str text, struct arena *arena, struct er
 	XML_SetStartDoctypeDeclHandler(in.parser, on_doctype);
 	if (XML_Parse(in.parser, text.data, (int)text.len, XML_TRUE) == XML_STATUS_OK || in.status)
 		return in.status;
+	if (XML_GetErrorCode(in.parser) == XML_ERROR_NO_MEMORY)
+		budget_fail();
 	return builder_fail(&in.tree, line(&in), "%s",
 			    XML_ErrorString(XML_GetErrorCode(in.parser)));
 }

@@ -52,6 +52,8 @@ static int advance(struct reader *in)
 	yaml_event_delete(&in->event);
 	if (yaml_parser_parse(&in->parser, &in->event))
 		return 0;
+	if (parser->error == YAML_MEMORY_ERROR)
+		budget_fail();
 	unsigned line = (unsigned)parser->problem_mark.line + 1;
 
 	/* An encoding error has an offset but no mark. */
@@ -315,7 +317,7 @@ static int read_text(struct node **root, struct str text, bool unique, struct ar
 	if (status < 0)
 		return status;
 	if (!yaml_parser_initialize(&in.parser))
-		return error_set(err, ENOMEM, "start the YAML parser");
+		out_of_memory();
 	yaml_parser_set_input_string(&in.parser, (const unsigned char *)in.text.data, text.len);
 	return read_documents(&in, root);
 }

@@ -15,8 +15,9 @@ struct pattern {
 	const char *text; /* With names and escapes filled in. */
 	/* Where its own groups are among the groups of text. 0: there is no such group. */
 	unsigned groups[PATTERN_GROUPS];
+	unsigned group_count; /* In text. */
 	struct origin origin;
-	struct compiled_pattern *compiled[2]; /* For each use, once it has been needed. */
+	struct compiled_pattern *idle[2]; /* For each use, the copies that no thread has. */
 };
 
 /* What <<name>> stands for. It may use the names before it. */

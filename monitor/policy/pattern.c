@@ -5,6 +5,7 @@
  */
 #include "policy/compile.h"
 
+#include <pthread.h>
 #include <regex.h>
 #include <stdint.h>
 
@@ -13,10 +14,17 @@ enum {
 	MAX_LINE = 8 * 1024,
 };
 
+/*
+ * regexec locks its regex_t for the whole of a match. So that one thread's long match delays no
+ * other, each takes a copy out of the pattern's idle ones, and compiles another if there is none.
+ */
 struct compiled_pattern {
 	regex_t regex;
 	int status;
+	struct compiled_pattern *next;
 };
+
+static pthread_mutex_t idle_lock = PTHREAD_MUTEX_INITIALIZER;
 
 struct translation {
 	struct pattern *pattern;
@@ -141,6 +149,7 @@ int pattern_init(struct pattern *pattern, const char *source, const struct patte
 	int status = translate(&t, source, names->at, names->len);
 
 	pattern->text = str_copy(arena, buf_str(&t.out)).data;
+	pattern->group_count = t.opened;
 	buf_free(&t.out);
 	return status;
 }
@@ -162,45 +171,84 @@ int pattern_verify(const struct pattern *pattern, struct error *err)
 
 void pattern_release(struct pattern *pattern)
 {
-	for (size_t use = 0; use < countof(pattern->compiled); use++) {
-		if (pattern->compiled[use] && pattern->compiled[use]->status == 0)
-			regfree(&pattern->compiled[use]->regex);
-		free(pattern->compiled[use]);
-		pattern->compiled[use] = NULL;
+	for (size_t use = 0; use < countof(pattern->idle); use++) {
+		while (pattern->idle[use]) {
+			struct compiled_pattern *compiled = pattern->idle[use];
+
+			pattern->idle[use] = compiled->next;
+			if (compiled->status == 0)
+				regfree(&compiled->regex);
+			free(compiled);
+		}
 	}
 }
 
-/* Returns NULL for a pattern that does not compile, which then matches nothing. */
-static const regex_t *compile(const struct pattern *pattern, enum pattern_use use)
+/* Returns NULL if memory runs out. */
+static struct compiled_pattern *take_compiled(struct pattern *pattern, enum pattern_use use)
 {
-	struct compiled_pattern *compiled = pattern->compiled[use];
+	pthread_mutex_lock(&idle_lock);
+	struct compiled_pattern *compiled = pattern->idle[use];
 
-	if (!compiled) {
-		bool whole = use == PATTERN_WHOLE;
-		scoped(drop_mem) char *text = xasprintf(whole ? "^(%s)$" : "%s", pattern->text);
+	if (compiled)
+		pattern->idle[use] = compiled->next;
+	pthread_mutex_unlock(&idle_lock);
+	if (compiled)
+		return compiled;
 
-		compiled = xcalloc(1, sizeof(*compiled));
-		compiled->status =
-			regcomp(&compiled->regex, text, REG_EXTENDED | (whole ? 0 : REG_NEWLINE));
-		((struct pattern *)pattern)->compiled[use] = compiled;
-	}
-	return compiled->status == 0 ? &compiled->regex : NULL;
+	bool whole = use == PATTERN_WHOLE;
+	scoped(drop_mem) char *text = xasprintf(whole ? "^(%s)$" : "%s", pattern->text);
+
+	compiled = xcalloc(1, sizeof(*compiled));
+	compiled->status =
+		regcomp(&compiled->regex, text, REG_EXTENDED | (whole ? 0 : REG_NEWLINE));
+	if (compiled->status != REG_ESPACE)
+		return compiled;
+	free(compiled);
+	budget_fail();
+	return NULL;
+}
+
+static void give_back(struct pattern *pattern, enum pattern_use use,
+		      struct compiled_pattern *compiled)
+{
+	pthread_mutex_lock(&idle_lock);
+	compiled->next = pattern->idle[use];
+	pattern->idle[use] = compiled;
+	pthread_mutex_unlock(&idle_lock);
+}
+
+/* Leaves the first count groups in found, whose first also gives the range to search. */
+static bool execute(const struct pattern *shared, enum pattern_use use, const char *data,
+		    regmatch_t *found, size_t count)
+{
+	struct pattern *pattern = (struct pattern *)shared;
+	struct compiled_pattern *compiled = take_compiled(pattern, use);
+
+	if (!compiled)
+		return false;
+	/* A pattern that does not compile matches nothing. */
+	int status = compiled->status;
+
+	errno = 0;
+	if (status == 0)
+		status = regexec(&compiled->regex, data, count, found, REG_STARTEND);
+	/* glibc says "no match" when it runs out of memory. */
+	if (status != 0 && errno == ENOMEM && budget_current)
+		budget_fail();
+	give_back(pattern, use, compiled);
+	return status == 0;
 }
 
 /* Searches text from span->rm_so on, and leaves the match in *span. */
 static bool run(const struct pattern *pattern, enum pattern_use use, struct str text,
 		regmatch_t *span, struct str groups[PATTERN_GROUPS])
 {
-	const regex_t *regex = compile(pattern, use);
 	const char *data = text.data ? text.data : "";
-
-	if (!regex)
-		return false;
-	size_t count = groups ? regex->re_nsub + 1 : 1;
+	size_t count = groups ? pattern->group_count + 1 + (use == PATTERN_WHOLE) : 1;
 	scoped(drop_mem) regmatch_t *found = xcalloc(count, sizeof(*found));
 
 	found[0] = (regmatch_t){ span->rm_so, (regoff_t)text.len };
-	if (regexec(regex, data, count, found, REG_STARTEND) != 0)
+	if (!execute(pattern, use, data, found, count))
 		return false;
 	*span = found[0];
 	for (size_t i = 0; groups && i < PATTERN_GROUPS; i++) {

@@ -1,4 +1,4 @@
-/* policy.h: the rule packs in force, and matching paths against them. */
+/* policy.h: the rule packs in force, and matching paths against them. Threads may share one. */
 #ifndef POLICY_POLICY_H
 #define POLICY_POLICY_H
 

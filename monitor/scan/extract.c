@@ -30,7 +30,7 @@ struct extraction {
 
 static bool is_within_limits(const struct extraction *ex)
 {
-	return ex->items <= EXTRACT_MAX_ITEMS && ex->work <= EXTRACT_MAX_WORK;
+	return ex->items <= EXTRACT_MAX_ITEMS && ex->work <= EXTRACT_MAX_WORK && !budget_exceeded();
 }
 
 static bool is_any(const struct thread *thread)
@@ -149,6 +149,8 @@ static bool scalars_pass(struct extraction *ex, const struct clause *clause,
 				return false;
 		return true;
 	}
+	if (!budget_allows(TEXT_COPIES * node->text.len))
+		return false;
 	if (clause->value && !pattern_matches(clause->value, node->text, NULL))
 		return false;
 	if (clause->sibling &&
@@ -241,6 +243,8 @@ static struct node *shaped(const struct clause *clause, const struct node *node,
 	struct node *copy = arena_new(arena, struct node);
 
 	*copy = (struct node){ .type = node->type, .key = node->key, .text = node->text };
+	if (!budget_allows(TEXT_COPIES * node->text.len))
+		return copy;
 	if (clause->mask && node_is_scalar(node))
 		copy->text = masked(clause->mask, node->text, arena);
 	node_each (child, node) {
@@ -275,13 +279,15 @@ static void describe(struct extraction *ex, struct item *item, const struct clau
 {
 	const struct reading *reading = ex->reading;
 	scoped(buf_free) struct buf text = { 0 };
+	struct arena copies = { 0 };
 	const struct node *judged = node;
 
 	if (!reading->rule->format && !clause->mask)
 		return;
 	if (clause->mask || clause->without.len)
-		judged = shaped(clause, node, &(struct steps){ 0 }, reading->scratch);
+		judged = shaped(clause, node, &(struct steps){ 0 }, &copies);
 	node_canonical(&text, judged);
+	arena_free(&copies);
 	item->entry.digest = digest_of(str_of("value"), buf_str(&text));
 	item->entry.value = "";
 	ex->work += work_to_show(buf_str(&text));
@@ -294,11 +300,15 @@ static void describe(struct extraction *ex, struct item *item, const struct clau
 		node = node->first;
 	buf_resize(&text, 0);
 	node_render(&text, node);
+	if (!budget_allows(text.len))
+		return;
 	if (memchr(text.data, '\0', text.len)) {
 		struct str raw = str_copy(reading->scratch, buf_str(&text));
 
 		buf_resize(&text, 0);
 		text_json(&text, raw);
+		if (!budget_allows(text.len))
+			return;
 	}
 	item->entry.value = arena_copy(&item->unit->arena, text.data, text.len);
 	item->entry.line = node->line;
@@ -367,7 +377,8 @@ static void descend(struct extraction *ex, const struct node *node, const struct
 		scoped(arena_free) struct arena arena = { 0 };
 		struct threads next = advance(threads, child->key, &arena);
 
-		if (!is_within_limits(ex))
+		if (!is_within_limits(ex) ||
+		    !budget_allows(2 * TEXT_COPIES * (len + child->key.len)))
 			return;
 		if (format->flat)
 			buf_add(&ex->key, child->key.data, child->key.len);

@@ -2,6 +2,7 @@
 
 #include "base/path.h"
 
+#include <assert.h>
 #include <limits.h>
 
 /* As in Linux. */
@@ -9,24 +10,23 @@ enum {
 	MAX_LINKS = 40
 };
 
-static struct str parent_of(struct str path)
+static void drop_bytes(struct files *files, struct file *file)
 {
-	const char *slash = memrchr(path.data, '/', path.len);
-
-	return (struct str){ path.data, slash ? (size_t)(slash - path.data) : 0 };
+	files->loaded -= file->bytes.cap;
+	buf_free(&file->bytes);
 }
 
-static void forget(struct file *file)
+static void forget(struct files *files, struct file *file)
 {
 	file->version++;
 	file->seen = file->read = false;
-	buf_free(&file->bytes);
+	drop_bytes(files, file);
 }
 
 /* Returns the file, with no stale knowledge of it, and with its folders looked at. */
 static struct file *file_at(struct files *files, struct str path)
 {
-	struct file *parent = path.len ? file_at(files, parent_of(path)) : NULL;
+	struct file *parent = path.len ? file_at(files, path_parent(path)) : NULL;
 	struct file *file = map_get(&files->by_path, path);
 
 	if (parent && !parent->seen) {
@@ -40,6 +40,8 @@ static struct file *file_at(struct files *files, struct str path)
 	}
 	if (!file) {
 		file = xcalloc(1, sizeof(*file) + path.len + 1);
+		files->size += sizeof(*file) + path.len;
+		budget_count((ptrdiff_t)(sizeof(*file) + path.len));
 		memcpy(file->path, path.data, path.len);
 		map_put(&files->by_path, (struct str){ file->path, path.len }, file);
 		file->parent = parent;
@@ -47,7 +49,7 @@ static struct file *file_at(struct files *files, struct str path)
 			parent->refs++;
 	}
 	if (parent && file->parent_version != parent->version) {
-		forget(file);
+		forget(files, file);
 		file->parent_version = parent->version;
 	}
 	return file;
@@ -71,7 +73,7 @@ static bool look(struct files *files, struct file *file, bool read)
 	struct source *source = files->source;
 	const struct file old = *file;
 
-	buf_free(&file->bytes);
+	drop_bytes(files, file);
 	file->info = (struct file_info){ 0 };
 	file->content = (struct digest){ { 0 } };
 	if (file->parent && file->parent->info.kind != FILE_FOLDER)
@@ -86,7 +88,7 @@ static bool look(struct files *files, struct file *file, bool read)
 			&(struct image){ file->info.kind, file->info.mode, buf_str(&file->bytes) });
 	file->seen = true;
 	file->read = read;
-	files->laden |= read;
+	files->loaded += file->bytes.cap;
 
 	bool changed = old.seen && (!same_info(file, &old.info) ||
 				    (old.read && !digest_eq(&file->content, &old.content)));
@@ -185,17 +187,26 @@ void probes_mark_urgent(struct probes *probes)
 			file->urgent = true;
 }
 
+/* Frees a file that nothing depends on any more, and likewise its folders. */
+static void unpin(struct files *files, struct file *file)
+{
+	while (file && --file->refs == 0) {
+		struct file *parent = file->parent;
+		struct str path = str_of(file->path);
+
+		map_remove(&files->by_path, path);
+		drop_bytes(files, file);
+		files->size -= sizeof(*file) + path.len;
+		budget_count(-(ptrdiff_t)(sizeof(*file) + path.len));
+		free(file);
+		file = parent;
+	}
+}
+
 void probes_release(struct probes *probes)
 {
-	vec_each (probe, probes) {
-		for (struct file *file = probe->file, *parent; file && !--file->refs;
-		     file = parent) {
-			parent = file->parent;
-			map_remove(&probes->files->by_path, str_of(file->path));
-			buf_free(&file->bytes);
-			free(file);
-		}
-	}
+	vec_each (probe, probes)
+		unpin(probes->files, probe->file);
 	probes->len = 0;
 }
 
@@ -259,7 +270,7 @@ struct destination probe_resolve(struct probes *probes, const char *path, bool f
 
 static struct file *listed_parent(const struct files *files, const char *path)
 {
-	struct file *parent = *path ? map_get(&files->by_path, parent_of(str_of(path))) : NULL;
+	struct file *parent = *path ? map_get(&files->by_path, path_parent(str_of(path))) : NULL;
 
 	return parent && parent->listed ? parent : NULL;
 }
@@ -283,7 +294,7 @@ void files_touch(struct files *files, const char *path)
 	struct file *parent = listed_parent(files, path);
 
 	if (file)
-		forget(file);
+		forget(files, file);
 	if (parent) {
 		parent->list_version++;
 		parent->listed = false;
@@ -292,14 +303,14 @@ void files_touch(struct files *files, const char *path)
 
 bool file_recheck(struct files *files, struct file *file)
 {
-	bool laden = files->laden, changed = !file->seen || look(files, file, file->read);
+	bool had_bytes = file->bytes.data != NULL;
 
-	/* Then a command that finds nothing changed leaves nothing to be trimmed. */
-	if (!laden && !changed) {
-		buf_free(&file->bytes);
-		files->laden = false;
-	}
-	return changed;
+	if (!file->seen || look(files, file, file->read))
+		return true;
+	/* A command that finds nothing changed leaves nothing to be trimmed. */
+	if (!had_bytes)
+		drop_bytes(files, file);
+	return false;
 }
 
 bool file_image(struct image *out, struct files *files, struct file *file)
@@ -312,8 +323,8 @@ bool file_image(struct image *out, struct files *files, struct file *file)
 
 void files_trim(struct files *files)
 {
-	if (files->laden)
+	if (files->loaded)
 		map_each (slot, &files->by_path)
-			buf_free(&((struct file *)slot->value)->bytes);
-	files->laden = false;
+			drop_bytes(files, slot->value);
+	assert(files->loaded == 0);
 }

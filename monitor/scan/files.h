@@ -29,8 +29,9 @@ struct file {
 struct files {
 	struct source *source;
 	struct map by_path;
-	bool laden;   /* Some file may have its bytes. */
-	bool shifted; /* A file changed between two reads without having been touched. */
+	size_t size;   /* The memory of the files, without their bytes. */
+	size_t loaded; /* The memory of their bytes. */
+	bool shifted;  /* A file changed between two reads without having been touched. */
 };
 
 struct probe {

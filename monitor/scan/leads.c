@@ -51,6 +51,8 @@ static void give_up(struct item *item, const char *why)
 static bool spend(struct trail *trail, size_t work)
 {
 	*trail->work += work;
+	if (budget_exceeded())
+		return false;
 	if (*trail->work <= EXTRACT_MAX_WORK)
 		return true;
 	give_up(trail->item, "following it takes more than the limit of 64 MiB of work, and the "
@@ -269,7 +271,7 @@ static void append_words(struct buf *line, const struct node *node)
 {
 	node_each (child, node)
 		append_words(line, child);
-	if (!node_is_scalar(node))
+	if (!node_is_scalar(node) || !buf_may_take(line, 2 * node->text.len + 3))
 		return;
 	buf_adds(line, " \"");
 	for (size_t i = 0; i < node->text.len; i++) {
@@ -325,7 +327,7 @@ static void follow_text(struct trail *trail, const struct lead *lead, struct str
 {
 	scoped(buf_free) struct buf line = { 0 };
 
-	if (!spend(trail, STEP_WORK))
+	if (!spend(trail, STEP_WORK) || !budget_allows(TEXT_COPIES * text.len))
 		return;
 	if (lead->path)
 		text = str_of(template_fill(lead->path, "{value}", text.data, trail->scratch));

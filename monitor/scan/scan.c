@@ -1,6 +1,8 @@
 #include "scan/state.h"
 
-#include <errno.h>
+#include "base/path.h"
+
+#include <assert.h>
 
 struct scan *scan_new(struct source *source, const struct policy *policy,
 		      struct approvals *approvals)
@@ -11,7 +13,38 @@ struct scan *scan_new(struct source *source, const struct policy *policy,
 	scan->policy = policy;
 	scan->approvals = approvals;
 	scan->epoch = 1;
+	scan->budget = budget_make(SCAN_MAX_MEMORY);
 	return scan;
+}
+
+static void clear_results(struct scan *scan)
+{
+	map_free(&scan->by_path);
+	map_free(&scan->by_tag);
+	map_free(&scan->trees);
+	arena_free(&scan->arena);
+	scan->items = scan->wild = (struct items){ 0 };
+	scan->entries = (struct entries){ 0 };
+	scan->subjects = (struct scanned_files){ 0 };
+	scan->departed = (struct strings){ 0 };
+}
+
+static void free_units(struct scan *scan)
+{
+	clear_results(scan);
+	map_each (slot, &scan->units)
+		unit_free(slot->value);
+	assert(scan->files.by_path.len == 0 && scan->files.size == 0);
+	map_free(&scan->units);
+	map_free(&scan->files.by_path);
+}
+
+static void overrun_free(struct overrun *overrun)
+{
+	free(overrun->message);
+	map_free(&overrun->paths);
+	arena_free(&overrun->arena);
+	*overrun = (struct overrun){ 0 };
 }
 
 void scan_free(struct scan *scan)
@@ -21,17 +54,11 @@ void scan_free(struct scan *scan)
 	/* The first call only finds them all wanted. */
 	scan_prune_held(scan);
 	scan_prune_held(scan);
-	map_each (slot, &scan->units)
-		unit_free(slot->value);
-	map_each (slot, &scan->roots)
-		root_free(slot->value);
-	struct map *maps[] = { &scan->units,	     &scan->roots, &scan->held_keys,
-			       &scan->held_files,    &scan->trees, &scan->by_path,
-			       &scan->files.by_path, &scan->by_tag };
-
-	for (size_t i = 0; i < countof(maps); i++)
-		map_free(maps[i]);
-	arena_free(&scan->arena);
+	free_units(scan);
+	roots_free(scan);
+	overrun_free(&scan->overrun);
+	map_free(&scan->held_keys);
+	map_free(&scan->held_files);
 	free(scan->lone);
 	free(scan);
 }
@@ -53,7 +80,8 @@ void scan_distrust(struct scan *scan)
 
 bool scan_recheck(struct scan *scan)
 {
-	bool changed = false;
+	/* After an overrun there is nothing to compare with. */
+	bool changed = scan->overrun.message != NULL;
 
 	map_each (slot, &scan->files.by_path)
 		changed |= file_recheck(&scan->files, slot->value);
@@ -65,7 +93,8 @@ bool scan_recheck(struct scan *scan)
 void scan_reconsider(struct scan *scan)
 {
 	scan->epoch++;
-	scan_outdate(scan, NULL);
+	if (!scan->overrun.message)
+		scan_outdate(scan, NULL);
 }
 
 static struct file_units *scanned_for(struct scan *scan, const char *path)
@@ -164,6 +193,92 @@ static void collect(struct scan *scan)
 	}
 }
 
+static size_t retained_size(const struct scan *scan)
+{
+	size_t size = scan->roots_size + map_size(&scan->roots) + map_size(&scan->units) +
+		      scan->files.size + scan->files.loaded + map_size(&scan->files.by_path);
+
+	map_each (slot, &scan->units)
+		size += sizeof(struct unit) + ((const struct unit *)slot->value)->arena.size;
+	map_each (slot, &scan->held_files)
+		for (const struct held_file *held = slot->value; held; held = held->next)
+			size += held->arena.size;
+	return size;
+}
+
+/* Notes a path that was read, and its folders. */
+static void overrun_note(struct overrun *overrun, const char *path)
+{
+	if (map_get(&overrun->paths, str_of(path)))
+		return;
+	struct str name = str_copy(&overrun->arena, str_of(path));
+
+	for (; name.len && !map_get(&overrun->paths, name); name = path_parent(name))
+		map_put(&overrun->paths, name, overrun);
+}
+
+static const char *overrun_message(const struct scan *scan, struct arena *arena)
+{
+	size_t limit = scan->budget.limit >> 20;
+	const char *cause =
+		arena_printf(arena, "the scan is past its memory budget of %zu MiB", limit);
+
+	if (scan->budget.crowded)
+		cause = arena_printf(
+			arena, "too little memory is left for the scan's budget of %zu MiB", limit);
+	if (scan->roots_lost || !scan->costliest)
+		return arena_printf(arena, "%s: remove some of the files that rules match", cause);
+	return arena_printf(arena, "%s: remove or shrink the costliest file, %s", cause,
+			    scan->costliest->role.path);
+}
+
+/* Frees all that an update past the budget has made, but for the paths. */
+static void abandon(struct scan *scan)
+{
+	struct overrun *overrun = &scan->overrun;
+	struct strings paths = scan->departed;
+
+	map_each (slot, &scan->units) {
+		const struct unit *unit = slot->value;
+
+		if (unit->held_file || !*unit->role.path)
+			continue;
+		vec_push(&scan->arena, &paths, unit->role.path);
+		if (unit->tree)
+			vec_push(&scan->arena, &paths, unit->tree);
+	}
+	/* Only the first overrun has the files of a whole update, which may since have gone. */
+	vec_each (path, &paths) {
+		if (!overrun->message)
+			vec_push(&overrun->arena, &overrun->departed,
+				 arena_strdup(&overrun->arena, *path));
+		overrun_note(overrun, *path);
+	}
+	free(overrun->message);
+	overrun->message = xstrdup(overrun_message(scan, &scan->arena));
+	free_units(scan);
+}
+
+/* Returns false, with no unit left, if the budget is exceeded. */
+static bool trace_within_budget(struct scan *scan)
+{
+	clear_results(scan);
+	scan->files.shifted = false;
+	scan->costliest = NULL;
+	scan->highest_cost = 0;
+	scan->budget = budget_make(SCAN_MAX_MEMORY);
+	scan->budget.used = (ptrdiff_t)retained_size(scan);
+	scan->budget.exceeded = scan->roots_lost;
+
+	assert(!budget_current);
+	budget_current = &scan->budget;
+	scan_trace(scan);
+	budget_current = NULL;
+	if (scan->budget.exceeded)
+		abandon(scan);
+	return !scan->budget.exceeded;
+}
+
 const struct entries *scan_update(struct scan *scan)
 {
 	if (scan->current) {
@@ -172,19 +287,35 @@ const struct entries *scan_update(struct scan *scan)
 		scan->departed.len = 0;
 		return &scan->entries;
 	}
+	if (scan->overrun.message)
+		free_units(scan);
+	if (scan->roots_lost) {
+		roots_free(scan);
+		scan->roots_lost = false;
+		scan_walk(scan, "");
+	}
 	scan_outdate(scan, NULL);
-	map_free(&scan->by_path);
-	map_free(&scan->by_tag);
-	arena_free(&scan->arena);
-	scan->wild = (struct items){ 0 };
-	scan->entries = (struct entries){ 0 };
-	scan->subjects = (struct scanned_files){ 0 };
-	scan->departed = (struct strings){ 0 };
-	scan->files.shifted = false;
-	scan_trace(scan);
+	bool had_units = scan->units.len > 0;
+	bool fits = trace_within_budget(scan);
+
+	/* Old versions of files count until the end of an update, so it may fit without them. */
+	if (!fits && had_units)
+		fits = trace_within_budget(scan);
+	if (fits) {
+		vec_each (path, &scan->overrun.departed)
+			vec_push(&scan->arena, &scan->departed, arena_strdup(&scan->arena, *path));
+		overrun_free(&scan->overrun);
+	} else {
+		scan_trace_overrun(scan);
+	}
 	collect(scan);
-	scan->current = !scan->files.shifted;
+	scan->current = !fits || !scan->files.shifted;
 	return &scan->entries;
+}
+
+int scan_check(const struct scan *scan, struct error *err)
+{
+	return scan->overrun.message ? error_say(err, ENOMEM, "%s", scan->overrun.message) : 0;
 }
 
 /* Whether the last update knew of path only as a file that rules match under its own name. */
@@ -207,14 +338,17 @@ static bool stands_alone(const struct scan *scan, const char *path)
 
 struct scan *scan_preview(const struct scan *scan, const char **path)
 {
-	if (!scan->lone || !stands_alone(scan, scan->lone))
+	if (!scan->lone || scan->overrun.message || !stands_alone(scan, scan->lone))
 		return NULL;
 	struct scan *preview = scan_new(scan->files.source, scan->policy, scan->approvals);
 
 	*path = scan->lone;
 	scan_visit(preview, *path);
 	scan_update(preview);
-	return preview;
+	if (!preview->overrun.message)
+		return preview;
+	scan_free(preview);
+	return NULL;
 }
 
 bool scan_is_current(const struct scan *scan)

@@ -4,6 +4,8 @@
  * A scan is told where to look, by a walk or path by path. An update then reads those
  * files and all that they lead to. It remembers what it read, so the next update costs
  * only as much as what has been touched since. It does no I/O of its own.
+ *
+ * Any thread may use a scan, but only one at a time.
  */
 #ifndef SCAN_SCAN_H
 #define SCAN_SCAN_H
@@ -12,7 +14,9 @@
 #include "scan/entry.h"
 
 enum {
-	SCAN_MAX_CALLS = 16
+	SCAN_MAX_CALLS = 16,
+	/* What a scan keeps and what its update takes meanwhile. An rlimit lowers it: budget.h. */
+	SCAN_MAX_MEMORY = 256 << 20,
 };
 
 /* What a scan asks of whoever keeps the approvals. */
@@ -101,11 +105,18 @@ size_t scan_prune_held(struct scan *scan);
  * order. They and everything that they point to last until the next update.
  */
 const struct entries *scan_update(struct scan *scan);
+/*
+ * Fails with -ENOMEM, naming the costliest file, if the last update went past the memory budget.
+ * The scan then knows nothing of the files. Its one entry, at the path "", is gated for every
+ * command and never approved. Updates cost nothing until a file that it had come to is touched.
+ */
+must_check int scan_check(const struct scan *scan, struct error *err);
 
 /*
  * An update costs as much as the source has entries. If one file alone has been touched since the
  * last, and no other has a say in how it is judged, this returns a new scan of just that file and
- * what it leads to. Otherwise NULL. *path is the file's, until the next touch or update.
+ * what it leads to. Otherwise, or if that is past the memory budget, NULL.
+ * *path is the file's, until the next touch or update.
  */
 struct scan *scan_preview(const struct scan *scan, const char **path);
 

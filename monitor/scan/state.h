@@ -19,10 +19,20 @@ struct held_file {
 struct root {
 	struct role role;
 	bool tree; /* It may make an installed tree. */
-	struct arena arena;
+	char id[]; /* Holds the role's strings. */
 };
 
-void root_free(struct root *root);
+void root_free(struct scan *scan, struct root *root);
+/* Forgets all roots. */
+void roots_free(struct scan *scan);
+
+/* What a scan remembers of updates that went past its memory budget, until one does not. */
+struct overrun {
+	char *message;	  /* NULL if there has been none. */
+	struct map paths; /* Of the files that were read and of their folders. */
+	struct strings departed;
+	struct arena arena;
+};
 
 struct items {
 	VEC(struct item *);
@@ -40,8 +50,14 @@ struct scan {
 	unsigned visit;
 	bool current; /* Nothing has happened since the last update. */
 	char *lone;   /* Or all has happened at this one path. Else NULL. */
+	size_t roots_size;
+	bool roots_lost; /* There was no room for all, so the next update has to walk. */
+	struct overrun overrun;
 
 	/* The last update. */
+	struct budget budget;
+	struct unit *costliest;
+	ptrdiff_t highest_cost;
 	unsigned pass;
 	struct arena arena;
 	struct items items; /* All that it met, silent ones and held entries' too. */
@@ -77,7 +93,12 @@ struct unit *scan_next_tree(const struct scan *scan, const struct unit *tree);
 /* Whether a command with this command reads the item, wherever the two are. */
 bool item_has_tag(const struct item *item, const struct command_reads *reads);
 
-/* Follows every lead from the roots, leaving the items that were met in scan->items. */
+/*
+ * Follows every lead from the roots, leaving the items that were met in scan->items. Stops once
+ * the thread's budget is exceeded, and the units are then of no use.
+ */
 void scan_trace(struct scan *scan);
+/* Makes the one item of a scan that is past its budget. */
+void scan_trace_overrun(struct scan *scan);
 
 #endif

@@ -48,6 +48,21 @@ static int rank_of(const struct flow *flow)
 	return (int)flow->action * 8 + (int)flow->trigger + 1;
 }
 
+static struct unit *read_unit(struct scan *scan, const struct role *role, const struct image *image)
+{
+	int64_t now = clock_steady();
+	bool exceeded = scan->budget.exceeded;
+	ptrdiff_t before = scan->budget.peak = scan->budget.used;
+	struct unit *unit = unit_read(&scan->files, scan->policy, role, image);
+
+	unit->touched = now;
+	if (!exceeded && scan->budget.peak - before > scan->highest_cost) {
+		scan->highest_cost = scan->budget.peak - before;
+		scan->costliest = unit;
+	}
+	return unit;
+}
+
 static struct unit *unit_for(struct trace *trace, const struct role *role,
 			     struct held_file *held_file)
 {
@@ -68,11 +83,7 @@ static struct unit *unit_for(struct trace *trace, const struct role *role,
 	if (!unit || !probes_hold(&unit->probes)) {
 		if (unit)
 			vec_push(&trace->arena, &trace->stale, unit);
-		int64_t now = clock_steady();
-
-		unit = unit_read(&scan->files, scan->policy, role,
-				 held_file ? &held_file->image : NULL);
-		unit->touched = now;
+		unit = read_unit(scan, role, held_file ? &held_file->image : NULL);
 		map_put(&scan->units, held_file ? str_copy(&unit->arena, id) : unit->role.id, unit);
 	}
 	unit->fresh = unit->pass + 1 != scan->pass || !unit->pass;
@@ -99,6 +110,8 @@ static void judge(struct scan *scan, struct item *item)
 		return;
 	item->asked = scan->epoch;
 	item->unit->fresh = true;
+	/* What the approvals do is neither the scan's memory nor to be cut short. */
+	budget_current = NULL;
 	if (item->silent || entry->harmless || !approvals)
 		entry->approval = APPROVAL_GIVEN;
 	else if (item->unit->held_file)
@@ -109,6 +122,7 @@ static void judge(struct scan *scan, struct item *item)
 		entry->approval = APPROVAL_UNKNOWN;
 	else
 		entry->approval = approvals->lookup(approvals, entry);
+	budget_current = &scan->budget;
 }
 
 struct items *items_under(struct map *map, const char *key, struct arena *arena)
@@ -161,6 +175,8 @@ static void meet(struct trace *trace, struct flow flow)
 	struct scan *scan = trace->scan;
 	struct item *item = flow.item;
 
+	if (budget_exceeded())
+		return;
 	if (flow.action == ACTION_HOLD)
 		mark_urgent(item->unit);
 	if (item->met != scan->pass) {
@@ -356,6 +372,8 @@ static void drain(struct trace *trace)
 		bool has_commands = false;
 
 		vec_each (edge, &flow.item->edges) {
+			if (budget_exceeded())
+				return;
 			has_commands |= edge->reads != NULL;
 			if (edge->reads && commands)
 				follow_command(trace, &flow, edge->reads);
@@ -391,12 +409,14 @@ static void enter_roots(struct trace *trace)
 		struct root *root = slot->value;
 
 		vec_push(&trace->arena, &roots, &root->role);
-		if (root->tree)
+		if (root->tree && !budget_exceeded())
 			unit_for(trace, &root->role, NULL);
 	}
 	if (roots.len)
 		qsort(roots.at, roots.len, sizeof(*roots.at), compare_roles);
 	vec_each (role, &roots) {
+		if (budget_exceeded())
+			return;
 		if (is_hidden(scan, (*role)->path, &trace->arena)) {
 			struct unit *unit = map_get(&scan->units, (*role)->id);
 
@@ -408,13 +428,13 @@ static void enter_roots(struct trace *trace)
 		struct unit *unit = unit_for(trace, *role, NULL);
 
 		enter(trace, unit, &(struct flow){ 0 });
-		if (is_idle(unit))
-			root_free(map_remove(&scan->roots, (*role)->id));
+		if (is_idle(unit) && !budget_exceeded())
+			root_free(scan, map_remove(&scan->roots, (*role)->id));
 	}
 	map_each (slot, &scan->held_files)
 		for (struct held_file *held_file = slot->value; held_file;
 		     held_file = held_file->next)
-			if (held_file->role.kind == ROLE_RULES)
+			if (held_file->role.kind == ROLE_RULES && !budget_exceeded())
 				enter(trace, unit_for(trace, &held_file->role, held_file),
 				      &(struct flow){ 0 });
 }
@@ -446,8 +466,6 @@ void scan_trace(struct scan *scan)
 	struct trace trace = { .scan = scan };
 
 	scan->pass++;
-	scan->items = (struct items){ 0 };
-	map_free(&scan->trees);
 	enter_roots(&trace);
 	drain(&trace);
 
@@ -458,4 +476,18 @@ void scan_trace(struct scan *scan)
 	sweep(&trace);
 	map_free(&trace.by_home);
 	arena_free(&trace.arena);
+}
+
+void scan_trace_overrun(struct scan *scan)
+{
+	struct unit *unit = unit_unscanned(&scan->files, scan->overrun.message);
+	struct item *item = unit->items.at[0];
+
+	map_put(&scan->units, unit->role.id, unit);
+	unit->fresh = true;
+	unit->pass = item->met = scan->pass;
+	settle(item,
+	       &(struct flow){ item, item->own_trigger, item->own_action, .says = item->own_says });
+	item->entry.approval = APPROVAL_NONE;
+	vec_push(&scan->arena, &scan->items, item);
 }

@@ -5,14 +5,10 @@
 
 #include <endian.h>
 
-struct role role_make(struct role role, struct arena *arena)
+struct role role_make_in(struct role role, char *id)
 {
 	const char **members[] = { &role.path, &role.seen_as, &role.zero, &role.cwd, &role.home };
-	size_t len = 2;
-
-	for (size_t i = 0; i < countof(members); i++)
-		len += (*members[i] ? strlen(*members[i]) : 0) + 1;
-	char *id = arena_alloc(arena, len), *end = id;
+	char *end = id;
 
 	*end++ = (char)role.kind;
 	*end++ = (char)role.language;
@@ -22,8 +18,18 @@ struct role role_make(struct role role, struct arena *arena)
 		*members[i] = end;
 		end = next;
 	}
-	role.id = (struct str){ id, len };
+	role.id = (struct str){ id, (size_t)(end - id) };
 	return role;
+}
+
+struct role role_make(struct role role, struct arena *arena)
+{
+	const char *members[] = { role.path, role.seen_as, role.zero, role.cwd, role.home };
+	size_t len = 2;
+
+	for (size_t i = 0; i < countof(members); i++)
+		len += (members[i] ? strlen(members[i]) : 0) + 1;
+	return role_make_in(role, arena_alloc(arena, len));
 }
 
 /* The file as a unit sees it. */
@@ -329,9 +335,11 @@ static void read_by_rules(struct unit *unit, const struct file_view *view, struc
 
 	policy_match(&matches, unit->policy, seen_as, scratch);
 	vec_each (match, &matches) {
+		/* One rule's tree is freed before the next is built. */
+		scoped(arena_free) struct arena arena = { 0 };
 		const char *home = arena_copy(&unit->arena, seen_as, match->home_len);
 
-		apply_rule(&(struct reading){ unit, match->rule, home, scratch }, view);
+		apply_rule(&(struct reading){ unit, match->rule, home, &arena }, view);
 	}
 	if (view->image.kind == FILE_FOLDER && !unit->tree)
 		read_folder(unit, view, scratch);
@@ -458,17 +466,35 @@ static void finish(struct unit *unit, const struct file_view *view, struct diges
 	}
 }
 
+static struct unit *unit_new(struct files *files, const struct role *role)
+{
+	struct unit *unit = xcalloc(1, sizeof(*unit));
+
+	budget_count(sizeof(*unit));
+	unit->role = role_make(*role, &unit->arena);
+	unit->probes = (struct probes){ .files = files, .arena = &unit->arena };
+	unit->absent = true;
+	return unit;
+}
+
+struct unit *unit_unscanned(struct files *files, const char *why)
+{
+	struct unit *unit = unit_new(files, &(struct role){ .kind = ROLE_INCLUDED });
+
+	unit->file = probe_stat(&unit->probes, "");
+	read_obstacle(unit, &(struct file_view){ 0 }, why);
+	unit->items.at[0]->entry.home = "";
+	return unit;
+}
+
 struct unit *unit_read(struct files *files, const struct policy *policy, const struct role *role,
 		       const struct image *image)
 {
 	scoped(arena_free) struct arena scratch = { 0 };
-	struct unit *unit = xcalloc(1, sizeof(*unit));
+	struct unit *unit = unit_new(files, role);
 	struct file_view view = { 0 };
 
-	unit->role = role_make(*role, &unit->arena);
-	unit->probes = (struct probes){ .files = files, .arena = &unit->arena };
 	unit->policy = policy;
-	unit->absent = true;
 	if (image) {
 		view.image = *image;
 	} else {
@@ -479,8 +505,13 @@ struct unit *unit_read(struct files *files, const struct policy *policy, const s
 					   file->info,
 					   file->error };
 	}
+	if (!budget_allows(view.image.bytes.len))
+		return unit;
 	/* Following a lead may read this very file again. */
 	view.image.bytes = str_copy(&scratch, view.image.bytes);
+	/* Only an update trims: at other times the caller may hold an image. */
+	if (budget_current && files->loaded > budget_current->limit / 16)
+		files_trim(files);
 	struct digest content = image ? image_digest(image) : unit->file->content;
 
 	/* It may be a folder such as .git, or nothing at all, so it is gated and never held. */
@@ -492,7 +523,8 @@ struct unit *unit_read(struct files *files, const struct policy *policy, const s
 		read_by_rules(unit, &view, &scratch);
 	else
 		read_called(unit, &view, &scratch);
-	finish(unit, &view, content, &scratch);
+	if (!budget_exceeded())
+		finish(unit, &view, content, &scratch);
 	return unit;
 }
 
@@ -500,5 +532,6 @@ void unit_free(struct unit *unit)
 {
 	probes_release(&unit->probes);
 	arena_free(&unit->arena);
+	budget_count(-(ptrdiff_t)sizeof(*unit));
 	free(unit);
 }

@@ -30,6 +30,8 @@ struct role {
 
 /* Copies the strings, supplying missing ones, and works out the id. */
 struct role role_make(struct role role, struct arena *arena);
+/* Likewise, into memory as long as the id. */
+struct role role_make_in(struct role role, char *id);
 
 struct edge {
 	struct role role;
@@ -92,6 +94,8 @@ struct unit {
 /* Reads the role's file, or takes image for it if that is not NULL. */
 struct unit *unit_read(struct files *files, const struct policy *policy, const struct role *role,
 		       const struct image *image);
+/* A unit whose one entry stands for a whole source that could not be read, for this reason. */
+struct unit *unit_unscanned(struct files *files, const char *why);
 void unit_free(struct unit *unit);
 
 /* The rest is shared by the files that build a unit. */
@@ -128,6 +132,8 @@ enum {
 	 * *work add to it, and give up past this.
 	 */
 	EXTRACT_MAX_WORK = 64 << 20,
+	/* How often a key or value may be copied between two polls of the memory budget. */
+	TEXT_COPIES = 4,
 };
 /* Follows a JSON Pointer from a node. Returns NULL if it leads nowhere. */
 const struct node *node_at(const struct node *node, const char *pointer, size_t *work,

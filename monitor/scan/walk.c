@@ -4,25 +4,47 @@
 #include "base/clock.h"
 #include "base/path.h"
 
-void root_free(struct root *root)
+static size_t root_size(const struct role *role)
 {
-	arena_free(&root->arena);
+	return sizeof(struct root) + role->id.len;
+}
+
+void root_free(struct scan *scan, struct root *root)
+{
+	scan->roots_size -= root_size(&root->role);
+	budget_count(-(ptrdiff_t)root_size(&root->role));
 	free(root);
+}
+
+void roots_free(struct scan *scan)
+{
+	map_each (slot, &scan->roots)
+		root_free(scan, slot->value);
+	map_free(&scan->roots);
 }
 
 static void add_root(struct scan *scan, const char *path, const struct matches *matches)
 {
-	struct root *root = xcalloc(1, sizeof(*root));
+	scoped(arena_free) struct arena arena = { 0 };
+	struct role role = role_make((struct role){ .path = path, .seen_as = path }, &arena);
 
-	root->role = role_make((struct role){ .path = path, .seen_as = path }, &root->arena);
-	vec_each (match, matches)
-		root->tree |= match->rule->tree != NULL;
-	if (map_get(&scan->roots, root->role.id)) {
-		root_free(root);
+	if (map_get(&scan->roots, role.id))
+		return;
+	scan_outdate(scan, path);
+	/* A root's unit takes several times as much, so these could never all be read. */
+	if (scan->roots_size > scan->budget.limit / 4) {
+		scan->roots_lost = true;
 		return;
 	}
+	struct root *root = xcalloc(1, root_size(&role));
+
+	root->role = role_make_in(role, root->id);
+	vec_each (match, matches)
+		if (match->rule->tree)
+			root->tree = true;
+	scan->roots_size += root_size(&role);
+	budget_count((ptrdiff_t)root_size(&role));
 	map_put(&scan->roots, root->role.id, root);
-	scan_outdate(scan, path);
 }
 
 /* A link may stand in for a folder that rules lead through, such as ".git/hooks". */
@@ -165,13 +187,19 @@ static void match_path(struct matches *out, const struct scan *scan, const char 
 			   path_base(path), true, arena);
 }
 
+static bool is_known(const struct scan *scan, const char *path)
+{
+	return files_know(&scan->files, path) || map_get(&scan->overrun.paths, str_of(path)) ||
+	       scan->roots_lost;
+}
+
 enum concern scan_concern(const struct scan *scan, const char *path)
 {
 	scoped(arena_free) struct arena arena = { 0 };
 	struct matches matches = { 0 };
 
 	match_path(&matches, scan, path, &arena);
-	if (!matches.len && !files_know(&scan->files, path))
+	if (!matches.len && !is_known(scan, path))
 		return CONCERN_NONE;
 	return matches.len || files_urgent(&scan->files, path) ? CONCERN_URGENT : CONCERN_MILD;
 }
@@ -190,7 +218,7 @@ bool scan_touch(struct scan *scan, const char *path)
 {
 	scoped(arena_free) struct arena arena = { 0 };
 	struct matches matches = { 0 };
-	bool known = files_know(&scan->files, path);
+	bool known = is_known(scan, path);
 
 	scan_touch_trees(scan, path);
 	match_path(&matches, scan, path, &arena);

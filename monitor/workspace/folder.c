@@ -55,6 +55,8 @@ static int read_bytes(int handle, const struct file_info *info, struct buf *byte
 		return 0;
 	if (info->size > FORMAT_MAX_BYTES)
 		return -EFBIG;
+	if (!budget_allows(info->size))
+		return -ENOMEM;
 	scoped(drop_fd) int fd = folder_reopen(handle);
 
 	if (fd < 0)

@@ -3,6 +3,8 @@
 #include "scan/overlay.h"
 #include "scan/scan.h"
 
+#include <pthread.h>
+
 static const char pack[] = V1
 	"pack: a\n"
 	"tools:\n"
@@ -280,6 +282,89 @@ static void a_write_unseals_a_tree_under_each_of_its_markers(void **state)
 	assert_int_equal(scan_find(world.scan, "a", "")->approval, APPROVAL_UNKNOWN);
 }
 
+/* Its value takes 24 MiB to keep. */
+static void put_costly(struct world *world, const char *path)
+{
+	scoped(drop_mem) char *text = xasprintf("{\"a\": \"%*s\"}", 24 << 20, "");
+
+	put(world, path, text);
+}
+
+static void a_scan_past_its_budget_is_gated_until_a_file_shrinks(void **state)
+{
+	scoped(world_close) struct world world = { 0 };
+	struct command_reads reads = { 0 };
+	struct entries reached = { 0 };
+	struct error err;
+
+	world_open(&world, state);
+	struct arena *arena = &world.shelf->arena;
+
+	put(&world, "hooks/gone", "true");
+	assert_entries(&world, "hooks/gone:hold");
+	put(&world, "hooks/gone", "");
+	for (int i = 0; i < 9; i++)
+		put_costly(&world, arena_printf(arena, "%d/package.json", i));
+	assert_entries(&world, ":gate");
+	assert_int_equal(scan_check(world.scan, &err), -ENOMEM);
+	assert_non_null(strstr(err.text, "budget of 256 MiB"));
+	assert_non_null(strstr(err.text, "/package.json"));
+	assert_int_equal(scan_departed(world.scan)->len, 0);
+
+	vec_push(arena, &reads.tags, "anything");
+	vec_push(arena, &reads.dirs, "some/folder");
+	assert_false(scan_reach(&reached, world.scan, &reads, true, arena));
+	assert_int_equal(reached.len, 1);
+	assert_int_equal(reached.at[0]->approval, APPROVAL_NONE);
+
+	assert_false(put(&world, "notes", "text"));
+	scan_reconsider(world.scan);
+	assert_true(scan_is_current(world.scan));
+
+	for (int i = 1; i < 9; i++)
+		put(&world, arena_printf(arena, "%d/package.json", i), "{}");
+	assert_entries(&world, "0/package.json/a:gate");
+	assert_int_equal(scan_check(world.scan, &err), 0);
+	assert_true(strings_has(scan_departed(world.scan), "hooks/gone"));
+}
+
+static void *scan_masked_values(void *policy)
+{
+	struct image image = { FILE_REGULAR, 0644, str_of("{\"needs\": {\"a\": \"1.0\"}}") };
+	struct digest *digest = xcalloc(1, sizeof(*digest));
+	struct overlay files;
+
+	overlay_init(&files, NULL, "/w");
+	overlay_put(&files, "package.json", &image);
+	for (int i = 0; i < 2000; i++) {
+		scoped(drop_scan) struct scan *scan = scan_new(&files.source, policy, NULL);
+
+		scan_walk(scan, "");
+		*digest = digest_of(digest_str(digest),
+				    digest_str(&scan_update(scan)->at[0]->digest));
+	}
+	overlay_clear(&files);
+	return digest;
+}
+
+static void threads_share_a_policy(void **state)
+{
+	void *policy = (void *)shelf_policy(*state, pack);
+	pthread_t threads[4];
+	void *found[countof(threads)];
+
+	for (size_t i = 0; i < countof(threads); i++)
+		assert_int_equal(pthread_create(&threads[i], NULL, scan_masked_values, policy), 0);
+	for (size_t i = 0; i < countof(threads); i++)
+		assert_int_equal(pthread_join(threads[i], &found[i]), 0);
+	scoped(drop_mem) struct digest *alone = scan_masked_values(policy);
+
+	for (size_t i = 0; i < countof(threads); i++) {
+		assert_true(digest_eq(found[i], alone));
+		free(found[i]);
+	}
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -293,6 +378,8 @@ int main(void)
 		shelf_test(a_tree_answers_for_what_is_in_it),
 		shelf_test(a_write_unseals_a_tree_that_another_hides_meanwhile),
 		shelf_test(a_write_unseals_a_tree_under_each_of_its_markers),
+		shelf_test(a_scan_past_its_budget_is_gated_until_a_file_shrinks),
+		shelf_test(threads_share_a_policy),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

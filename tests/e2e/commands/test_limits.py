@@ -77,6 +77,8 @@ PAST = {
     "script's size": (HOOK, lambda: "#!/bin/sh\n" + "#" * MIB, "longer than 1 MiB"),
     "makefile's size": ("Makefile", lambda: "#" * (MIB + 1), "longer than 1 MiB"),
     "script's nesting": (HOOK, lambda: "#!/bin/sh\n" + "( " * 65, "more than 64 deep"),
+    "words nested through functions": (HOOK, lambda: "#!/bin/sh\n" + "".join(
+        f"f{n}() {'a=(' * 58}$(f{n + 1}){')' * 58}\n" for n in range(130)) + "f0", "too deeply"),
     "script's work": (HOOK, lambda: f"#!/bin/sh\n{DOUBLING}", "too intricate"),
     # The comment buys the work that a long script may take.
     "functions that define each other": (
@@ -111,6 +113,43 @@ def test_the_worst_file_below_a_limit(scene, name):
     path, text, count = BELOW[name]
     scene.write(path, text())
     assert [note for (file, _), note in notes(scene).items() if file == path] == [""] * count
+
+
+SMALL_CAP = ["prlimit", f"--as={150_000 * 1024}"]
+needs_cap = pytest.mark.skipif(SANITIZED, reason="the sanitizers cannot run under a cap on memory")
+
+
+@needs_cap
+def test_files_that_together_pass_the_memory_budget(scene):
+    for number in range(12):
+        scene.write(f"{number}/lefthook.yml", aliases("x" * 14_000, 3))
+    scan = [*SMALL_CAP, BUILD / "hostgate", "scan"]
+    said = scene.run(*scan, status=2).stderr
+    assert "budget of 73 MiB" in said and "remove or shrink" in said and "/lefthook.yml" in said
+    for number in range(1, 12):
+        os.unlink(scene.ws / f"{number}/lefthook.yml")
+    assert "0/lefthook.yml" in scene.run(*scan).stdout
+
+
+COSTLY = {
+    "a long text": BELOW["size"][:2],
+    "many values": BELOW["nested values"][:2],
+    "INI defaults": PAST["INI defaults"][:2],
+    "aliases of a text": ("lefthook.yml", lambda: "x" + aliases("x" * 550_000, 2)),
+    "a text to escape": (TASKS, lambda: task('"x": "%s"' % ("\x7f" * 12 * MIB))),
+    "a long YAML text": ("lefthook.yml", lambda: "a: " + "x" * 20 * MIB),
+    "a long key": ("package.json", lambda: '{"scripts": {"%s": "x"}}' % ("x" * 12 * MIB)),
+    "many commands": (HOOK, lambda: "#!/bin/sh\n" + "a;" * 500_000),
+}
+
+
+@needs_cap
+@pytest.mark.parametrize("name", COSTLY)
+def test_one_file_past_the_memory_budget(scene, name):
+    path, text = COSTLY[name]
+    scene.write(path, text())
+    said = scene.run(*SMALL_CAP, BUILD / "hostgate", "scan", status=2).stderr
+    assert "budget of 73 MiB" in said and path in said
 
 
 @pytest.mark.parametrize("keys, padding, spliced", [
