@@ -2,11 +2,11 @@
 
 #include "base/io.h"
 #include "base/path.h"
+#include "guard/committed.h"
 #include "guard/confine.h"
 #include "guard/judge.h"
 #include "guard/lineage.h"
 #include "guard/program.h"
-#include "guard/records.h"
 #include "guard/stub.h"
 #include "guard/trampolines.h"
 #include "ipc/message.h"
@@ -265,8 +265,10 @@ int stop_judge(struct hindrance *out, struct passage *passage, struct stop *stop
 		excuse_conflicts(&out->changes, stop, command && command->moves, &cx->arena);
 	if (!out->changes.len && passage->git && command && command->records) {
 		out->kind = HINDRANCE_RECORDED;
-		records_held(&out->changes, stop->workspace, passage->git, &passage->launch.argv,
-			     &cx->arena);
+		status = records_held(&out->changes, stop->workspace, passage->git,
+				      &passage->launch.argv, &cx->arena, &cx->err);
+		if (status < 0)
+			return status;
 	}
 	return ledger_check(cx->ledger, &cx->err);
 }

@@ -79,9 +79,13 @@ static void tell_pushed(struct passage *passage, struct stop *stop)
 	struct screen screen = screen_for(stderr);
 	struct changes carried = { 0 };
 	struct git_place place;
+	struct error err;
 
-	if (find_place(&place, passage, stop) && passage->invocation.command->pushes)
-		committed_in_push(&carried, stop->workspace, &place, &args, &passage->cx->arena);
+	if (!find_place(&place, passage, stop) || !passage->invocation.command->pushes)
+		return;
+	if (committed_in_push(&carried, stop->workspace, &place, &args, &passage->cx->arena, &err) <
+	    0)
+		complain("%s", err.text);
 	if (!carried.len)
 		return;
 	screen_say(&screen,
@@ -124,7 +128,9 @@ static int add_relay(struct strings *options, const char **relay, struct passage
 	vec_push(&cx->arena, &question, "--exec-path");
 	if (git->exec_path)
 		buf_printf(&helpers, "%s\n", io_resolve(&cx->arena, git->cwd, git->exec_path));
-	else if (!child_output(&helpers, git->program, &question) || !helpers.len)
+	else if (child_output(&helpers, git->program, &question, &cx->err) < 0)
+		return error_wrap(&cx->err, -EIO, "git --exec-path");
+	if (!helpers.len)
 		return error_say(&cx->err, EIO, "%s --exec-path has failed", git->program);
 	buf_resize(&helpers, helpers.len - 1);
 	/* PATH cannot name a folder with a colon in it. */

@@ -23,13 +23,22 @@ static const char *operand(const struct planner *p, size_t index, const char *fa
 	return index < p->args.operands.len ? p->args.operands.at[index] : fallback;
 }
 
+/* Where history is cut off, the whole difference from a to b is the most that a merge can bring. */
+static const char *widest_base(const struct planner *p, const char *a, const char *b)
+{
+	const char *base = NULL;
+
+	if (a && b && repo_merge_base(&base, p->repo, a, b, p->err) < 0)
+		return a;
+	return base;
+}
+
 static const char *merge_base(const struct planner *p, const char *a, const char *b)
 {
 	const char *base = NULL;
 
-	/* Where history is cut off, the whole difference from a to b is the most that can come. */
 	if (a && b && repo_merge_base(&base, p->repo, a, b, p->err) < 0)
-		return a;
+		repo_note(p->repo, p->err);
 	return base;
 }
 
@@ -63,7 +72,9 @@ static const char *resolve_branch(const struct planner *p, const char *name)
 	const char *preferred = repo_config(p->repo, "checkout.defaultremote");
 	struct strings remotes = repo_remotes(p->repo);
 
-	if (found || (found = resolve(p, name)))
+	if (!found)
+		found = resolve(p, name);
+	if (found)
 		return found;
 	vec_each (remote, &remotes) {
 		const char *commit = repo_commit(
@@ -146,7 +157,9 @@ static int plan_restore(struct planner *p)
 {
 	const char *source = option(p, "source");
 
-	if (option(p, "staged") ? !option(p, "worktree") : !source)
+	if (option(p, "staged") && !option(p, "worktree"))
+		return 0;
+	if (!option(p, "staged") && !source)
 		return 0;
 	take_paths(p, 0);
 	p->plan->only_adds = option(p, "overlay");
@@ -202,12 +215,12 @@ static int plan_merge(struct planner *p)
 	if (option(p, "continue") || option(p, "quit") || same(option(p, "strategy"), "ours"))
 		return 0;
 	struct strings heads = merge_heads(p);
+	bool only_forward = option(p, "ff-only") && !option(p, "ff") && !option(p, "no-ff");
 
 	note_autostash(p, "merge.autostash");
 	vec_each (word, &heads) {
-		const char *theirs = resolve(p, *word), *base = merge_base(p, p->head, theirs);
-		bool refused = option(p, "ff-only") && !option(p, "ff") && !option(p, "no-ff") &&
-			       p->head && !same(base, p->head);
+		const char *theirs = resolve(p, *word), *base = widest_base(p, p->head, theirs);
+		bool refused = only_forward && p->head && !same(base, p->head);
 
 		if (theirs && !refused)
 			merge_in(p, base, theirs);
@@ -218,20 +231,24 @@ static int plan_merge(struct planner *p)
 /* Adds the commits of a list such as "pick ID subject", from its line first on. */
 static void pick_listed(const struct planner *p, const char *name, size_t first)
 {
-	static const char *const verbs[] = { "pick",   "p", "reword", "r", "edit",  "e", "revert",
-					     "squash", "s", "fixup",  "f", "merge", "m" };
+	static const char *verbs[] = { "pick",	 "p", "reword", "r", "edit",  "e", "revert",
+				       "squash", "s", "fixup",	"f", "merge", "m" };
 	struct strings lines = lines_of(p, name);
 
 	for (size_t i = first; i < lines.len; i++) {
 		char *rest = NULL;
 		const char *verb = strtok_r(arena_strdup(p->arena, lines.at[i]), " \t", &rest);
-		const char *word = verb ? strtok_r(NULL, " \t", &rest) : NULL, *commit;
+		const char *word = verb ? strtok_r(NULL, " \t", &rest) : NULL;
 
 		if (word && *word == '-')
 			word = strtok_r(NULL, " \t", &rest);
-		for (size_t k = 0; word && k < countof(verbs); k++)
-			if (streq(verb, verbs[k]) && (commit = repo_commit(p->repo, word)))
-				pick(p, commit, streq(verb, "revert"));
+		if (!word ||
+		    !strings_has(&(struct strings){ .at = verbs, .len = countof(verbs) }, verb))
+			continue;
+		const char *commit = repo_commit(p->repo, word);
+
+		if (commit)
+			pick(p, commit, streq(verb, "revert"));
 	}
 }
 
@@ -278,9 +295,13 @@ static int start_rebase(const struct planner *p)
 	bool forced = option(p, "interactive") || option(p, "exec") || option(p, "force-rebase") ||
 		      option(p, "no-ff") || option(p, "signoff");
 
-	if (option(p, "onto") || option(p, "keep-base"))
-		onto = option(p, "onto") ? resolve(p, option(p, "onto")) : fork;
-	if (!tip || (!root && (!upstream || !onto)))
+	if (option(p, "onto"))
+		onto = resolve(p, option(p, "onto"));
+	else if (option(p, "keep-base"))
+		onto = fork;
+	if (!tip)
+		return 0;
+	if (!root && (!upstream || !onto))
 		return 0;
 	note_autostash(p, "rebase.autostash");
 	if (!forced && same(fork, onto))
@@ -321,8 +342,10 @@ static int plan_picks(struct planner *p, bool revert)
 	}
 	p->plan->on_local = option(p, "no-commit");
 	vec_each (word, &p->args.operands) {
-		*word = streq(*word, "-") ? "@{-1}" : *word;
-		range |= **word == '^' || strstr(*word, "..");
+		if (streq(*word, "-"))
+			*word = "@{-1}";
+		if (**word == '^' || strstr(*word, ".."))
+			range = true;
 	}
 	int status = repo_commits(&commits, p->repo, &p->args.operands, p->err);
 
@@ -438,6 +461,13 @@ static const struct {
 	{ "read-tree", "update/u dry-run/n reset prefix= index-output=", plan_read_tree },
 };
 
+/* The steps that are known are still worth judging, so a failure comes after them. */
+static void admit_failure(const struct planner *p)
+{
+	if (repo_check(p->repo, p->err) < 0)
+		add_step(p, (struct git_step){ .kind = STEP_UNKNOWN });
+}
+
 int git_plan_make(struct git_plan *out, struct repo *repo, const char *moves,
 		  const struct strings *words, struct arena *arena, struct error *err)
 {
@@ -447,10 +477,13 @@ int git_plan_make(struct git_plan *out, struct repo *repo, const char *moves,
 	/* After a clone with no checkout there is no index, and every file is yet to come. */
 	*out = (struct git_plan){ .start = repo_file_time(repo, "index") ? p.head : NULL };
 	for (size_t i = 0; i < countof(planners); i++) {
-		if (streq(planners[i].moves, moves)) {
-			git_args_parse(&p.args, planners[i].options, words, arena);
-			return planners[i].plan(&p);
-		}
+		if (!streq(planners[i].moves, moves))
+			continue;
+		git_args_parse(&p.args, planners[i].options, words, arena);
+		int status = planners[i].plan(&p);
+
+		admit_failure(&p);
+		return status;
 	}
 	return 0;
 }
@@ -458,14 +491,14 @@ int git_plan_make(struct git_plan *out, struct repo *repo, const char *moves,
 void git_plan_commits(struct git_plan *out, struct repo *repo, const struct strings *commits,
 		      struct arena *arena)
 {
-	struct error ignored;
-	struct planner p = { .plan = out, .repo = repo, .arena = arena, .err = &ignored };
+	struct error err;
+	struct planner p = { .plan = out, .repo = repo, .arena = arena, .err = &err };
 
 	*out = (struct git_plan){ .start = repo_commit(repo, "HEAD") };
 	vec_each (it, commits) {
 		const char *parent = repo_parent(repo, *it, 1), *third = repo_parent(repo, *it, 3);
 		bool follows = it > commits->at && same(it[-1], parent);
-		const char *base = follows ? parent : merge_base(&p, out->start, *it);
+		const char *base = follows ? parent : widest_base(&p, out->start, *it);
 
 		/* As in a cherry-pick, as in a merge, and a stash's untracked files. */
 		add_step(&p, (struct git_step){ STEP_LAY, parent, *it, *it });
@@ -479,4 +512,5 @@ void git_plan_commits(struct git_plan *out, struct repo *repo, const struct stri
 			add_step(&p, (struct git_step){ STEP_LAY, NULL, *it, *it });
 		check_out(&p, *it);
 	}
+	admit_failure(&p);
 }

@@ -8,6 +8,7 @@ enum step_kind {
 	STEP_CHECKOUT, /* theirs takes the place of the tree that is checked out. */
 	STEP_MERGE,    /* What changed from base to theirs is merged in. */
 	STEP_LAY,      /* The files that changed so are laid over whatever is there. */
+	STEP_UNKNOWN,  /* Comes last if a read failed, so that git may do more. See repo_check. */
 };
 
 /* Trees are as in git/tree.h. */

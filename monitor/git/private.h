@@ -17,6 +17,7 @@ struct repo {
 	struct git_settings config;
 	struct map trees; /* From an id to its git_tree, once that has been checked. */
 	struct arena arena;
+	struct error failure; /* For repo_check; "" if there has been none. */
 };
 
 /*

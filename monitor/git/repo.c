@@ -2,6 +2,7 @@
 #include "base/clock.h"
 #include "base/io.h"
 #include "base/path.h"
+#include "formats/format.h"
 #include "git/private.h"
 
 #include <git2/sys/repository.h>
@@ -42,9 +43,31 @@ int repo_batch(int (*work)(void *context, struct error *err), void *context, str
 	return work(context, err);
 }
 
+int repo_check(const struct repo *repo, struct error *err)
+{
+	return *repo->failure.text ? error_say(err, EIO, "%s", repo->failure.text) : 0;
+}
+
+void repo_note(struct repo *repo, const struct error *failure)
+{
+	if (!*repo->failure.text)
+		repo->failure = *failure;
+}
+
+static bool read_noting(void *repo, const char *path, struct buf *text)
+{
+	struct error err;
+	int status = io_load(text, path, FORMAT_MAX_BYTES, &err);
+
+	if (status < 0 && status != -ENOENT && status != -ENOTDIR)
+		repo_note(repo, &err);
+	return status == 0;
+}
+
 const char *repo_file(struct repo *repo, const char *name)
 {
-	return git_read_text(&git_disk, repo->git_dir, name, &repo->arena);
+	return git_read_text(&(struct git_reader){ read_noting, repo }, repo->git_dir, name,
+			     &repo->arena);
 }
 
 int64_t repo_file_time(struct repo *repo, const char *name)
@@ -83,7 +106,8 @@ struct strings repo_remotes(struct repo *repo)
 
 static int read_config(struct repo *repo, struct error *err)
 {
-	const char *text = git_read_text(&git_disk, repo->common, "config", &repo->arena);
+	const char *text = git_read_text(&(struct git_reader){ read_noting, repo }, repo->common,
+					 "config", &repo->arena);
 	int status = gitconfig_list(&repo->config, str_of(text ? text : ""), &repo->arena, err);
 
 	if (status < 0)

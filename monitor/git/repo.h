@@ -31,6 +31,14 @@ static inline void drop_repo(struct repo **repo)
 	repo_close(*repo);
 }
 
+/*
+ * The calls below that give NULL for what does not exist give it too for what cannot be read.
+ * This returns the first such failure, so call it before acting on their answers.
+ */
+must_check int repo_check(const struct repo *repo, struct error *err);
+/* Keeps a failure for repo_check, unless there has been one. */
+void repo_note(struct repo *repo, const struct error *failure);
+
 /* Calls work, which reads very many objects, guarding against FIFOs once and not for each. */
 int repo_batch(int (*work)(void *context, struct error *err), void *context, struct error *err);
 

@@ -55,17 +55,42 @@ static const char *prepare(struct repo *repo, const char *revision)
 	return has_log(repo, name) ? revision : NULL;
 }
 
+/* Whether libgit2's failure means that git would find no such revision either. */
+static bool names_nothing(struct repo *repo, int status)
+{
+	const git_error *last = git_error_last();
+
+	/* An object that is named but missing is one that git may fetch, unless history ends there.
+	 */
+	if (status == GIT_ENOTFOUND && last && last->klass == GIT_ERROR_ODB)
+		return git_repository_is_shallow(repo->git) == 1;
+	return status == GIT_ENOTFOUND || status == GIT_EUNBORNBRANCH ||
+	       status == GIT_EINVALIDSPEC || status == GIT_EPEEL;
+}
+
 static const char *resolve_as(struct repo *repo, const char *revision, git_object_t type)
 {
 	scoped(drop_object) git_object *named = NULL;
 	scoped(drop_object) git_object *peeled = NULL;
+	struct error err;
 	WITHOUT_HANGING;
 
-	revision = prepare(repo, revision);
-	if (!revision || git_revparse_single(&named, repo->git, revision) < 0 ||
-	    git_object_peel(&peeled, named, type) < 0)
+	/* That is a file in the index, or a pathspec. */
+	if (revision[0] == ':' && revision[1] != '/')
 		return NULL;
-	return repo_id(repo, git_object_id(peeled));
+	revision = prepare(repo, revision);
+	if (!revision)
+		return NULL;
+	int status = git_revparse_single(&named, repo->git, revision);
+
+	if (status == 0)
+		status = git_object_peel(&peeled, named, type);
+	if (status == 0)
+		return repo_id(repo, git_object_id(peeled));
+	library_error(&err, status, "read the revision %.200s", revision);
+	if (!names_nothing(repo, status))
+		repo_note(repo, &err);
+	return NULL;
 }
 
 const char *repo_commit(struct repo *repo, const char *revision)
@@ -178,21 +203,25 @@ static int mark(git_revwalk *walk, struct repo *repo, const char *word, bool hid
 		git_oid_fromstrp(&id, commit);
 		status = hide ? git_revwalk_hide(walk, &id) : git_revwalk_push(walk, &id);
 	}
-	return status < 0 ? library_error(err, status, "read the history of %s", word) : 0;
+	/* Not -ENOENT, which is for a word that names nothing. */
+	return status < 0 ? library_error(err, GIT_ERROR, "read the history of %s", word) : 0;
 }
 
 static int mark_symmetric(git_revwalk *walk, struct repo *repo, const char *left, const char *right,
 			  struct error *err)
 {
-	const char *base;
+	const char *base = NULL;
 	int status = need_commit(&left, repo, left, err);
 
-	if (status < 0 || (status = need_commit(&right, repo, right, err)) < 0 ||
-	    (status = repo_merge_base(&base, repo, left, right, err)) < 0 ||
-	    (base && (status = mark(walk, repo, base, true, err)) < 0) ||
-	    (status = mark(walk, repo, left, false, err)) < 0)
-		return status;
-	return mark(walk, repo, right, false, err);
+	if (status == 0)
+		status = need_commit(&right, repo, right, err);
+	if (status == 0)
+		status = repo_merge_base(&base, repo, left, right, err);
+	if (status == 0 && base)
+		status = mark(walk, repo, base, true, err);
+	if (status == 0)
+		status = mark(walk, repo, left, false, err);
+	return status < 0 ? status : mark(walk, repo, right, false, err);
 }
 
 static int mark_word(git_revwalk *walk, struct repo *repo, const char *word, struct error *err)
@@ -226,9 +255,11 @@ static int walk_range(struct strings *out, struct repo *repo, const struct strin
 	if (status < 0)
 		return library_error(err, status, "read the history");
 	git_revwalk_sorting(walk, GIT_SORT_TOPOLOGICAL | GIT_SORT_REVERSE);
-	vec_each (word, words)
-		if ((status = mark_word(walk, repo, *word, err)) < 0)
+	vec_each (word, words) {
+		status = mark_word(walk, repo, *word, err);
+		if (status < 0)
 			return status;
+	}
 	while ((status = git_revwalk_next(&id, walk)) == 0) {
 		if (out->len == REPO_MAX_COMMITS)
 			return error_say(err, E2BIG,
@@ -238,8 +269,7 @@ static int walk_range(struct strings *out, struct repo *repo, const struct strin
 	}
 	if (status == GIT_ITEROVER)
 		return 0;
-	library_error(err, status, "read the history");
-	return -EIO;
+	return library_error(err, GIT_ERROR, "read the history");
 }
 
 int repo_commits(struct strings *out, struct repo *repo, const struct strings *words,

@@ -5,69 +5,72 @@
 #include "git/lines.h"
 
 /* A path of the work tree in the workspace, or NULL if it is outside or left out. */
-static const char *to_workspace(const struct simulation *r, const char *path)
+static const char *to_workspace(const struct simulation *sim, const char *path)
 {
-	if (!pathspecs_match(&r->plan->pathspecs, r->prefix, path))
+	if (!pathspecs_match(&sim->plan->pathspecs, sim->prefix, path))
 		return NULL;
-	return path_within(path_join(r->arena, r->top, path), r->local->root);
+	return path_within(path_join(sim->arena, sim->top, path), sim->local->root);
 }
 
-static const char *to_work_tree(const struct simulation *r, const char *path)
+static const char *to_work_tree(const struct simulation *sim, const char *path)
 {
-	return path_within(path_join(r->arena, r->local->root, path), r->top);
+	return path_within(path_join(sim->arena, sim->local->root, path), sim->top);
 }
 
-static struct git_arrival *make(const struct simulation *r, struct git_arrival arrival)
+static struct git_arrival *new_file(const struct simulation *sim, struct git_arrival arrival)
 {
-	return memcpy(arena_new(r->arena, struct git_arrival), &arrival, sizeof(arrival));
+	return memcpy(arena_new(sim->arena, struct git_arrival), &arrival, sizeof(arrival));
 }
 
-static const struct str *keep_bytes(const struct simulation *r, const struct buf *bytes)
+static const struct str *keep_bytes(const struct simulation *sim, const struct buf *bytes)
 {
-	struct str *kept = arena_new(r->arena, struct str);
+	struct str *kept = arena_new(sim->arena, struct str);
 
-	*kept = str_copy(r->arena, buf_str(bytes));
+	*kept = str_copy(sim->arena, buf_str(bytes));
 	return kept;
 }
 
-static void arrive(struct simulation *r, const struct git_arrival *arrival)
+static void put_file(struct simulation *sim, const struct git_arrival *arrival)
 {
-	map_put(&r->files, str_of(arrival->path), (void *)arrival);
-	vec_push(r->arena, &r->news, arrival);
+	map_put(&sim->files, str_of(arrival->path), (void *)arrival);
+	vec_push(sim->arena, &sim->news, arrival);
 }
 
-int arrival_image(struct image *out, struct simulation *r, const struct git_arrival *arrival,
+int arrival_image(struct image *out, struct simulation *sim, const struct git_arrival *arrival,
 		  struct error *err)
 {
 	scoped(buf_free) struct buf bytes = { 0 };
-	int status = arrival->bytes ? 0 : version_read(&bytes, r->repo, &arrival->version, err);
+	int status = arrival->bytes ? 0 : version_read(&bytes, sim->repo, &arrival->version, err);
 
 	*out = (struct image){ arrival->version.kind, arrival->version.mode,
-			       arrival->bytes ? *arrival->bytes : *keep_bytes(r, &bytes) };
+			       arrival->bytes ? *arrival->bytes : *keep_bytes(sim, &bytes) };
 	return status;
 }
 
 /* The file as git would record it. What it cannot record counts as absent. */
-static struct git_arrival *local_file(const struct simulation *r, const char *path)
+static struct git_arrival *local_file(const struct simulation *sim, const char *path)
 {
 	scoped(buf_free) struct buf bytes = { 0 };
-	struct git_arrival *file = make(r, (struct git_arrival){ .path = path });
+	struct git_arrival *file = new_file(sim, (struct git_arrival){ .path = path });
 	struct file_info info;
 
-	if (r->local->read(r->local, path, &info, &bytes) < 0 ||
-	    (info.kind != FILE_REGULAR && info.kind != FILE_LINK))
+	file->unreadable = sim->local->read(sim->local, path, &info, &bytes) < 0;
+	if (file->unreadable || (info.kind != FILE_REGULAR && info.kind != FILE_LINK))
 		return file;
 	file->version.kind = info.kind;
-	file->version.mode = info.kind == FILE_LINK ? 0777 : info.mode & 0100 ? 0755 : 0644;
-	file->bytes = keep_bytes(r, &bytes);
+	file->version.mode = info.mode & 0100 ? 0755 : 0644;
+	if (info.kind == FILE_LINK)
+		file->version.mode = 0777;
+	file->bytes = keep_bytes(sim, &bytes);
 	return file;
 }
 
-static int committed_file(const struct git_arrival **out, const struct simulation *r,
+static int committed_file(const struct git_arrival **out, const struct simulation *sim,
 			  const char *tree, const char *path, struct error *err)
 {
-	struct git_arrival *file = make(r, (struct git_arrival){ .path = path, .commit = tree });
-	int status = tree_find(&file->version, r->repo, tree, to_work_tree(r, path), err);
+	struct git_arrival *file =
+		new_file(sim, (struct git_arrival){ .path = path, .commit = tree });
+	int status = tree_find(&file->version, sim->repo, tree, to_work_tree(sim, path), err);
 
 	if (status < 0 || !version_is_file(&file->version))
 		file->version = (struct version){ FILE_ABSENT, 0, NULL };
@@ -95,94 +98,103 @@ static bool is_checkout_of(const struct image *local, const struct image *commit
 	       at == committed->bytes.len;
 }
 
-static int discard_local(struct simulation *r, const char *tree, const char *path,
+static int discard_local(struct simulation *sim, const char *tree, const char *path,
 			 struct error *err)
 {
-	const char *tracked = to_work_tree(r, path);
+	const char *tracked = to_work_tree(sim, path);
 	const struct git_arrival *committed;
 	struct image theirs, ours;
 
-	if (!tracked || !to_workspace(r, tracked) || map_get(&r->files, str_of(path)))
+	if (!tracked || !to_workspace(sim, tracked) || map_get(&sim->files, str_of(path)))
 		return 0;
-	int status = committed_file(&committed, r, tree, path, err);
+	int status = committed_file(&committed, sim, tree, path, err);
 
-	if (status < 0 || !version_is_file(&committed->version) ||
-	    (status = arrival_image(&theirs, r, committed, err)) < 0 ||
-	    (status = arrival_image(&ours, r, local_file(r, path), err)) < 0)
-		return status == -EFBIG ? 0 : status;
-	if (!is_checkout_of(&ours, &theirs))
-		arrive(r, committed);
+	if (status < 0 || !version_is_file(&committed->version))
+		return status;
+	status = arrival_image(&theirs, sim, committed, err);
+	if (status == 0)
+		status = arrival_image(&ours, sim, local_file(sim, path), err);
+	if (status < 0 && status != -EFBIG)
+		return status;
+	/* Git also overwrites a file that cannot be compared here. */
+	if (status == -EFBIG || !is_checkout_of(&ours, &theirs))
+		put_file(sim, committed);
 	return 0;
 }
 
-static int lay(struct simulation *r, const char *base, const struct git_step *step,
+static int lay(struct simulation *sim, const char *base, const struct git_step *step,
 	       struct error *err)
 {
 	struct differences differences = { 0 };
-	bool removes = step->kind == STEP_CHECKOUT && !r->plan->only_adds;
-	int status = tree_compare(&differences, r->repo, base, step->theirs, r->arena, err);
+	bool removes = step->kind == STEP_CHECKOUT && !sim->plan->only_adds;
+	int status = tree_compare(&differences, sim->repo, base, step->theirs, sim->arena, err);
 
 	vec_each (it, &differences) {
-		const char *path = to_workspace(r, it->path);
-		const struct git_arrival *there = path ? map_get(&r->files, str_of(path)) : NULL;
+		const char *path = to_workspace(sim, it->path);
 
-		if (path && (removes || it->after.kind != FILE_ABSENT) &&
-		    !(there && version_eq(&there->version, &it->after)))
-			arrive(r, make(r, (struct git_arrival){ path, step->commit,
-								.version = it->after }));
+		if (!path || (!removes && it->after.kind == FILE_ABSENT))
+			continue;
+		const struct git_arrival *there = map_get(&sim->files, str_of(path));
+
+		if (!there || !version_eq(&there->version, &it->after))
+			put_file(sim, new_file(sim, (struct git_arrival){ path, step->commit,
+									  .version = it->after }));
 	}
 	return status;
 }
 
-static int check_out(struct simulation *r, const struct git_step *step,
+static int check_out(struct simulation *sim, const struct git_step *step,
 		     const struct strings *suspects, struct error *err)
 {
-	int status = lay(r, r->tree, step, err);
+	int status = lay(sim, sim->tree, step, err);
 
-	r->tree = step->theirs;
-	for (size_t i = 0; status == 0 && r->plan->discards && i < suspects->len; i++)
-		status = discard_local(r, r->tree, suspects->at[i], err);
+	sim->tree = step->theirs;
+	for (size_t i = 0; status == 0 && sim->plan->discards && i < suspects->len; i++)
+		status = discard_local(sim, sim->tree, suspects->at[i], err);
 	return status;
 }
 
-static void conflict(struct simulation *r, const struct git_arrival *ours,
+static void conflict(struct simulation *sim, const struct git_arrival *ours,
 		     const struct git_arrival *theirs)
 {
-	struct git_arrival *shown = make(r, theirs->version.kind == FILE_ABSENT ? *ours : *theirs);
+	struct git_arrival *shown =
+		new_file(sim, theirs->version.kind == FILE_ABSENT ? *ours : *theirs);
 
 	shown->conflicts = true;
-	arrive(r, shown);
+	put_file(sim, shown);
 }
 
-static int merge_images(struct simulation *r, const struct git_arrival *ours,
+static int merge_images(struct simulation *sim, const struct git_arrival *ours,
 			const struct git_arrival *theirs, const struct image images[3],
 			struct error *err)
 {
 	const struct image *base = &images[0], *our = &images[1], *their = &images[2];
 	scoped(buf_free) struct buf merged = { 0 };
 
-	if (is_checkout_of(our, base))
-		arrive(r, theirs);
-	if (is_checkout_of(our, base) || image_eq(our, their) || is_checkout_of(their, base))
+	if (is_checkout_of(our, base)) {
+		put_file(sim, theirs);
 		return 0;
-	int status = our->kind == FILE_REGULAR && their->kind == FILE_REGULAR
-			     ? lines_merge(&merged, base->bytes, our->bytes, their->bytes, err)
-			     : -EBUSY;
+	}
+	if (image_eq(our, their) || is_checkout_of(their, base))
+		return 0;
+	if (our->kind != FILE_REGULAR || their->kind != FILE_REGULAR)
+		return -EBUSY;
+	int status = lines_merge(&merged, base->bytes, our->bytes, their->bytes, err);
 
 	if (status < 0)
 		return status;
 	unsigned mode = our->mode == base->mode ? their->mode : our->mode;
 
-	arrive(r, make(r, (struct git_arrival){ .path = theirs->path,
-						.commit = theirs->commit,
-						.version = { FILE_REGULAR, mode, NULL },
-						.bytes = keep_bytes(r, &merged),
-						.ours = ours,
-						.theirs = theirs }));
+	put_file(sim, new_file(sim, (struct git_arrival){ .path = theirs->path,
+							  .commit = theirs->commit,
+							  .version = { FILE_REGULAR, mode, NULL },
+							  .bytes = keep_bytes(sim, &merged),
+							  .ours = ours,
+							  .theirs = theirs }));
 	return 0;
 }
 
-static int merge_file(struct simulation *r, const struct git_arrival *base,
+static int merge_file(struct simulation *sim, const struct git_arrival *base,
 		      const struct git_arrival *ours, const struct git_arrival *theirs,
 		      struct error *err)
 {
@@ -190,75 +202,82 @@ static int merge_file(struct simulation *r, const struct git_arrival *base,
 	struct image images[countof(sides)];
 	int status = 0;
 
+	if (ours->unreadable || theirs->unreadable) {
+		conflict(sim, ours, theirs);
+		return 0;
+	}
 	if (!ours->bytes && version_eq(&ours->version, &base->version)) {
-		arrive(r, theirs);
+		put_file(sim, theirs);
 		return 0;
 	}
 	if (!ours->bytes && version_eq(&ours->version, &theirs->version))
 		return 0;
 	for (size_t i = 0; status == 0 && i < countof(sides); i++)
-		status = arrival_image(&images[i], r, sides[i], err);
+		status = arrival_image(&images[i], sim, sides[i], err);
 	if (status == 0)
-		status = merge_images(r, ours, theirs, images, err);
+		status = merge_images(sim, ours, theirs, images, err);
 	if (status != -EBUSY && status != -EFBIG)
 		return status;
-	conflict(r, ours, theirs);
+	conflict(sim, ours, theirs);
 	return 0;
 }
 
-static int merge_difference(struct simulation *r, const struct git_step *step,
+static int merge_difference(struct simulation *sim, const struct git_step *step,
 			    const struct difference *difference, struct error *err)
 {
-	const char *path = to_workspace(r, difference->path);
+	const char *path = to_workspace(sim, difference->path);
 
 	if (!path)
 		return 0;
-	const struct git_arrival *ours = map_get(&r->files, str_of(path));
+	const struct git_arrival *ours = map_get(&sim->files, str_of(path));
 	int status = 0;
 
-	if (!ours && r->plan->on_local)
-		ours = local_file(r, path);
+	if (!ours && sim->plan->on_local)
+		ours = local_file(sim, path);
 	else if (!ours)
-		status = committed_file(&ours, r, r->tree, path, err);
+		status = committed_file(&ours, sim, sim->tree, path, err);
 	if (status < 0)
 		return status;
-	return merge_file(
-		r, &(struct git_arrival){ .version = difference->before }, ours,
-		make(r, (struct git_arrival){ path, step->commit, .version = difference->after }),
-		err);
+	return merge_file(sim, &(struct git_arrival){ .version = difference->before }, ours,
+			  new_file(sim, (struct git_arrival){ path, step->commit,
+							      .version = difference->after }),
+			  err);
 }
 
-int simulation_step(struct simulation *r, const struct git_step *step,
+int simulation_step(struct simulation *sim, const struct git_step *step,
 		    const struct strings *suspects, struct error *err)
 {
 	struct differences differences = { 0 };
 
-	r->news = (struct git_arrivals){ 0 };
+	sim->news = (struct git_arrivals){ 0 };
+	if (step->kind == STEP_UNKNOWN)
+		return repo_check(sim->repo, err);
 	if (step->kind == STEP_CHECKOUT)
-		return check_out(r, step, suspects, err);
+		return check_out(sim, step, suspects, err);
 	if (step->kind == STEP_LAY)
-		return lay(r, step->base, step, err);
-	int status = tree_compare(&differences, r->repo, step->base, step->theirs, r->arena, err);
+		return lay(sim, step->base, step, err);
+	int status =
+		tree_compare(&differences, sim->repo, step->base, step->theirs, sim->arena, err);
 
 	for (size_t i = 0; status == 0 && i < differences.len; i++)
-		status = merge_difference(r, step, &differences.at[i], err);
+		status = merge_difference(sim, step, &differences.at[i], err);
 	return status;
 }
 
-int simulation_carry(struct simulation *r, struct error *err)
+int simulation_carry(struct simulation *sim, struct error *err)
 {
 	struct git_arrivals changed = { 0 };
 	int status = 0;
 
-	r->news = (struct git_arrivals){ 0 };
-	map_each (slot, &r->files)
-		vec_push(r->arena, &changed, slot->value);
+	sim->news = (struct git_arrivals){ 0 };
+	map_each (slot, &sim->files)
+		vec_push(sim->arena, &changed, slot->value);
 	for (size_t i = 0; status == 0 && i < changed.len; i++) {
 		const struct git_arrival *base, *ours = changed.at[i];
 
-		status = committed_file(&base, r, r->plan->start, ours->path, err);
+		status = committed_file(&base, sim, sim->plan->start, ours->path, err);
 		if (status == 0 && version_is_file(&base->version))
-			status = merge_file(r, base, ours, local_file(r, ours->path), err);
+			status = merge_file(sim, base, ours, local_file(sim, ours->path), err);
 	}
 	return status;
 }

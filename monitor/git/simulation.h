@@ -18,6 +18,7 @@ struct git_arrival {
 	struct version version;
 	const struct str *bytes; /* Set if it is no object: a merge's result, or a local file. */
 	bool conflicts;		 /* The version is then that of one side. */
+	bool unreadable;	 /* It is a local file, of which nothing is known. */
 	const struct git_arrival *ours, *theirs; /* Set if it is a clean merge of these. */
 };
 

@@ -41,10 +41,8 @@ static int load_oid(git_tree **out, struct repo *repo, const git_oid *id, struct
 
 	if (status == 0)
 		status = git_object_peel(&tree, named, GIT_OBJECT_TREE);
-	if (status < 0) {
-		library_error(err, status, "read the tree %s", repo_id(repo, id));
-		return -EIO;
-	}
+	if (status < 0)
+		return library_error(err, GIT_ERROR, "read the tree %s", repo_id(repo, id));
 	if (!is_well_formed((git_tree *)tree)) {
 		git_object_free(tree);
 		return error_say(err, EINVAL, "the tree %s has a name twice or out of order",
@@ -83,7 +81,9 @@ static struct version version_of(struct repo *repo, const git_tree_entry *entry)
 		return version;
 	git_filemode_t mode = git_tree_entry_filemode(entry);
 
-	version.mode = mode == GIT_FILEMODE_BLOB ? 0644 : mode == GIT_FILEMODE_LINK ? 0777 : 0755;
+	version.mode = mode == GIT_FILEMODE_BLOB ? 0644 : 0755;
+	if (mode == GIT_FILEMODE_LINK)
+		version.mode = 0777;
 	if (mode != GIT_FILEMODE_COMMIT)
 		version.id = repo_id(repo, git_tree_entry_id(entry));
 	return version;
@@ -227,8 +227,9 @@ static int compare_folders(struct comparison *comparison, const char *path, cons
 	git_tree *older = NULL, *newer = NULL;
 	int status = load_tree(&older, comparison->repo, before, comparison->err);
 
-	if (status < 0 ||
-	    (status = load_tree(&newer, comparison->repo, after, comparison->err)) < 0)
+	if (status == 0)
+		status = load_tree(&newer, comparison->repo, after, comparison->err);
+	if (status < 0)
 		return status;
 	if (++comparison->depth > TREE_MAX_DEPTH)
 		return error_say(comparison->err, E2BIG, "a tree is deeper than the limit of %d",
@@ -303,8 +304,9 @@ static int source_list(struct source *source, const char *path, source_visit *vi
 				 "a tree has a path that is too long");
 	int status = tree_find(&version, self->repo, self->tree, path, &self->failure);
 
-	if (status < 0 ||
-	    (status = load_tree(&folder, self->repo, folder_id(&version), &self->failure)) < 0)
+	if (status == 0)
+		status = load_tree(&folder, self->repo, folder_id(&version), &self->failure);
+	if (status < 0)
 		return status;
 	if (version.kind != FILE_FOLDER)
 		return version.kind == FILE_ABSENT ? -ENOENT : -ENOTDIR;

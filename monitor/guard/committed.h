@@ -1,16 +1,26 @@
-/* committed.h: how pending changes stand to what git has committed. */
+/* committed.h: how pending changes stand to what git records, commits and pushes. */
 #ifndef GUARD_COMMITTED_H
 #define GUARD_COMMITTED_H
 
-#include "guard/incoming.h"
+#include "git/command.h"
+#include "git/repo.h"
+#include "quarantine/workspace.h"
+
+/*
+ * Appends the held changes to tracked files that the command takes from the work tree. words
+ * have any alias expanded. It asks the real git, so nothing else may be in the command's way.
+ */
+must_check int records_held(struct changes *out, struct workspace *workspace,
+			    const struct git_command *git, const struct strings *words,
+			    struct arena *arena, struct error *err);
 
 /*
  * Appends the pending flagged changes (remote, instructs) that "git push ARGS" would carry.
- * A repository that cannot be read gives none.
+ * A repository in a format that libgit2 cannot read gives none.
  */
-void committed_in_push(struct changes *out, struct workspace *workspace,
-		       const struct git_place *place, const struct strings *args,
-		       struct arena *arena);
+must_check int committed_in_push(struct changes *out, struct workspace *workspace,
+				 const struct git_place *place, const struct strings *args,
+				 struct arena *arena, struct error *err);
 
 /*
  * For a held change, returns a sentence about what a git that was not guarded has done with its

@@ -1,13 +1,19 @@
 #include "os/child.h"
 
+#include "base/clock.h"
 #include "base/io.h"
 
+#include <poll.h>
 #include <signal.h>
 #include <spawn.h>
-#include <stdint.h>
 #include <stdio.h>
 #include <sys/prctl.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
+
+enum {
+	OUTPUT_SECONDS = 10
+};
 
 char **program_words(const struct strings *argv, struct arena *arena)
 {
@@ -31,7 +37,7 @@ int program_exec(const char *program, const struct strings *argv)
 }
 
 /* Takes a signal's default action, whatever this process has inherited or blocked. */
-static void suffer(int number)
+static void raise_default(int number)
 {
 	sigset_t only, mask;
 
@@ -69,7 +75,7 @@ static int supervise(pid_t child, const sigset_t *all)
 		if (changed > 0 && !WIFSTOPPED(status))
 			return status;
 		if (changed > 0)
-			suffer(WSTOPSIG(status));
+			raise_default(WSTOPSIG(status));
 		else if (sigwaitinfo(all, &info) > 0 && needs_passing(&info, child))
 			kill(child, info.si_signo);
 	}
@@ -110,46 +116,102 @@ int child_mirror(int ended)
 	/* A second core file would replace the tool's. */
 	prctl(PR_SET_DUMPABLE, 0);
 	fflush(NULL);
-	suffer(WTERMSIG(ended));
+	raise_default(WTERMSIG(ended));
 	return 128 + WTERMSIG(ended);
 }
 
-static pid_t spawn_into(int output, const char *program, char **words)
+int child_watch(pid_t child)
 {
-	posix_spawn_file_actions_t actions;
-	pid_t child = -1;
+	long fd = syscall(SYS_pidfd_open, child, 0);
 
-	if (posix_spawn_file_actions_init(&actions) != 0)
-		return -1;
-	if (posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO) != 0 ||
-	    posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0) !=
-		    0 ||
-	    posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, "/dev/null", O_WRONLY, 0) !=
-		    0 ||
-	    posix_spawn(&child, program, &actions, NULL, words, environ) != 0)
-		child = -1;
-	posix_spawn_file_actions_destroy(&actions);
-	return child;
+	return fd < 0 ? -errno : (int)fd;
 }
 
-bool child_output(struct buf *out, const char *program, const struct strings *argv)
+/* Returns 0 or a positive errno, as posix_spawn does. */
+static int spawn_into(pid_t *child, int output, char **words)
+{
+	posix_spawn_file_actions_t actions;
+	int code = posix_spawn_file_actions_init(&actions);
+
+	if (code)
+		return code;
+	code = posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO);
+	if (!code)
+		code = posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null",
+							O_RDONLY, 0);
+	if (!code)
+		code = posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, "/dev/null",
+							O_WRONLY, 0);
+	if (!code)
+		code = posix_spawn(child, words[0], &actions, NULL, words, environ);
+	posix_spawn_file_actions_destroy(&actions);
+	return code;
+}
+
+static int await_readable(int fd, int64_t deadline)
+{
+	for (;;) {
+		int64_t left = (deadline - clock_steady()) / MILLISECOND;
+		struct pollfd wanted = { .fd = fd, .events = POLLIN };
+		int ready = left > 0 ? poll(&wanted, 1, (int)left) : 0;
+
+		if (ready >= 0)
+			return ready ? 0 : -ETIMEDOUT;
+		if (errno != EINTR)
+			return -errno;
+	}
+}
+
+/* Reads until the output ends, and then waits for the child to end too. */
+static int collect(struct buf *out, int output, pid_t child)
+{
+	int64_t deadline = clock_steady() + OUTPUT_SECONDS * SECOND;
+	scoped(drop_fd) int end = child_watch(child);
+	char block[65536];
+
+	for (ssize_t len = 1; len > 0; buf_add(out, block, (size_t)len)) {
+		int status = await_readable(output, deadline);
+
+		if (status < 0)
+			return status;
+		len = TEMP_FAILURE_RETRY(read(output, block, sizeof(block)));
+		if (len < 0)
+			return -errno;
+	}
+	return end < 0 ? end : await_readable(end, deadline);
+}
+
+int child_output(struct buf *out, const char *program, const struct strings *argv,
+		 struct error *err)
 {
 	scoped(arena_free) struct arena arena = { 0 };
 	char **words = program_words(argv, &arena);
 	int ends[2], ended = -1;
+	pid_t child = -1;
 
 	if (pipe2(ends, O_CLOEXEC) < 0)
-		return false;
+		return error_set(err, errno, "cannot run %s", program);
 	words[0] = arena_strdup(&arena, program);
 	sighandler_t inherited = signal(SIGCHLD, SIG_DFL);
-	pid_t child = spawn_into(ends[1], program, words);
+	int status = -spawn_into(&child, ends[1], words);
 
 	close(ends[1]);
-	int status = io_read(out, ends[0], SIZE_MAX);
-
-	close(ends[0]);
-	if (child > 0)
+	if (status == 0) {
+		status = collect(out, ends[0], child);
+		if (status < 0)
+			kill(child, SIGKILL);
 		TEMP_FAILURE_RETRY(waitpid(child, &ended, 0));
+	}
+	close(ends[0]);
 	signal(SIGCHLD, inherited);
-	return status == 0 && ended == 0;
+	if (status == -ETIMEDOUT)
+		return error_say(err, ETIMEDOUT, "%s did not answer within %d seconds", program,
+				 OUTPUT_SECONDS);
+	if (status < 0)
+		return error_set(err, -status, "cannot run %s", program);
+	if (WIFSIGNALED(ended))
+		return error_say(err, EIO, "%s was ended by signal %d", program, WTERMSIG(ended));
+	if (ended != 0)
+		return error_say(err, EIO, "%s failed with status %d", program, WEXITSTATUS(ended));
+	return 0;
 }

@@ -5,6 +5,8 @@
 #include "base/buf.h"
 #include "base/error.h"
 
+#include <sys/types.h>
+
 /* As in a shell. */
 enum {
 	STATUS_CANNOT_RUN = 126,
@@ -31,7 +33,14 @@ int child_run(int *ended, const char *program, const struct strings *argv, struc
 /* Returns the exit status in a wait status. For a death by a signal, dies by the same one. */
 int child_mirror(int ended);
 
-/* Appends what a program prints, with no input and no errors shown. False if it fails. */
-bool child_output(struct buf *out, const char *program, const struct strings *argv);
+/*
+ * Appends what a program prints, with no input and no errors shown. Fails unless it exits with 0
+ * within ten seconds, after which it is killed.
+ */
+must_check int child_output(struct buf *out, const char *program, const struct strings *argv,
+			    struct error *err);
+
+/* A descriptor that becomes readable when the process ends, or a negative errno. */
+int child_watch(pid_t child);
 
 #endif
