@@ -7,7 +7,7 @@
  */
 #include "base/text.h"
 #include "cli/commands.h"
-#include "cli/protocol.h"
+#include "integrate/protocol.h"
 #include "report/forms.h"
 #include "sandbox/loadout.h"
 
@@ -99,9 +99,10 @@ static void offer_agents(struct context *cx)
 {
 	struct protocols all = { 0 };
 
-	protocols_load(&all, cx);
+	if (dirs_find_packs(&cx->dirs, &cx->arena, &cx->err) == 0)
+		protocols_load(&all, &cx->dirs, &cx->arena, &cx->err);
 	vec_each (protocol, &all)
-		offer(cx, protocol->name, member_text(protocol->root, "/title", &cx->arena));
+		offer(cx, protocol->name, protocol_text(protocol, "/title"));
 }
 
 static bool names_file(const char *placeholder)

@@ -1,61 +1,19 @@
-/* setup.c: `hostgate setup`: plans, shows, asks, and then carries out or undoes the steps. */
-#include "cli/setup.h"
-
+#include "integrate/setup.h"
 #include "base/path.h"
 #include "cli/commands.h"
-#include "cli/place.h"
 #include "report/terminal.h"
-
-static const struct setup_step *const steps[] = {
-	&shims_step, &shell_step,  &session_step, &service_step,
-	&vim_step,   &vscode_step, &agents_step,
-};
-
-static int find_places(struct setup *setup)
-{
-	struct context *cx = setup->cx;
-	int status = dirs_find(&cx->dirs, &cx->arena, &cx->err);
-
-	if (status != 0 || (status = place_home(cx, &setup->home)) != 0)
-		return status;
-	setup->config_home = path_dir(&cx->arena, cx->dirs.config);
-
-	const char *const places[] = { cx->dirs.state, cx->dirs.bin, cx->dirs.config, setup->home };
-
-	for (size_t i = 0; i < countof(places); i++)
-		if (strpbrk(places[i], ":\n\r"))
-			return error_say(&cx->err, EINVAL,
-					 "%s has a colon or a line break, which PATH cannot hold",
-					 places[i]);
-	return 0;
-}
-
-static int plan(struct setup *setup)
-{
-	int status = find_places(setup);
-
-	if (status == 0)
-		status = record_load(setup);
-	for (size_t i = 0; status == 0 && i < countof(steps); i++)
-		status = steps[i]->plan(setup);
-	/* An earlier run may have had other shells, variables or steps. */
-	vec_each (record, &setup->undo_records)
-		if (setup->undo && record->kind != EDIT_FOLDER)
-			setup_want(setup, record->kind, record->path, NULL, NULL);
-	return status;
-}
 
 static const char *verb(const struct setup *setup, const struct setup_edit *edit)
 {
-	if (edit->need == NEED_REMOVE)
-		return "Remove";
-	if (edit->kind == EDIT_SETTINGS && edit->need == NEED_UPDATE)
+	if (edit->need != NEED_UPDATE)
+		return edit->need == NEED_REMOVE ? "Remove" : "Create";
+	if (edit->kind == EDIT_SETTINGS)
 		return setup->undo ? "Take hostgate's settings out of" : "Change settings in";
-	if (edit->kind == EDIT_HOOKS && edit->need == NEED_UPDATE)
+	if (edit->kind == EDIT_HOOKS)
 		return setup->undo ? "Take hostgate's hooks out of" : "Add hooks to";
-	if (edit->kind != EDIT_LINE || edit->need == NEED_CREATE)
-		return edit->need == NEED_CREATE ? "Create" : "Update";
-	return setup->undo ? "Take hostgate's line out of" : "Add a line to";
+	if (edit->kind == EDIT_LINE)
+		return setup->undo ? "Take hostgate's line out of" : "Add a line to";
+	return "Update";
 }
 
 static void show_edit(const struct screen *screen, const struct setup *setup,
@@ -64,7 +22,7 @@ static void show_edit(const struct screen *screen, const struct setup *setup,
 	const char *relative = path_within(edit->path, setup->home);
 	const char *path = relative ? path_join(setup->arena, "~", relative) : edit->path;
 
-	if (edit->need == NEED_SPARE)
+	if (edit->need == NEED_LEAVE)
 		screen_say(screen, "  Leave %s, which has edits of yours", path);
 	else if (edit->need == NEED_BLOCKED)
 		screen_say(screen, "  Skip %s: %s", path, edit->cause);
@@ -83,7 +41,8 @@ static bool show_plan(const struct screen *screen, const struct setup *setup)
 	bool changes = setup->actions.len > 0;
 
 	vec_each (edit, &setup->edits)
-		changes |= edit->need != NEED_NOTHING && edit->need != NEED_SPARE;
+		if (edit->need != NEED_NOTHING && edit->need != NEED_LEAVE)
+			changes = true;
 	if (changes)
 		screen_say(screen, "This will:");
 	else
@@ -105,61 +64,48 @@ static bool show_plan(const struct screen *screen, const struct setup *setup)
 	return changes;
 }
 
-/* One failure must not keep the person from the rest, least of all in an undo. */
-static size_t count_failure(const struct setup *setup, int status)
+static bool is_agreed(const struct context *cx)
 {
-	fflush(stdout);
-	if (status < 0)
-		complain("%s", setup->cx->err.text);
-	return status < 0;
-}
-
-static int carry_out(struct setup *setup)
-{
-	size_t failures = 0, stuck = 0;
-
-	for (size_t i = 0; i < countof(steps); i++)
-		if (steps[i]->before)
-			failures += count_failure(setup, steps[i]->before(setup));
-	vec_each (edit, &setup->edits)
-		stuck += count_failure(setup, setup_apply(setup, edit));
-	for (size_t i = 0; i < countof(steps); i++)
-		if (steps[i]->after)
-			failures += count_failure(setup, steps[i]->after(setup));
-	/* The record stays while another try could need it. */
-	if (setup->undo && !stuck)
-		failures += count_failure(setup, record_remove(setup));
-	if (failures + stuck)
-		return error_say(
-			&setup->cx->err, EIO,
-			"all else is done. Mend that and run this again, or do it by hand");
-	return 0;
+	if (cli_flag(cx, "yes") || !cli_interactive())
+		return true;
+	return terminal_ask("Go ahead?", (const char *[]){ "yes", "no", NULL }) == 'y';
 }
 
 static int run(struct context *cx, int argc, char **argv)
 {
-	struct setup setup = { .cx = cx, .arena = &cx->arena, .undo = cli_flag(cx, "undo") };
+	bool undo = cli_flag(cx, "undo"), dry_run = cli_flag(cx, "dry-run");
+	int status = undo ? dirs_find(&cx->dirs, &cx->arena, &cx->err) : cli_policy(cx);
+	struct setup setup = { .undo = undo,
+			       .dirs = &cx->dirs,
+			       .policy = cx->policy,
+			       .arena = &cx->arena,
+			       .err = &cx->err };
 	struct screen screen = screen_for(stdout);
-	int status = plan(&setup);
 
 	(void)argc, (void)argv;
-	if (status < 0)
+	if (status == 0)
+		status = setup_plan(&setup);
+	if (status != 0)
 		return status;
 	bool changes = show_plan(&screen, &setup);
 
-	if (cli_flag(cx, "dry-run") ||
-	    (changes && !cli_flag(cx, "yes") && cli_interactive() &&
-	     terminal_ask("Go ahead?", (const char *[]){ "yes", "no", NULL }) != 'y')) {
+	if (dry_run || (changes && !is_agreed(cx))) {
 		screen_say(&screen, "Nothing was changed.");
-		return cli_flag(cx, "dry-run") ? EXIT_FINE : EXIT_PENDING;
+		return dry_run ? EXIT_FINE : EXIT_PENDING;
 	}
-	status = carry_out(&setup);
-	if (status == 0 && changes)
-		screen_say(&screen,
-			   setup.undo ? "Done. Approvals and quarantine are kept." : "Done.");
+	setup_apply(&setup);
+	fflush(stdout);
+	vec_each (failure, &setup.failures)
+		complain("%s", *failure);
+	if (changes && !setup.failures.len)
+		screen_say(&screen, undo ? "Done. Approvals and quarantine are kept." : "Done.");
 	vec_each (advice, &setup.advice)
 		screen_say(&screen, "%s", *advice);
-	return status;
+	if (setup.failures.len)
+		return error_say(
+			&cx->err, EIO,
+			"all else is done. Mend that and run this again, or do it by hand");
+	return EXIT_FINE;
 }
 
 static const struct cli_option options[] = {

@@ -1,10 +1,9 @@
-#include "cli/protocol.h"
+#include "integrate/protocol.h"
 
 #include "base/io.h"
 #include "base/path.h"
+#include "formats/config.h"
 #include "formats/format.h"
-
-#include <dirent.h>
 
 #define ENDING ".yaml"
 
@@ -28,11 +27,6 @@ static const char *text_of(const struct node *node)
 	return node && node_is_scalar(node) && node->type != NODE_NULL ? node->text.data : NULL;
 }
 
-const char *member_text(const struct node *root, const char *pointer, struct arena *arena)
-{
-	return text_of(member_at(root, pointer, arena));
-}
-
 struct strings member_texts(const struct node *root, const char *pointer, struct arena *arena)
 {
 	const struct node *member = member_at(root, pointer, arena);
@@ -45,6 +39,16 @@ struct strings member_texts(const struct node *root, const char *pointer, struct
 			if (text_of(item))
 				vec_push(arena, &texts, text_of(item));
 	return texts;
+}
+
+const char *protocol_text(const struct protocol *protocol, const char *pointer)
+{
+	return text_of(member_at(protocol->root, pointer, protocol->arena));
+}
+
+struct strings protocol_texts(const struct protocol *protocol, const char *pointer)
+{
+	return member_texts(protocol->root, pointer, protocol->arena);
 }
 
 static struct node *filled_copy(const struct node *node, const char *const *fills,
@@ -64,25 +68,26 @@ static struct node *filled_copy(const struct node *node, const char *const *fill
 }
 
 const char *protocol_fill(const struct protocol *protocol, const char *pointer,
-			  const char *const *fills, struct arena *arena)
+			  const char *const *fills)
 {
 	scoped(buf_free) struct buf text = { 0 };
+	struct arena *arena = protocol->arena;
 
 	node_render(&text, filled_copy(member_at(protocol->root, pointer, arena), fills, arena));
 	return arena_printf(arena, "%s\n", buf_str(&text).data);
 }
 
-static int check(const struct node *root, struct arena *arena, struct error *err)
+static int check(const struct protocol *protocol, struct error *err)
 {
 	static const char *const texts[] = { "/title", "/folder", "/file" };
 	static const char *const maps[] = { "/settings", "/input", "/before/reply",
 					    "/after/reply" };
 
 	for (size_t i = 0; i < countof(texts); i++)
-		if (!member_text(root, texts[i], arena))
+		if (!protocol_text(protocol, texts[i]))
 			return error_say(err, EINVAL, "%s is missing", texts[i]);
 	for (size_t i = 0; i < countof(maps); i++) {
-		const struct node *member = member_at(root, maps[i], arena);
+		const struct node *member = member_at(protocol->root, maps[i], protocol->arena);
 
 		if (!member || member->type != NODE_MAP)
 			return error_say(err, EINVAL, "%s has to be a map", maps[i]);
@@ -90,46 +95,55 @@ static int check(const struct node *root, struct arena *arena, struct error *err
 	return 0;
 }
 
-static int load(struct protocols *out, struct context *cx, const char *path)
+static int load(struct protocols *out, const char *path, struct arena *arena, struct error *err)
 {
 	scoped(buf_free) struct buf text = { 0 };
 	const char *name = path_base(path);
-	struct node *root;
-	int status = io_load(&text, path, MAX_PROTOCOL, &cx->err);
+	struct protocol protocol = { arena_copy(arena, name, strlen(name) - strlen(ENDING)), NULL,
+				     arena };
+	int status = io_load(&text, path, MAX_PROTOCOL, err);
 
 	if (status < 0)
 		return status;
-	status =
-		yaml_read_unique(&root, str_copy(&cx->arena, buf_str(&text)), &cx->arena, &cx->err);
-	if (status < 0 || (status = check(root, &cx->arena, &cx->err)) < 0)
-		return error_wrap(&cx->err, status, "%s", path);
-	name = arena_copy(&cx->arena, name, strlen(name) - strlen(ENDING));
-	vec_push(&cx->arena, out, (struct protocol){ name, root });
+	status = yaml_read_unique(&protocol.root, str_copy(arena, buf_str(&text)), arena, err);
+	if (status == 0)
+		status = check(&protocol, err);
+	if (status < 0)
+		return error_wrap(err, status, "%s", path);
+	vec_push(arena, out, protocol);
 	return 0;
 }
 
-static int is_protocol(const struct dirent *item)
+int protocols_load(struct protocols *out, const struct dirs *dirs, struct arena *arena,
+		   struct error *err)
 {
-	return glob_name("[a-z]*" ENDING, item->d_name);
+	struct strings paths = { 0 };
+	int status = 0;
+
+	config_glob_in(&paths, dirs->data, "/hooks/agents/[a-z]*" ENDING, arena);
+	if (!paths.len)
+		return error_set(err, ENOENT, "cannot read %s/hooks/agents", dirs->data);
+	for (size_t i = 0; status == 0 && i < paths.len; i++)
+		status = load(out, paths.at[i], arena, err);
+	return status;
 }
 
-int protocols_load(struct protocols *out, struct context *cx)
+int protocol_find(struct protocol *out, const char *name, const struct dirs *dirs,
+		  struct arena *arena, struct error *err)
 {
-	struct dirent **names;
-	int status = dirs_find_packs(&cx->dirs, &cx->arena, &cx->err);
+	struct protocols all = { 0 };
+	const char *names = "";
+	int status = protocols_load(&all, dirs, arena, err);
 
 	if (status < 0)
 		return status;
-	const char *folder = path_join(&cx->arena, cx->dirs.data, "hooks/agents");
-	int count = scandir(folder, &names, is_protocol, alphasort);
+	vec_each (protocol, &all) {
+		struct strings programs = protocol_texts(protocol, "/programs");
 
-	if (count < 0)
-		return error_set(&cx->err, errno, "cannot read %s", folder);
-	for (int i = 0; i < count; i++) {
-		if (status == 0)
-			status = load(out, cx, path_join(&cx->arena, folder, names[i]->d_name));
-		free(names[i]);
+		*out = *protocol;
+		if (streq(protocol->name, name) || strings_has(&programs, name))
+			return 0;
+		names = arena_printf(arena, "%s%s%s", names, *names ? ", " : "", protocol->name);
 	}
-	free((void *)names);
-	return status;
+	return error_say(err, EINVAL, "there is no agent '%s'. There are: %s", name, names);
 }

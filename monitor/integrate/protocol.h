@@ -1,0 +1,40 @@
+/* protocol.h: each agent's hook protocol, from hooks/agents. docs/agents.md has the format. */
+#ifndef INTEGRATE_PROTOCOL_H
+#define INTEGRATE_PROTOCOL_H
+
+#include "base/dirs.h"
+#include "formats/node.h"
+
+struct protocol {
+	const char *name; /* The file's, without its ending. */
+	struct node *root;
+	struct arena *arena; /* Has the above, and all that is looked up in it. */
+};
+
+struct protocols {
+	VEC(struct protocol);
+};
+
+/* Appends all that are shipped, by name. */
+int protocols_load(struct protocols *out, const struct dirs *dirs, struct arena *arena,
+		   struct error *err);
+/* Loads that of an agent, by its name or by that of one of its programs. */
+must_check int protocol_find(struct protocol *out, const char *name, const struct dirs *dirs,
+			     struct arena *arena, struct error *err);
+
+/* Each of these goes by a JSON Pointer. This one gives NULL for anything but a scalar's text. */
+const char *protocol_text(const struct protocol *protocol, const char *pointer);
+/* The text of a scalar, or of each scalar in a list. */
+struct strings protocol_texts(const struct protocol *protocol, const char *pointer);
+/*
+ * A member as indented JSON, with a final newline. fills has placeholders and their values in
+ * turn, and ends with NULL. A placeholder stands for a whole string.
+ */
+const char *protocol_fill(const struct protocol *protocol, const char *pointer,
+			  const char *const *fills);
+
+/* The same, in any tree. */
+const struct node *member_at(const struct node *root, const char *pointer, struct arena *arena);
+struct strings member_texts(const struct node *root, const char *pointer, struct arena *arena);
+
+#endif
