@@ -1,9 +1,9 @@
 /* rules.c: `hostgate rules`: the policy in force, and checking a pack. */
 #include "base/text.h"
 #include "cli/commands.h"
-#include "cli/lint.h"
 #include "report/json.h"
 #include "report/screen.h"
+#include "scan/lint.h"
 
 static const char *const tiers[] = { "shipped", "administrator", "person" };
 
@@ -138,15 +138,6 @@ static int list(struct context *cx)
 	return EXIT_FINE;
 }
 
-static void json_findings(struct json *json, const char *name, const struct lint *lint, bool errors)
-{
-	json_open(json, name, '[');
-	vec_each (finding, &lint->findings)
-		if (finding->error == errors)
-			json_string(json, NULL, finding->text);
-	json_close(json, ']');
-}
-
 static void report_json(const struct lint *lint)
 {
 	struct json json = json_begin(stdout);
@@ -154,33 +145,23 @@ static void report_json(const struct lint *lint)
 	json_number(&json, "packs", (int64_t)lint->packs);
 	json_number(&json, "rules", (int64_t)lint->rules);
 	json_number(&json, "examples", (int64_t)lint->examples);
-	json_findings(&json, "errors", lint, true);
-	json_findings(&json, "warnings", lint, false);
+	json_strings(&json, "errors", &lint->errors);
+	json_strings(&json, "warnings", &lint->warnings);
 	json_end(&json);
 }
 
 static void report_text(const struct lint *lint)
 {
-	size_t warnings = lint->findings.len - lint->errors;
+	size_t errors = lint->errors.len, warnings = lint->warnings.len;
 
-	vec_each (finding, &lint->findings)
-		fprintf(stderr, "%s: %s\n", finding->error ? "error" : "warning",
-			text_safe(lint->arena, finding->text));
+	vec_each (text, &lint->errors)
+		fprintf(stderr, "error: %s\n", text_safe(lint->arena, *text));
+	vec_each (text, &lint->warnings)
+		fprintf(stderr, "warning: %s\n", text_safe(lint->arena, *text));
 	printf("Checked %zu rule%s and %zu example%s in %zu pack%s: %zu error%s, %zu warning%s.\n",
 	       lint->rules, plural(lint->rules), lint->examples, plural(lint->examples),
-	       lint->packs, plural(lint->packs), lint->errors, plural(lint->errors), warnings,
+	       lint->packs, plural(lint->packs), errors, plural(errors), warnings,
 	       plural(warnings));
-}
-
-static void lint_file(struct lint *lint, const struct dirs *dirs, const char *file)
-{
-	scoped(drop_policy) struct policy *policy = NULL;
-	struct error err;
-
-	if (policy_load(&policy, dirs, file, &err) < 0)
-		lint_add(lint, true, err.text);
-	else
-		lint_policy(lint, policy, file);
 }
 
 static int lint_files(struct context *cx, int count, char **files)
@@ -191,14 +172,14 @@ static int lint_files(struct context *cx, int count, char **files)
 	if (status < 0)
 		return status;
 	if (count == 0)
-		lint_file(&lint, &cx->dirs, NULL);
+		lint_pack(&lint, &cx->dirs, NULL);
 	for (int i = 0; i < count; i++)
-		lint_file(&lint, &cx->dirs, files[i]);
+		lint_pack(&lint, &cx->dirs, files[i]);
 	if (cli_flag(cx, "json"))
 		report_json(&lint);
 	else
 		report_text(&lint);
-	return lint.errors ? EXIT_ERROR : EXIT_FINE;
+	return lint.errors.len ? EXIT_ERROR : EXIT_FINE;
 }
 
 static int run(struct context *cx, int argc, char **argv)
