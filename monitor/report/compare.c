@@ -1,14 +1,20 @@
 /*
+ * compare.c: finding the changes between two trees, and then the line that stands for each.
+ *
  * One scan serves both sides. It walks the base, since any file there may call one that has
  * changed, and remembers what it found. Then its source is switched to the head and it is told
  * which paths differ, as the watcher's is after a checkout, so it reads only those again.
+ * The scan's callbacks cannot fail, so a failure is kept in the tree source until the end.
  */
 #include "report/compare.h"
 
+#include "base/path.h"
 #include "git/lines.h"
-#include "report/place.h"
 #include "scan/overlay.h"
 #include "scan/scan.h"
+
+#include <assert.h>
+#include <sys/param.h>
 
 struct comparer {
 	struct approvals approvals;
@@ -17,7 +23,7 @@ struct comparer {
 	struct overlay overlay; /* Empty, until it shows the changed files over the target. */
 	struct tree_changes changes;
 	struct scan *scan;
-	bool trusting;	    /* What the scan finds now is known from then on. */
+	bool learning;	    /* What the scan finds now is known from then on. */
 	struct map known;   /* Every path, key and digest that the base has. */
 	struct map by_name; /* From a path and key to the base's entry. */
 	struct entries base;
@@ -47,17 +53,16 @@ static struct str name_of(const struct entry *entry, bool with_digest, struct ar
  * The base's entries stand in for approvals. What is new is not called unapproved, since the
  * scan would then take it for quarantined, and the question is what runs once it is merged.
  */
-static enum approval_status verdict(struct approvals *approvals, const struct entry *entry)
+static enum approval_status look_up(struct approvals *approvals, const struct entry *entry)
 {
 	struct comparer *self = (struct comparer *)approvals;
 	struct str name = name_of(entry, true, self->arena);
 
-	if (self->trusting)
+	if (self->learning)
 		map_put(&self->known, name, self);
 	return map_get(&self->known, name) ? APPROVAL_GIVEN : APPROVAL_REPLACED;
 }
 
-/* A failure is kept in the source, and ends the comparison. */
 static struct version version_in(struct comparer *self, const char *tree, const char *path)
 {
 	struct version version;
@@ -105,9 +110,9 @@ static void remember(struct comparer *self, const struct entry *entry)
 
 static void scan_base(struct comparer *self)
 {
-	self->trusting = true;
 	struct strings changed = { 0 };
 
+	self->learning = true;
 	vec_each (file, &self->changes.files)
 		vec_push(self->arena, &changed, file->path);
 	scan_walk_for(self->scan, &changed);
@@ -125,9 +130,9 @@ static void touch(struct comparer *self, const struct tree_changes *changes)
 		scan_touch(self->scan, file->path);
 }
 
-static const struct entries *scan_again(struct comparer *self, const char *tree, bool trusting)
+static const struct entries *scan_again(struct comparer *self, const char *tree, bool learning)
 {
-	self->trusting = trusting;
+	self->learning = learning;
 	self->source.tree = tree;
 	touch(self, &self->changes);
 	scan_reconsider(self->scan);
@@ -163,39 +168,40 @@ static void find_change(struct comparer *self, const struct entry *entry)
 	struct version before = version_in(self, range->base, entry->path);
 	struct version after = version_in(self, range->head, entry->path);
 	struct delta delta = delta_of(self, entry);
+	bool existed = old || (!*entry->key && version_is_file(&before));
 
 	delta.unchanged = known || version_eq(&before, &after);
-	if (!delta.unchanged && (old || (!*entry->key && version_is_file(&before))))
+	if (!delta.unchanged && existed) {
 		delta.change.kind = CHANGE_MODIFIED;
-	delta.change.before = old && !delta.unchanged ? old->value : NULL;
+		delta.change.before = old ? old->value : NULL;
+	}
 	delta.change.after = copy(self, entry->value);
 	vec_push(self->arena, &self->out->deltas, delta);
 }
 
 /* A file that goes from being read by key to being judged whole, or back, has lost nothing. */
-static bool is_judged_otherwise(const struct scanned_file *subject, const struct entry *old)
+static bool is_judged_otherwise(const struct scanned_file *file, const struct entry *old)
 {
-	if (!subject || subject->absent)
+	if (!file || file->absent)
 		return false;
 	if (*old->key)
-		return subject->entries.len == 1 && !*subject->entries.at[0]->key;
-	return subject->rule && subject->rule->format;
+		return file->entries.len == 1 && !*file->entries.at[0]->key;
+	return file->rule && file->rule->format;
 }
 
 static void find_deletion(struct comparer *self, const struct entry *old)
 {
 	const struct range *range = self->out->range;
-	const struct scanned_file *subject = scan_file(self->scan, old->path);
+	const struct scanned_file *file = scan_file(self->scan, old->path);
 
 	if (!old->removal || scan_find(self->scan, old->path, old->key) ||
-	    is_judged_otherwise(subject, old))
+	    is_judged_otherwise(file, old))
 		return;
 	struct version before = version_in(self, range->base, old->path);
 	struct version after = version_in(self, range->head, old->path);
+	bool only_uncalled = version_eq(&before, &after) || (!file && after.kind == before.kind);
 
-	/* It is still there, and is only no longer called. */
-	if (old->removal < ACTION_HOLD &&
-	    (version_eq(&before, &after) || (!subject && after.kind == before.kind)))
+	if (only_uncalled && old->removal < ACTION_HOLD)
 		return;
 	struct delta delta = delta_of(self, old);
 
@@ -216,9 +222,7 @@ static void add_submodule(struct comparer *self, const struct submodule_move *mo
 		.id = change_id(0, move->path, "submodule", &digest),
 		.path = move->path,
 		.key = "",
-		.kind = !move->after   ? CHANGE_DELETED
-			: move->before ? CHANGE_MODIFIED
-				       : CHANGE_ADDED,
+		.kind = move->before ? CHANGE_MODIFIED : CHANGE_ADDED,
 		.rule = "submodule",
 		.says = read ? "is a submodule from which automation is read or run"
 			     : "is a submodule, which may have automation of its own",
@@ -229,6 +233,8 @@ static void add_submodule(struct comparer *self, const struct submodule_move *mo
 		.after = move->after,
 	};
 
+	if (!move->after)
+		change.kind = CHANGE_DELETED;
 	vec_push(self->arena, &self->out->deltas, (struct delta){ .change = change });
 }
 
@@ -240,13 +246,13 @@ static void merge_file(struct comparer *self, const struct difference *file)
 	struct buf texts[countof(versions)] = { 0 };
 	scoped(buf_free) struct buf merged = { 0 };
 	bool merges = !version_eq(&file->before, &theirs);
-	struct error ignored;
+	struct error cause; /* A conflict, or a file that is not to be had: the head's stands. */
 
 	for (size_t i = 0; merges && i < countof(versions); i++)
 		merges = versions[i]->kind == FILE_REGULAR &&
-			 version_read(&texts[i], self->source.repo, versions[i], &ignored) == 0;
+			 version_read(&texts[i], self->source.repo, versions[i], &cause) == 0;
 	if (merges && lines_merge(&merged, buf_str(&texts[0]), buf_str(&texts[1]),
-				  buf_str(&texts[2]), &ignored) == 0)
+				  buf_str(&texts[2]), &cause) == 0)
 		overlay_put(&self->overlay, file->path,
 			    &(struct image){ FILE_REGULAR, file->after.mode | theirs.mode,
 					     buf_str(&merged) });
@@ -264,12 +270,12 @@ static void find_changes_in_target(struct comparer *self)
 {
 	const struct range *range = self->out->range;
 	scoped(map_free) struct map changed = { 0 };
-	struct tree_changes news = { 0 };
+	struct tree_changes moved = { 0 };
 	size_t first = self->out->deltas.len;
 
-	tree_compare_all(&news, range->repo, range->base, range->target, self->arena,
+	tree_compare_all(&moved, range->repo, range->base, range->target, self->arena,
 			 &self->source.failure);
-	touch(self, &news);
+	touch(self, &moved);
 	scan_again(self, range->target, true);
 	vec_each (file, &self->changes.files) {
 		merge_file(self, file);
@@ -312,6 +318,7 @@ static void put_in_order(struct report *report)
 
 		if (first && first->merged != delta->merged)
 			continue;
+		assert(change->action <= ACTION_HOLD);
 		report->counts[change->action]++;
 		report->deltas.at[kept] = *delta;
 		map_put(&seen, name, &report->deltas.at[kept++]);
@@ -338,10 +345,165 @@ static int find_deltas(void *context, struct error *err)
 	return *err->text ? -EIO : 0;
 }
 
+/* The two versions of a file. Its changes come one after another, and share this. */
+struct file_pair {
+	const char *path;
+	struct image before, after;
+	struct {
+		VEC(unsigned);
+	} edits; /* Lines of the head that were added, or that follow removed ones. */
+	struct {
+		VEC(unsigned);
+	} widths; /* Of each line of the head, in characters. */
+	unsigned line;
+	struct arena *arena;
+};
+
+static int load_image(struct image *out, const struct report *report, const char *tree,
+		      const char *path, struct error *err)
+{
+	scoped(buf_free) struct buf bytes = { 0 };
+	struct version version;
+	int status = tree_find(&version, report->range->repo, tree, path, err);
+
+	*out = (struct image){ .bytes = str_of("") };
+	if (status == 0)
+		status = version_read(&bytes, report->range->repo, &version, err);
+	if (status == 0 && version_is_file(&version))
+		*out = (struct image){ version.kind, version.mode,
+				       str_copy(report->arena, buf_str(&bytes)) };
+	return status == -EFBIG ? 0 : status;
+}
+
+static void note_edit(void *context, char origin, struct str line)
+{
+	struct file_pair *pair = context;
+	const char *start = origin == '@' ? memchr(line.data, '+', line.len) : NULL;
+
+	if (start)
+		pair->line = (unsigned)strtoul(start + 1, NULL, 10);
+	if (origin == '+' || origin == '-')
+		vec_push(pair->arena, &pair->edits, pair->line);
+	if (origin == '+' || origin == ' ')
+		pair->line++;
+}
+
+static void measure_lines(struct file_pair *pair)
+{
+	struct str text = pair->after.bytes;
+	unsigned width = 0;
+
+	for (size_t i = 0; i < text.len; i++) {
+		if (text.data[i] == '\n') {
+			vec_push(pair->arena, &pair->widths, width);
+			width = 0;
+		} else if (text.data[i] != '\r' && (text.data[i] & 0xc0) != 0x80) {
+			width++;
+		}
+	}
+	if (width || !pair->widths.len)
+		vec_push(pair->arena, &pair->widths, width);
+}
+
+static int load_pair(struct file_pair *pair, const struct report *report, const char *path,
+		     struct error *err)
+{
+	*pair = (struct file_pair){ .path = path, .arena = report->arena };
+	int status = load_image(&pair->before, report, report->range->base, path, err);
+
+	if (status == 0)
+		status = load_image(&pair->after, report, report->range->head, path, err);
+	if (status < 0)
+		return status;
+	measure_lines(pair);
+	return lines_diff(pair->before.bytes, pair->after.bytes, note_edit, pair, err);
+}
+
+/* A pull request shows a remark only on a line of its diff, which a long value may not start on. */
+static unsigned line_for(const struct change *change, const struct file_pair *pair)
+{
+	if (change->line && change->kind == CHANGE_ADDED)
+		return change->line;
+	vec_each (edit, &pair->edits)
+		if (*edit >= change->line)
+			return *edit;
+	return change->line;
+}
+
+static void place_in_file(struct delta *delta, const struct file_pair *pair)
+{
+	unsigned line = line_for(&delta->change, pair);
+
+	assert(pair->widths.at && pair->widths.len > 0);
+	if (!delta->unchanged)
+		delta->before = pair->before;
+	delta->after = pair->after;
+	delta->line = (unsigned)MIN(MAX(line, 1), pair->widths.len);
+	delta->columns = pair->widths.at[delta->line - 1];
+}
+
+static int place_in_tree(struct delta *delta, const struct report *report, struct error *err)
+{
+	const struct range *range = report->range;
+	struct version before, after;
+	int status = tree_find(&before, range->repo, range->base, delta->file, err);
+
+	if (status == 0)
+		status = tree_find(&after, range->repo, range->head, delta->file, err);
+	if (status != 0)
+		return status;
+	status = tree_compare(&delta->files, range->repo,
+			      before.kind == FILE_FOLDER ? before.id : NULL,
+			      after.kind == FILE_FOLDER ? after.id : NULL, report->arena, err);
+	if (delta->files.len)
+		delta->file = path_join(report->arena, delta->file, delta->files.at[0].path);
+	return status;
+}
+
+static int place_deltas(struct report *report, struct error *err)
+{
+	struct file_pair pair = { 0 };
+
+	vec_each (delta, &report->deltas) {
+		int status = 0;
+
+		delta->file = delta->change.path;
+		delta->before.bytes = delta->after.bytes = str_of("");
+		delta->line = 1;
+		if (delta->change.tree)
+			status = place_in_tree(delta, report, err);
+		else if (!pair.path || !streq(pair.path, delta->file))
+			status = load_pair(&pair, report, delta->file, err);
+		if (status < 0)
+			return status;
+		if (!delta->change.tree)
+			place_in_file(delta, &pair);
+	}
+	return 0;
+}
+
+/* Some CI jobs put HOME in the checkout, where a commit could bring packs of its own. */
+int report_policy(struct policy **out, const struct range *range, struct arena *arena,
+		  struct error *err)
+{
+	struct dirs *dirs = arena_new(arena, struct dirs);
+	int status = dirs_find_packs(dirs, arena, err);
+
+	if (status < 0)
+		return status;
+	if (dirs->config && range->top) {
+		scoped(drop_mem) char *real = realpath(dirs->config, NULL);
+
+		if (!real || path_within(dirs->config, range->top) || path_within(real, range->top))
+			dirs->config = NULL;
+	}
+	return policy_load(out, dirs, NULL, err);
+}
+
 int report_compare(struct report *out, const struct range *range, const struct policy *policy,
 		   struct arena *arena, struct error *err)
 {
-	scoped(drop_comparer) struct comparer self = { .approvals = { verdict, seal },
+	scoped(drop_comparer) struct comparer self = { .approvals = { look_up, seal },
 						       .out = out,
 						       .arena = arena };
 	const struct tree_changes *changes = &self.changes;
@@ -349,7 +511,7 @@ int report_compare(struct report *out, const struct range *range, const struct p
 		tree_compare_all(&self.changes, range->repo, range->base, range->head, arena, err);
 
 	*out = (struct report){ .range = range, .arena = arena };
-	if (status < 0 || !(changes->files.len || changes->folders.len || changes->submodules.len))
+	if (status < 0 || changes->files.len + changes->folders.len + changes->submodules.len == 0)
 		return status;
 	const char *root = range->top ? range->top : "/repository";
 
@@ -361,5 +523,5 @@ int report_compare(struct report *out, const struct range *range, const struct p
 	if (status < 0 || !out->deltas.len)
 		return status;
 	put_in_order(out);
-	return deltas_place(out, err);
+	return place_deltas(out, err);
 }

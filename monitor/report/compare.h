@@ -29,8 +29,12 @@ struct report {
 	struct arena *arena;
 };
 
+/* Loads the packs in force, but none that lie in the range's work tree. */
+must_check int report_policy(struct policy **out, const struct range *range, struct arena *arena,
+			     struct error *err);
+
 /* Fails if any file that matters cannot be read, so that a report is never partial. */
-int report_compare(struct report *out, const struct range *range, const struct policy *policy,
-		   struct arena *arena, struct error *err);
+must_check int report_compare(struct report *out, const struct range *range,
+			      const struct policy *policy, struct arena *arena, struct error *err);
 
 #endif

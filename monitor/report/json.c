@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/text.h"
 
+#include <assert.h>
 #include <inttypes.h>
 
 enum {
@@ -39,6 +40,7 @@ struct json json_begin(FILE *out)
 
 void json_end(struct json *json)
 {
+	assert(json->depth == 1);
 	json_close(json, '}');
 	fputc('\n', json->out);
 }
@@ -53,10 +55,18 @@ void json_open(struct json *json, const char *name, char bracket)
 
 void json_close(struct json *json, char bracket)
 {
-	if (json->depth-- <= BROKEN_DEPTH && !json->empty)
+	assert(json->depth > 0);
+	json->depth--;
+	if (json->depth < BROKEN_DEPTH && !json->empty)
 		fprintf(json->out, "\n%*s", (int)json->depth * 2, "");
 	fputc(bracket, json->out);
 	json->empty = false;
+}
+
+void json_close_each(struct json *json, const char *brackets)
+{
+	for (; *brackets; brackets++)
+		json_close(json, *brackets);
 }
 
 void json_bytes(struct json *json, const char *name, struct str bytes)

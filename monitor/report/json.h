@@ -27,6 +27,8 @@ void json_end(struct json *json);
 /* bracket is '{' or '[' to open, and '}' or ']' to close. */
 void json_open(struct json *json, const char *name, char bracket);
 void json_close(struct json *json, char bracket);
+/* Closes several, the innermost first. */
+void json_close_each(struct json *json, const char *brackets);
 
 /* NULL is written as null. */
 void json_string(struct json *json, const char *name, const char *text);

@@ -22,9 +22,11 @@ struct screen screen_for(FILE *out)
 
 	if (ioctl(fileno(out), TIOCGWINSZ, &size) < 0)
 		return (struct screen){ .out = out };
+	bool colour_refused = no_colour && *no_colour;
+
 	return (struct screen){
 		.out = out,
-		.colour = term && !streq(term, "dumb") && !(no_colour && *no_colour),
+		.colour = term && !streq(term, "dumb") && !colour_refused,
 		.width = size.ws_col ? MAX(size.ws_col, LEAST_WIDTH) : USUAL_WIDTH,
 		.height = size.ws_row,
 	};
@@ -190,9 +192,11 @@ void pen_word(struct pen *pen, const char *gap, const char *text)
 
 void pen_prose(struct pen *pen, const char *gap, const char *text)
 {
-	for (size_t len; *text; text += len + (text[len] == ' '), gap = " ") {
-		len = strcspn(text, " ");
+	for (; *text; gap = " ") {
+		size_t len = strcspn(text, " ");
+
 		put_word(pen, gap, (struct str){ text, len });
+		text += text[len] ? len + 1 : len;
 	}
 }
 

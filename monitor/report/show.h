@@ -36,9 +36,11 @@ void show_reasons(const struct screen *screen, const struct change *change);
 /* The parts of a line: a change's id and what happened to it; a path and its key. */
 void show_tag(struct pen *pen, const struct change *change);
 void show_name(struct pen *pen, const char *path, const char *key);
+/* Ends a line with the change's name, the verb and its line number. */
+void show_heading(struct pen *pen, const struct change *change, const char *verb);
 enum style action_style(enum action action);
 
-/* Counts changes by where they stand, as in "2 held, 1 gated". */
+/* Counts changes by what has been done about them, as in "2 held, 1 gated". */
 const char *changes_tally(const struct changes *changes, struct arena *arena);
 
 #endif
