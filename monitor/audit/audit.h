@@ -39,7 +39,7 @@ int audit_open(struct audit *audit, const char *root, const struct dirs *dirs, s
 
 /* Each of these adds findings. */
 void audit_checks(struct audit *audit);
-/* What an installed tool obeys in a finished scan. watched: changes to it are being held. */
+/* What installed tools read in a finished scan. watched: changes to it are being held. */
 void audit_workspace(struct audit *audit, struct scan *scan, const struct policy *policy,
 		     bool watched);
 /* Folders on PATH, and hostgate's own, that the writer could change. */
@@ -47,8 +47,13 @@ void audit_folders(struct audit *audit);
 
 /* Keeps findings most serious first. Drops one with no evidence. */
 void audit_add(struct audit *audit, struct audit_finding finding);
+/* Adds a way in which hostgate's own protection is not whole. */
+void audit_add_gap(struct audit *audit, const char *kind, const char *says, const char *evidence,
+		   const char *fix);
 /* How many findings are reasons to use `hostgate run`. */
 size_t audit_reasons_to_run(const struct audit *audit);
+/* A sentence on whether to use it. */
+const char *audit_advice(const struct audit *audit);
 
 /* For the files of this folder. */
 

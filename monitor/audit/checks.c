@@ -123,18 +123,28 @@ static bool compiles(const char *pattern, size_t groups)
 	return enough;
 }
 
+static bool keys_are_valid(const struct check *check)
+{
+	scoped(arena_free) struct arena scratch = { 0 };
+
+	vec_each (key, &check->keys)
+		if (!pointer_split(&(struct steps){ 0 }, *key, &scratch))
+			return false;
+	if (!check->settings)
+		return true;
+	return check->settings->format ? check->keys.len > 0 : check->keys.len == 0;
+}
+
 /* A check's fields that name something else. */
 struct check_names {
 	const char *area, *severity, *settings, *waiver;
 };
 
 /* Returns what is wrong, or NULL. */
-static const char *complete(struct check *check, const struct checks *checks,
-			    const struct check_names *names)
+static const char *resolve_names(struct check *check, const struct checks *checks,
+				 const struct check_names *names)
 {
 	int area = index_of(names->area, areas), severity = index_of(names->severity, severities);
-	struct arena scratch = { 0 };
-	bool pointers = true;
 
 	vec_each (settings, &checks->settings)
 		if (streq((*settings)->name, names->settings))
@@ -142,15 +152,15 @@ static const char *complete(struct check *check, const struct checks *checks,
 	vec_each (other, &checks->all)
 		if (streq((*other)->id, names->waiver))
 			check->waiver = *other;
-	vec_each (key, &check->keys)
-		pointers = pointers && pointer_split(&(struct steps){ 0 }, *key, &scratch);
-	arena_free(&scratch);
 	if (!check->says || !check->fix || area < 0 || severity < 0)
 		return "a check needs says, fix, an area (execute, write, reach or protection) and "
 		       "a severity (critical, high, medium or low)";
-	if ((*names->settings && !check->settings) || (*names->waiver && !check->waiver))
+	bool unknown_settings = *names->settings && !check->settings;
+	bool unknown_waiver = *names->waiver && !check->waiver;
+
+	if (unknown_settings || unknown_waiver)
 		return "it names settings or a check that nothing above defines";
-	if (!pointers || (check->settings && !check->settings->format != !check->keys.len))
+	if (!keys_are_valid(check))
 		return "keys are JSON Pointers, and go with settings that have a format";
 	if (!compiles(check->matches, 0) || !compiles(check->unless, 0) ||
 	    !compiles(check->command, 1))
@@ -193,7 +203,7 @@ static int read_check(void *context, const struct node *node, struct error *err)
 
 	*check = (struct check){ .id = node->key.data, .contained = true };
 	int status = fill(loader, slots, node, err);
-	const char *wrong = status == 0 ? complete(check, loader->checks, &names) : NULL;
+	const char *wrong = status == 0 ? resolve_names(check, loader->checks, &names) : NULL;
 
 	vec_push(loader->arena, &loader->checks->all, check);
 	return wrong ? mistake(node, wrong, err) : status;
@@ -205,9 +215,10 @@ static int read_section(void *context, const struct node *field, struct error *e
 	const char *key = field->key.data;
 	int status = 0;
 
-	if (streq(key, "settings") || streq(key, "checks"))
-		return config_fields(field, streq(key, "checks") ? read_check : read_settings,
-				     loader, err);
+	if (streq(key, "settings"))
+		return config_fields(field, read_settings, loader, err);
+	if (streq(key, "checks"))
+		return config_fields(field, read_check, loader, err);
 	if (streq(key, "temporary"))
 		return config_texts(&loader->checks->temporary, field, loader->arena, err);
 	if (streq(key, "accept"))
@@ -229,8 +240,9 @@ int checks_load(struct checks *out, const struct dirs *dirs, struct arena *arena
 	for (size_t i = 0; i < countof(tiers); i++) {
 		int status = config_load(path_join(arena, tiers[i], "rules/audit/checks.yaml"),
 					 read_section, &loader, arena, err);
+		bool optional = i > 0;
 
-		if (status < 0 && (status != -ENOENT || i == 0))
+		if (status < 0 && !(optional && status == -ENOENT))
 			return status;
 	}
 	return 0;

@@ -5,24 +5,10 @@
 #include "cli/status.h"
 #include "report/json.h"
 #include "report/screen.h"
-#include "sandbox/launch.h"
 
 enum {
 	EVIDENCE_SHOWN = 8
 };
-
-static void add_gap(struct audit *audit, const char *kind, const char *says, const char *evidence,
-		    const char *fix)
-{
-	struct audit_finding finding = { .id = arena_printf(audit->arena, "hostgate-%s", kind),
-					 .area = AREA_PROTECTION,
-					 .severity = SEVERITY_HIGH,
-					 .says = says,
-					 .fix = fix };
-
-	vec_push(audit->arena, &finding.evidence, evidence);
-	audit_add(audit, finding);
-}
 
 /* Returns whether protection is whole. */
 static bool check_protection(struct context *cx, struct audit *audit)
@@ -35,17 +21,18 @@ static bool check_protection(struct context *cx, struct audit *audit)
 	if (status == 0)
 		status = status_holes(cx, &holes);
 	if (status == -ESRCH)
-		add_gap(audit, "unregistered", "hostgate does not protect this folder.",
+		audit_add_gap(
+			audit, "unregistered", "hostgate does not protect this folder.",
 			arena_printf(&cx->arena, "%s is in no registered workspace", audit->root),
 			"Run there: hostgate init");
 	else if (status < 0)
-		add_gap(audit, "broken", "hostgate cannot judge this workspace.",
-			arena_strdup(&cx->arena, cx->err.text),
-			"Mend that, then run: hostgate status");
+		audit_add_gap(audit, "broken", "hostgate cannot judge this workspace.",
+			      arena_strdup(&cx->arena, cx->err.text),
+			      "Mend that, then run: hostgate status");
 	vec_each (hole, &holes)
-		add_gap(audit, hole->kind, "hostgate's protection is not whole.", hole->says,
-			arena_printf(&cx->arena, "Run: hostgate %s",
-				     hole->command ? hole->command : "status"));
+		audit_add_gap(audit, hole->kind, "hostgate's protection is not whole.", hole->says,
+			      arena_printf(&cx->arena, "Run: hostgate %s",
+					   hole->command ? hole->command : "status"));
 	return status == 0 && !holes.len;
 }
 
@@ -65,30 +52,13 @@ static int examine(struct context *cx, struct audit *audit)
 	return 0;
 }
 
-static const char *advice(const struct audit *audit)
-{
-	size_t reasons = audit_reasons_to_run(audit);
-	bool serious = audit->findings.len && audit->findings.at[0].severity <= SEVERITY_HIGH;
-
-	if (audit->in_run)
-		return serious ? "Keep to hostgate run, and give it no more than the work needs."
-			       : "Keep to hostgate run.";
-	if (reasons)
-		return arena_printf(
-			audit->arena,
-			"Use hostgate run -- AGENT. It takes away %zu serious finding%s.%s",
-			reasons, plural(reasons),
-			sandbox_program() ? "" : " Install bubblewrap for it.");
-	return serious ? "Plain use is enough once the critical and high findings are fixed."
-		       : "Plain use is enough: the agent in its own sandbox, under the watcher.";
-}
-
 static void print_json(const struct audit *audit)
 {
 	struct json json = json_begin(stdout);
+	const char *view = audit->confined ? "sandbox" : "host";
 
 	json_string(&json, "root", audit->root);
-	json_string(&json, "view", audit->in_run ? "run" : audit->confined ? "sandbox" : "host");
+	json_string(&json, "view", audit->in_run ? "run" : view);
 	json_open(&json, "findings", '[');
 	vec_each (finding, &audit->findings) {
 		json_open(&json, NULL, '{');
@@ -105,7 +75,7 @@ static void print_json(const struct audit *audit)
 	json_close(&json, ']');
 	json_string(&json, "recommendation",
 		    audit->in_run || audit_reasons_to_run(audit) ? "run" : "plain");
-	json_string(&json, "advice", advice(audit));
+	json_string(&json, "advice", audit_advice(audit));
 	json_end(&json);
 }
 
@@ -148,7 +118,7 @@ static void print_text(const struct audit *audit)
 		print_finding(&screen, finding);
 	}
 	putchar('\n');
-	screen_say(&screen, "%s", advice(audit));
+	screen_say(&screen, "%s", audit_advice(audit));
 }
 
 static int run(struct context *cx, int argc, char **argv)

@@ -1,11 +1,19 @@
-#include "audit/settings.h"
+/*
+ * evidence.c: runs the checks. One that finds no evidence is no finding.
+ *
+ * A test of settings collects the values at the check's keys, file by file, and says only where a
+ * value is and which of the check's own words it matches. A test of paths uses metadata alone. So
+ * no socket or secret is opened or shown. What cannot be read is itself evidence.
+ */
+#include "audit/audit.h"
 
-#include "audit/permits.h"
 #include "base/io.h"
 #include "base/path.h"
+#include "os/kernel.h"
 
 #include <regex.h>
 #include <strings.h>
+#include <sys/param.h>
 
 enum {
 	MAX_BYTES = 1 << 20,
@@ -148,6 +156,54 @@ static bool covers_root(struct test *test, const char *text)
 	return *path == '/' && path_within(test->audit->root, audit_resolve(test->audit, path));
 }
 
+/* The words with single spaces between, less the program's folder and the wildcards. */
+static const char *plain_command(struct str allowed, struct arena *arena)
+{
+	scoped(buf_free) struct buf line = { 0 };
+	char *rest = arena_copy(arena, allowed.data, allowed.len);
+
+	for (const char *word; (word = strsep(&rest, " \t\r\n\"',[]():*"));)
+		if (*word)
+			buf_printf(&line, "%s%s", line.len ? " " : "",
+				   line.len ? word : path_base(word));
+	return arena_strdup(arena, buf_str(&line).data);
+}
+
+/* "git" stands for git with any arguments, "git diff" for all that start so, "sh *" for both. */
+static const char *name_if_matches(const char *pattern, const char *line, struct arena *arena)
+{
+	size_t len = strlen(pattern);
+	bool any = len > 2 && streq(pattern + len - 2, " *");
+	const char *name = arena_copy(arena, pattern, any ? len - 2 : len);
+	const char *rest = skip_prefix(line, name);
+
+	if (!rest || (*rest && *rest != ' '))
+		return NULL;
+	return !*rest || strchr(pattern, ' ') ? name : NULL;
+}
+
+/*
+ * Takes the start of a command in any agent's spelling: `git:*`, `npm run *` or `"git", "diff"`.
+ * Returns "NAME: what it permits", all in the words of the checks, or NULL if they have none.
+ */
+static const char *explain_permit(const struct checks *checks, struct str allowed,
+				  struct arena *arena)
+{
+	scoped(arena_free) struct arena scratch = { 0 };
+	const char *line = plain_command(allowed, &scratch);
+
+	if (!*line)
+		return "every command";
+	vec_each (permit, &checks->permits)
+		vec_each (pattern, &permit->commands) {
+			const char *name = name_if_matches(*pattern, line, &scratch);
+
+			if (name)
+				return arena_printf(arena, "%s: %s", name, permit->says);
+		}
+	return NULL;
+}
+
 static bool has_match(const char *pattern, const char *text)
 {
 	regex_t regex;
@@ -182,9 +238,9 @@ static void search(struct test *test, struct value value, const char *pattern)
 		if (regexec(&regex, item, countof(groups), groups, 0) != 0)
 			continue;
 		item[groups[0].rm_eo] = '\0';
-		struct str command = { item + (groups[1].rm_so < 0 ? 0 : groups[1].rm_so),
+		struct str command = { item + MAX(groups[1].rm_so, 0),
 				       (size_t)(groups[1].rm_eo - groups[1].rm_so) };
-		const char *permits = permits_explain(&test->audit->checks, command, &test->arena);
+		const char *permits = explain_permit(&test->audit->checks, command, &test->arena);
 
 		if (has_match(check->unless, item))
 			continue;
@@ -196,7 +252,7 @@ static void search(struct test *test, struct value value, const char *pattern)
 	regfree(&regex);
 }
 
-static void judge(struct test *test, const struct values *values)
+static void test_values(struct test *test, const struct values *values)
 {
 	const struct check *check = test->check;
 	bool safe = false;
@@ -210,14 +266,16 @@ static void judge(struct test *test, const struct values *values)
 			note(test, value, "covers this workspace");
 		search(test, *value, check->matches);
 		search(test, *value, check->command);
-		safe = safe || listed(&check->is_not, value->text);
+		if (listed(&check->is_not, value->text))
+			safe = true;
 	}
 	if (check->is_not.len && values->len && !safe)
 		note(test, values->at, arena_printf(&test->arena, "is not %s", *check->is_not.at));
 }
 
-void settings_test(struct strings *evidence, struct strings *unread, const struct audit *audit,
-		   const struct check *check)
+/* Appends the check's evidence, and to unread each file that it could not make sense of. */
+static void test_settings(struct strings *evidence, struct strings *unread,
+			  const struct audit *audit, const struct check *check)
 {
 	struct test test = { .audit = audit, .check = check, .evidence = evidence };
 	/* Lists of commands and of folders add up. For the rest, the strongest file decides. */
@@ -235,12 +293,135 @@ void settings_test(struct strings *evidence, struct strings *unread, const struc
 			strings_add(audit->arena, unread,
 				    arena_printf(audit->arena, "%s %s", *file, cause));
 		if (adds_up || !set)
-			judge(&test, &values);
-		set = set || values.len;
+			test_values(&test, &values);
+		if (values.len)
+			set = true;
 	}
 	if (check->is_not.len && !set && check->keys.len)
 		vec_push(audit->arena, evidence,
 			 arena_printf(audit->arena, "no settings file of %s sets %s",
 				      check->settings->name, dotted(*check->keys.at, &test.arena)));
 	arena_free(&test.arena);
+}
+
+enum path_test {
+	PATH_EXISTS,
+	PATH_READABLE,
+	PATH_WRITABLE,
+	PATH_SOCKET,
+	PATH_LINKED,
+};
+
+static bool path_passes(const struct audit *audit, const char *path, enum path_test test)
+{
+	struct stat st;
+
+	if (stat(path, &st) < 0)
+		return false;
+	switch (test) {
+	case PATH_READABLE:
+		/* A sandbox hides a file behind an empty one, or behind /dev/null. */
+		return S_ISREG(st.st_mode) && st.st_size && access(path, R_OK) == 0;
+	case PATH_WRITABLE:
+		/* Outside a sandbox that goes without saying, and a run's home is not the host's.
+		 */
+		if (!audit->confined || audit->in_run)
+			return false;
+		return (S_ISREG(st.st_mode) || S_ISDIR(st.st_mode)) && access(path, W_OK) == 0;
+	case PATH_SOCKET:
+		/* Connecting takes write permission, which a read-only mount leaves to a socket. */
+		return S_ISSOCK(st.st_mode) && access(path, W_OK) == 0;
+	case PATH_LINKED:
+		return path_within(audit_resolve(audit, path), audit->root) != NULL;
+	default:
+		return true;
+	}
+}
+
+static void test_paths(struct strings *evidence, const struct audit *audit,
+		       const struct strings *globs, enum path_test test, const char *what)
+{
+	struct strings paths = { 0 };
+
+	audit_paths(&paths, audit, globs);
+	vec_each (path, &paths)
+		if (path_passes(audit, *path, test))
+			vec_push(audit->arena, evidence,
+				 arena_printf(audit->arena, "%s %s", *path, what));
+}
+
+static void test_variables(struct strings *evidence, const struct audit *audit,
+			   const struct strings *globs)
+{
+	for (char **setting = environ; globs->len && *setting; setting++) {
+		size_t len = strcspn(*setting, "=");
+		const char *name = arena_copy(audit->arena, *setting, len);
+
+		if ((*setting)[len] && (*setting)[len + 1] && any_glob_name(globs, name))
+			vec_push(audit->arena, evidence,
+				 arena_printf(audit->arena, "the variable %s is set", name));
+	}
+}
+
+/* These have no file and no permissions: all who share the network namespace can connect. */
+static void test_abstract(struct strings *evidence, const struct audit *audit,
+			  const struct strings *globs)
+{
+	struct strings names = { 0 };
+	struct error err;
+
+	if (globs->len && kernel_abstract_sockets(&names, audit->arena, &err) < 0)
+		vec_push(audit->arena, evidence,
+			 arena_printf(audit->arena, "abstract sockets may be in reach: %s",
+				      err.text));
+	vec_each (name, &names)
+		if (any_glob_name(globs, *name))
+			strings_add(audit->arena, evidence,
+				    arena_printf(audit->arena, "@%s is an abstract socket", *name));
+}
+
+static struct strings evidence_for(const struct audit *audit, const struct check *check,
+				   struct strings *unread)
+{
+	struct strings evidence = { 0 };
+
+	if (check->waiver && evidence_for(audit, check->waiver, unread).len)
+		return evidence;
+	test_paths(&evidence, audit, &check->exists, PATH_EXISTS, "is installed");
+	test_paths(&evidence, audit, &check->readable, PATH_READABLE, "can be read");
+	test_paths(&evidence, audit, &check->writable, PATH_WRITABLE, "can be written");
+	test_paths(&evidence, audit, &check->sockets, PATH_SOCKET, "is a socket that you may use");
+	test_paths(&evidence, audit, &check->linked, PATH_LINKED, "leads into the workspace");
+	test_abstract(&evidence, audit, &check->abstract);
+	test_variables(&evidence, audit, &check->variables);
+	if (check->settings)
+		test_settings(&evidence, unread, audit, check);
+	return evidence;
+}
+
+void audit_checks(struct audit *audit)
+{
+	struct audit_finding unread = {
+		.id = "unreadable-settings",
+		.area = AREA_EXECUTE,
+		.severity = SEVERITY_HIGH,
+		.says = "Some settings could not be checked, so they may allow anything.",
+		.fix = "Repair or remove these files, and audit again.",
+		.contained = true,
+	};
+
+	vec_each (it, &audit->checks.all) {
+		const struct check *check = *it;
+
+		audit_add(audit, (struct audit_finding){
+					 .id = check->id,
+					 .area = check->area,
+					 .severity = check->severity,
+					 .says = check->says,
+					 .fix = check->fix,
+					 .evidence = evidence_for(audit, check, &unread.evidence),
+					 .contained = check->contained,
+				 });
+	}
+	audit_add(audit, unread);
 }
