@@ -1,11 +1,13 @@
 """
 Random writes, renames, links, decisions, overflows and restarts, against a simple model.
+Two workspaces share one daemon, and each has files that are judged whole and files with keys.
 
 HOSTGATE_MODEL_SEEDS and HOSTGATE_MODEL_STEPS make a run longer, as `make check-long` does.
 """
 import json
 import os
 import random
+import re
 import signal
 from pathlib import Path
 
@@ -13,14 +15,35 @@ import pytest
 from watching import frozen
 
 SEEDS = int(os.environ.get("HOSTGATE_MODEL_SEEDS", 2))
-STEPS = int(os.environ.get("HOSTGATE_MODEL_STEPS", 40))
-HELD = ["a/.envrc", "b/.envrc", ".git/hooks/pre-commit"]
-GATED = ["a/Makefile", "b/Makefile"]
-TEXTS = [f"#!/bin/sh\necho {n}\n" for n in range(4)]
+STEPS = int(os.environ.get("HOSTGATE_MODEL_STEPS", 60))
+CONFIG, PACKAGE = ".git/config", "package.json"
+HELD = [("a/.envrc", ""), ("b/.envrc", ""), (".git/hooks/pre-commit", ""),
+        (PACKAGE, "/scripts/postinstall"), (PACKAGE, "/scripts/prepare"),
+        (CONFIG, "core.sshcommand"), (CONFIG, "core.askpass")]
+GATED = [("a/Makefile", ""), ("b/Makefile", ""),
+         (PACKAGE, "/scripts/test"), (PACKAGE, "/scripts/build")]
+TEXTS = [f"echo {n}" for n in range(4)]
 
 
-class File:
-    """What the documentation promises for one path that is judged whole."""
+def render(path, texts):
+    """A file, from the text of each of its keys."""
+    if path == PACKAGE:
+        return json.dumps({"scripts": {key.split("/")[2]: text for key, text in texts.items()}})
+    if path == CONFIG:
+        return "[core]\n" + "".join(f"\t{key[5:]} = {text}\n" for key, text in texts.items())
+    return f"#!/bin/sh\n{texts['']}\n"
+
+
+def parse(path, content):
+    if path == PACKAGE:
+        return {f"/scripts/{name}": text for name, text in json.loads(content)["scripts"].items()}
+    if path == CONFIG:
+        return {f"core.{name}": text for name, text in re.findall(r"(\w+) = (.*)", content)}
+    return {"": re.fullmatch("#!/bin/sh\n(.*)\n", content)[1]}
+
+
+class Entry:
+    """What the documentation promises for one key, or for one file that is judged whole."""
 
     def __init__(self, holds):
         self.holds = holds
@@ -53,47 +76,61 @@ class File:
         self.disk, self.pending, self.in_quarantine = self.baseline, None, False
 
 
-class Run:
-    def __init__(self, scene, seed):
-        self.scene, self.random = scene, random.Random(seed)
-        self.files = {path: File(path in HELD) for path in HELD + GATED}
+class Workspace:
+    def __init__(self, scene, root, chance):
+        self.scene, self.root, self.random = scene, root, chance
+        self.entries = {name: Entry(name in HELD) for name in HELD + GATED}
+        self.paths = sorted({path for path, _ in self.entries})
         self.changes = {}
-        for path in self.files:
-            scene.write(path, TEXTS[0])
-        scene.protect()
+        for path in self.paths:
+            scene.write(root / path, render(path, self.on_disk(path)))
+        scene.init(cwd=root)
+
+    def on_disk(self, path):
+        return {key: entry.disk for (at, key), entry in self.entries.items() if at == path}
+
+    def hostgate(self, *args):
+        return self.scene.hostgate(*args, cwd=self.root).stdout
+
+    def written(self, change):
+        return parse(change["path"], self.hostgate("show", change["id"]))[change["key"] or ""]
 
     def write(self):
-        path, text = self.random.choice(list(self.files)), self.random.choice(TEXTS)
+        path = self.random.choice(self.paths)
+        texts = self.on_disk(path)
+        for key in self.random.choices(list(texts), k=2):
+            texts[key] = self.random.choice(TEXTS)
         how = self.random.choice(["in place", "rename", "link", "delete first"])
-        print("write", path, repr(text), how)
-        target, new = self.scene.ws / path, self.scene.write("../new", text)
+        print("write", path, texts, how)
+        target, new = self.root / path, self.scene.write("../new", render(path, texts))
         if how in ("link", "delete first"):
             target.unlink()
         if how == "link":
             os.link(new, target)
         elif how != "rename":
-            self.scene.write(path, text)
+            self.scene.write(target, render(path, texts))
         new.rename(target) if how == "rename" else new.unlink()
-        self.files[path].write(text)
+        for key, text in texts.items():
+            self.entries[path, key].write(text)
 
     def exchange_folders(self):
         with frozen(self.scene.daemon):
             for old, new in ("a", "c"), ("b", "a"), ("c", "b"):
-                os.rename(self.scene.ws / old, self.scene.ws / new)
+                os.rename(self.root / old, self.root / new)
         for name in ".envrc", "Makefile":
-            a, b = self.files[f"a/{name}"], self.files[f"b/{name}"]
-            for file, text in (a, b.disk), (b, a.disk):
-                if text != file.disk:
-                    file.write(text)
+            a, b = self.entries[f"a/{name}", ""], self.entries[f"b/{name}", ""]
+            for entry, text in (a, b.disk), (b, a.disk):
+                if text != entry.disk:
+                    entry.write(text)
 
     def decide(self, verb):
         if not self.changes:
             return
-        path = self.random.choice(sorted(self.changes))
-        change = self.changes[path]
-        text = self.scene.hostgate("show", change["id"]).stdout
-        self.scene.hostgate(verb, *(["--overwrite"] if verb == "approve" else []), change["id"])
-        getattr(self.files[path], verb)(text)
+        name = self.random.choice(sorted(self.changes))
+        change = self.changes[name]
+        text = self.written(change)
+        self.hostgate(verb, *(["--overwrite"] if verb == "approve" else []), change["id"])
+        getattr(self.entries[name], verb)(text)
 
     def approve(self):
         self.decide("approve")
@@ -115,34 +152,46 @@ class Run:
             self.write()
 
     def compare(self):
-        listed = [change for change in self.scene.changes() if change["kind"] != "returned"]
-        self.changes = {change["path"]: change for change in listed}
+        listed = [change for change in self.scene.changes(self.root)
+                  if change["kind"] != "returned"]
+        self.changes = {(change["path"], change["key"] or ""): change for change in listed}
         assert len(listed) == len(self.changes)
-        for path, file in self.files.items():
-            assert self.scene.read(path) == file.disk, path
-            change = self.changes.get(path)
+        assert self.changes.keys() <= self.entries.keys()
+        for path in self.paths:
+            assert parse(path, self.scene.read(self.root / path)) == self.on_disk(path), path
+        for name, entry in self.entries.items():
+            change = self.changes.get(name)
             # Rejected content that keeps coming back is put to the person again.
-            if change and change["contested"] and file.pending is None:
-                file.pending = self.scene.hostgate("show", change["id"]).stdout
-                file.in_quarantine = True
-                assert file.pending in file.rejected
-            assert (change is not None) == (file.pending is not None), path
-            assert not change or change["held"] == file.in_quarantine, path
+            if change and change["contested"] and entry.pending is None:
+                entry.pending, entry.in_quarantine = self.written(change), True
+                assert entry.pending in entry.rejected
+            assert (change is not None) == (entry.pending is not None), name
+            assert not change or change["held"] == entry.in_quarantine, name
 
     def check_nothing_is_lost(self):
-        events = json.loads(self.scene.hostgate("log", "--json", "-n", "1000000").stdout)["events"]
-        stored = {(event["path"], self.scene.hostgate("show", id, status=None).stdout)
-                  for id, event in {event.get("id"): event for event in events}.items() if id}
-        assert {(path, text) for path, file in self.files.items() for text in file.taken} <= stored
+        events = json.loads(self.hostgate("log", "--json", "-n", "1000000"))["events"]
+        taken = {event["id"]: event for event in events if event["what"] in ("held", "rejected")}
+        stored = {((event["path"], event["key"] or ""), self.written(event))
+                  for event in taken.values()}
+        assert {(name, text) for name, entry in self.entries.items()
+                for text in entry.taken} <= stored
+
+
+WEIGHTS = {Workspace.write: 12, Workspace.exchange_folders: 2, Workspace.approve: 2,
+           Workspace.reject: 2, Workspace.restart: 2, Workspace.overflow: 1}
 
 
 @pytest.mark.parametrize("seed", range(SEEDS))
 def test_against_the_model(scene, seed):
-    run = Run(scene, seed)
-    weights = {run.write: 12, run.exchange_folders: 2, run.approve: 1, run.reject: 1,
-               run.restart: 2, run.overflow: 1}
-    for step in run.random.choices(list(weights), list(weights.values()), k=STEPS):
-        print("step:", step.__name__)
-        step()
-        run.compare()
-    run.check_nothing_is_lost()
+    chance = random.Random(seed)
+    workspaces = [Workspace(scene, root, chance)
+                  for root in (scene.ws, scene.repository(scene.root / "second"))]
+    scene.watch()
+    for step in chance.choices(list(WEIGHTS), list(WEIGHTS.values()), k=STEPS):
+        chosen = chance.choice(workspaces)
+        print("step:", step.__name__, "in", chosen.root.name)
+        step(chosen)
+        for workspace in workspaces:
+            workspace.compare()
+    for workspace in workspaces:
+        workspace.check_nothing_is_lost()
