@@ -27,6 +27,7 @@ struct comparer {
 	struct map known;   /* Every path, key and digest that the base has. */
 	struct map by_name; /* From a path and key to the base's entry. */
 	struct entries base;
+	struct error overrun; /* Set once any update has gone past the memory budget. */
 	struct arena *arena;
 };
 
@@ -108,6 +109,14 @@ static void remember(struct comparer *self, const struct entry *entry)
 	map_put(&self->by_name, name_of(kept, false, self->arena), kept);
 }
 
+static const struct entries *update(struct comparer *self)
+{
+	static const struct entries none;
+	const struct entries *entries = scan_update(self->scan);
+
+	return scan_check(self->scan, &self->overrun) < 0 ? &none : entries;
+}
+
 static void scan_base(struct comparer *self)
 {
 	struct strings changed = { 0 };
@@ -116,7 +125,7 @@ static void scan_base(struct comparer *self)
 	vec_each (file, &self->changes.files)
 		vec_push(self->arena, &changed, file->path);
 	scan_walk_for(self->scan, &changed);
-	const struct entries *entries = scan_update(self->scan);
+	const struct entries *entries = update(self);
 
 	vec_each (entry, entries)
 		remember(self, *entry);
@@ -136,7 +145,7 @@ static const struct entries *scan_again(struct comparer *self, const char *tree,
 	self->source.tree = tree;
 	touch(self, &self->changes);
 	scan_reconsider(self->scan);
-	return scan_update(self->scan);
+	return update(self);
 }
 
 static struct delta delta_of(struct comparer *self, const struct entry *entry)
@@ -341,6 +350,8 @@ static int find_deltas(void *context, struct error *err)
 		add_submodule(self, move);
 	if (self->out->range->target)
 		find_changes_in_target(self);
+	if (*self->overrun.text)
+		return error_say(err, ENOMEM, "%s", self->overrun.text);
 	*err = *self->source.failure.text ? self->source.failure : self->head.failure;
 	return *err->text ? -EIO : 0;
 }

@@ -33,7 +33,8 @@ struct report {
 must_check int report_policy(struct policy **out, const struct range *range, struct arena *arena,
 			     struct error *err);
 
-/* Fails if any file that matters cannot be read, so that a report is never partial. */
+/* Fails if a file that matters cannot be read or takes too much memory, so that a report is never
+ * partial. */
 must_check int report_compare(struct report *out, const struct range *range,
 			      const struct policy *policy, struct arena *arena, struct error *err);
 

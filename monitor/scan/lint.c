@@ -231,7 +231,10 @@ static const char *compare_outcome(struct scan *scan, const struct rule *rule,
 	const struct entries *entries = scan_update(scan);
 	const struct scanned_file *file = scan_file(scan, example->path);
 	bool expects_whole = example->key && !*example->key;
+	struct error err;
 
+	if (scan_check(scan, &err) < 0)
+		return arena_printf(arena, "cannot be scanned: %s", err.text);
 	/* Such a file counts whatever the rule says, so the example would show nothing. */
 	if (file && file->broken && !expects_whole)
 		return arena_printf(arena, "does not parse, and gives %s",

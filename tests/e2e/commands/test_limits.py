@@ -131,6 +131,27 @@ def test_files_that_together_pass_the_memory_budget(scene):
     assert "0/lefthook.yml" in scene.run(*scan).stdout
 
 
+@needs_cap
+@pytest.mark.parametrize("commits", ["HEAD~2..HEAD~", "HEAD~..HEAD"])
+def test_a_report_fails_if_either_side_passes_the_memory_budget(scene, commits):
+    scene.write("lefthook.yml", "x" + aliases("x" * 550_000, 2))
+    scene.sh("git commit -qm empty --allow-empty && git add -A && git commit -qm costly"
+             " && git rm -q lefthook.yml && git commit -qm gone")
+    result = scene.run(*SMALL_CAP, BUILD / "hostgate", "report", commits, status=2)
+    assert "budget of 73 MiB" in result.stderr and "lefthook.yml" in result.stderr
+    assert not result.stdout and "fsck" not in result.stderr
+
+
+@needs_cap
+def test_an_example_past_the_memory_budget_fails_lint(scene):
+    example = {"text": "x" + aliases("x" * 550_000, 2), "action": "none"}
+    rule = {"id": "job", "paths": "job.yml", "format": "yaml", "trigger": "explicit",
+            "says": "runs", "examples": [example]}
+    scene.write("mine.yaml", json.dumps({"version": 1, "rules": [rule]}))
+    result = scene.run(*SMALL_CAP, BUILD / "hostgate", "rules", "lint", "mine.yaml", status=2)
+    assert "cannot be scanned" in result.stderr and "budget of 73 MiB" in result.stderr
+
+
 COSTLY = {
     "a long text": BELOW["size"][:2],
     "many values": BELOW["nested values"][:2],
