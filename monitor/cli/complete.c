@@ -41,16 +41,16 @@ static void offer_options(struct context *cx, const struct subcommand *command)
 	offer(cx, "--help", "Show the help");
 }
 
-static void offer_id(struct context *cx, struct strings *seen, const struct digest *id,
-		     const char *path, const char *key)
+static void offer_id(struct context *cx, struct strings *seen, const struct change *change)
 {
-	const char *word = arena_strdup(&cx->arena, change_short_id(id).text);
+	const char *word = arena_strdup(&cx->arena, change_short_id(&change->id).text);
 
-	if (digest_is_zero(id) || strings_has(seen, word))
+	if (strings_has(seen, word))
 		return;
 	vec_push(&cx->arena, seen, word);
 	offer(cx, word,
-	      arena_printf(&cx->arena, "%s%s%s", path, key && *key ? " " : "", key ? key : ""));
+	      arena_printf(&cx->arena, "%s%s%s", change->path, *change->key ? " " : "",
+			   change->key));
 }
 
 static void offer_ids(struct context *cx, const struct subcommand *command)
@@ -68,13 +68,14 @@ static void offer_ids(struct context *cx, const struct subcommand *command)
 	if (revokes || command == &show_command)
 		history_list(&events, cx->ledger, registration.id, RECENT_EVENTS, &cx->arena);
 	vec_each (change, &changes)
-		offer_id(cx, &seen, &change->id, change->path, change->key);
+		offer_id(cx, &seen, change);
 	vec_each (event, &events) {
 		struct change change;
 
-		if (change_get(&change, cx->ledger, registration.id, &event->change, &cx->arena) &&
-		    (!revokes || change_is_approved(&change)))
-			offer_id(cx, &seen, &change.id, change.path, change.key);
+		if (!change_get(&change, cx->ledger, registration.id, &event->change, &cx->arena))
+			continue;
+		if (!revokes || change_is_approved(&change))
+			offer_id(cx, &seen, &change);
 	}
 }
 
@@ -142,13 +143,15 @@ static void offer_piece(struct context *cx, const struct subcommand *command, ch
 /* Returns the option that word spells, if that takes a value. */
 static const struct cli_option *valued_option(const struct subcommand *command, const char *word)
 {
-	for (const struct cli_option *option = command->options; option && option->name; option++) {
-		const char *name = skip_prefix(word, "--");
-		const char letter[] = { '-', option->letter, '\0' };
+	const char *name = skip_prefix(word, "--");
 
-		if (option->value &&
-		    (name ? streq(name, option->name) : option->letter && streq(word, letter)))
-			return option;
+	for (const struct cli_option *option = command->options; option && option->name; option++) {
+		const char letter[] = { '-', option->letter, '\0' };
+		bool is_long = name && streq(name, option->name);
+		bool is_short = option->letter && streq(word, letter);
+
+		if (is_long || is_short)
+			return option->value ? option : NULL;
 	}
 	return NULL;
 }

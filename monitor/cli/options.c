@@ -90,9 +90,9 @@ static struct option *describe(struct context *cx, struct buf *letters)
 	for (size_t i = 0; i < count; i++) {
 		const struct cli_option *option = &cx->command->options[i];
 
-		longs[i] = (struct option){ option->name,
-					    option->value ? required_argument : no_argument, NULL,
-					    option->letter ? option->letter : FIRST_LONG + (int)i };
+		longs[i].name = option->name;
+		longs[i].has_arg = option->value ? required_argument : no_argument;
+		longs[i].val = option->letter ? option->letter : FIRST_LONG + (int)i;
 		if (option->letter)
 			buf_printf(letters, "%c%s", option->letter, option->value ? ":" : "");
 	}

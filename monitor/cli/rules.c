@@ -5,6 +5,10 @@
 #include "report/screen.h"
 #include "scan/lint.h"
 
+enum {
+	MOST_PATHS = 4
+};
+
 static const char *const tiers[] = { "shipped", "administrator", "person" };
 
 static enum action clause_action(const struct clause *clause)
@@ -78,9 +82,6 @@ static void list_json(struct context *cx)
 
 static void show_rule(const struct screen *screen, const struct rule *rule, struct arena *arena)
 {
-	enum {
-		MOST_PATHS = 4
-	};
 	struct pen pen = pen_begin(screen, STYLE_PLAIN, "  ", "      ");
 
 	pen_word(&pen, "",
@@ -123,19 +124,6 @@ static void list_text(struct context *cx)
 				show_rule(&screen, *rule, &cx->arena);
 		show_tools(&screen, cx->policy, *file);
 	}
-}
-
-static int list(struct context *cx)
-{
-	int status = cli_policy(cx);
-
-	if (status < 0)
-		return status;
-	if (cli_flag(cx, "json"))
-		list_json(cx);
-	else
-		list_text(cx);
-	return EXIT_FINE;
 }
 
 static void report_json(const struct lint *lint)
@@ -188,7 +176,15 @@ static int run(struct context *cx, int argc, char **argv)
 		return lint_files(cx, argc - 2, argv + 2);
 	if (argc > 1 && !streq(argv[1], "list"))
 		return cli_misuse(cx, "expected list or lint, not '%s'", argv[1]);
-	return argc > 2 ? cli_misuse(cx, "list takes no file") : list(cx);
+	if (argc > 2)
+		return cli_misuse(cx, "list takes no file");
+	int status = cli_policy(cx);
+
+	if (status == 0 && cli_flag(cx, "json"))
+		list_json(cx);
+	else if (status == 0)
+		list_text(cx);
+	return status;
 }
 
 const struct subcommand rules_command = {

@@ -206,14 +206,6 @@ static int load(struct setup *setup, const struct setup_edit *edit, struct str *
 	return status;
 }
 
-static bool is_recorded(const struct setup *setup, const struct setup_edit *edit)
-{
-	vec_each (record, &setup->undo_records)
-		if (streq(record->path, edit->path))
-			return true;
-	return false;
-}
-
 static bool is_link(const char *path)
 {
 	struct stat st;
@@ -232,7 +224,7 @@ static enum edit_need whole_need(struct setup *setup, const struct setup_edit *e
 	/* A link in place of our file is a dotfile manager's, which has taken the file over. */
 	if (ours && is_link(edit->path) == (edit->kind == EDIT_LINK))
 		return setup->undo ? NEED_REMOVE : NEED_UPDATE;
-	return setup->undo && !is_recorded(setup, edit) ? NEED_NOTHING : NEED_LEAVE;
+	return setup->undo && !recorded.len ? NEED_NOTHING : NEED_LEAVE;
 }
 
 /* What the file is to hold, given what it holds now. */
@@ -277,8 +269,10 @@ static struct str examine(struct setup *setup, struct setup_edit *edit)
 
 	if (status == -ENOENT)
 		edit->need = setup->undo ? NEED_NOTHING : NEED_CREATE;
+	else if (status < 0 && setup->undo && !records_digests(setup, edit->path).len)
+		edit->need = NEED_NOTHING;
 	else if (status < 0)
-		edit->need = setup->undo && !is_recorded(setup, edit) ? NEED_NOTHING : NEED_BLOCKED;
+		edit->need = NEED_BLOCKED;
 	else if (is_shared(edit))
 		edit->need = shared_need(setup, edit, now);
 	else
@@ -385,9 +379,9 @@ int edit_apply(struct setup *setup, struct setup_edit *edit)
 		return rewrite(edit->path, now, wanted, err);
 	if (edit->kind == EDIT_FILE)
 		return io_save(edit->path, wanted, 0644, err);
-	if (edit->need == NEED_UPDATE && unlink(edit->path) < 0)
-		return error_set(err, errno, "cannot make the link %s", edit->path);
-	if (symlink(edit->text, edit->path) < 0)
+	if (edit->need == NEED_UPDATE)
+		status = unlink(edit->path);
+	if (status < 0 || symlink(edit->text, edit->path) < 0)
 		return error_set(err, errno, "cannot make the link %s", edit->path);
 	return 0;
 }

@@ -40,7 +40,8 @@ static const char *as_glob(struct arena *arena, const char *tag)
 		const char *close = *tag == '{' ? strchr(tag, '}') : NULL;
 
 		*end++ = close ? '*' : *tag;
-		tag = close ? close : tag;
+		if (close)
+			tag = close;
 	}
 	*end = '\0';
 	return glob;
