@@ -6,51 +6,146 @@
 #include "base/path.h"
 #include "cli/commands.h"
 #include "cli/place.h"
-#include "git/discover.h"
-#include "report/screen.h"
-#include "sandbox/credential.h"
+#include "report/show.h"
 #include "sandbox/launch.h"
+#include "sandbox/loadout.h"
+#include "sandbox/mounts.h"
+#include "sandbox/promote.h"
+#include "sandbox/proxy.h"
+#include "sandbox/request.h"
 #include "sandbox/view.h"
 
-static void add_folder(struct context *cx, struct plan *plan, struct run *run, const char *path,
-		       const char *why)
+enum {
+	REFUSALS_SHOWN = 5,
+	CHANGES_SHOWN = 20,
+};
+
+static void show_walls(const struct screen *screen, const struct plan *plan)
 {
-	vec_push(&cx->arena, &plan->mounts,
-		 (struct mount){ .kind = plan->direct ? MOUNT_WRITE : MOUNT_OVERLAY,
-				 .path = path,
-				 .why = why });
-	if (!plan->direct)
-		vec_push(&cx->arena, &run->folders, path);
+	const char *program = sandbox_program();
+
+	screen_say(screen, "What enforces the walls");
+	screen_say(screen,
+		   "  The kernel: user, mount, process, network, IPC and host name namespaces, "
+		   "entered through %s. No privilege can be gained inside.",
+		   program ? program : "bubblewrap, which is not installed");
+	screen_say(screen, "  A seccomp filter: no typing into the terminal, no kernel keyring, no "
+			   "sockets to a hypervisor, no io_uring.");
+	if (plan->direct)
+		screen_say(screen, "  The watcher: it holds a change after it has been written.");
+	else
+		screen_say(screen, "  An overlay: the real folder changes only by promotion.");
 }
 
-/*
- * A linked worktree needs its repository's git folder too. The writer can point ".git" anywhere,
- * so it is believed only if the repository, which lies outside, points back.
- */
-static int add_repository(struct context *cx, struct plan *plan, struct run *run)
+static void show_files(const struct screen *screen, const struct plan *plan, struct arena *arena)
 {
-	const char *dot_git = path_join(&cx->arena, plan->root, ".git");
-	struct git_location found;
-	bool points_back = git_linked_worktree(&found, plan->root, &cx->arena);
-	const char *git_dir = found.git_dir, *common = found.common;
-	struct registration owner;
+	static const char *const kinds[] = {
+		[MOUNT_READ] = "read-only", [MOUNT_WRITE] = "writable", [MOUNT_OVERLAY] = "overlay",
+		[MOUNT_PRIVATE] = "empty",  [MOUNT_LINK] = "link",	[MOUNT_HIDDEN] = "hidden",
+	};
 
-	run->git_dir = git_dir ? git_dir : dot_git;
-	if (!git_dir || path_within(git_dir, plan->root))
-		return 0;
-	if (!points_back || streq(git_dir, common) || !path_within(git_dir, common)) {
-		complain("%s leads to %s, which does not have this folder as a worktree. It stays "
-			 "outside the sandbox",
-			 dot_git, git_dir);
-		run->git_dir = "";
-		return 0;
+	screen_say(screen, "Files inside");
+	for (const struct mount *mount = mounts_sorted(plan, arena); mount->path; mount++) {
+		struct pen pen =
+			pen_begin(screen, STYLE_PLAIN,
+				  arena_printf(arena, "  %-10s", kinds[mount->kind]), "    ");
+
+		pen_word(&pen, "", mount->path);
+		if (mount->source)
+			pen_word(&pen, " ", arena_printf(arena, "= %s", mount->source));
+		pen_style(&pen, STYLE_FAINT);
+		if (mount->why)
+			pen_word(&pen, " ", arena_printf(arena, "(%s)", mount->why));
+		pen_end(&pen);
 	}
-	if (!registry_around(&owner, cx->ledger, common, &cx->arena) || !owner.active)
-		return error_say(&cx->err, ESRCH,
-				 "this worktree's commits go to %s, which is in no registered "
-				 "workspace. First run in that repository: hostgate init",
-				 common);
-	add_folder(cx, plan, run, common, "git folder");
+}
+
+static void show_variables(const struct screen *screen, const struct plan *plan,
+			   struct arena *arena)
+{
+	screen_say(screen, "Variables inside");
+	struct pen pen = pen_begin(screen, STYLE_PLAIN, "  ", "  ");
+
+	vec_each (setting, &plan->environment)
+		pen_word(&pen, setting == plan->environment.at ? "" : " ",
+			 arena_copy(arena, *setting, strcspn(*setting, "=")));
+	pen_end(&pen);
+}
+
+static void show_credentials(const struct screen *screen, const struct plan *plan)
+{
+	screen_say(screen, "Credentials");
+	if (!plan->credentials.len)
+		screen_say(screen, "  None is minted.");
+	vec_each (credential, &plan->credentials)
+		screen_say(screen, "  %s, from your command, which runs on the host first",
+			   credential->name);
+	if (plan->private_home)
+		screen_say(screen, "  Any login that earlier runs left in %s", plan->private_home);
+}
+
+static void show_network(const struct screen *screen, const struct plan *plan, const char *logs)
+{
+	screen_say(screen, "Network");
+	if (!plan->hosts.len)
+		screen_say(screen, "  None but a loopback of its own.");
+	vec_each (host, &plan->hosts)
+		screen_say(screen, "  %s, through the proxy", *host);
+	if (plan->hosts.len)
+		screen_say(
+			screen,
+			"  The proxy runs outside. It refuses other hosts, and loopback, private "
+			"and link-local addresses that are not named above. It logs to %s.",
+			logs);
+}
+
+static void show_owners(const struct screen *screen, const struct plan *plan,
+			const struct dirs *dirs)
+{
+	screen_say(screen, "Who can change the walls");
+	screen_say(screen, "  You, on the command line and in %s.", dirs->config);
+	screen_say(screen, "  An administrator, in %s and %s.", dirs->admin, dirs->data);
+	if (plan->loadout)
+		screen_say(screen, "  In each of those, rules/loadouts/%s.yaml is the loadout.",
+			   plan->loadout);
+	screen_say(screen, "  Nothing in the workspace, and nothing inside the sandbox.");
+}
+
+static void explain(const struct plan *plan, const struct dirs *dirs, struct arena *arena)
+{
+	struct screen screen = screen_for(stdout);
+
+	show_walls(&screen, plan);
+	show_files(&screen, plan, arena);
+	show_variables(&screen, plan, arena);
+	show_credentials(&screen, plan);
+	show_network(&screen, plan, netlog_folder(dirs->state, arena));
+	show_owners(&screen, plan, dirs);
+}
+
+static int add_access(struct context *cx, struct plan *plan)
+{
+	const char *loadout = cli_value(cx, "loadout");
+	int status = loadout ? loadout_apply(plan, loadout, &cx->dirs, &cx->arena, &cx->err) : 0;
+
+	if (status < 0)
+		return status;
+	if (cli_values(cx, "loadout")->len > 1)
+		return cli_misuse(cx, "a run takes one --loadout");
+	vec_each (host, cli_values(cx, "allow-host")) {
+		if (allowance_check(*host, &cx->err) < 0)
+			return -EINVAL;
+		strings_add(&cx->arena, &plan->hosts, *host);
+	}
+	vec_each (given, cli_values(cx, "credential")) {
+		char *command = arena_strdup(&cx->arena, *given);
+		const char *name = strsep(&command, "=");
+
+		if (!command || !*command || !is_variable_name(name))
+			return cli_misuse(cx, "--credential takes NAME=COMMAND");
+		credential_add(plan, name, command, &cx->arena);
+	}
+	proxy_announce(plan, &cx->arena);
 	return 0;
 }
 
@@ -90,15 +185,76 @@ static int make_plan(struct context *cx, struct plan *plan, struct run *run)
 		status = place_home(cx, &plan->home);
 	if (status != 0)
 		return status;
-	plan->root = run->root = registration.root;
+	plan->root = registration.root;
 	plan->direct = cli_flag(cx, "direct");
-	add_folder(cx, plan, run, plan->root, "workspace");
-	status = add_repository(cx, plan, run);
+	status = view_add_workspace(plan, run, cx->ledger, &cx->arena, &cx->err);
 	if (status == 0)
-		status = run_equip(cx, plan);
+		status = add_access(cx, plan);
 	if (status == 0)
 		status = add_options(cx, plan);
 	return status < 0 ? status : view_complete(plan, &cx->dirs, &cx->arena, &cx->err);
+}
+
+static int open_workspace(struct workspace **out, void *context, const char *dir, struct error *err)
+{
+	struct context *cx = context;
+
+	workspace_close(cx->workspace);
+	cx->workspace = NULL;
+	int status = cli_workspace(cx, dir);
+
+	*out = cx->workspace;
+	*err = cx->err;
+	return status;
+}
+
+static void print_promotion(const struct promotion *done, const char *id)
+{
+	struct screen screen = screen_for(stderr);
+
+	if (done->written || done->deleted || done->refs)
+		screen_say(&screen,
+			   "Promoted run %s: %zu file%s written, %zu deleted, %zu ref%s changed.",
+			   id, done->written, plural(done->written), done->deleted, done->refs,
+			   plural(done->refs));
+	vec_each (note, &done->notes)
+		screen_say(&screen, "  %s", *note);
+	if (!done->pending.len)
+		return;
+	show_list(&screen, &done->pending, CHANGES_SHOWN);
+	screen_hint(&screen, "To go through them", "review");
+}
+
+int run_promote(struct context *cx, const struct run *run)
+{
+	struct promotion promotion = {
+		.open = open_workspace, .context = cx, .progress = cli_progress, .arena = &cx->arena
+	};
+	int status = promote(&promotion, run, &cx->err);
+
+	print_promotion(&promotion, run->id);
+	return status;
+}
+
+/* Holds what a run with --direct has left to be held, and says what is pending. */
+static int settle(struct context *cx, const char *dir)
+{
+	struct promotion nothing = { .arena = &cx->arena };
+	struct workspace *workspace;
+	int status = open_workspace(&workspace, cx, dir, &cx->err);
+
+	if (status < 0)
+		return status;
+	cli_sync(cx);
+	if (!cx->watching) {
+		scan_walk(workspace_scan(workspace), "");
+		status = workspace_reconcile(workspace, &(struct reconcile){ .hold = true },
+					     &cx->err);
+	}
+	int listed = promotion_note_pending(&nothing, workspace, &cx->err);
+
+	print_promotion(&nothing, "");
+	return status < 0 ? status : listed;
 }
 
 /* Finishes any promotion that was cut short here, so that the command finds all of that work. */
@@ -142,16 +298,18 @@ static int warn_unwatched(struct context *cx)
 	return 0;
 }
 
-/* Returns the command's exit status. */
-static int confine(struct context *cx, struct plan *plan, const struct run *run)
+static void tell_refusals(struct context *cx, const char *log)
 {
-	struct sandbox sandbox;
+	struct screen screen = screen_for(stderr);
+	struct strings refused = { 0 };
+	const char *list = "";
 
-	plan_setenv(plan, "HOSTGATE_RUN", run->id, &cx->arena);
-	int status =
-		sandbox_start(&sandbox, plan, path_join(&cx->arena, run->dir, "stage"), &cx->err);
-
-	return status < 0 ? status : run_attend(cx, plan, run, &sandbox);
+	netlog_refused(&refused, log, REFUSALS_SHOWN + 1, &cx->arena);
+	for (size_t i = 0; i < refused.len; i++)
+		list = arena_printf(&cx->arena, "%s%s%s", list, i ? ", " : "",
+				    i < REFUSALS_SHOWN ? refused.at[i] : "and more");
+	if (refused.len)
+		screen_say(&screen, "The proxy refused %s. The reasons are in %s", list, log);
 }
 
 static int conclude(struct context *cx, const struct plan *plan, const struct run *run)
@@ -168,36 +326,26 @@ static int conclude(struct context *cx, const struct plan *plan, const struct ru
 	}
 	if (!discards)
 		return run_promote(cx, run);
-	scoped(drop_fd) int claim = run_claim(run, &cx->err);
-	int status = claim < 0 ? claim : run_drop(run, &cx->err);
+	int status = run_discard(run, &cx->err);
 
-	vec_each (mount, &plan->mounts)
-		if (status == 0 && plan->direct && mount->why &&
-		    (streq(mount->why, "workspace") || streq(mount->why, "git folder")))
-			status = run_settle(cx, mount->path);
+	for (size_t i = 0; status == 0 && i < plan->direct_folders.len; i++)
+		status = settle(cx, plan->direct_folders.at[i]);
 	return status;
 }
 
 static int carry_out(struct context *cx, struct plan *plan, struct run *run)
 {
-	struct error ignored;
 	int status = resume_others(cx, run);
 
 	if (status == 0 && plan->direct)
 		status = warn_unwatched(cx);
-	if (status == 0 && plan->private_home)
-		status = io_mkdirs(plan->private_home, &cx->err);
-	if (status == 0)
-		status = credentials_mint(plan, &cx->arena, &cx->err);
-	if (status == 0)
-		status = run_create(run, plan, cx->dirs.state, &cx->arena, &cx->err);
 	if (status < 0)
 		return status;
-	run_mark(run, RUN_MARK_DROPPED, plan->direct || cli_flag(cx, "discard"));
-	int ended = confine(cx, plan, run);
+	int ended = sandbox_run(plan, run, cli_flag(cx, "discard"), cx->dirs.state, &cx->arena,
+				&cx->err);
 
-	if (ended < 0 && !run_has_work(run, &cx->arena))
-		run_drop(run, &ignored);
+	if (run->id && plan->hosts.len)
+		tell_refusals(cx, netlog_path(cx->dirs.state, run->id, &cx->arena));
 	if (ended < 0)
 		return ended;
 	status = conclude(cx, plan, run);
@@ -218,7 +366,7 @@ static int start(struct context *cx, int argc, char **argv)
 		return status;
 	if (!cli_flag(cx, "explain"))
 		return carry_out(cx, &plan, &run);
-	run_explain(&plan, &cx->dirs, &cx->arena);
+	explain(&plan, &cx->dirs, &cx->arena);
 	return EXIT_FINE;
 }
 

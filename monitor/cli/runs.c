@@ -5,7 +5,6 @@
 #include "git/lines.h"
 #include "report/json.h"
 #include "report/screen.h"
-#include "sandbox/upper.h"
 
 static const char *const state_names[] = {
 	[RUN_RUNNING] = "running",
@@ -46,6 +45,13 @@ static void list_text(const struct runs *runs)
 	}
 }
 
+static bool is_meant(const struct run *run, const char *id, const char *here)
+{
+	if (!id)
+		return path_within(here, run->root);
+	return *id && skip_prefix(run->id, id);
+}
+
 /* With no id: the current workspace's run, if it has just one. */
 static const struct run *choose(struct context *cx, const struct runs *runs, const char *id)
 {
@@ -56,7 +62,7 @@ static const struct run *choose(struct context *cx, const struct runs *runs, con
 	if (!id && cli_resolve(cx, ".", &here) < 0)
 		return NULL;
 	vec_each (run, runs)
-		if (id ? *id && skip_prefix(run->id, id) : path_within(here, run->root) != NULL) {
+		if (is_meant(run, id, here)) {
 			found = run;
 			count++;
 		}
@@ -70,114 +76,84 @@ static const struct run *choose(struct context *cx, const struct runs *runs, con
 
 static void show_diff_line(void *context, char origin, struct str line)
 {
-	enum style style = origin == '+'   ? STYLE_GREEN
-			   : origin == '-' ? STYLE_RED
-			   : origin == '@' ? STYLE_CYAN
-					   : STYLE_PLAIN;
+	static const enum style styles[128] = {
+		['+'] = STYLE_GREEN, ['-'] = STYLE_RED, ['@'] = STYLE_CYAN
+	};
 	char start[] = { ' ', ' ', origin == '@' ? '\0' : origin, '\0' };
-	struct pen pen = pen_begin(context, style, start, "    ");
+	struct pen pen = pen_begin(context, styles[(int)origin], start, "    ");
 
 	pen_code(&pen, line);
 	pen_end(&pen);
 }
 
-static int show_bytes(struct screen *screen, const struct upper *upper, const struct item *item,
-		      struct error *err)
+static const char *change_name(const struct run_difference *file)
 {
-	scoped(buf_free) struct buf before = { 0 };
-	scoped(buf_free) struct buf after = { 0 };
-	struct file_info info;
+	if (file->host.kind == FILE_ABSENT)
+		return "added";
+	return file->run.kind == FILE_ABSENT ? "deleted" : "changed";
+}
 
-	if (folder_read_at(upper->host_fd, item->path, &info, &before) < 0 ||
-	    upper_read(upper, item, &after) < 0)
-		screen_say(screen, "  It is too big to show, or cannot be read.");
-	else if (memchr(buf_str(&before).data, 0, before.len) ||
-		 memchr(buf_str(&after).data, 0, after.len))
-		screen_say(screen, "  It is not text.");
-	else
-		return lines_diff(buf_str(&before), buf_str(&after), show_diff_line, screen, err);
+static int difference_json(void *json, const struct run_difference *file, struct error *err)
+{
+	(void)err;
+	json_open(json, NULL, '{');
+	json_string(json, "path", file->path);
+	json_string(json, "change", change_name(file));
+	json_close(json, '}');
 	return 0;
 }
 
-/* json is NULL for text. */
-static int diff_item(struct context *cx, const struct upper *upper, const struct item *item,
-		     const char *name, struct json *json)
+static bool has_notable_mode(const struct run_difference *file)
 {
-	struct screen screen = screen_for(stdout);
-	struct file_info host;
+	if (file->host.kind == FILE_ABSENT)
+		return file->run.mode & S_IXUSR;
+	return file->run.kind != FILE_ABSENT && file->host.mode != file->run.mode;
+}
 
-	folder_read_at(upper->host_fd, item->path, &host, NULL);
-	if (upper_matches(upper, item, item->path, &host) && host.mode == item->info.mode)
-		return 0;
-	const char *what = host.kind == FILE_ABSENT	    ? "added"
-			   : item->info.kind == FILE_ABSENT ? "deleted"
-							    : "changed";
+static int difference_text(void *screen, const struct run_difference *file, struct error *err)
+{
+	scoped(arena_free) struct arena arena = { 0 };
+	struct pen pen = pen_begin(screen, STYLE_BOLD,
+				   arena_printf(&arena, "%-8s", change_name(file)), "    ");
 
-	if (json) {
-		json_open(json, NULL, '{');
-		json_string(json, "path", name);
-		json_string(json, "change", what);
-		json_close(json, '}');
-		return 0;
-	}
-	struct pen pen =
-		pen_begin(&screen, STYLE_BOLD, arena_printf(&cx->arena, "%-8s", what), "    ");
-
-	pen_word(&pen, "", name);
-	if (item->info.kind == FILE_LINK || item->info.kind == FILE_FOLDER)
-		pen_word(&pen, " ", item->info.kind == FILE_LINK ? "(link)" : "(folder)");
-	else if (item->info.kind != FILE_ABSENT &&
-		 (host.kind == FILE_ABSENT ? item->info.mode & S_IXUSR
-					   : host.mode != item->info.mode))
-		pen_word(&pen, " ", arena_printf(&cx->arena, "(mode %03o)", item->info.mode));
+	pen_word(&pen, "", file->path);
+	if (file->run.kind == FILE_LINK)
+		pen_word(&pen, " ", "(link)");
+	else if (file->run.kind == FILE_FOLDER)
+		pen_word(&pen, " ", "(folder)");
+	else if (has_notable_mode(file))
+		pen_word(&pen, " ", arena_printf(&arena, "(mode %03o)", file->run.mode));
 	pen_end(&pen);
-	return show_bytes(&screen, upper, item, &cx->err);
-}
-
-/* git's refs say more about a commit than its objects, logs and index do. */
-static bool is_bookkeeping(const char *name)
-{
-	return glob_path("**/.git/objects/[0-9a-f][0-9a-f]/**", name) ||
-	       glob_path("**/.git/objects/[0-9a-f][0-9a-f]", name) ||
-	       glob_path("**/.git/**/logs/HEAD", name) || glob_path("**/.git/logs/refs/**", name) ||
-	       glob_path("**/.git/index", name);
-}
-
-static int diff_layer(struct context *cx, const struct run *run, size_t index, struct json *json)
-{
-	const char *folder = run->folders.at[index];
-	scoped(drop_fd) int fd = open(folder, O_PATH | O_DIRECTORY | O_CLOEXEC);
-	scoped(upper_close) struct upper upper = { 0 };
-
-	if (fd < 0)
-		return error_set(&cx->err, errno, "cannot open %s", folder);
-	int status = upper_open(&upper, run_layer(run, index, &cx->arena), fd, "", NULL, &cx->err);
-
-	for (size_t i = 0; status == 0 && i < upper.items.len; i++) {
-		const struct item *item = upper.items.at[i];
-		const char *name = index ? path_join(&cx->arena, folder, item->path) : item->path;
-
-		if (!is_bookkeeping(name + (*name == '/')))
-			status = diff_item(cx, &upper, item, name, json);
-	}
-	return status;
+	if (!file->has_bytes)
+		screen_say(screen, "  It is too big to show, or cannot be read.");
+	else if (memchr(file->before.data, 0, file->before.len) ||
+		 memchr(file->after.data, 0, file->after.len))
+		screen_say(screen, "  It is not text.");
+	else
+		return lines_diff(file->before, file->after, show_diff_line, screen, err);
+	return 0;
 }
 
 static int diff(struct context *cx, const struct run *run)
 {
 	scoped(drop_fd) int claim = run_claim(run, &cx->err);
-	struct json storage, *json = NULL;
-	int status = claim < 0 ? claim : 0;
+	struct screen screen = screen_for(stdout);
+	struct run_diff how = { difference_text, &screen, .bytes = true };
+	struct json json;
+	int status = 0;
 
-	if (status == 0 && cli_flag(cx, "json")) {
-		storage = json_begin(stdout);
-		json_open(json = &storage, "files", '[');
+	if (claim < 0)
+		return claim;
+	if (cli_flag(cx, "json")) {
+		json = json_begin(stdout);
+		json_open(&json, "files", '[');
+		how = (struct run_diff){ difference_json, &json, .bytes = false };
 	}
 	for (size_t i = 0; status == 0 && i < run->folders.len; i++)
-		status = diff_layer(cx, run, i, json);
-	if (json) {
-		json_close(json, ']');
-		json_end(json);
+		status = run_diff(run, i, &how, &cx->err);
+	if (cli_flag(cx, "json")) {
+		json_close(&json, ']');
+		json_end(&json);
 	}
 	return status;
 }
@@ -185,43 +161,44 @@ static int diff(struct context *cx, const struct run *run)
 static int drop(struct context *cx, const struct run *run)
 {
 	struct screen screen = screen_for(stdout);
-	scoped(drop_fd) int claim = run_claim(run, &cx->err);
+	int status = run_discard(run, &cx->err);
 
-	if (claim >= 0 && run_is_live(run)) {
-		run_mark(run, RUN_MARK_DROPPED, true);
+	if (status < 0)
+		return status;
+	if (status == 1)
 		screen_say(&screen, "Run %s is still going. Its work will be dropped when it ends.",
 			   run->id);
-		return 0;
-	}
-	int status = claim < 0 ? claim : run_drop(run, &cx->err);
-
-	if (status == 0)
+	else
 		screen_say(&screen, "Dropped run %s.", run->id);
-	return status;
+	return 0;
 }
 
 static int dispatch(struct context *cx, int argc, char **argv)
 {
 	const char *verb = argc > 1 ? argv[1] : "list";
-	int (*act)(struct context *, const struct run *) = streq(verb, "diff")	    ? diff
-							   : streq(verb, "promote") ? run_promote
-							   : streq(verb, "drop")    ? drop
-										    : NULL;
+	bool takes_run = streq(verb, "diff") || streq(verb, "promote") || streq(verb, "drop");
 	struct runs runs = { 0 };
 	int status = dirs_find(&cx->dirs, &cx->arena, &cx->err);
 
 	if (status < 0)
 		return status;
-	if (!act && (!streq(verb, "list") || argc > 2))
+	if (!takes_run && (!streq(verb, "list") || argc > 2))
 		return cli_misuse(cx, "usage: hostgate runs %s", cx->command->usage);
 	run_list(&runs, cx->dirs.state, &cx->arena);
-	if (!act) {
-		(cli_flag(cx, "json") ? list_json : list_text)(&runs);
+	if (!takes_run) {
+		if (cli_flag(cx, "json"))
+			list_json(&runs);
+		else
+			list_text(&runs);
 		return EXIT_FINE;
 	}
 	const struct run *run = choose(cx, &runs, argv[2]);
 
-	return run ? act(cx, run) : -ENOENT;
+	if (!run)
+		return -ENOENT;
+	if (streq(verb, "diff"))
+		return diff(cx, run);
+	return streq(verb, "drop") ? drop(cx, run) : run_promote(cx, run);
 }
 
 const struct subcommand runs_command = {

@@ -1,6 +1,6 @@
 #include "git/lines.h"
 
-#include "git/library.h"
+#include "git/private.h"
 
 struct reader {
 	lines_visit *visit;

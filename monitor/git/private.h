@@ -1,14 +1,26 @@
-/* private.h: what the files that read a repository share. */
+/* private.h: what the files that use libgit2 share. */
 #ifndef GIT_PRIVATE_H
 #define GIT_PRIVATE_H
 
 #include "base/map.h"
 #include "formats/gitconfig.h"
 #include "git/discover.h"
-#include "git/library.h"
 #include "git/repo.h"
 
+#include <git2.h>
 #include <signal.h>
+
+/*
+ * Call before any use of libgit2. Only the first call costs anything, and that is several
+ * milliseconds. The library then reads no configuration of the person or the system.
+ */
+int library_start(struct error *err);
+
+/*
+ * Stores "<context>: <libgit2's message>" for a call that returned status. Returns -ENOENT for
+ * what was not found and otherwise -EIO.
+ */
+int library_error(struct error *err, int status, const char *fmt, ...) printf_like(3, 4);
 
 struct repo {
 	git_repository *git;

@@ -93,10 +93,11 @@ int child_run(int *ended, const char *program, const struct strings *argv, struc
 	pid_t child = fork();
 
 	if (child == 0) {
-		prctl(PR_SET_PDEATHSIG, SIGKILL);
+		if (!child_die_with(parent, SIGKILL))
+			_exit(STATUS_CANNOT_RUN);
 		signal(SIGCHLD, inherited);
 		sigprocmask(SIG_SETMASK, &mask, NULL);
-		_exit(getppid() == parent ? program_exec(program, argv) : STATUS_CANNOT_RUN);
+		_exit(program_exec(program, argv));
 	}
 	int status = child < 0 ? error_set(err, errno, "cannot start %s", program) : 0;
 
@@ -118,6 +119,16 @@ int child_mirror(int ended)
 	fflush(NULL);
 	raise_default(WTERMSIG(ended));
 	return 128 + WTERMSIG(ended);
+}
+
+bool child_die_with(pid_t parent, int signal)
+{
+	return prctl(PR_SET_PDEATHSIG, signal) == 0 && getppid() == parent;
+}
+
+int child_adopt_orphans(void)
+{
+	return prctl(PR_SET_CHILD_SUBREAPER, 1) < 0 ? -errno : 0;
 }
 
 int child_watch(pid_t child)

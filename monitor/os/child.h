@@ -40,6 +40,10 @@ int child_mirror(int ended);
 must_check int child_output(struct buf *out, const char *program, const struct strings *argv,
 			    struct error *err);
 
+/* In a child: asks for the signal when parent ends. False if it has ended already. */
+bool child_die_with(pid_t parent, int signal);
+/* From now on, descendants that lose their parent become this process's children. */
+must_check int child_adopt_orphans(void);
 /* A descriptor that becomes readable when the process ends, or a negative errno. */
 int child_watch(pid_t child);
 

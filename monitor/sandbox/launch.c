@@ -7,20 +7,29 @@
 
 #include "base/io.h"
 #include "base/path.h"
-#include "sandbox/filter.h"
+#include "os/child.h"
+#include "os/isolation.h"
+#include "os/kernel.h"
 #include "sandbox/mounts.h"
+#include "sandbox/proxy.h"
 #include "shim/job.h"
 
-#include <net/if.h>
 #include <netinet/in.h>
-#include <sched.h>
 #include <signal.h>
 #include <stdio.h>
-#include <sys/ioctl.h>
-#include <sys/mman.h>
-#include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
+
+enum {
+	START_SECONDS = 300 /* With --direct, the whole workspace is searched for sockets. */
+};
+
+struct sandbox {
+	pid_t pid;     /* Of bubblewrap, which leads a process group. */
+	int listener;  /* In the sandbox's network, for the proxy out here to accept from. Or -1. */
+	int status_fd; /* On which bubblewrap reports. */
+	bool interactive;
+};
 
 struct child {
 	const struct plan *plan;
@@ -47,25 +56,10 @@ const char *sandbox_program(void)
 	return NULL;
 }
 
-static int write_setting(const char *path, const char *text)
+static int enter_namespaces(struct error *err)
 {
-	scoped(drop_fd) int fd = open(path, O_WRONLY | O_CLOEXEC);
+	int status = isolation_enter();
 
-	return fd < 0 ? -errno : io_write(fd, str_of(text));
-}
-
-static int enter_namespaces(struct arena *arena, struct error *err)
-{
-	const char *user = arena_printf(arena, "%u %u 1", geteuid(), geteuid());
-	const char *group = arena_printf(arena, "%u %u 1", getegid(), getegid());
-	int status = unshare(CLONE_NEWUSER | CLONE_NEWNS | CLONE_NEWNET) < 0 ? -errno : 0;
-
-	if (status == 0)
-		status = write_setting("/proc/self/setgroups", "deny");
-	if (status == 0)
-		status = write_setting("/proc/self/uid_map", user);
-	if (status == 0)
-		status = write_setting("/proc/self/gid_map", group);
 	if (status == 0)
 		return 0;
 	return error_say(
@@ -93,17 +87,18 @@ static int send_listener(int channel, int listener)
 /* A socket stays in the network in which it was made, whoever holds it. */
 static int start_network(const struct child *child, struct error *err)
 {
-	struct ifreq loopback = { .ifr_name = "lo", .ifr_flags = IFF_UP };
 	struct sockaddr_in address = { .sin_family = AF_INET,
 				       .sin_port = htons(PLAN_PROXY_PORT),
 				       .sin_addr = { htonl(INADDR_LOOPBACK) } };
 	scoped(drop_fd) int fd = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
+	int status = fd < 0 ? -errno : isolation_start_loopback(fd);
 
-	if (fd < 0 || ioctl(fd, SIOCSIFFLAGS, &loopback) < 0)
-		return error_set(err, errno, "cannot start the sandbox's loopback");
-	if (child->plan->hosts.len &&
-	    (bind(fd, (struct sockaddr *)&address, sizeof(address)) < 0 ||
-	     listen(fd, SOMAXCONN) < 0 || send_listener(child->channel, fd) < 0))
+	if (status < 0)
+		return error_set(err, -status, "cannot start the sandbox's loopback");
+	if (!child->plan->hosts.len)
+		return 0;
+	if (bind(fd, (struct sockaddr *)&address, sizeof(address)) < 0 ||
+	    listen(fd, SOMAXCONN) < 0 || send_listener(child->channel, fd) < 0)
 		return error_set(err, errno, "cannot listen for the proxy");
 	return 0;
 }
@@ -146,17 +141,18 @@ static void describe(struct buf *out, struct child *child, int filter)
 static int write_options(struct child *child, struct error *err)
 {
 	scoped(buf_free) struct buf words = { 0 };
-	int filter = memfd_create("filter", 0), options = memfd_create("options", 0);
-
-	if (filter < 0 || options < 0)
-		return error_set(err, errno, "cannot start bubblewrap");
-	int status = filter_write(filter, err);
+	int filter = kernel_memory_file(str_of(""));
+	int status = filter < 0 ? filter : isolation_write_filter(filter);
 
 	if (status < 0)
-		return status;
+		return error_set(err, -status, "cannot make the seccomp filter");
 	describe(&words, child, filter);
-	if (io_write(options, buf_str(&words)) < 0 || lseek(filter, 0, SEEK_SET) < 0 ||
-	    lseek(options, 0, SEEK_SET) < 0 || fcntl(child->status_fd, F_SETFD, 0) < 0)
+	int options = kernel_memory_file(buf_str(&words));
+
+	if (options < 0)
+		return error_set(err, -options, "cannot start bubblewrap");
+	if (lseek(filter, 0, SEEK_SET) < 0 || fcntl(filter, F_SETFD, 0) < 0 ||
+	    fcntl(options, F_SETFD, 0) < 0 || fcntl(child->status_fd, F_SETFD, 0) < 0)
 		return error_set(err, errno, "cannot start bubblewrap");
 	return options;
 }
@@ -186,22 +182,30 @@ static int become_bubblewrap(struct child *child, struct error *err)
 	return error_set(err, errno, "cannot run %s", sandbox_program());
 }
 
-static _Noreturn void be_child(struct child *child, pid_t parent)
+static _Noreturn void run_child(struct child *child, pid_t parent)
 {
 	struct error err = { "hostgate has ended" };
 
 	job_enter(child->interactive);
-	if (enter_namespaces(&child->arena, &err) == 0 && prctl(PR_SET_PDEATHSIG, SIGKILL) == 0 &&
-	    getppid() == parent && mounts_build(child->plan, child->stage, &err) == 0 &&
-	    start_network(child, &err) == 0)
+	int status = enter_namespaces(&err);
+
+	if (status == 0 && !child_die_with(parent, SIGKILL))
+		status = -ESRCH;
+	if (status == 0)
+		status = mounts_build(child->plan, child->stage, &err);
+	if (status == 0)
+		status = start_network(child, &err);
+	if (status == 0)
 		become_bubblewrap(child, &err);
 	send(child->channel, err.text, strlen(err.text) + 1, MSG_NOSIGNAL);
 	_exit(EXIT_FAILURE);
 }
 
 /* Listens until the child has become bubblewrap. */
-static int hear_child(int channel, int *listener, struct error *err)
+static int await_start(int channel, int *listener, struct error *err)
 {
+	setsockopt(channel, SOL_SOCKET, SO_RCVTIMEO, &(struct timeval){ .tv_sec = START_SECONDS },
+		   sizeof(struct timeval));
 	for (;;) {
 		union control control;
 		struct msghdr message = { .msg_iov =
@@ -211,6 +215,10 @@ static int hear_child(int channel, int *listener, struct error *err)
 					  .msg_controllen = sizeof(control) };
 		ssize_t len = TEMP_FAILURE_RETRY(recvmsg(channel, &message, MSG_CMSG_CLOEXEC));
 
+		if (len < 0 && errno == EAGAIN)
+			return error_say(err, ETIMEDOUT,
+					 "the sandbox's mounts were not made within %d seconds",
+					 START_SECONDS);
 		if (len <= 0)
 			return len < 0 ? error_set(err, errno, "cannot start the sandbox") : 0;
 		if (!CMSG_FIRSTHDR(&message))
@@ -225,8 +233,8 @@ static void drop_pair(int (*pair)[2])
 	drop_fd(&(*pair)[1]);
 }
 
-int sandbox_start(struct sandbox *out, const struct plan *plan, const char *stage,
-		  struct error *err)
+static int sandbox_start(struct sandbox *out, const struct plan *plan, const char *stage,
+			 struct error *err)
 {
 	scoped(drop_pair) int channel[2] = { -1, -1 };
 	scoped(drop_pair) int reports[2] = { -1, -1 };
@@ -239,19 +247,23 @@ int sandbox_start(struct sandbox *out, const struct plan *plan, const char *stag
 				 "Install the package 'bubblewrap'");
 	signal(SIGCHLD, SIG_DFL);
 	fflush(NULL);
-	/* As a subreaper, this process can wait for the sandbox's init. */
+	/* So that this process can wait for the sandbox's init. */
+	int status = child_adopt_orphans();
+
+	if (status < 0)
+		return error_set(err, -status, "cannot start the sandbox");
 	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, channel) < 0 ||
-	    pipe2(reports, O_CLOEXEC | O_NONBLOCK) < 0 || prctl(PR_SET_CHILD_SUBREAPER, 1) < 0 ||
-	    (out->pid = fork()) < 0)
+	    pipe2(reports, O_CLOEXEC | O_NONBLOCK) < 0)
+		return error_set(err, errno, "cannot start the sandbox");
+	struct child child = { plan, stage, channel[1], reports[1], out->interactive, { 0 } };
+
+	out->pid = fork();
+	if (out->pid < 0)
 		return error_set(err, errno, "cannot start the sandbox");
 	if (out->pid == 0)
-		be_child(
-			&(struct child){
-				plan, stage, channel[1], reports[1], out->interactive, { 0 } },
-			parent);
+		run_child(&child, parent);
 	close(take_fd(&channel[1]));
-	int status = hear_child(channel[0], &out->listener, err);
-
+	status = await_start(channel[0], &out->listener, err);
 	if (status < 0) {
 		kill(out->pid, SIGKILL);
 		job_wait(out->pid, out->interactive);
@@ -262,7 +274,7 @@ int sandbox_start(struct sandbox *out, const struct plan *plan, const char *stag
 	return 0;
 }
 
-int sandbox_wait(const struct sandbox *sandbox, struct error *err)
+static int sandbox_wait(const struct sandbox *sandbox, struct error *err)
 {
 	static const char init_key[] = "\"child-pid\":";
 	scoped(drop_fd) int fd = sandbox->status_fd;
@@ -279,4 +291,45 @@ int sandbox_wait(const struct sandbox *sandbox, struct error *err)
 	if (!strstr(buf_str(&report).data, "\"exit-code\"") && job_status(ended) == EXIT_FAILURE)
 		return error_say(err, ECANCELED, "bubblewrap could not start the sandbox");
 	return job_status(ended);
+}
+
+static int serve_and_wait(const struct sandbox *sandbox, const struct plan *plan, const char *log,
+			  struct error *err)
+{
+	if (sandbox->listener < 0)
+		return sandbox_wait(sandbox, err);
+	pid_t proxy = proxy_start(sandbox->listener, log, &plan->hosts, err);
+
+	close(sandbox->listener);
+	/* The command is under way, and ending it could lose work. */
+	if (proxy < 0)
+		complain("%s. This run has no network", err->text);
+	int ended = sandbox_wait(sandbox, err);
+
+	if (proxy > 0)
+		proxy_stop(proxy);
+	return ended;
+}
+
+int sandbox_run(struct plan *plan, struct run *run, bool discard, const char *state,
+		struct arena *arena, struct error *err)
+{
+	int status = plan->private_home ? io_mkdirs(plan->private_home, err) : 0;
+	struct sandbox sandbox;
+	struct error ignored;
+
+	if (status == 0)
+		status = credentials_mint(plan, arena, err);
+	if (status == 0)
+		status = run_create(run, plan, state, arena, err);
+	if (status < 0)
+		return status;
+	run_mark(run, RUN_MARK_DROPPED, plan->direct || discard);
+	plan_setenv(plan, "HOSTGATE_RUN", run->id, arena);
+	status = sandbox_start(&sandbox, plan, path_join(arena, run->dir, "stage"), err);
+	if (status == 0)
+		status = serve_and_wait(&sandbox, plan, netlog_path(state, run->id, arena), err);
+	if (status < 0 && !run_has_work(run, arena))
+		run_drop(run, &ignored);
+	return status;
 }

@@ -2,34 +2,16 @@
 #ifndef SANDBOX_LAUNCH_H
 #define SANDBOX_LAUNCH_H
 
-#include "sandbox/plan.h"
-
-#include <sys/types.h>
-
-struct sandbox {
-	pid_t pid; /* Of bubblewrap, which leads a process group. */
-	/*
-	 * If the plan allows hosts: a TCP socket that listens at PLAN_PROXY_PORT in the sandbox's
-	 * network, for a proxy out here to accept from. The caller closes it. Otherwise -1.
-	 */
-	int listener;
-
-	int status_fd; /* On which bubblewrap reports. */
-	bool interactive;
-};
+#include "sandbox/run.h"
 
 /*
- * Builds the walls and starts the plan's command. stage is an empty folder to build in. Fails,
- * having run nothing, if any wall cannot be had. The sandbox dies with the calling process.
+ * Mints the credentials, creates the run, builds the walls and runs the plan's command, passing on
+ * signals and the terminal until nothing inside is left. Returns the command's exit status, or 128
+ * plus the signal that ended it. Fails, having run nothing, if any wall cannot be had. The sandbox
+ * dies with the calling process.
  */
-int sandbox_start(struct sandbox *out, const struct plan *plan, const char *stage,
-		  struct error *err);
-
-/*
- * Passes on signals and the terminal until nothing inside is left. Returns the command's exit
- * status, or 128 plus the signal that ended it. Fails if bubblewrap could not start it.
- */
-int sandbox_wait(const struct sandbox *sandbox, struct error *err);
+int sandbox_run(struct plan *plan, struct run *run, bool discard, const char *state,
+		struct arena *arena, struct error *err);
 
 /* The distribution's bubblewrap, or NULL. PATH is not used: it may lead into a workspace. */
 const char *sandbox_program(void);

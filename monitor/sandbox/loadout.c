@@ -1,10 +1,10 @@
 #include "sandbox/loadout.h"
 
+#include "base/io.h"
 #include "base/path.h"
 #include "formats/config.h"
 #include "os/child.h"
-#include "sandbox/credential.h"
-#include "sandbox/destination.h"
+#include "sandbox/request.h"
 
 struct loadout {
 	struct plan *plan;
@@ -89,13 +89,6 @@ static int read_field(void *context, const struct node *field, struct error *err
 	return config_unknown(field, err);
 }
 
-static const char *resolve(const char *path, struct arena *arena)
-{
-	scoped(drop_mem) char *real = realpath(path, NULL);
-
-	return arena_strdup(arena, real ? real : path);
-}
-
 static const char *objection(const struct loadout *loadout, const struct mount *mount,
 			     const char *given)
 {
@@ -105,10 +98,10 @@ static const char *objection(const struct loadout *loadout, const struct mount *
 	if (path_within(given, plan->root) || path_within(real, plan->root) ||
 	    path_within(plan->root, real))
 		return "it overlaps the workspace";
-	if (path_within(resolve(plan->home, loadout->arena), real))
+	if (path_within(io_resolve(loadout->arena, "", plan->home), real))
 		return "it holds your whole home";
 	if (path_within(real, "/proc") ||
-	    path_within(real, resolve(loadout->dirs->state, loadout->arena)))
+	    path_within(real, io_resolve(loadout->arena, "", loadout->dirs->state)))
 		return "that would open the walls";
 	return NULL;
 }
@@ -129,7 +122,7 @@ static int add_mounts(struct loadout *loadout, const struct strings *patterns, s
 					 *pattern);
 		vec_each (path, &paths) {
 			mount.path = place ? path_join(arena, place, path_base(*path)) : *path;
-			mount.source = resolve(*path, arena);
+			mount.source = io_resolve(arena, "", *path);
 			const char *cause = objection(loadout, &mount, *path);
 
 			if (cause)

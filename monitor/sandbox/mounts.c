@@ -9,15 +9,11 @@
 
 #include "base/path.h"
 #include "os/fs.h"
+#include "os/isolation.h"
 #include "quarantine/write.h"
 #include "workspace/folder.h"
 
-#include <linux/magic.h>
-#include <mntent.h>
-#include <sys/mount.h>
-#include <sys/vfs.h>
-
-#define PLAIN (MS_NOSUID | MS_NODEV)
+#include <assert.h>
 
 struct builder {
 	struct arena arena;
@@ -27,19 +23,9 @@ struct builder {
 	struct strings mounts; /* The host's mount points. */
 };
 
-static int checked(int result)
-{
-	return result < 0 ? -errno : result;
-}
-
-/* Unlike the file's own name, this needs no escaping among mount options. */
-static const char *name_of(struct builder *builder, int fd)
-{
-	return arena_printf(&builder->arena, "/proc/self/fd/%d", fd);
-}
-
 static int open_target(struct builder *builder, const char *path, bool folder)
 {
+	assert(*path == '/');
 	if (folder)
 		return fs_mkdirs_beneath(builder->root_fd, path + 1, 0755);
 	scoped(drop_fd) int parent = open_target(builder, path_dir(&builder->arena, path), true);
@@ -51,35 +37,27 @@ static int open_target(struct builder *builder, const char *path, bool folder)
 	return fs_open_beneath(parent, path_base(path), O_PATH);
 }
 
-static int mount_new(struct builder *builder, const char *path, const char *type,
-		     unsigned long flags, const char *options)
+static int make_private(struct builder *builder, const char *path, unsigned mode)
 {
 	scoped(drop_fd) int target = open_target(builder, path, true);
 
-	if (target < 0)
-		return target;
-	return checked(mount(type, name_of(builder, target), type, PLAIN | flags, options));
+	return target < 0 ? target : mount_memory(target, mode);
 }
 
-static int mount_bind(struct builder *builder, const char *source, const char *path, bool writable)
+static int bind_path(struct builder *builder, const char *source, const char *path, bool writable)
 {
-	struct mount_attr attr = { .attr_set = MOUNT_ATTR_NOSUID | MOUNT_ATTR_NODEV |
-					       (writable ? 0 : MOUNT_ATTR_RDONLY) };
-	scoped(drop_fd) int tree =
-		open_tree(AT_FDCWD, source, OPEN_TREE_CLONE | OPEN_TREE_CLOEXEC | AT_RECURSIVE);
+	scoped(drop_fd) int copy = mount_copy(source, writable);
 	struct stat st;
 
-	if (tree < 0 || fstat(tree, &st) < 0 ||
-	    mount_setattr(tree, "", AT_EMPTY_PATH | AT_RECURSIVE, &attr, sizeof(attr)) < 0)
+	if (copy < 0)
+		return copy;
+	if (fstat(copy, &st) < 0)
 		return -errno;
 	if (!S_ISDIR(st.st_mode) && !S_ISREG(st.st_mode))
 		return -ENOTSUP;
 	scoped(drop_fd) int target = open_target(builder, path, S_ISDIR(st.st_mode));
 
-	if (target < 0)
-		return target;
-	return checked(move_mount(tree, "", target, "",
-				  MOVE_MOUNT_F_EMPTY_PATH | MOVE_MOUNT_T_EMPTY_PATH));
+	return target < 0 ? target : mount_attach(target, copy);
 }
 
 static int make_link(struct builder *builder, const char *target, const char *path)
@@ -90,7 +68,7 @@ static int make_link(struct builder *builder, const char *target, const char *pa
 		return parent;
 	/* A private home may still have the link of an earlier run. */
 	unlinkat(parent, path_base(path), 0);
-	return checked(symlinkat(target, parent, path_base(path)));
+	return symlinkat(target, parent, path_base(path)) < 0 ? -errno : 0;
 }
 
 static int cover(struct builder *builder, const char *path)
@@ -99,8 +77,8 @@ static int cover(struct builder *builder, const char *path)
 
 	if (folder_read_at(builder->root_fd, path + 1, &info, NULL) < 0 || info.kind == FILE_ABSENT)
 		return 0;
-	return mount_bind(builder, info.kind == FILE_FOLDER ? builder->empty : builder->blank, path,
-			  false);
+	return bind_path(builder, info.kind == FILE_FOLDER ? builder->empty : builder->blank, path,
+			 false);
 }
 
 static bool has_mounts_below(const struct builder *builder, const char *dir)
@@ -113,15 +91,20 @@ static bool has_mounts_below(const struct builder *builder, const char *dir)
 
 struct names {
 	struct arena *arena;
-	struct strings list;
+	struct strings folders, specials, ordinary; /* The ordinary ones include the folders. */
 };
 
 static void add_name(void *context, const char *name, enum file_kind kind)
 {
 	struct names *names = context;
 
-	if (kind != FILE_SPECIAL)
-		vec_push(names->arena, &names->list, arena_strdup(names->arena, name));
+	name = arena_strdup(names->arena, name);
+	if (kind == FILE_SPECIAL)
+		vec_push(names->arena, &names->specials, name);
+	else
+		vec_push(names->arena, &names->ordinary, name);
+	if (kind == FILE_FOLDER)
+		vec_push(names->arena, &names->folders, name);
 }
 
 static int show(struct builder *builder, const char *source, const char *path);
@@ -135,9 +118,9 @@ static int show_each(struct builder *builder, const char *source, const char *pa
 	int status = fd < 0 ? -errno : folder_list_at(fd, add_name, &names);
 
 	if (status == 0)
-		status = mount_new(builder, path, "tmpfs", 0, "mode=755");
-	for (size_t i = 0; status == 0 && i < names.list.len; i++) {
-		const char *name = names.list.at[i], *to = path_join(arena, path, name);
+		status = make_private(builder, path, 0755);
+	for (size_t i = 0; status == 0 && i < names.ordinary.len; i++) {
+		const char *name = names.ordinary.at[i], *to = path_join(arena, path, name);
 		char target[4096] = "";
 
 		if (readlinkat(fd, name, target, sizeof(target) - 1) > 0)
@@ -150,31 +133,29 @@ static int show_each(struct builder *builder, const char *source, const char *pa
 	return status;
 }
 
-static int seal(struct builder *builder, const char *path)
+static int make_read_only(struct builder *builder, const char *path)
 {
-	struct mount_attr attr = { .attr_set = MOUNT_ATTR_RDONLY };
-	scoped(drop_fd) int fd = open_target(builder, path, true);
+	scoped(drop_fd) int target = open_target(builder, path, true);
 
-	return fd < 0 ? fd : checked(mount_setattr(fd, "", AT_EMPTY_PATH, &attr, sizeof(attr)));
+	return target < 0 ? target : mount_make_read_only(target);
 }
 
 static int show(struct builder *builder, const char *source, const char *path)
 {
 	scoped(drop_fd) int fd = open(source, O_PATH | O_DIRECTORY | O_CLOEXEC);
 	scoped(drop_fd) int empty = open(builder->empty, O_PATH | O_CLOEXEC);
-	struct statfs fs;
 
 	/* Neither a single file nor sysfs has a socket in it. */
-	if (fd < 0 || (fstatfs(fd, &fs) == 0 && fs.f_type == SYSFS_MAGIC))
-		return mount_bind(builder, source, path, false);
+	if (fd < 0 || mount_is_sysfs(fd))
+		return bind_path(builder, source, path, false);
 	if (has_mounts_below(builder, source)) {
 		int status = show_each(builder, source, path);
 
-		return status < 0 ? status : seal(builder, path);
+		return status < 0 ? status : make_read_only(builder, path);
 	}
-	return mount_new(builder, path, "overlay", MS_RDONLY,
-			 arena_printf(&builder->arena, "lowerdir=%s:%s,xino=off",
-				      name_of(builder, fd), name_of(builder, empty)));
+	scoped(drop_fd) int target = open_target(builder, path, true);
+
+	return target < 0 ? target : mount_overlay_read_only(target, fd, empty);
 }
 
 static int open_in(struct builder *builder, const char *dir, const char *name)
@@ -190,44 +171,32 @@ static int overlay(struct builder *builder, const char *source, const struct mou
 
 	if (lower < 0 || upper < 0 || work < 0)
 		return -errno;
-	/* Without "volatile", ending a run would wait for the whole file system to be synced. */
-	return mount_new(
-		builder, mount->path, "overlay", 0,
-		arena_printf(&builder->arena,
-			     "lowerdir=%s,upperdir=%s,workdir=%s,userxattr,volatile,xino=off",
-			     name_of(builder, lower), name_of(builder, upper),
-			     name_of(builder, work)));
-}
+	scoped(drop_fd) int target = open_target(builder, mount->path, true);
 
-struct search {
-	struct names folders, specials;
-};
-
-static void sort_name(void *context, const char *name, enum file_kind kind)
-{
-	struct search *search = context;
-
-	if (kind == FILE_FOLDER || kind == FILE_SPECIAL)
-		add_name(kind == FILE_FOLDER ? &search->folders : &search->specials, name,
-			 FILE_REGULAR);
+	return target < 0 ? target : mount_overlay(target, lower, upper, work);
 }
 
 /* No overlay stands before a writable folder, so each socket and FIFO in it is covered. */
 static int cover_sockets(struct builder *builder, const char *dir)
 {
 	scoped(arena_free) struct arena arena = { 0 };
-	struct search search = { { .arena = &arena }, { .arena = &arena } };
-	int fd = fs_open_beneath(builder->root_fd, dir + 1, O_RDONLY | O_DIRECTORY), status = 0;
+	struct names names = { .arena = &arena };
+	int fd = fs_open_beneath(builder->root_fd, dir + 1, O_RDONLY | O_DIRECTORY);
 
-	if (fd < 0)
+	if (fd == -ENOTDIR || fd == -ENOENT || fd == -EACCES || fd == -ELOOP || fd == -ENAMETOOLONG)
 		return 0;
-	folder_list_at(fd, sort_name, &search);
+	if (fd < 0)
+		return fd;
+	int status = folder_list_at(fd, add_name, &names);
+
 	close(fd);
-	vec_each (name, &search.specials.list)
-		status = status < 0 ? status : cover(builder, path_join(&arena, dir, *name));
-	vec_each (name, &search.folders.list)
-		status =
-			status < 0 ? status : cover_sockets(builder, path_join(&arena, dir, *name));
+	/* It has been deleted meanwhile. */
+	if (status == -ENOENT)
+		return 0;
+	for (size_t i = 0; status == 0 && i < names.specials.len; i++)
+		status = cover(builder, path_join(&arena, dir, names.specials.at[i]));
+	for (size_t i = 0; status == 0 && i < names.folders.len; i++)
+		status = cover_sockets(builder, path_join(&arena, dir, names.folders.at[i]));
 	return status;
 }
 
@@ -241,15 +210,14 @@ static int make(struct builder *builder, const struct plan *plan, const struct m
 	case MOUNT_READ:
 		return real ? show(builder, real, mount->path) : -errno;
 	case MOUNT_WRITE:
-		status = mount_bind(builder, source, mount->path, true);
-		return status < 0 || source == plan->private_home
-			       ? status
-			       : cover_sockets(builder, mount->path);
+		status = bind_path(builder, source, mount->path, true);
+		if (status < 0 || source == plan->private_home)
+			return status;
+		return cover_sockets(builder, mount->path);
 	case MOUNT_OVERLAY:
 		return overlay(builder, source, mount);
 	case MOUNT_PRIVATE:
-		return mount_new(builder, mount->path, "tmpfs", 0,
-				 streq(mount->why, "home") ? "mode=700" : "mode=1777");
+		return make_private(builder, mount->path, streq(mount->why, "home") ? 0700 : 01777);
 	case MOUNT_LINK:
 		return make_link(builder, source, mount->path);
 	default:
@@ -293,33 +261,36 @@ struct mount *mounts_sorted(const struct plan *plan, struct arena *arena)
 	return sorted;
 }
 
-static void list_mounts(struct builder *builder)
+static int mount_memory_at(const char *path, unsigned mode)
 {
-	FILE *table = setmntent("/proc/self/mounts", "re");
+	scoped(drop_fd) int target = open(path, O_PATH | O_CLOEXEC);
 
-	for (const struct mntent *entry; table && (entry = getmntent(table));)
-		vec_push(&builder->arena, &builder->mounts,
-			 arena_strdup(&builder->arena, entry->mnt_dir));
-	if (table)
-		endmntent(table);
+	return target < 0 ? -errno : mount_memory(target, mode);
 }
 
 static int prepare(struct builder *builder, const char *stage)
 {
 	const char *root = path_join(&builder->arena, stage, "root");
+	int status = mount_list(&builder->mounts, &builder->arena);
 
+	if (status == 0)
+		status = mount_make_private();
+	if (status == 0)
+		status = mount_memory_at(stage, 0700);
+	if (status < 0)
+		return status;
 	builder->empty = path_join(&builder->arena, stage, "empty");
 	builder->blank = path_join(&builder->arena, stage, "blank");
-	list_mounts(builder);
-	if (mount(NULL, "/", NULL, MS_REC | MS_PRIVATE, NULL) < 0 ||
-	    mount("tmpfs", stage, "tmpfs", PLAIN, "mode=700") < 0 ||
-	    mkdir(builder->empty, 0555) < 0 || mknod(builder->blank, S_IFREG | 0444, 0) < 0 ||
-	    mkdir(root, 0755) < 0 || mount("tmpfs", root, "tmpfs", PLAIN, "mode=755") < 0)
+	if (mkdir(builder->empty, 0555) < 0 || mknod(builder->blank, S_IFREG | 0444, 0) < 0 ||
+	    mkdir(root, 0755) < 0)
 		return -errno;
+	status = mount_memory_at(root, 0755);
+	if (status < 0)
+		return status;
 	builder->root_fd = open(root, O_PATH | O_CLOEXEC);
 	if (builder->root_fd < 0 || mkdirat(builder->root_fd, "proc", 0755) < 0)
 		return -errno;
-	return checked(mkdirat(builder->root_fd, "dev", 0755));
+	return mkdirat(builder->root_fd, "dev", 0755) < 0 ? -errno : 0;
 }
 
 /* What cannot be written is no reason not to run: git inside then says what it lacks. */
@@ -347,7 +318,7 @@ static int build(struct builder *builder, const struct plan *plan, struct error 
 			supply(builder, mount->path, ".config/git/ignore", plan->git_ignore);
 		}
 	}
-	int status = seal(builder, "/");
+	int status = make_read_only(builder, "/");
 
 	return status < 0 ? explain(builder, &(struct mount){ .path = "/" }, -status, err) : 0;
 }

@@ -29,10 +29,11 @@ struct credential {
 struct plan {
 	const char *root; /* The workspace. */
 	const char *cwd;
-	const char *home;	  /* The person's, which is also the path of the one inside. */
-	const char *private_home; /* A host folder to be that home. NULL: an empty one. */
-	const char *loadout;	  /* Its name, or NULL. */
-	bool direct;		  /* The workspace is the real folder. */
+	const char *home;	       /* The person's, which is also the path of the one inside. */
+	const char *private_home;      /* A host folder to be that home. NULL: an empty one. */
+	const char *loadout;	       /* Its name, or NULL. */
+	bool direct;		       /* The workspace is the real folder. */
+	struct strings direct_folders; /* If so: it, and any git folder outside it. */
 
 	struct {
 		VEC(struct mount);
@@ -51,10 +52,22 @@ struct plan {
 	char *const *argv;
 };
 
-/* With any hosts allowed, a socket listens on this port of 127.0.0.1 inside. See launch.h. */
+/* With any hosts allowed, a socket listens on this port of 127.0.0.1 inside. */
 #define PLAN_PROXY_PORT 3128
 
 /* Sets a variable inside, in place of any earlier value. */
 void plan_setenv(struct plan *plan, const char *name, const char *value, struct arena *arena);
+
+/* Whether a shell would take this for the name of a variable. */
+bool is_variable_name(const char *name);
+
+/* Adds a credential to the plan, in place of any with its name. Borrows both texts. */
+void credential_add(struct plan *plan, const char *name, const char *command, struct arena *arena);
+
+/*
+ * Runs each credential's command on the host, away from the workspace, and sets its
+ * variable to what it prints. No message has the value, or the command, which may hold one.
+ */
+int credentials_mint(struct plan *plan, struct arena *arena, struct error *err);
 
 #endif

@@ -1,8 +1,14 @@
-/* Has the planned tasks judged, and lands what is let through. */
+/*
+ * An attempt reads a layer, plans tasks (work.h), has the engine judge the workspace as they would
+ * leave it, and lands what is let through. A task lands only on the file that it was planned
+ * for. If the host has changed that meanwhile, the attempt ends and the next one plans afresh.
+ */
 #include "base/path.h"
 #include "os/fs.h"
 #include "quarantine/write.h"
 #include "sandbox/work.h"
+
+#include <assert.h>
 
 enum {
 	MAX_ATTEMPTS = 5, /* At a workspace, or a running command, that keeps changing. */
@@ -15,7 +21,7 @@ struct planned {
 	struct work *work;
 };
 
-struct arrival {
+struct landing {
 	struct import import;
 	struct work *work;
 	struct strings unsynced; /* Paths that have been written, and their folders. */
@@ -23,6 +29,7 @@ struct arrival {
 
 static bool is_as_in_layer(const struct task *task)
 {
+	assert(task->item || task->image.bytes.data);
 	return !task->image.bytes.data;
 }
 
@@ -110,7 +117,8 @@ static int deliver(struct work *work, const struct task *task, struct source *sa
 		return false;
 	if (info.kind == FILE_ABSENT)
 		progress_add_deletion(work, task->path);
-	if ((status = first_error_check(work->upper.first_error, err)) == 0)
+	status = first_error_check(work->upper.first_error, err);
+	if (status == 0)
 		status = write_file(work->upper.host_fd, &file, err);
 	/* A folder stays while it has something of the host's in it. */
 	if (status == -ESTALE && info.kind == FILE_ABSENT && file.expected.kind == FILE_FOLDER)
@@ -120,12 +128,12 @@ static int deliver(struct work *work, const struct task *task, struct source *sa
 	return status < 0 ? status : true;
 }
 
-static int carry_out(struct arrival *arrival, const struct task *task, struct source *safe,
+static int carry_out(struct landing *landing, const struct task *task, struct source *safe,
 		     struct error *err)
 {
-	struct work *work = arrival->work;
+	struct work *work = landing->work;
 
-	if (strings_has(&arrival->import.unstored, task->path)) {
+	if (strings_has(&landing->import.unstored, task->path)) {
 		work_note(work, "%s would be held, but is too big to store.", task->path);
 		work->outcome->incomplete = true;
 		return 0;
@@ -134,9 +142,9 @@ static int carry_out(struct arrival *arrival, const struct task *task, struct so
 
 	if (wrote < 0)
 		return wrote;
-	if (wrote && arrival->unsynced.len <= MAX_SYNCS) {
-		strings_add(&work->arena, &arrival->unsynced, task->path);
-		strings_add(&work->arena, &arrival->unsynced, path_dir(&work->arena, task->path));
+	if (wrote && landing->unsynced.len <= MAX_SYNCS) {
+		strings_add(&work->arena, &landing->unsynced, task->path);
+		strings_add(&work->arena, &landing->unsynced, path_dir(&work->arena, task->path));
 	}
 	progress_add(work, task, wrote);
 	return 0;
@@ -161,23 +169,24 @@ static bool sync_path(int root_fd, const char *path)
 	return fd < 0 ? fd == -ENOENT || fd == -ELOOP : fsync(fd) == 0;
 }
 
-static int sync_workspace(struct arrival *arrival, struct error *err)
+static int sync_workspace(struct landing *landing, struct error *err)
 {
-	scoped(drop_fd) int fd = fs_open_beneath(arrival->work->upper.host_fd, "", O_RDONLY);
-	bool synced = arrival->unsynced.len <= MAX_SYNCS;
+	scoped(drop_fd) int fd = fs_open_beneath(landing->work->upper.host_fd, "", O_RDONLY);
+	bool synced = landing->unsynced.len <= MAX_SYNCS;
 
-	vec_each (path, &arrival->unsynced)
-		synced = synced && sync_path(fd, *path);
-	arrival->unsynced.len = 0;
+	vec_each (path, &landing->unsynced)
+		if (synced)
+			synced = sync_path(fd, *path);
+	landing->unsynced.len = 0;
 	if (!synced && (fd < 0 || syncfs(fd) < 0))
-		return error_set(err, fd < 0 ? -fd : errno, "cannot sync %s", arrival->work->root);
+		return error_set(err, fd < 0 ? -fd : errno, "cannot sync %s", landing->work->root);
 	return 0;
 }
 
-static int land_phase(struct arrival *arrival, enum phase phase, struct source *safe,
+static int land_phase(struct landing *landing, enum phase phase, struct source *safe,
 		      struct error *err)
 {
-	struct work *work = arrival->work;
+	struct work *work = landing->work;
 	bool first = true;
 	int status = 0;
 
@@ -190,25 +199,25 @@ static int land_phase(struct arrival *arrival, enum phase phase, struct source *
 			continue;
 		/* No ref may reach the disk before its objects. */
 		if (phase == PHASE_REFS && first)
-			status = sync_workspace(arrival, err);
+			status = sync_workspace(landing, err);
 		first = false;
 		if (status == 0)
-			status = carry_out(arrival, task, safe, err);
+			status = carry_out(landing, task, safe, err);
 	}
 	return status;
 }
 
 static int land_all(struct import *import, struct source *safe, struct error *err)
 {
-	struct arrival *arrival = (struct arrival *)import;
+	struct landing *landing = (struct landing *)import;
 	int status = 0;
 
 	for (enum phase phase = 0; status == 0 && phase < PHASES; phase++)
-		status = land_phase(arrival, phase, safe, err);
+		status = land_phase(landing, phase, safe, err);
 	if (status == 0)
-		status = first_error_check(arrival->work->upper.first_error, err);
+		status = first_error_check(landing->work->upper.first_error, err);
 	/* The run's copy is about to go. */
-	return status < 0 ? status : sync_workspace(arrival, err);
+	return status < 0 ? status : sync_workspace(landing, err);
 }
 
 /* A tree is no change until it has been hashed. That of a new one costs what its landing did. */
@@ -233,18 +242,18 @@ static int admit(struct work *work, struct workspace *workspace, struct reconcil
 {
 	struct planned planned = { { work->root, .stat = planned_stat, .read = planned_read },
 				   work };
-	struct arrival arrival = { { &planned.source, .land = land_all, .arena = &work->arena },
+	struct landing landing = { { &planned.source, .land = land_all, .arena = &work->arena },
 				   .work = work };
 	bool resumes = run_has_mark(work->run, RUN_MARK_PROMOTING);
 
 	vec_each (task, &work->tasks) {
-		vec_push(&work->arena, &arrival.import.paths, (*task)->path);
+		vec_push(&work->arena, &landing.import.paths, (*task)->path);
 		if (resumes)
 			write_tidy(work->upper.host_fd, (*task)->path);
 	}
 	run_mark(work->run, RUN_MARK_PROMOTING, true);
 	workspace_recall(workspace, workspace_scan(workspace));
-	int status = workspace_import(workspace, &arrival.import, how, err);
+	int status = workspace_import(workspace, &landing.import, how, err);
 
 	return status < 0 ? status : seal_new_trees(work, workspace, how, err);
 }
@@ -297,9 +306,11 @@ static int attempt(struct promotion *out, const struct run *run, size_t layer,
 
 	if (status < 0)
 		return status;
-	git_plan(&work);
+	work.host = first_error_reader(work.upper.first_error, work.upper.host_fd, &work.arena);
+	work_plan_git(&work);
 	work_plan_files(&work);
-	if ((status = first_error_check(work.upper.first_error, err)) < 0)
+	status = first_error_check(work.upper.first_error, err);
+	if (status < 0)
 		return status;
 	if (work.tasks.len)
 		status = admit(&work, workspace, how, err);
@@ -311,14 +322,66 @@ static int attempt(struct promotion *out, const struct run *run, size_t layer,
 	return status;
 }
 
-int promote(struct promotion *out, const struct run *run, size_t layer, struct workspace *workspace,
-	    struct reconcile *how, struct error *err)
+int promotion_note_pending(struct promotion *out, struct workspace *workspace, struct error *err)
 {
-	int status = -ESTALE;
+	struct ledger *ledger = workspace_ledger(workspace);
+	struct changes all = { 0 };
 
-	if (!path_within(run->folders.at[layer], workspace_registration(workspace)->root))
-		return error_say(err, ELOOP, "%s now leads somewhere else", run->folders.at[layer]);
+	changes_pending(&all, ledger, workspace_registration(workspace)->id, out->arena);
+	vec_each (change, &all)
+		if (change->action != ACTION_FLAG)
+			vec_push(out->arena, &out->pending, *change);
+	return ledger_check(ledger, err);
+}
+
+static int promote_layer(struct promotion *out, const struct run *run, size_t layer,
+			 struct error *err)
+{
+	struct reconcile how = { .hold = true, .progress = out->progress };
+	const char *folder = run->folders.at[layer];
+	struct workspace *workspace = NULL;
+
+	if (upper_is_empty(run_layer(run, layer, out->arena)) && !run_has_mark(run, RUN_COPY))
+		return 0;
+	int status = out->open(&workspace, out->context, folder, err);
+
+	if (status < 0)
+		return status;
+	if (!path_within(folder, workspace_registration(workspace)->root))
+		return error_say(err, ELOOP, "%s now leads somewhere else", folder);
+	status = -ESTALE;
 	for (unsigned i = 0; status == -ESTALE && i < MAX_ATTEMPTS; i++)
-		status = attempt(out, run, layer, workspace, how, err);
-	return status;
+		status = attempt(out, run, layer, workspace, &how, err);
+	return status < 0 ? status : promotion_note_pending(out, workspace, err);
+}
+
+static int keep_after_failure(const struct run *run, int status, struct error *err)
+{
+	const struct error cause = *err;
+
+	run_keep(run);
+	return error_say(
+		err, -status,
+		"%.600s. All of the work is kept in %s. To try again: hostgate runs promote %s",
+		cause.text, run->dir, run->id);
+}
+
+int promote(struct promotion *out, const struct run *run, struct error *err)
+{
+	scoped(drop_fd) int claim = run_claim(run, err);
+	bool live = run_is_live(run);
+	int status = 0;
+
+	if (claim == -ETIMEDOUT)
+		return keep_after_failure(run, claim, err);
+	if (claim < 0)
+		return claim;
+	for (size_t i = 0; status == 0 && i < run->folders.len; i++)
+		status = promote_layer(out, run, i, err);
+	if (status == 0 && out->incomplete)
+		status = error_say(err, EFBIG, "some of the work could not land");
+	if (status == 0 && !live)
+		return run_drop(run, err);
+	run_mark(run, RUN_MARK_PROMOTING, false);
+	return status < 0 ? keep_after_failure(run, status, err) : 0;
 }

@@ -4,11 +4,12 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "formats/format.h"
+#include "git/refs.h"
 #include "os/fs.h"
-#include "sandbox/refs.h"
+#include "os/lock.h"
 #include "sandbox/upper.h"
 
-#include <dirent.h>
+#include <assert.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <sys/file.h>
@@ -26,6 +27,7 @@ enum field {
 };
 
 #define RECORD_VERSION "1"
+#define LOCK_SECONDS 15
 /* A younger folder may be one that another process is just making or removing. */
 #define SWEEP_AGE (600 * SECOND)
 
@@ -71,8 +73,7 @@ static bool read_record(struct run *run, struct arena *arena)
 	if (io_load(&text, path_join(arena, run->dir, "record"), FORMAT_MAX_BYTES, &ignored) < 0)
 		return false;
 	for (size_t at = 0; at < text.len; at += strlen(text.data + at) + 1)
-		vec_push(arena, fields.len < FIELDS ? &fields : &run->folders,
-			 arena_strdup(arena, text.data + at));
+		vec_push(arena, &fields, arena_strdup(arena, text.data + at));
 	if (fields.len < FIELDS || !streq(fields.at[FIELD_VERSION], RECORD_VERSION))
 		return false;
 	run->root = fields.at[FIELD_ROOT];
@@ -80,6 +81,8 @@ static bool read_record(struct run *run, struct arena *arena)
 	run->started = strtoll(fields.at[FIELD_STARTED], NULL, 10);
 	run->git_dir = fields.at[FIELD_GIT_DIR];
 	run->head = fields.at[FIELD_HEAD];
+	for (size_t i = FIELDS; i < fields.len; i++)
+		vec_push(arena, &run->folders, fields.at[i]);
 	return true;
 }
 
@@ -112,7 +115,7 @@ static int make_layer(struct mount *mount, const char *layer, struct arena *aren
 
 static int make_layers(const struct run *run, struct plan *plan, struct arena *arena)
 {
-	size_t spare = run->folders.len;
+	size_t next_unpromoted = run->folders.len;
 	int status = 0;
 
 	vec_each (mount, &plan->mounts) {
@@ -122,7 +125,7 @@ static int make_layers(const struct run *run, struct plan *plan, struct arena *a
 			continue;
 		while (index < run->folders.len && !streq(run->folders.at[index], mount->path))
 			index++;
-		index = index < run->folders.len ? index : spare++;
+		index = index < run->folders.len ? index : next_unpromoted++;
 		status = make_layer(mount, run_layer(run, index, arena), arena);
 	}
 	return status;
@@ -133,19 +136,20 @@ static int note_base(struct run *run, struct arena *arena)
 {
 	scoped(drop_fd) int top = open("/", O_PATH | O_CLOEXEC);
 	struct first_error first_error = { .status = top < 0 ? -errno : 0 };
-	struct refs_reader in = { top, &first_error, arena };
+	const struct git_reader *in = first_error_reader(&first_error, top, arena);
+	scoped(buf_free) struct buf config = { 0 };
 
 	run->head = "";
 	if (!*run->git_dir || !run->folders.len)
 		return 0;
-	const char *common = refs_common(in, run->git_dir + 1);
-	const char *head = refs_head(in, run->git_dir + 1);
-	const char *config = refs_text(in, path_join(arena, common, "config"));
+	const char *common = refs_common(in, run->git_dir + 1, arena);
+	const char *head = refs_head(in, run->git_dir + 1, arena);
+	bool has_config = in->read(in->context, path_join(arena, common, "config"), &config);
 
 	if (first_error.status)
 		return first_error.status;
 	run->head = head ? head : "";
-	return config ? write_file(run, RUN_BASE_CONFIG, str_of(config)) : 0;
+	return has_config ? write_file(run, RUN_BASE_CONFIG, buf_str(&config)) : 0;
 }
 
 static const char *spell(char *const *argv, struct arena *arena)
@@ -161,10 +165,7 @@ static const char *spell(char *const *argv, struct arena *arena)
 
 static int fill(struct run *run, struct plan *plan, struct arena *arena)
 {
-	run->lock_fd = open_file(run, "lock", O_RDONLY | O_CREAT);
-	if (run->lock_fd < 0)
-		return run->lock_fd;
-	int status = flock(run->lock_fd, LOCK_EX) < 0 ? -errno : make_layers(run, plan, arena);
+	int status = make_layers(run, plan, arena);
 
 	if (status == 0)
 		status = note_base(run, arena);
@@ -178,6 +179,16 @@ static int fill(struct run *run, struct plan *plan, struct arena *arena)
 	return status;
 }
 
+static int take_lock(int *fd, const struct run *run, const char *name, int flags, struct error *err)
+{
+	*fd = open_file(run, name, O_RDONLY | flags);
+	if (*fd < 0)
+		return error_set(err, -*fd, "cannot open run %s", run->id);
+	int status = lock_wait(*fd, LOCK_SECONDS, err);
+
+	return status < 0 ? error_wrap(err, status, "run %s is busy", run->id) : 0;
+}
+
 int run_create(struct run *run, struct plan *plan, const char *state, struct arena *arena,
 	       struct error *err)
 {
@@ -186,6 +197,7 @@ int run_create(struct run *run, struct plan *plan, const char *state, struct are
 	struct error ignored;
 	uint32_t number;
 
+	assert(run->lock_fd < 0 && run->started);
 	if (status < 0)
 		return status;
 	if (getrandom(&number, sizeof(number), 0) < 0)
@@ -195,11 +207,15 @@ int run_create(struct run *run, struct plan *plan, const char *state, struct are
 	run->command = spell(plan->argv, arena);
 	if (mkdir(run->dir, 0700) < 0)
 		return error_set(err, errno, "cannot make %s", run->dir);
-	status = fill(run, plan, arena);
-	if (status == 0)
-		return 0;
-	run_drop(run, &ignored);
-	return error_set(err, -status, "cannot prepare %s", run->dir);
+	status = take_lock(&run->lock_fd, run, "lock", O_CREAT, err);
+	if (status == 0) {
+		status = fill(run, plan, arena);
+		if (status < 0)
+			error_set(err, -status, "cannot prepare %s", run->dir);
+	}
+	if (status < 0)
+		run_drop(run, &ignored);
+	return status;
 }
 
 void run_close(const struct run *run)
@@ -255,11 +271,15 @@ void run_sweep(const char *state, struct arena *arena)
 	struct stat st;
 
 	list_folders(&all, state, arena);
-	vec_each (run, &all)
-		if ((run_has_mark(run, RUN_MARK_DROPPED) || find_file(run, "record") == -ENOENT) &&
-		    !run_is_live(run) && stat(run->dir, &st) == 0 &&
-		    clock_ns(st.st_mtim) < clock_wall() - SWEEP_AGE)
+	vec_each (run, &all) {
+		bool unwanted =
+			run_has_mark(run, RUN_MARK_DROPPED) || find_file(run, "record") == -ENOENT;
+
+		if (!unwanted || run_is_live(run) || stat(run->dir, &st) < 0)
+			continue;
+		if (clock_ns(st.st_mtim) < clock_wall() - SWEEP_AGE)
 			run_drop(run, &ignored);
+	}
 }
 
 bool run_is_live(const struct run *run)
@@ -297,15 +317,17 @@ enum run_state run_state(const struct run *run)
 
 int run_claim(const struct run *run, struct error *err)
 {
-	scoped(drop_fd) int fd = open_file(run, "record", O_RDONLY);
-	int status = fd < 0 ? fd : 0;
+	scoped(drop_fd) int fd = -1;
+	int status = take_lock(&fd, run, "record", 0, err);
 	struct stat st = { 0 };
 
-	if (fd >= 0 && (TEMP_FAILURE_RETRY(flock(fd, LOCK_EX)) < 0 || fstat(fd, &st) < 0))
-		status = -errno;
-	if (status == -ENOENT || (status == 0 && st.st_nlink == 0))
+	if (status == 0 && fstat(fd, &st) < 0)
+		return error_set(err, errno, "cannot open run %s", run->id);
+	if (status < 0 && status != -ENOENT)
+		return status;
+	if (st.st_nlink == 0)
 		return error_say(err, ENOENT, "run %s has been promoted or dropped", run->id);
-	return status < 0 ? error_set(err, -status, "cannot open run %s", run->id) : take_fd(&fd);
+	return take_fd(&fd);
 }
 
 void run_keep(const struct run *run)
@@ -331,7 +353,63 @@ int run_drop(const struct run *run, struct error *err)
 	/* Without its record, half of a layer is never taken for the work. */
 	int status = run_remove(run, "record", err);
 
-	if (status == 0 && (status = fs_remove_tree(runs, run->id)) < 0)
-		error_set(err, -status, "cannot remove %s", run->dir);
+	if (status < 0)
+		return status;
+	status = fs_remove_tree(runs, run->id);
+	return status < 0 ? error_set(err, -status, "cannot remove %s", run->dir) : 0;
+}
+
+int run_discard(const struct run *run, struct error *err)
+{
+	scoped(drop_fd) int claim = run_claim(run, err);
+
+	if (claim < 0)
+		return claim;
+	if (!run_is_live(run))
+		return run_drop(run, err);
+	run_mark(run, RUN_MARK_DROPPED, true);
+	return 1;
+}
+
+static int diff_item(const struct upper *upper, const struct item *item, const char *name,
+		     const struct run_diff *how, struct error *err)
+{
+	struct run_difference found = { .path = name, .run = item->info };
+	scoped(buf_free) struct buf before = { 0 };
+	scoped(buf_free) struct buf after = { 0 };
+	struct file_info info;
+
+	first_error_read(upper->first_error, upper->host_fd, item->path, &found.host, NULL);
+	if (upper_matches(upper, item, item->path, &found.host) &&
+	    found.host.mode == item->info.mode)
+		return 0;
+	if (how->bytes && upper_read(upper, item, &after) == 0)
+		found.has_bytes = first_error_read(upper->first_error, upper->host_fd, item->path,
+						   &info, &before) == 0;
+	found.before = buf_str(&before);
+	found.after = buf_str(&after);
+	int status = first_error_check(upper->first_error, err);
+
+	return status < 0 ? status : how->visit(how->context, &found, err);
+}
+
+int run_diff(const struct run *run, size_t index, const struct run_diff *how, struct error *err)
+{
+	const char *folder = run->folders.at[index];
+	scoped(drop_fd) int fd = open(folder, O_PATH | O_DIRECTORY | O_CLOEXEC);
+	scoped(arena_free) struct arena arena = { 0 };
+	scoped(upper_close) struct upper upper = { 0 };
+
+	if (fd < 0)
+		return error_set(err, errno, "cannot open %s", folder);
+	int status = upper_open(&upper, run_layer(run, index, &arena), fd, "", NULL, err);
+
+	for (size_t i = 0; status == 0 && i < upper.items.len; i++) {
+		const struct item *item = upper.items.at[i];
+		const char *name = index ? path_join(&arena, folder, item->path) : item->path;
+
+		if (!refs_is_bookkeeping(name + (*name == '/')))
+			status = diff_item(&upper, item, name, how, err);
+	}
 	return status;
 }

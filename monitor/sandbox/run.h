@@ -8,6 +8,7 @@
 #define SANDBOX_RUN_H
 
 #include "sandbox/plan.h"
+#include "scan/source.h"
 
 #include <stdint.h>
 
@@ -64,12 +65,30 @@ enum run_state run_state(const struct run *run);
 void run_mark(const struct run *run, const char *mark, bool set);
 bool run_has_mark(const struct run *run, const char *mark);
 
-/* Waits to be the only one that promotes or drops it, and returns a descriptor to close. */
+/* Waits up to 15 seconds to be the only one at its work, and returns a descriptor to close. */
 int run_claim(const struct run *run, struct error *err);
 /* Makes its work durable, and marks it as kept. */
 void run_keep(const struct run *run);
 /* Removes a file or folder in the run's folder, whatever its depth and modes. */
 int run_remove(const struct run *run, const char *name, struct error *err);
 int run_drop(const struct run *run, struct error *err);
+/* Claims and drops it. If it is still going, returns 1 and has it dropped when it ends. */
+int run_discard(const struct run *run, struct error *err);
+
+struct run_difference {
+	const char *path; /* Absolute, if it lies outside the workspace. */
+	struct file_info host, run;
+	bool has_bytes; /* They were asked for, and both sides could be read. */
+	struct str before, after;
+};
+
+struct run_diff {
+	int (*visit)(void *context, const struct run_difference *difference, struct error *err);
+	void *context;
+	bool bytes;
+};
+
+/* Visits what a claimed run has changed in one of its folders, less git's bookkeeping. */
+int run_diff(const struct run *run, size_t index, const struct run_diff *how, struct error *err);
 
 #endif

@@ -7,18 +7,68 @@
 
 #include "base/path.h"
 #include "os/fs.h"
+#include "os/isolation.h"
 #include "quarantine/write.h"
 #include "workspace/folder.h"
 
-#include <dirent.h>
 #include <limits.h>
-#include <stdio.h>
-#include <sys/xattr.h>
 
 enum {
 	MAX_PATH = PATH_MAX - 64, /* Leaves room for the name of a second version. */
 	MAX_DEPTH = 256,	  /* Judging and landing a path costs as the square of its depth. */
 };
+
+int first_error_note(struct first_error *first_error, int status, const char *path)
+{
+	static const int facts[] = { ENOENT, ENOTDIR, ELOOP,	    EXDEV,
+				     EACCES, EFBIG,   ENAMETOOLONG, ESTALE };
+
+	if (status >= 0 || first_error->status)
+		return status;
+	for (size_t i = 0; i < countof(facts); i++)
+		if (status == -facts[i])
+			return status;
+	first_error->status =
+		error_set(&first_error->err, -status, "cannot read %s", *path ? path : ".");
+	return status;
+}
+
+int first_error_read(struct first_error *first_error, int root_fd, const char *path,
+		     struct file_info *info, struct buf *bytes)
+{
+	return first_error_note(first_error, folder_read_at(root_fd, path, info, bytes), path);
+}
+
+int first_error_check(const struct first_error *first_error, struct error *err)
+{
+	if (first_error->status)
+		*err = first_error->err;
+	return first_error->status;
+}
+
+struct noting_reader {
+	struct git_reader git;
+	int root_fd;
+	struct first_error *first_error;
+};
+
+static bool read_noting(void *context, const char *path, struct buf *text)
+{
+	const struct noting_reader *reader = context;
+	struct file_info info;
+
+	return first_error_read(reader->first_error, reader->root_fd, path, &info, text) == 0 &&
+	       info.kind == FILE_REGULAR;
+}
+
+const struct git_reader *first_error_reader(struct first_error *first_error, int root_fd,
+					    struct arena *arena)
+{
+	struct noting_reader *reader = arena_new(arena, struct noting_reader);
+
+	*reader = (struct noting_reader){ { read_noting, reader }, root_fd, first_error };
+	return &reader->git;
+}
 
 /* Unlike folder_list_at, this leaves out no name. git's objects come last: see read_folder. */
 static int list_names(struct strings *out, int root_fd, const char *dir, struct arena *arena)
@@ -96,9 +146,8 @@ void upper_add_deleted(struct upper *upper, const char *path)
 static void set_mode(const struct upper *upper, const struct item *item, unsigned mode)
 {
 	scoped(drop_fd) int fd = fs_open_beneath(upper->layer_fd, upper_name(upper, item), O_PATH);
-	scoped(drop_mem) char *name = xasprintf("/proc/self/fd/%d", fd);
 
-	chmod(name, mode);
+	chmod(fs_fd_path(fd).text, mode);
 }
 
 static void widen(struct upper *upper, struct item *item)
@@ -134,12 +183,8 @@ static bool is_whiteout(const struct upper *upper, const char *name)
 static bool is_opaque(const struct upper *upper, const char *name)
 {
 	scoped(drop_fd) int fd = fs_open_beneath(upper->layer_fd, name, O_RDONLY | O_DIRECTORY);
-	char value = '\0';
 
-	if (fd < 0 || (fgetxattr(fd, "user.overlay.opaque", &value, 1) < 0 && errno != ENODATA &&
-		       errno != ERANGE && errno != ENOTSUP))
-		first_error_note(upper->first_error, fd < 0 ? fd : -errno, name);
-	return value == 'y';
+	return first_error_note(upper->first_error, fd < 0 ? fd : mount_is_opaque(fd), name) > 0;
 }
 
 static int open_regular(const struct upper *upper, int root_fd, const char *path)

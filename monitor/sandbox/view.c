@@ -3,8 +3,8 @@
 #include "base/io.h"
 #include "base/path.h"
 #include "formats/config.h"
+#include "git/config.h"
 #include "guard/shims.h"
-#include "sandbox/identity.h"
 #include "shim/job.h"
 
 enum list {
@@ -152,14 +152,16 @@ static void hide(struct view *view, const struct strings *secrets)
 	}
 	for (size_t i = 0, count = plan->mounts.len; i < count; i++) {
 		const char *source = source_of(&plan->mounts.at[i], view->arena);
-		const char *path = plan->mounts.at[i].path, *rest;
+		const char *path = plan->mounts.at[i].path;
 
-		vec_each (real, &reals)
-			if (source && !path_within(*real, plan->root) &&
-			    (rest = path_within(*real, source)))
+		for (size_t k = 0; source && k < reals.len; k++) {
+			const char *rest = path_within(reals.at[k], source);
+
+			if (rest && !path_within(reals.at[k], plan->root))
 				add(view, MOUNT_HIDDEN,
 				    path_clean(view->arena, path_join(view->arena, path, rest)),
 				    NULL, "secret");
+		}
 	}
 }
 
@@ -173,9 +175,10 @@ static int check_writable(const struct view *view, const struct dirs *dirs, stru
 
 		for (size_t i = 0; source && i < countof(own); i++) {
 			const char *real = resolve(own[i], view->arena);
+			bool contains = path_within(real ? real : own[i], source);
+			bool within = real && own[i] != dirs->bin && path_within(source, real);
 
-			if (path_within(real ? real : own[i], source) ||
-			    (real && own[i] != dirs->bin && path_within(source, real)))
+			if (contains || within)
 				return error_say(err, EPERM,
 						 "%s cannot be writable in the sandbox: that would "
 						 "let the command change hostgate's own %s",
@@ -233,6 +236,56 @@ static void set_environment(struct view *view, const char *path)
 	}
 }
 
+static void write_git_setting(struct buf *text, const char *key, const char *value)
+{
+	const char *first = strchr(key, '.'), *last = strrchr(key, '.');
+
+	buf_printf(text, "[%.*s", (int)(first - key), key);
+	if (first != last)
+		buf_printf(text, " \"%.*s\"", (int)(last - first - 1), first + 1);
+	buf_printf(text, "]\n\t%s = \"", last + 1);
+	for (; *value; value++) {
+		if (strchr("\"\\\n", *value))
+			buf_addc(text, '\\');
+		buf_addc(text, (char)(*value == '\n' ? 'n' : *value));
+	}
+	buf_adds(text, "\"\n");
+}
+
+/* The little of the person's git configuration that goes in. */
+static void add_git_settings(struct plan *plan, const struct strings *keys, struct arena *arena)
+{
+	const char *base = getenv("XDG_CONFIG_HOME"), *only = getenv("GIT_CONFIG_GLOBAL");
+	struct git_location found = { 0 };
+	scoped(buf_free) struct buf text = { 0 };
+
+	/* A relative folder would be the workspace's to fill. */
+	if (!base || *base != '/')
+		base = path_join(arena, plan->home, ".config");
+	git_discover(&found, plan->cwd, NULL, arena);
+	struct git_command git = { .program = "/usr/bin/git",
+				   .cwd = plan->cwd,
+				   .git_dir = found.git_dir };
+	const char *ignore = path_join(arena, base, "git/ignore");
+
+	if (!only)
+		git_settings_add_file(&git, path_join(arena, base, "git/config"), arena);
+	git_settings_add_file(&git, only ? only : path_join(arena, plan->home, ".gitconfig"),
+			      arena);
+	vec_each (setting, &git.config) {
+		const char *value = setting->value ? setting->value : "true";
+
+		if (strings_has(keys, setting->key) && strchr(setting->key, '.'))
+			write_git_setting(&text, setting->key, value);
+		else if (streq(setting->key, "core.excludesfile"))
+			ignore = git_settings_path(&git, value, arena);
+	}
+	const char *patterns = git_read_text(&git_disk, plan->home, ignore, arena);
+
+	plan->git_config = arena_strdup(arena, buf_str(&text).data);
+	plan->git_ignore = patterns ? arena_printf(arena, "%s\n", patterns) : "";
+}
+
 int view_complete(struct plan *plan, const struct dirs *dirs, struct arena *arena,
 		  struct error *err)
 {
@@ -268,6 +321,53 @@ int view_complete(struct plan *plan, const struct dirs *dirs, struct arena *aren
 	add(&view, MOUNT_READ, JOB_STARTER, path_join(arena, dirs->bin, "hostgate-guard"),
 	    "starts the command");
 	add_private(&view);
-	identity_supply(plan, &view.lists[GIT], arena);
+	add_git_settings(plan, &view.lists[GIT], arena);
+	return 0;
+}
+
+static void add_folder(struct plan *plan, struct run *run, const char *path, const char *why,
+		       struct arena *arena)
+{
+	vec_push(arena, &plan->mounts,
+		 (struct mount){ .kind = plan->direct ? MOUNT_WRITE : MOUNT_OVERLAY,
+				 .path = path,
+				 .why = why });
+	if (plan->direct)
+		vec_push(arena, &plan->direct_folders, path);
+	else
+		vec_push(arena, &run->folders, path);
+}
+
+/*
+ * A linked worktree needs its repository's git folder too. The writer can point ".git" anywhere,
+ * so it is believed only if the repository, which lies outside, points back.
+ */
+int view_add_workspace(struct plan *plan, struct run *run, struct ledger *ledger,
+		       struct arena *arena, struct error *err)
+{
+	const char *dot_git = path_join(arena, plan->root, ".git");
+	struct git_location found;
+	bool points_back = git_linked_worktree(&found, plan->root, arena);
+	const char *git_dir = found.git_dir, *common = found.common;
+	struct registration owner;
+
+	add_folder(plan, run, plan->root, "workspace", arena);
+	run->root = plan->root;
+	run->git_dir = git_dir ? git_dir : dot_git;
+	if (!git_dir || path_within(git_dir, plan->root))
+		return 0;
+	if (!points_back || streq(git_dir, common) || !path_within(git_dir, common)) {
+		complain("%s leads to %s, which does not have this folder as a worktree. It stays "
+			 "outside the sandbox",
+			 dot_git, git_dir);
+		run->git_dir = "";
+		return 0;
+	}
+	if (!registry_around(&owner, ledger, common, arena) || !owner.active)
+		return error_say(err, ESRCH,
+				 "this worktree's commits go to %s, which is in no registered "
+				 "workspace. First run in that repository: hostgate init",
+				 common);
+	add_folder(plan, run, common, "git folder", arena);
 	return 0;
 }

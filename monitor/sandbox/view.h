@@ -2,7 +2,12 @@
 #ifndef SANDBOX_VIEW_H
 #define SANDBOX_VIEW_H
 
-#include "sandbox/plan.h"
+#include "sandbox/run.h"
+#include "store/registry.h"
+
+/* Shows the plan's root and its repository, and sets the run's root, git_dir and folders. */
+int view_add_workspace(struct plan *plan, struct run *run, struct ledger *ledger,
+		       struct arena *arena, struct error *err);
 
 /*
  * Completes a plan that has its root, home and all that was asked for: adds the system, the

@@ -1,21 +1,122 @@
-/* Plans ordinary files: what the host has left alone is replaced, and the rest merged or kept. */
+/*
+ * Plans ordinary files: what the host has left alone is replaced, and the rest merged or kept.
+ *
+ * Copying the workspace at the start would cost too much, so the base of a merge is the file in
+ * the commit that was checked out then, or the copy of git's config.
+ *
+ * What has been promoted is noted in a file of progress: pairs of a key and a stamp, each followed
+ * by a NUL. A record that a crash cuts off costs only a comparison of contents, or at worst a
+ * second copy of a file.
+ */
 #include "sandbox/work.h"
 
 #include "base/clock.h"
 #include "base/path.h"
+#include "formats/format.h"
+#include "git/lines.h"
+#include "git/tree.h"
 #include "os/fs.h"
+#include "quarantine/write.h"
 
+#include <assert.h>
+#include <inttypes.h>
 #include <limits.h>
 #include <stdio.h>
+
+/* The first letter of a key, which a path follows. */
+#define ITEM 'i'
+#define FILE_LEFT 'f'
+#define DELETING 'd'
+
+static const char *stamp(struct work *work, const struct file_info *info)
+{
+	/* A folder changes with its contents. */
+	if (info->kind == FILE_FOLDER)
+		return "folder";
+	return arena_printf(&work->arena, "%" PRIu64 " %" PRId64, info->inode, info->ctime);
+}
+
+static const char *recall(struct work *work, char kind, const char *path)
+{
+	if (!work->progress.len)
+		return NULL;
+	return map_get(&work->progress, str_of(arena_printf(&work->arena, "%c%s", kind, path)));
+}
+
+static bool has(struct work *work, char kind, const char *path, const struct file_info *info)
+{
+	const char *known = recall(work, kind, path);
+
+	return known && streq(known, stamp(work, info));
+}
+
+bool progress_has_item(struct work *work, const struct item *item)
+{
+	return has(work, ITEM, item->path, &item->info);
+}
+
+bool progress_has_file(struct work *work, const char *path, const struct file_info *info)
+{
+	return has(work, FILE_LEFT, path, info);
+}
+
+int progress_open(struct work *work, const char *layer, struct error *err)
+{
+	const char *path = path_join(&work->arena, layer, "journal");
+	scoped(buf_free) struct buf bytes = { 0 };
+	size_t at = 0;
+
+	work->progress_fd = open(path, O_RDWR | O_CREAT | O_APPEND | O_CLOEXEC, 0600);
+	int status = work->progress_fd < 0 ? -errno : io_read(&bytes, work->progress_fd, SIZE_MAX);
+
+	if (status < 0)
+		return error_set(err, -status, "cannot read %s", path);
+	char *text = arena_copy(&work->arena, buf_str(&bytes).data, bytes.len);
+
+	for (;;) {
+		size_t value = at + strlen(text + at) + 1;
+
+		if (value >= bytes.len || value + strlen(text + value) == bytes.len)
+			break;
+		map_put(&work->progress, str_of(text + at), text + value);
+		/* What the run made, and deleted after it had been promoted, left no whiteout. */
+		if (text[at] == ITEM && recall(work, FILE_LEFT, text + at + 1))
+			upper_add_deleted(&work->upper, text + at + 1);
+		if (text[at] == DELETING)
+			write_tidy(work->upper.host_fd, text + at + 1);
+		at = value + strlen(text + value) + 1;
+	}
+	if (at < bytes.len && ftruncate(work->progress_fd, (off_t)at) < 0)
+		return error_set(err, errno, "cannot write %s", path);
+	return 0;
+}
+
+void progress_add_deletion(struct work *work, const char *path)
+{
+	scoped(buf_free) struct buf record = { 0 };
+
+	buf_printf(&record, "%c%s%c%c", DELETING, path, 0, 0);
+	io_write(work->progress_fd, buf_str(&record));
+}
+
+void progress_add(struct work *work, const struct task *task, bool wrote)
+{
+	scoped(buf_free) struct buf record = { 0 };
+
+	if (wrote && !task->merged) {
+		struct file_info left = work_look_again(work, task->path);
+
+		buf_printf(&record, "%c%s%c%s%c", FILE_LEFT, task->path, 0, stamp(work, &left), 0);
+	}
+	if (task->item)
+		buf_printf(&record, "%c%s%c%s%c", ITEM, task->item->path, 0,
+			   stamp(work, &task->item->info), 0);
+	io_write(work->progress_fd, buf_str(&record));
+}
 
 int work_read(const struct work *work, const char *path, struct file_info *info, struct buf *bytes)
 {
 	return first_error_read(work->upper.first_error, work->upper.host_fd, path, info, bytes);
-}
-
-struct refs_reader work_refs(struct work *work)
-{
-	return (struct refs_reader){ work->upper.host_fd, work->upper.first_error, &work->arena };
 }
 
 struct file_info work_look_again(const struct work *work, const char *path)
@@ -51,13 +152,17 @@ static bool is_suspect(struct work *work, const char *dir)
 		return *known;
 	scoped(drop_fd) int fd = fs_open_beneath(work->upper.host_fd, dir, O_PATH | O_DIRECTORY);
 	struct stat st = { 0 };
-	int status = fd < 0 ? fd : fstat(fd, &st) < 0 ? -errno : 0;
-	bool moved = first_error_note(work->upper.first_error, status, dir) == 0 &&
-		     clock_ns(st.st_ctim) > work->run->started &&
-		     clock_ns(st.st_ctim) != clock_ns(st.st_mtim) &&
+	int status = fd;
+
+	if (fd >= 0)
+		status = fstat(fd, &st) < 0 ? -errno : 0;
+	first_error_note(work->upper.first_error, status, dir);
+	int64_t ctime = clock_ns(st.st_ctim);
+	bool moved = ctime > work->run->started && ctime != clock_ns(st.st_mtim) &&
 		     !progress_has_file(work, dir, &(struct file_info){ .kind = FILE_FOLDER });
 
-	moved = moved || is_suspect(work, path_dir(&work->arena, dir));
+	if (!moved)
+		moved = is_suspect(work, path_dir(&work->arena, dir));
 	map_put(&work->suspect, str_of(dir), &answers[moved]);
 	return moved;
 }
@@ -89,7 +194,11 @@ static bool is_in_the_way(struct work *work, const char *path)
 
 	while (item && item->info.kind == FILE_ABSENT)
 		item = upper_find(&work->upper, path_dir(&work->arena, item->path));
-	return item && (item == own) == (item->info.kind == FILE_FOLDER);
+	if (!item)
+		return false;
+	if (item == own)
+		return item->info.kind == FILE_FOLDER;
+	return item->info.kind != FILE_FOLDER;
 }
 
 /* This also orders a repository that the run has made. */
@@ -128,6 +237,7 @@ struct task *work_add(struct work *work, const char *path, const struct item *it
 {
 	struct task *task = arena_new(&work->arena, struct task);
 
+	assert(item || image);
 	*task = (struct task){ .path = path, .item = item, .host = work_look(work, path) };
 	if (image)
 		task->image = (struct image){ image->kind, image->mode,
@@ -141,7 +251,7 @@ struct task *work_add(struct work *work, const char *path, const struct item *it
 	return task;
 }
 
-void work_spare(struct work *work, const char *path)
+void work_keep(struct work *work, const char *path)
 {
 	for (; *path && !map_get(&work->staying, str_of(path)); path = path_dir(&work->arena, path))
 		map_put(&work->staying, str_of(path), work);
@@ -159,9 +269,9 @@ const char *work_beside(struct work *work, const struct item *item, const char *
 		struct file_info host = work_look(work, other);
 		bool is_there = upper_matches(&work->upper, item, other, &host);
 
-		if (upper_find(&work->upper, other) || map_get(&work->planned, str_of(other)) ||
-		    (!is_there && host.kind != FILE_ABSENT &&
-		     !progress_has_file(work, other, &host)))
+		if (upper_find(&work->upper, other) || map_get(&work->planned, str_of(other)))
+			continue;
+		if (!is_there && host.kind != FILE_ABSENT && !progress_has_file(work, other, &host))
 			continue;
 		if (!is_there)
 			work_add(work, other, item, NULL);
@@ -169,6 +279,123 @@ const char *work_beside(struct work *work, const struct item *item, const char *
 			map_put(&work->moved, str_of(item->path), (void *)other);
 		return other;
 	}
+}
+
+struct sides {
+	struct buf base, host, run;
+	unsigned base_mode;
+};
+
+static void drop_sides(struct sides *sides)
+{
+	buf_free(&sides->base);
+	buf_free(&sides->host);
+	buf_free(&sides->run);
+}
+
+static bool find_committed(struct version *out, struct work *work, const char *path)
+{
+	const struct run *run = work->run;
+	struct error ignored;
+
+	if (!*run->head || !streq(work->root, run->root) || git_path_is_internal(path))
+		return false;
+	if (!work->repo && repo_open(&work->repo, run->git_dir, &ignored) < 0)
+		return false;
+	return tree_find(out, work->repo, run->head, path, &ignored) == 0 &&
+	       out->kind == FILE_REGULAR;
+}
+
+static bool read_committed(struct sides *sides, struct work *work, const char *path)
+{
+	struct version version;
+	struct error ignored;
+
+	if (!find_committed(&version, work, path))
+		return false;
+	sides->base_mode = version.mode;
+	return version_read(&sides->base, work->repo, &version, &ignored) == 0;
+}
+
+static bool read_base_config(struct sides *sides, struct work *work, const char *path)
+{
+	struct arena *arena = &work->arena;
+	const char *git_dir = path_within(work->run->git_dir, work->root);
+	const char *copy = path_join(arena, work->run->dir, RUN_BASE_CONFIG);
+	struct error ignored;
+
+	if (!git_dir ||
+	    !streq(path, path_join(arena, refs_common(work->host, git_dir, arena), "config")))
+		return false;
+	int status = io_load(&sides->base, copy, FORMAT_MAX_BYTES, &ignored);
+
+	return first_error_note(work->upper.first_error, status, copy) == 0;
+}
+
+/* By key, since two new sections at the end of the file are a conflict by lines. */
+static bool merge_config(struct buf *out, const struct sides *sides, struct arena *arena)
+{
+	const struct format *format = format_find("gitconfig");
+	struct node *base, *host, *run;
+	struct error ignored;
+
+	if (format->read(&base, buf_str(&sides->base), arena, &ignored) < 0 ||
+	    format->read(&host, buf_str(&sides->host), arena, &ignored) < 0 ||
+	    format->read(&run, buf_str(&sides->run), arena, &ignored) < 0)
+		return false;
+	buf_add(out, sides->host.data, sides->host.len);
+	for (const struct node *tree = base; tree; tree = tree == base ? run : NULL)
+		node_each (key, tree) {
+			const struct node *was = node_child(base, key->key);
+			const struct node *ours = node_child(host, key->key);
+			const struct node *theirs = node_child(run, key->key);
+
+			if (node_equal(was, theirs) || node_equal(ours, theirs))
+				continue;
+			if (!node_equal(was, ours) ||
+			    format_splice(out, format, NULL, key->key.data, buf_str(&sides->run),
+					  &ignored) < 0)
+				return false;
+		}
+	return true;
+}
+
+static bool merge_bytes(struct buf *out, struct sides *sides, struct work *work, const char *path)
+{
+	struct error ignored;
+
+	if (read_base_config(sides, work, path))
+		return merge_config(out, sides, &work->arena);
+	return read_committed(sides, work, path) &&
+	       lines_merge(out, buf_str(&sides->base), buf_str(&sides->host), buf_str(&sides->run),
+			   &ignored) == 0;
+}
+
+/* Plans a merge of the item with the host's version, if there is a clean one. */
+static bool merge_plan(struct work *work, const struct item *item)
+{
+	scoped(drop_sides) struct sides sides = { 0 };
+	scoped(buf_free) struct buf merged = { 0 };
+	struct file_info host;
+
+	if (item->info.kind != FILE_REGULAR || upper_read(&work->upper, item, &sides.run) < 0 ||
+	    work_read(work, item->path, &host, &sides.host) < 0 || host.kind != FILE_REGULAR ||
+	    !merge_bytes(&merged, &sides, work, item->path))
+		return false;
+	/* Of a mode, git knows only whether the file is executable. */
+	bool run_set_mode = (item->info.mode ^ sides.base_mode) & S_IXUSR;
+	struct image image = { FILE_REGULAR, run_set_mode ? item->info.mode : host.mode,
+			       buf_str(&merged) };
+
+	if (image.mode == host.mode && str_eq(image.bytes, buf_str(&sides.host)))
+		return true;
+	struct task *task = work_add(work, item->path, item, &image);
+
+	task->host = host;
+	task->merged = true;
+	if (!str_eq(image.bytes, buf_str(&sides.run)))
+		work_note(work, "%s was changed here too. The two were merged.", item->path);
+	return true;
 }
 
 static void plan_deletion(struct work *work, const struct item *item)
@@ -181,7 +408,7 @@ static void plan_deletion(struct work *work, const struct item *item)
 		work_add(work, item->path, item, NULL);
 		return;
 	}
-	work_spare(work, item->path);
+	work_keep(work, item->path);
 	work_note(work, "%s stays: the run does not have it, but it was written here meanwhile.",
 		  item->path);
 }
@@ -199,7 +426,8 @@ static bool host_deleted(struct work *work, const char *path)
 
 	while (*dir && work_look(work, dir).kind == FILE_ABSENT)
 		dir = path_dir(&work->arena, dir);
-	return work_look(work, dir).ctime > work->run->started && merge_has_base(work, path);
+	return work_look(work, dir).ctime > work->run->started &&
+	       find_committed(&(struct version){ 0 }, work, path);
 }
 
 static void plan_item(struct work *work, const struct item *item, const char *path)
@@ -209,11 +437,14 @@ static void plan_item(struct work *work, const struct item *item, const char *pa
 
 	if (same && host.mode == item->info.mode)
 		return;
-	if (host.kind == FILE_FOLDER) {
-		if (same ? !is_suspect(work, path) : !map_get(&work->staying, str_of(path)))
+	if (host.kind == FILE_FOLDER && same) {
+		if (!is_suspect(work, path))
 			work_add(work, path, item, NULL);
-		else if (!same)
+	} else if (host.kind == FILE_FOLDER) {
+		if (map_get(&work->staying, str_of(path)))
 			keep_both(work, item, path);
+		else
+			work_add(work, path, item, NULL);
 	} else if (!work_host_changed(work, path)) {
 		work_add(work, path, item, NULL);
 		if (host.kind == FILE_ABSENT && item->info.kind == FILE_REGULAR &&

@@ -7,10 +7,9 @@
 #ifndef SANDBOX_WORK_H
 #define SANDBOX_WORK_H
 
-#include "git/discover.h"
+#include "git/refs.h"
 #include "git/repo.h"
 #include "sandbox/promote.h"
-#include "sandbox/refs.h"
 #include "sandbox/upper.h"
 
 /* In this order a repository is valid at every instant. */
@@ -43,6 +42,7 @@ struct work {
 	struct promotion *outcome;
 	const char *root;
 	struct upper upper;
+	const struct git_reader *host; /* Reads the workspace. */
 	struct arena arena;
 
 	struct {
@@ -61,10 +61,9 @@ struct work {
 	struct repo *repo; /* The workspace's, once it has been needed. */
 };
 
-/* work.c */
-/* These read the workspace. A failure is noted in the layer's mishap, which ends the attempt. */
+/* These read the workspace. A failure is noted in the layer's first_error, which ends the attempt.
+ */
 int work_read(const struct work *work, const char *path, struct file_info *info, struct buf *bytes);
-struct refs_reader work_refs(struct work *work);
 /*
  * What the workspace had at a path when this was first asked. A task lands only on that, so ask
  * before reading a file that a decision depends on.
@@ -78,18 +77,13 @@ void work_note(struct work *work, const char *fmt, ...) printf_like(2, 3);
 struct task *work_add(struct work *work, const char *path, const struct item *item,
 		      const struct image *image);
 /* Notes that what the workspace has at path stays, and so the folders above it. */
-void work_spare(struct work *work, const char *path);
+void work_keep(struct work *work, const char *path);
 /* Plans to put the item beside what the workspace has. Returns the name that it gets. */
 const char *work_beside(struct work *work, const struct item *item, const char *path);
 /* Plans every item that has not been taken. */
 void work_plan_files(struct work *work);
 
-/* merge.c: plans a merge of the item with the host's version, if there is a clean one. */
-bool merge_plan(struct work *work, const struct item *item);
-/* Whether the commit that was checked out at the start has a regular file there. */
-bool merge_has_base(struct work *work, const char *path);
-
-/* progress.c: what earlier promotions of the run have done. */
+/* What earlier promotions of the run have done. */
 int progress_open(struct work *work, const char *layer, struct error *err);
 /* Whether an item, as it is now, has been dealt with. */
 bool progress_has_item(struct work *work, const struct item *item);
@@ -99,24 +93,7 @@ bool progress_has_file(struct work *work, const char *path, const struct file_in
 void progress_add_deletion(struct work *work, const char *path);
 void progress_add(struct work *work, const struct task *task, bool wrote);
 
-/* git_files.c: plans and takes the items that git's own rules apply to. */
-void git_plan(struct work *work);
-
-/* A git folder that both the host and the run have. */
-struct git_folder {
-	const char *path, *common;
-	struct map diverted; /* From a ref to the other name that the run's value got. */
-	bool diverged;	     /* What is checked out is not what the run left checked out. */
-	bool spared;	     /* It is a worktree's, which the run could not see and pruned. */
-};
-
-/* git_refs.c. The common folder's refs are planned before any HEAD. */
-void git_plan_refs(struct work *work, struct git_folder *git);
-void git_plan_head(struct work *work, struct git_folder *git, const struct git_folder *common);
-/* Whether the host has checked out or committed something since the run began. */
-bool git_host_moved(struct work *work, const struct git_folder *git);
-/* The text of a file as the run has it, or NULL if it deleted or never wrote it. */
-const char *git_run_text(struct work *work, const char *path);
-const char *git_host_text(struct work *work, const char *path);
+/* git_folder.c: plans and takes the items that git's own rules apply to. */
+void work_plan_git(struct work *work);
 
 #endif

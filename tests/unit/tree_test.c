@@ -2,7 +2,7 @@
 #include "git/tree.h"
 
 #include "formats/format.h"
-#include "git/library.h"
+#include "git/private.h"
 
 #include <ftw.h>
 #include <setjmp.h>

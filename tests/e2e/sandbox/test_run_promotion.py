@@ -1,4 +1,5 @@
 """What becomes of the work of `hostgate run`."""
+import fcntl
 import json
 import os
 import re
@@ -450,3 +451,15 @@ def test_direct_edits_are_live_and_held_all_the_same(box, watched):
     box.hostgate("approve", "--all")
     box.commit()
     assert box.ran()
+
+
+def test_a_run_whose_lock_is_held_is_kept_and_the_holder_named(box):
+    session = Session(box)
+    session.do("echo new >new")
+    with open(box.state / "runs" / session.id / "record") as record:
+        fcntl.flock(record, fcntl.LOCK_EX)
+        said = " ".join(session.end(status=2).split())
+    assert f"run {session.id} is busy: process {os.getpid()} has held its lock" in said
+    assert [run["state"] for run in runs(box)] == ["kept"]
+    box.hostgate("runs", "promote")
+    assert box.read("new") == "new\n"

@@ -1,52 +1,47 @@
-#include "sandbox/refs.h"
+#include "git/refs.h"
 
 #include "base/path.h"
 
-const char *refs_text(struct refs_reader in, const char *path)
+const char *refs_line(const struct git_reader *in, const char *dir, const char *name,
+		      struct arena *arena)
 {
-	scoped(buf_free) struct buf text = { 0 };
-	struct file_info info;
+	const char *text = git_read_text(in, dir, name, arena);
 
-	if (first_error_read(in.first_error, in.root_fd, path, &info, &text) < 0 ||
-	    info.kind != FILE_REGULAR)
-		return NULL;
-	return arena_strdup(in.arena, buf_str(&text).data);
-}
-
-const char *refs_first_line(const char *text, struct arena *arena)
-{
 	return text ? arena_copy(arena, text, strcspn(text, "\r\n")) : NULL;
 }
 
-static const char *line_in(struct refs_reader in, const char *dir, const char *name)
+const char *refs_common(const struct git_reader *in, const char *git_dir, struct arena *arena)
 {
-	return refs_first_line(refs_text(in, path_join(in.arena, dir, name)), in.arena);
+	const char *common = git_common_folder(in, git_dir, arena);
+
+	return *common == '/' ? git_dir : path_clean(arena, common);
 }
 
-const char *refs_common(struct refs_reader in, const char *git_dir)
+/* A search for one name is much quicker than refs_unpack. */
+static const char *find_packed(const char *packed, const char *name, struct arena *arena)
 {
-	const char *common = line_in(in, git_dir, "commondir");
+	if (!packed)
+		return NULL;
+	const char *lines = arena_printf(arena, "\n%s\n", packed);
+	const char *end = strstr(lines, arena_printf(arena, " %s\n", name));
 
-	return common && *common != '/' ? path_clean(in.arena, path_join(in.arena, git_dir, common))
-					: git_dir;
+	if (!end)
+		return NULL;
+	const char *start = (const char *)memrchr(lines, '\n', (size_t)(end - lines)) + 1;
+
+	return arena_copy(arena, start, (size_t)(end - start));
 }
 
-const char *refs_head(struct refs_reader in, const char *git_dir)
+const char *refs_head(const struct git_reader *in, const char *git_dir, struct arena *arena)
 {
-	struct arena *arena = in.arena;
-	const char *common = refs_common(in, git_dir);
-	const char *value = line_in(in, git_dir, "HEAD");
+	const char *common = refs_common(in, git_dir, arena);
+	const char *value = refs_line(in, git_dir, "HEAD", arena);
 	const char *branch = value ? skip_prefix(value, "ref: ") : NULL;
 
-	if (branch && !(value = line_in(in, common, branch))) {
-		const char *packed = refs_text(in, path_join(arena, common, "packed-refs"));
-		const char *end =
-			packed ? strstr(packed, arena_printf(arena, " %s\n", branch)) : NULL;
-		const char *start = end ? memrchr(packed, '\n', (size_t)(end - packed)) : NULL;
-
-		start = start ? start + 1 : packed;
-		value = end ? arena_copy(arena, start, (size_t)(end - start)) : NULL;
-	}
+	if (branch)
+		value = refs_line(in, common, branch, arena);
+	if (branch && !value)
+		value = find_packed(git_read_text(in, common, "packed-refs", arena), branch, arena);
 	return value && refs_is_id(value) ? value : NULL;
 }
 
@@ -105,4 +100,14 @@ bool refs_is_id(const char *text)
 	size_t len = strspn(text, "0123456789abcdef");
 
 	return !text[len] && (len == 40 || len == 64);
+}
+
+bool refs_is_bookkeeping(const char *path)
+{
+	static const char *patterns[] = { "**/.git/objects/[0-9a-f][0-9a-f]/**",
+					  "**/.git/objects/[0-9a-f][0-9a-f]",
+					  "**/.git/**/logs/HEAD", "**/.git/logs/refs/**",
+					  "**/.git/index" };
+
+	return any_glob_path(&(struct strings){ .at = patterns, .len = countof(patterns) }, path);
 }
