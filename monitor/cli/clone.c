@@ -1,209 +1,35 @@
-/*
- * clone.c: cloning a repository with nothing in it approved.
- *
- * Judging a large tree takes a while and cannot be cut short, so a child does it and can be
- * killed. This process stays behind, to take everything back unless the child gets to the end.
- */
-#include "cli/clone.h"
-
-#include "base/path.h"
+#include "quarantine/clone.h"
+#include "base/clock.h"
 #include "base/text.h"
-#include "cli/choose.h"
 #include "cli/commands.h"
 #include "cli/place.h"
 #include "cli/settings.h"
 #include "guard/program.h"
-#include "os/child.h"
-#include "os/fs.h"
 #include "report/show.h"
-#include "store/content.h"
 
-#include <sys/file.h>
-#include <sys/mman.h>
-#include <sys/wait.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
-/* What there is to take back. The two processes share it. */
-struct traces {
-	const char *existing; /* The innermost folder that was there before: the root or above. */
-	bool claimed;	      /* All that is in the root is this clone's. */
-	bool finished;
-	struct registration workspace; /* Its strings are the child's. */
+struct cloning {
+	struct context *cx;
+	struct clone clone;
+	bool shows_progress;
+	int64_t next_progress; /* A clock_steady, or 0 before any has been shown. */
 };
 
-static size_t without_suffix(const char *text, size_t len, const char *suffix)
+static void show_progress(void *context, size_t done, size_t total)
 {
-	size_t count = strlen(suffix);
+	struct cloning *cloning = context;
+	int64_t now = clock_steady();
 
-	return len >= count && memcmp(text + len - count, suffix, count) == 0 ? len - count : len;
-}
-
-/* "app" for "host:team/app.git" and "/srv/app/.git/", as git has it. NULL if there is no name. */
-static const char *folder_for(const char *url, struct arena *arena)
-{
-	size_t len = strlen(url);
-
-	while (len && url[len - 1] == '/')
-		len--;
-	len = without_suffix(url, len, "/.git");
-	len = without_suffix(url, without_suffix(url, len, ".git"), ".bundle");
-	size_t start = len;
-
-	while (start && !strchr("/:", url[start - 1]))
-		start--;
-	const char *name = arena_copy(arena, url + start, len - start);
-
-	/* With no path, what is left is the host, perhaps after a password. */
-	return !*name || streq(name, ".") || streq(name, "..") || strchr(name, '@') ? NULL : name;
-}
-
-static int list_root(struct strings *out, struct clone *clone)
-{
-	struct arena *arena = &clone->cx->arena;
-	int fd = fs_open_beneath(clone->root_fd, "", O_RDONLY | O_DIRECTORY);
-	scoped(drop_listing) DIR *listing = fd < 0 ? NULL : fdopendir(fd);
-
-	if (!listing)
-		return fd < 0 ? fd : -ENOMEM;
-	for (const struct dirent *entry; (entry = readdir(listing));)
-		if (!streq(entry->d_name, ".") && !streq(entry->d_name, ".."))
-			vec_push(arena, out, arena_strdup(arena, entry->d_name));
-	return 0;
-}
-
-static int claim_folder(struct clone *clone, struct traces *traces)
-{
-	struct context *cx = clone->cx;
-	const char *dir = clone->root;
-	struct strings names = { 0 };
-
-	while (access(dir, F_OK) < 0 && !streq(dir, "/"))
-		dir = path_dir(&cx->arena, dir);
-	traces->existing = dir;
-	scoped(drop_fd) int above = open(dir, O_PATH | O_DIRECTORY | O_CLOEXEC);
-	scoped(drop_fd) int made =
-		above < 0 ? -errno : fs_mkdirs_beneath(above, path_within(clone->root, dir), 0777);
-
-	clone->root_fd = made < 0 ? made : fs_open_beneath(made, "", O_RDONLY | O_DIRECTORY);
-	int status = clone->root_fd < 0 ? clone->root_fd : list_root(&names, clone);
-
-	if (status < 0)
-		return error_set(&cx->err, -status, "cannot make the folder %s", clone->root);
-	/* Without the lock, the loser of two clones into one folder would clear away the winner. */
-	if (names.len || (flock(clone->root_fd, LOCK_EX | LOCK_NB) < 0 && errno == EWOULDBLOCK)) {
-		traces->existing = clone->root;
-		return error_say(&cx->err, EEXIST, "%s exists and is not empty", clone->root);
-	}
-	traces->claimed = true;
-	return 0;
-}
-
-/* An earlier workspace's approvals must not pass to the clone, nor its quarantine be dropped. */
-static int check_registry(struct context *cx, const char *root)
-{
-	struct registration old;
-	int status = cli_ledger(cx, false);
-
-	if (status < 0)
-		return status == -ENOENT ? 0 : status;
-	if (registry_around(&old, cx->ledger, root, &cx->arena) && old.active &&
-	    streq(old.root, root))
-		return error_say(
-			&cx->err, EEXIST,
-			"%s is still registered from before. First run: hostgate forget %s", root,
-			root);
-	return settings_make_room(cx, root, 0);
-}
-
-/* Comes before any file has been written, and reads only the repository that was named. */
-static int approve_remote(struct context *cx)
-{
-	struct changes pending = { 0 }, remote = { 0 };
-	struct decision decision = {
-		.what = "trusted", .detail = "clone", .alone = true, .arena = &cx->arena
-	};
-
-	scan_walk(workspace_scan(cx->workspace), "");
-	int status = workspace_reconcile(cx->workspace, &(struct reconcile){ 0 }, &cx->err);
-
-	if (status == 0)
-		status = choose_pending(cx, cx->workspace, &pending);
-	vec_each (change, &pending)
-		if (streq(change->path, ".git/config") && glob_name("remote.*.url", change->key))
-			vec_push(&cx->arena, &remote, *change);
-	return status == 0 && remote.len
-		       ? decision_approve(cx->workspace, &remote, &decision, &cx->err)
-		       : status;
-}
-
-static int enrol(struct clone *clone, struct registration *registration)
-{
-	struct context *cx = clone->cx;
-	int status = cli_ledger(cx, true);
-
-	registration->root = clone->root;
-	registration->policy_seen = cx->policy->since;
-	if (status == 0)
-		status = check_registry(cx, clone->root);
-	if (status == 0)
-		status = registry_save(cx->ledger, registration, &cx->err);
-	if (status == 0)
-		status = workspace_open(&cx->workspace, cx->ledger, cx->policy, registration,
-					&cx->err);
-	return status < 0 ? status : approve_remote(cx);
-}
-
-static int activate(struct clone *clone, struct registration *registration)
-{
-	struct context *cx = clone->cx;
-	int status = cli_refresh(cx);
-
-	if (status == 0)
-		status = settings_register(cx, registration);
-	if (status < 0)
-		return status;
-	/* Git has put the addresses of submodules into its config. */
-	status = workspace_reconcile(cx->workspace, &(struct reconcile){ .hold = true }, &cx->err);
-	cli_sync(cx);
-	return status;
-}
-
-static int remove_files(struct clone *clone, const struct traces *traces)
-{
-	struct strings names = { 0 };
-	int status = traces->claimed ? list_root(&names, clone) : 0;
-
-	vec_each (name, &names)
-		if (status == 0)
-			status = fs_remove_tree(clone->root_fd, *name);
-	for (const char *dir = clone->root; traces->existing && !streq(dir, traces->existing);
-	     dir = path_dir(&clone->cx->arena, dir))
-		rmdir(dir);
-	return status;
-}
-
-static int remove_record(struct clone *clone, int64_t id, struct error *err)
-{
-	struct context *cx = clone->cx;
-	struct registration record;
-	int status = ledger_open(&cx->ledger, cx->dirs.state, false, err);
-
-	if (status < 0 || !registry_get(&record, cx->ledger, id, &cx->arena) ||
-	    !streq(record.root, clone->root))
-		return status;
-	status = registry_remove(cx->ledger, &record, err);
-	return status < 0 ? status : content_prune(&(struct pruned){ 0 }, cx->ledger, 0, err);
-}
-
-static void take_back(struct clone *clone, const struct traces *traces)
-{
-	struct error err;
-
-	if (traces->workspace.id && remove_record(clone, traces->workspace.id, &err) < 0)
-		complain("%s", err.text);
-	int status = remove_files(clone, traces);
-
-	if (status < 0)
-		complain("cannot remove %s: %s", clone->root, strerror(-status));
+	if (!cloning->shows_progress)
+		return;
+	if (done == total && cloning->next_progress)
+		fprintf(stderr, "Writing files: 100%% (%zu/%zu), done.\n", done, total);
+	if (done == total || now < cloning->next_progress)
+		return;
+	cloning->next_progress = now + 100 * MILLISECOND;
+	fprintf(stderr, "Writing files: %3zu%% (%zu/%zu)\r", 100 * done / total, done, total);
 }
 
 static void print_leftovers(const struct screen *screen, const struct clone *clone)
@@ -223,9 +49,8 @@ static void print_leftovers(const struct screen *screen, const struct clone *clo
 			   clone->filtered_files, plural(clone->filtered_files));
 }
 
-static void print_text(const struct clone *clone, const struct changes *pending)
+static void print_text(struct context *cx, const struct clone *clone, const struct changes *pending)
 {
-	struct context *cx = clone->cx;
 	struct screen screen = screen_for(stdout);
 	scoped(buf_free) struct buf root = { 0 };
 
@@ -244,11 +69,17 @@ static void print_text(const struct clone *clone, const struct changes *pending)
 		screen_hint(&screen, "To start the watcher", "watch");
 }
 
-static int report(const struct clone *clone, const struct registration *registration)
+static int report(void *context, struct workspace *workspace)
 {
-	struct context *cx = clone->cx;
+	const struct cloning *cloning = context;
+	const struct registration *registration = workspace_registration(workspace);
+	struct context *cx = cloning->cx;
 	struct changes pending = { 0 };
-	int status = choose_pending(cx, cx->workspace, &pending);
+
+	cx->root = cloning->clone.root;
+	cli_sync(cx);
+	changes_pending(&pending, workspace_ledger(workspace), registration->id, &cx->arena);
+	int status = ledger_check(workspace_ledger(workspace), &cx->err);
 
 	if (status == 0 && cli_flag(cx, "json")) {
 		struct screen screen = screen_for(stderr);
@@ -257,19 +88,34 @@ static int report(const struct clone *clone, const struct registration *registra
 		settings_json(&json, registration);
 		json_changes(&json, "changes", &pending);
 		json_end(&json);
-		print_leftovers(&screen, clone);
+		print_leftovers(&screen, &cloning->clone);
 	} else if (status == 0) {
-		print_text(clone, &pending);
+		print_text(cx, &cloning->clone, &pending);
 	}
 	return status;
 }
 
-static int prepare(struct clone *clone, const char *dir)
+static void pass_option(struct context *cx, struct strings *words, const char *name)
 {
-	struct context *cx = clone->cx;
+	const char *value = cli_value(cx, name);
+
+	if (value)
+		vec_push(&cx->arena, words,
+			 arena_printf(&cx->arena, "--%s%s%s", name, *value ? "=" : "", value));
+}
+
+static int prepare(struct context *cx, struct clone *clone, const char *dir)
+{
 	const char *name = "git";
 	int status = cli_policy(cx);
 
+	pass_option(cx, &clone->options_for_all, "quiet");
+	pass_option(cx, &clone->options_for_all, "progress");
+	pass_option(cx, &clone->options_for_top, "branch");
+	pass_option(cx, &clone->options_for_top, "depth");
+	pass_option(cx, &clone->options_for_top, "single-branch");
+	clone->submodules = cli_flag(cx, "recurse-submodules") || cli_flag(cx, "recursive");
+	clone->shallow_submodules = cli_flag(cx, "shallow-submodules");
 	clone->umask = umask(0);
 	umask(clone->umask);
 	if (status == 0)
@@ -282,69 +128,14 @@ static int prepare(struct clone *clone, const char *dir)
 	return status;
 }
 
-static int settle_in(struct clone *clone, struct traces *traces)
-{
-	int status = enrol(clone, &traces->workspace);
-
-	if (status == 0)
-		status = clone_write(clone);
-	if (status == 0)
-		status = activate(clone, &traces->workspace);
-	if (status < 0)
-		return error_wrap(&clone->cx->err, status, "nothing was cloned");
-	traces->finished = true;
-	return report(clone, &traces->workspace);
-}
-
-static int fetch(struct clone *clone, struct traces *traces, const char *url)
-{
-	struct context *cx = clone->cx;
-	int status = claim_folder(clone, traces);
-
-	if (status == 0)
-		status = check_registry(cx, clone->root);
-	/* A connection to SQLite must not cross a fork. */
-	if (cx->ledger)
-		ledger_close(cx->ledger);
-	cx->ledger = NULL;
-	if (status == 0 && (status = clone_fetch(clone, url)) < 0)
-		error_wrap(&cx->err, status, "nothing was cloned");
-	return status;
-}
-
-/* Returns in both processes. The child reports its own errors. */
-static int carry_out(struct clone *clone, struct traces *traces, const char *url)
-{
-	int status = fetch(clone, traces, url), ended = 0;
-	pid_t child = status < 0 ? -1 : clone_fork();
-
-	if (child == 0)
-		return settle_in(clone, traces);
-	if (child > 0)
-		ended = clone_wait(child);
-	else if (status == 0)
-		status = error_set(&clone->cx->err, errno, "cannot start a process");
-	if (!traces->finished)
-		take_back(clone, traces);
-	if (clone_signal())
-		return child_mirror(W_EXITCODE(0, clone_signal()));
-	return status < 0 ? status : child_mirror(ended);
-}
-
-static void drop_clone(struct clone *clone)
-{
-	vec_each (checkout, &clone->checkouts) {
-		repo_close((*checkout)->repo);
-		drop_mapping(&(*checkout)->converted);
-	}
-	map_free(&clone->tracked);
-	drop_fd(&clone->root_fd);
-}
-
 static int run(struct context *cx, int argc, char **argv)
 {
-	scoped(drop_clone) struct clone clone = { .cx = cx, .root = "", .root_fd = -1 };
-	const char *dir = argc > 2 ? argv[2] : folder_for(argv[1], &cx->arena);
+	struct cloning cloning = {
+		cx,
+		{ .url = argv[1], .root_fd = -1, .arena = &cx->arena, .err = &cx->err },
+		.shows_progress = isatty(STDERR_FILENO) && !cli_flag(cx, "quiet")
+	};
+	const char *dir = argc > 2 ? argv[2] : clone_folder_name(argv[1], &cx->arena);
 	const char *named = cli_value(cx, "profile");
 	int profile = named ? profile_parse(named) : PROFILE_DEFAULT;
 
@@ -352,18 +143,17 @@ static int run(struct context *cx, int argc, char **argv)
 		return cli_misuse(cx, "a clone's profile is default or strict, not '%s'", named);
 	if (!dir || !*dir)
 		return cli_misuse(cx, "name a folder to clone into");
-	int status = prepare(&clone, dir);
+	if (cli_flag(cx, "progress"))
+		cloning.shows_progress = true;
+	int status = prepare(cx, &cloning.clone, dir);
 
 	if (status < 0)
 		return status;
-	struct traces *traces = mmap(NULL, sizeof(*traces), PROT_READ | PROT_WRITE,
-				     MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-
-	if (traces == MAP_FAILED)
-		return error_set(&cx->err, errno, "cannot share memory");
-	traces->workspace.profile = profile;
-	clone_catch_signals();
-	return carry_out(&clone, traces, argv[1]);
+	status = clone_workspace(&(struct clone_request){
+		&cloning.clone, cx->dirs.state, cx->policy, profile, .hashing = cli_progress,
+		.writing = show_progress, .finished = report, .context = &cloning });
+	clone_free(&cloning.clone);
+	return status;
 }
 
 const struct subcommand clone_command = {

@@ -1,7 +1,7 @@
 #include "cli/settings.h"
 
 #include "base/clock.h"
-#include "base/path.h"
+#include "quarantine/registration.h"
 #include "report/screen.h"
 
 int settings_save(struct context *cx, struct registration *registration, const char *what,
@@ -29,44 +29,12 @@ int settings_activate(struct context *cx, struct registration *registration, boo
 
 int settings_register(struct context *cx, struct registration *registration)
 {
-	int status = settings_activate(cx, registration, true);
-
-	if (status == 0)
-		history_add(cx->ledger,
-			    &(struct event){ .workspace = registration->id,
-					     .what = "registered",
-					     .detail = profile_name(registration->profile) });
-	return status;
+	return registration_activate(cx->ledger, registration, &cx->arena, &cx->err);
 }
 
-/* Two registrations of one file would each hold what the other had approved. */
 int settings_make_room(struct context *cx, const char *root, int64_t own_id)
 {
-	struct registrations all = { 0 };
-
-	registry_list(&all, cx->ledger, &cx->arena);
-	vec_each (other, &all) {
-		bool inner = path_within(root, other->root), outer = path_within(other->root, root);
-
-		if (other->id == own_id || (!inner && !outer))
-			continue;
-		if (!other->active) {
-			int status = registry_remove(cx->ledger, other, &cx->err);
-
-			if (status < 0)
-				return status;
-		} else if (inner) {
-			return error_say(&cx->err, EEXIST,
-					 "%s is covered already by the workspace %s", root,
-					 other->root);
-		} else {
-			return error_say(
-				&cx->err, EEXIST,
-				"%s contains the workspace %s. First run there: hostgate forget",
-				root, other->root);
-		}
-	}
-	return ledger_check(cx->ledger, &cx->err);
+	return registration_make_room(cx->ledger, root, own_id, &cx->arena, &cx->err);
 }
 
 const char *settings_pause(const struct registration *registration, struct arena *arena)

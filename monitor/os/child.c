@@ -131,7 +131,7 @@ int child_adopt_orphans(void)
 	return prctl(PR_SET_CHILD_SUBREAPER, 1) < 0 ? -errno : 0;
 }
 
-int child_watch(pid_t child)
+static int child_watch(pid_t child)
 {
 	long fd = syscall(SYS_pidfd_open, child, 0);
 
@@ -225,4 +225,81 @@ int child_output(struct buf *out, const char *program, const struct strings *arg
 	if (ended != 0)
 		return error_say(err, EIO, "%s failed with status %d", program, WEXITSTATUS(ended));
 	return 0;
+}
+
+static volatile sig_atomic_t caught, running;
+
+static void on_signal(int number)
+{
+	int code = errno;
+
+	caught = number;
+	if (running > 0)
+		kill(running, SIGTERM);
+	errno = code;
+}
+
+/* A signal that is ignored, as under nohup, stays so. */
+static void handle_all(sighandler_t handler)
+{
+	static const int numbers[] = { SIGHUP, SIGINT, SIGQUIT, SIGPIPE, SIGTERM, SIGXFSZ };
+	const struct sigaction catching = { .sa_handler = handler, .sa_flags = SA_RESTART };
+	struct sigaction inherited;
+
+	for (size_t i = 0; i < countof(numbers); i++)
+		if (sigaction(numbers[i], NULL, &inherited) == 0 && inherited.sa_handler != SIG_IGN)
+			sigaction(numbers[i], &catching, NULL);
+}
+
+void child_catch_signals(void)
+{
+	signal(SIGCHLD, SIG_DFL);
+	handle_all(on_signal);
+}
+
+int child_caught_signal(void)
+{
+	return caught;
+}
+
+pid_t child_fork(void)
+{
+	fflush(NULL);
+	pid_t child = fork();
+
+	if (child != 0)
+		return child;
+	handle_all(SIG_DFL);
+	signal(SIGTERM, SIG_DFL);
+	prctl(PR_SET_PDEATHSIG, SIGTERM);
+	if (caught)
+		raise(SIGTERM);
+	return 0;
+}
+
+/* Git's signal handlers can deadlock, so a child that was told to end gets two seconds for it. */
+static void await_end(pid_t child)
+{
+	scoped(drop_fd) int fd = child_watch(child);
+	struct pollfd end = { .fd = fd, .events = POLLIN };
+
+	for (int waits = 0; fd >= 0 && poll(&end, 1, 1000) <= 0;) {
+		if (caught)
+			waits++;
+		if (waits > 2)
+			kill(child, SIGKILL);
+	}
+}
+
+int child_wait(pid_t child)
+{
+	int ended = -1;
+
+	running = child;
+	if (caught)
+		kill(child, SIGTERM);
+	await_end(child);
+	TEMP_FAILURE_RETRY(waitpid(child, &ended, 0));
+	running = 0;
+	return ended;
 }

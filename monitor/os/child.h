@@ -1,4 +1,4 @@
-/* child.h: running a tool as a child, so that nobody can tell that it is one. */
+/* child.h: running programs, and looking after child processes. */
 #ifndef OS_CHILD_H
 #define OS_CHILD_H
 
@@ -44,7 +44,14 @@ must_check int child_output(struct buf *out, const char *program, const struct s
 bool child_die_with(pid_t parent, int signal);
 /* From now on, descendants that lose their parent become this process's children. */
 must_check int child_adopt_orphans(void);
-/* A descriptor that becomes readable when the process ends, or a negative errno. */
-int child_watch(pid_t child);
+
+/* From now on a signal to end is only noted, and ends the child that child_wait waits for. */
+void child_catch_signals(void);
+/* Returns the signal that has come, or 0. */
+int child_caught_signal(void);
+/* As fork. The child ends at once on a signal, and when this process does. */
+pid_t child_fork(void);
+/* Returns the child's wait status. */
+int child_wait(pid_t child);
 
 #endif
