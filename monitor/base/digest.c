@@ -6,18 +6,17 @@
 #include <sodium.h>
 #include <unistd.h>
 
-static void pick_fastest_code(void)
+/* This only picks the fastest code for the processor; the default is as right. */
+static void start_sodium(void)
 {
-	/* Should this fail, the default code is as right. */
-	if (sodium_init() < 0)
-		return;
+	(void)!sodium_init();
 }
 
 static void begin(crypto_generichash_state *state)
 {
 	static pthread_once_t once = PTHREAD_ONCE_INIT;
 
-	pthread_once(&once, pick_fastest_code);
+	pthread_once(&once, start_sodium);
 	crypto_generichash_init(state, NULL, 0, sizeof(struct digest));
 }
 

@@ -99,7 +99,7 @@ char *arena_copy(struct arena *arena, const char *data, size_t len)
 
 char *arena_strdup(struct arena *arena, const char *text)
 {
-	return arena_copy(arena, text, strlen(text));
+	return text ? arena_copy(arena, text, strlen(text)) : NULL;
 }
 
 char *arena_printf(struct arena *arena, const char *fmt, ...)

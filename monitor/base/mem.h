@@ -42,6 +42,7 @@ struct arena {
 void *arena_alloc(struct arena *arena, size_t size) __attribute__((returns_nonnull));
 /* Copies len bytes and appends a NUL. */
 char *arena_copy(struct arena *arena, const char *data, size_t len);
+/* NULL stays NULL. */
 char *arena_strdup(struct arena *arena, const char *text);
 char *arena_printf(struct arena *arena, const char *fmt, ...) printf_like(2, 3);
 /* Frees everything and leaves the arena ready for use. */

@@ -40,31 +40,36 @@ const char *path_base(const char *path)
 	return slash ? slash + 1 : path;
 }
 
+static const char *next_step(const char *path)
+{
+	const char *end = strchrnul(path, '/');
+
+	return *end ? end + 1 : end;
+}
+
 const char *path_clean(struct arena *arena, const char *path)
 {
 	char *clean = arena_alloc(arena, strlen(path) + 2);
-	bool absolute = *path == '/';
-	size_t len = 0, steps = 0;
+	size_t top = *path == '/'; /* The length of what no ".." can remove. */
+	size_t len = top, removable = 0;
 
-	if (absolute)
-		clean[len++] = '/';
-	for (size_t step; *path; path += step + (path[step] == '/')) {
-		step = strcspn(path, "/");
-		bool up = str_eq((struct str){ path, step }, str_of(".."));
+	clean[0] = '/';
+	for (; *path; path = next_step(path)) {
+		struct str step = { path, strcspn(path, "/") };
+		bool up = str_eq(step, str_of(".."));
 
-		if (step == 0 || (step == 1 && *path == '.') || (up && absolute && !steps))
+		if (!step.len || str_eq(step, str_of(".")))
 			continue;
-		if (up && steps) {
-			steps--;
-			while (len > (size_t)absolute && clean[--len] != '/')
-				continue;
-			continue;
+		if (up && removable) {
+			removable--;
+			len = top + path_parent((struct str){ clean + top, len - top }).len;
+		} else if (!up || !top) {
+			if (len > top)
+				clean[len++] = '/';
+			memcpy(clean + len, step.data, step.len);
+			len += step.len;
+			removable += !up;
 		}
-		if (len > (size_t)absolute)
-			clean[len++] = '/';
-		memcpy(clean + len, path, step);
-		len += step;
-		steps += !up;
 	}
 	clean[len] = '\0';
 	return clean;
@@ -105,13 +110,6 @@ static bool step_matches(const char *pattern, const char *path)
 	*(char *)mempcpy(step, pattern, step_len) = '\0';
 	*(char *)mempcpy(name, path, name_len) = '\0';
 	return glob_name(step, name);
-}
-
-static const char *next_step(const char *path)
-{
-	const char *end = strchrnul(path, '/');
-
-	return *end ? end + 1 : end;
 }
 
 bool glob_path(const char *pattern, const char *path)

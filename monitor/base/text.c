@@ -10,7 +10,7 @@ size_t utf8_decode(struct str text, uint32_t *code)
 	*code = bytes[0];
 	if (bytes[0] < 0x80)
 		return 1;
-	size_t len = bytes[0] >= 0xf0 ? 4 : bytes[0] >= 0xe0 ? 3 : 2;
+	size_t len = 2U + (bytes[0] >= 0xe0) + (bytes[0] >= 0xf0);
 
 	if (bytes[0] < 0xc0 || bytes[0] > 0xf4 || len > text.len)
 		return 0;
@@ -28,7 +28,7 @@ size_t utf8_decode(struct str text, uint32_t *code)
 void utf8_encode(struct buf *out, uint32_t code)
 {
 	static const unsigned char lead[] = { 0, 0xc0, 0xe0, 0xf0 };
-	int more = code < 0x80 ? 0 : code < 0x800 ? 1 : code < 0x10000 ? 2 : 3;
+	int more = (code >= 0x80) + (code >= 0x800) + (code >= 0x10000);
 
 	buf_addc(out, (char)(lead[more] | code >> 6 * more));
 	while (more--)
@@ -60,17 +60,21 @@ static bool is_control(uint32_t code)
 
 void text_escape(struct buf *out, struct str text, bool keep_tabs)
 {
+	static const char controls[] = "\n\r\t", letters[] = "nrt";
+
 	for (size_t at = 0, len; at < text.len; at += len ? len : 1) {
 		uint32_t code;
 
 		len = utf8_decode((struct str){ text.data + at, text.len - at }, &code);
-		if (len && !text_is_hidden(code) &&
-		    (!is_control(code) || (keep_tabs && code == '\t')))
+		bool shows = !is_control(code) && !text_is_hidden(code);
+		const char *control = len == 1 && code ? strchr(controls, (int)code) : NULL;
+
+		if (len && (shows || (keep_tabs && code == '\t')))
 			buf_add(out, text.data + at, len);
 		else if (len > 1)
 			buf_printf(out, "<U+%04X>", code);
-		else if (len && (code == '\n' || code == '\r' || code == '\t'))
-			buf_adds(out, code == '\n' ? "\\n" : code == '\r' ? "\\r" : "\\t");
+		else if (control)
+			buf_printf(out, "\\%c", letters[control - controls]);
 		else
 			buf_printf(out, "\\x%02x", (unsigned char)text.data[at]);
 	}
@@ -81,6 +85,21 @@ const char *text_safe(struct arena *arena, const char *text)
 	scoped(buf_free) struct buf out = { 0 };
 
 	text_escape(&out, str_of(text), false);
+	return arena_copy(arena, out.data, out.len);
+}
+
+const char *text_replace(const char *text, const char *old, const char *new, struct arena *arena)
+{
+	scoped(buf_free) struct buf out = { 0 };
+
+	for (const char *at = strstr(text, old); at; at = strstr(text, old)) {
+		buf_add(&out, text, (size_t)(at - text));
+		buf_adds(&out, new);
+		text = at + strlen(old);
+	}
+	if (!out.data)
+		return text;
+	buf_adds(&out, text);
 	return arena_copy(arena, out.data, out.len);
 }
 

@@ -1,23 +1,307 @@
-/* Setting the resolver to work, and turning what it finds into calls. See resolver.h. */
+/*
+ * The resolver's data, and its two ends: setting it to work, and turning what it finds into
+ * calls. resolver.h says how it works.
+ */
 #include "base/path.h"
 #include "calls/resolver.h"
+#include "formats/bytes.h"
 
+#include <assert.h>
 #include <limits.h>
+#include <sys/param.h>
 
 enum {
 	/* A text may cause this much work, in bytes handled, and some for each of its own. */
 	FUEL_BASE = 4 << 20,
 	FUEL_PER_BYTE = 16,
+	TEXT_COST = 16, /* Of keeping one more text, apart from its bytes. */
 	MAX_CALLS = 4096,
 	MAX_QUOTED = 120,
 };
+
+struct variable_slot {
+	struct strings value;
+	const struct bindings *met; /* Marks it as seen during one pass over those bindings. */
+};
+
+bool resolver_spend(struct resolver *r, size_t work)
+{
+	if (work >= r->fuel || budget_exceeded())
+		r->fuel = 0;
+	else
+		r->fuel -= work;
+	return r->fuel > 0;
+}
+
+struct strings value_of(struct resolver *r, const char *text)
+{
+	struct strings value = { 0 };
+
+	value_add(r, &value, text);
+	return value;
+}
+
+void value_add(struct resolver *r, struct strings *value, const char *text)
+{
+	if (!resolver_spend(r, TEXT_COST + strlen(text)))
+		text = MARK_UNKNOWN;
+	if (strings_has(value, text))
+		return;
+	if (value->len < VALUE_MAX_TEXTS)
+		vec_push(&r->arena, value, text);
+	else
+		value->at[value->len - 1] = MARK_UNKNOWN;
+}
+
+void value_add_all(struct resolver *r, struct strings *value, struct strings texts)
+{
+	vec_each (text, &texts)
+		value_add(r, value, *text);
+}
+
+struct strings value_union(struct resolver *r, struct strings a, struct strings b)
+{
+	struct strings both = { 0 };
+
+	if (!a.len || !b.len)
+		return a.len ? a : b;
+	value_add_all(r, &both, a);
+	value_add_all(r, &both, b);
+	return both;
+}
+
+struct strings value_map(struct resolver *r, struct strings value, value_mapper *mapper)
+{
+	struct strings mapped = { 0 };
+
+	vec_each (text, &value)
+		value_add(r, &mapped, mapper(r, *text));
+	return mapped;
+}
+
+struct strings stream_text(struct resolver *r, struct stream stream)
+{
+	return stream.text.len && !stream.files.len ? stream.text : value_of(r, MARK_UNKNOWN);
+}
+
+static void extend(struct resolver *r, struct buf *buf, const char *text)
+{
+	buf_adds(buf, r->fuel && resolver_spend(r, 1 + strlen(text)) ? text : MARK_UNKNOWN);
+}
+
+void draft_add_text(struct resolver *r, struct draft *draft, const char *text)
+{
+	for (size_t i = 0; i <= draft->more; i++)
+		extend(r, &draft->texts[i], text);
+}
+
+void draft_add(struct resolver *r, struct draft *draft, struct strings value)
+{
+	size_t count = draft->more + 1;
+
+	if (!value.len || value.len * count > VALUE_MAX_TEXTS) {
+		draft_add_text(r, draft, MARK_UNKNOWN);
+		return;
+	}
+	/* Backwards, so that the first texts are copied before they grow. */
+	for (size_t i = value.len * count; i-- > 0;) {
+		if (i >= count)
+			extend(r, &draft->texts[i], buf_str(&draft->texts[i % count]).data);
+		extend(r, &draft->texts[i], value.at[i / count]);
+	}
+	draft->more = value.len * count - 1;
+}
+
+struct strings draft_finish(struct resolver *r, struct draft *draft)
+{
+	struct strings value = { 0 };
+
+	for (size_t i = 0; i <= draft->more; i++) {
+		value_add(r, &value, arena_strdup(&r->arena, buf_str(&draft->texts[i]).data));
+		buf_free(&draft->texts[i]);
+	}
+	return value;
+}
+
+struct strings text_split(struct resolver *r, const char *text, const char *separators)
+{
+	struct strings parts = { 0 };
+
+	for (text += strspn(text, separators); *text; text += strspn(text, separators)) {
+		size_t len = strcspn(text, separators);
+
+		resolver_spend(r, 1 + len);
+		vec_push(&r->arena, &parts, arena_copy(&r->arena, text, len));
+		text += len;
+	}
+	return parts;
+}
+
+const char *text_join(struct resolver *r, const struct strings *words, size_t first)
+{
+	scoped(buf_free) struct buf text = { 0 };
+
+	for (size_t i = first; i < words->len; i++) {
+		extend(r, &text, i > first ? MARK_SPLIT : "");
+		extend(r, &text, words->at[i]);
+	}
+	return arena_strdup(&r->arena, buf_str(&text).data);
+}
+
+const char *text_blanks(struct resolver *r, const char *text)
+{
+	return text_replace(text, MARK_SPLIT, " ", &r->arena);
+}
+
+/* Returns text without the slashes that end it. */
+static const char *trim_slashes(struct resolver *r, const char *text)
+{
+	size_t len = strlen(text);
+
+	while (len > 1 && text[len - 1] == '/')
+		len--;
+	return arena_copy(&r->arena, text, len);
+}
+
+const char *text_dirname(struct resolver *r, const char *text)
+{
+	const char *path = trim_slashes(r, text), *dir = path_dir(&r->arena, path);
+
+	if (text_is_dynamic(path_base(path)))
+		return strchr(path, *MARK_UNKNOWN) ? MARK_UNKNOWN : MARK_GIVEN;
+	if (streq(path, MARK_ROOT))
+		return MARK_ROOT "/..";
+	return *dir ? dir : ".";
+}
+
+const char *text_basename(struct resolver *r, const char *text)
+{
+	const char *path = trim_slashes(r, text);
+
+	return path_base(streq(path, MARK_ROOT) ? r->site->root : path);
+}
+
+const char *text_from_site(struct resolver *r, const char *path)
+{
+	return path ? path_join(&r->arena, MARK_ROOT, path) : MARK_UNKNOWN;
+}
+
+static const char *fold_path(struct resolver *r, const char *path)
+{
+	const char *inside = path_within(path, MARK_ROOT);
+
+	if (text_is_dynamic(path))
+		return strchr(path, *MARK_UNKNOWN) ? MARK_UNKNOWN : MARK_GIVEN;
+	if (!inside)
+		return path_clean(&r->arena, path);
+	return text_from_site(r, path_clean(&r->arena, inside + strspn(inside, "/")));
+}
+
+struct strings value_locate(struct resolver *r, const char *text, bool fold)
+{
+	struct strings folders = variable_get(r, "PWD"), paths = { 0 };
+
+	vec_each (folder, &folders) {
+		const char *path = r->fuel ? path_join(&r->arena, *folder, text) : MARK_UNKNOWN;
+
+		value_add(r, &paths, fold ? fold_path(r, path) : path);
+	}
+	return paths.len ? paths : value_of(r, MARK_UNKNOWN);
+}
+
+static struct variable_slot *slot_for(struct resolver *r, const char *name)
+{
+	struct variable_slot *slot = map_get(&r->variables, str_of(name));
+
+	if (!slot) {
+		slot = arena_new(&r->arena, struct variable_slot);
+		map_put(&r->variables, str_copy(&r->arena, str_of(name)), slot);
+	}
+	return slot;
+}
+
+static void assign(struct resolver *r, struct variable_slot *slot, struct strings value)
+{
+	resolver_spend(r, TEXT_COST);
+	vec_push(&r->arena, &r->undo, (struct binding){ slot, slot->value });
+	slot->value = value;
+}
+
+struct strings variable_get(struct resolver *r, const char *name)
+{
+	const struct variable_slot *slot = map_get(&r->variables, str_of(name));
+
+	return slot ? slot->value : (struct strings){ 0 };
+}
+
+void variable_set(struct resolver *r, const char *name, struct strings value)
+{
+	assign(r, slot_for(r, name), value);
+}
+
+void variable_set_text(struct resolver *r, const char *name, const char *text)
+{
+	variable_set(r, name, value_of(r, text));
+}
+
+void variable_save(struct resolver *r, struct bindings *saved, const char *name)
+{
+	struct variable_slot *slot = slot_for(r, name);
+
+	vec_push(&r->arena, saved, (struct binding){ slot, slot->value });
+}
+
+void variables_restore(struct resolver *r, const struct bindings *saved)
+{
+	for (size_t i = saved->len; i-- > 0;)
+		assign(r, saved->at[i].slot, saved->at[i].value);
+}
+
+void variables_undo(struct resolver *r, size_t mark)
+{
+	assert(mark <= r->undo.len);
+	while (r->undo.len > mark) {
+		const struct binding *former = &r->undo.at[--r->undo.len];
+
+		former->slot->value = former->value;
+	}
+}
+
+void variables_branch(struct resolver *r, size_t mark, struct bindings *outcomes)
+{
+	for (size_t i = mark; i < r->undo.len; i++) {
+		struct variable_slot *slot = r->undo.at[i].slot;
+
+		if (slot->met != outcomes)
+			vec_push(&r->arena, outcomes, (struct binding){ slot, slot->value });
+		slot->met = outcomes;
+	}
+	for (size_t i = mark; i < r->undo.len; i++)
+		r->undo.at[i].slot->met = NULL;
+	variables_undo(r, mark);
+}
+
+void variables_merge(struct resolver *r, const struct bindings *outcomes, bool optional)
+{
+	vec_each (outcome, outcomes) {
+		struct variable_slot *slot = outcome->slot;
+
+		if (optional || slot->met == outcomes)
+			assign(r, slot, value_union(r, slot->value, outcome->value));
+		else
+			assign(r, slot, outcome->value);
+		slot->met = outcomes;
+	}
+	vec_each (outcome, outcomes)
+		outcome->slot->met = NULL;
+}
 
 /* Writes a text out for others: as a pattern for glob_path, or with "*" for what is unknown. */
 static const char *render(struct resolver *r, const char *text, bool pattern)
 {
 	scoped(buf_free) struct buf out = { 0 };
 
-	for (bool wild = false; *text; wild = *text++ == *MARK_GLOB) {
+	for (bool wild = false; *text; text++) {
 		if (skip_prefix(text, MARK_ROOT)) {
 			buf_adds(&out, r->site->root);
 			text++;
@@ -28,6 +312,7 @@ static const char *render(struct resolver *r, const char *text, bool pattern)
 				buf_addc(&out, '\\');
 			buf_addc(&out, *text);
 		}
+		wild = *text == *MARK_GLOB;
 	}
 	resolver_spend(r, out.len);
 	return arena_strdup(&r->arena, buf_str(&out).data);
@@ -46,21 +331,15 @@ static const char *render_path(struct resolver *r, const char *path, bool patter
 	return render(r, out.len || inside ? buf_str(&out).data : "/", pattern);
 }
 
-static const char *keep(struct resolver *r, const char *text)
-{
-	return text ? arena_strdup(r->out_arena, text) : NULL;
-}
-
 static void report(struct resolver *r, struct call call)
 {
 	scoped(buf_free) struct buf key = { 0 };
 	struct strings argv = { 0 };
 
-	buf_printf(&key, "%d%d%d%d%s%c%s", call.kind, call.glob, call.language, call.sourced,
-		   call.cwd, '\0',
-		   call.path   ? call.path
-		   : call.text ? call.text
-			       : "");
+	buf_printf(&key, "%d%d%d%d%s%c", call.kind, call.glob, call.language, call.sourced,
+		   call.cwd, '\0');
+	if (call.kind != CALL_COMMAND)
+		buf_adds(&key, call.kind == CALL_UNRESOLVED ? call.text : call.path);
 	vec_each (word, &call.argv)
 		buf_add(&key, *word, strlen(*word) + 1);
 	if (map_get(&r->reported, buf_str(&key)))
@@ -70,11 +349,11 @@ static void report(struct resolver *r, struct call call)
 		r->fuel = 0;
 	map_put(&r->reported, str_copy(&r->arena, buf_str(&key)), r);
 	vec_each (word, &call.argv)
-		vec_push(r->out_arena, &argv, keep(r, *word));
+		vec_push(r->out_arena, &argv, arena_strdup(r->out_arena, *word));
 	call.argv = argv;
-	call.path = keep(r, call.path);
-	call.cwd = keep(r, call.cwd);
-	call.text = keep(r, call.text);
+	call.path = arena_strdup(r->out_arena, call.path);
+	call.cwd = arena_strdup(r->out_arena, call.cwd);
+	call.text = arena_strdup(r->out_arena, call.text);
 	vec_push(r->out_arena, r->out, call);
 }
 
@@ -85,7 +364,7 @@ static void report_text(struct resolver *r, const char *text)
 
 void report_unresolved(struct resolver *r)
 {
-	size_t len = r->source.len < MAX_QUOTED ? r->source.len : MAX_QUOTED;
+	size_t len = MIN(r->source.len, MAX_QUOTED);
 	const char *text = r->source.len ? r->source.data : "";
 
 	/* Once the fuel is gone everything is unknown, and that is said once. */
@@ -93,8 +372,7 @@ void report_unresolved(struct resolver *r)
 		return;
 	while (len && len < r->source.len && (text[len] & 0xc0) == 0x80)
 		len--;
-	while (len && strchr(" \t\r\n", text[len - 1]))
-		len--;
+	len = str_skip_back(r->source, len, SPACES);
 	report_text(r, arena_printf(&r->arena, "%.*s%s", (int)len, text,
 				    r->source.len > MAX_QUOTED ? "..." : ""));
 }
@@ -105,6 +383,14 @@ void report_problem(struct resolver *r, const char *problem)
 		report_unresolved(r);
 	else
 		report_text(r, arena_printf(&r->arena, "part of the text, as %s", problem));
+}
+
+bool is_too_deep(struct resolver *r)
+{
+	if (r->depth < RESOLVER_MAX_DEPTH)
+		return false;
+	report_problem(r, "it is nested too deeply");
+	return true;
 }
 
 /* Where a callee starts. If that is not known, the place of the caller is the best guess. */
@@ -150,28 +436,24 @@ void report_invocation(struct resolver *r, const struct strings *argv)
 	}
 }
 
-static void set_path(struct resolver *r, const char *name, const char *path)
-{
-	variable_set(r, name, value_of(r, text_from_site(r, path)));
-}
-
 static void resolver_start(struct resolver *r, size_t text_len)
 {
 	const struct call_site *site = r->site;
 	const char *home = getenv("HOME");
 
-	r->fuel = FUEL_BASE +
-		  FUEL_PER_BYTE * (text_len < SHELL_MAX_BYTES ? text_len : SHELL_MAX_BYTES);
+	r->fuel = FUEL_BASE + FUEL_PER_BYTE * MIN(text_len, SHELL_MAX_BYTES);
 	r->reserve = r->fuel / 2;
 	vec_each (variable, &site->policy->variables)
-		set_path(r, variable->name, streq(variable->means, "top") ? site->top : site->home);
-	set_path(r, "PWD", site->cwd);
-	set_path(r, "0", site->zero);
-	set_path(r, "BASH_SOURCE", site->self);
-	variable_set(r, "@", value_of(r, MARK_UNKNOWN));
-	variable_set(r, "PATH", value_of(r, MARK_GIVEN));
+		variable_set_text(
+			r, variable->name,
+			text_from_site(r, streq(variable->means, "top") ? site->top : site->home));
+	variable_set_text(r, "PWD", text_from_site(r, site->cwd));
+	variable_set_text(r, "0", text_from_site(r, site->zero));
+	variable_set_text(r, "BASH_SOURCE", text_from_site(r, site->self));
+	variable_set_text(r, "@", MARK_UNKNOWN);
+	variable_set_text(r, "PATH", MARK_GIVEN);
 	if (home && *home == '/')
-		variable_set(r, "HOME", value_of(r, home));
+		variable_set_text(r, "HOME", home);
 }
 
 static void resolver_free(struct resolver *r)
@@ -197,6 +479,7 @@ size_t calls_in_text(struct calls *out, enum language language, struct str text,
 	else
 		resolve_script(&r, text);
 	resolve_uncalled(&r);
+	assert(r.depth == 0 && r.word_depth == 0);
 	if (!r.fuel)
 		report_problem(&r, "it is too intricate to follow");
 	return fuel - r.fuel;
@@ -226,9 +509,9 @@ const char *calls_path(struct str text, const struct call_site *site, struct are
 static bool is_shell(const struct policy *policy, const char *program)
 {
 	vec_each (runner, &policy->runners)
-		vec_each (name, &(*runner)->names)
-			if ((*runner)->kind == RUNNER_SHELL && glob_name(*name, path_base(program)))
-				return true;
+		if ((*runner)->kind == RUNNER_SHELL &&
+		    any_glob_name(&(*runner)->names, path_base(program)))
+			return true;
 	return false;
 }
 
@@ -236,11 +519,11 @@ enum language calls_language(const struct policy *policy, struct str text)
 {
 	/* The kernel reads this much of a "#!" line. */
 	char head[256] = "", *rest = NULL;
-	size_t len = text.len < sizeof(head) ? text.len : sizeof(head) - 1;
+	size_t len = MIN(text.len, sizeof(head) - 1);
 
 	if (len)
 		memcpy(head, text.data, len);
-	char *line = head + (skip_prefix(head, "\xef\xbb\xbf") ? 3 : 0);
+	char *line = head + bom_length(text);
 	char *end = strchrnul(line, '\n');
 
 	/* A shell refuses a file that has a NUL in its first line. */

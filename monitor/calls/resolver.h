@@ -5,11 +5,14 @@
  * that it may hold at that point. Such a set is a "value". The current folder is the variable
  * PWD, so a "cd" that may or may not happen simply leaves two texts in it. What cannot be
  * known stays in a text as a mark, and matters only if it reaches the name of something that runs.
+ *
+ * All work is paid for in fuel. Once that has run out, every text is unknown and the walk ends.
  */
 #ifndef CALLS_RESOLVER_H
 #define CALLS_RESOLVER_H
 
 #include "base/map.h"
+#include "base/text.h"
 #include "calls/calls.h"
 #include "formats/shell.h"
 
@@ -58,17 +61,17 @@ struct resolver {
 	bool source_fixed; /* The text at hand was made from source, and is not as written. */
 
 	struct map variables;
-	struct bindings trail;	/* Each assignment's former value, for going back. */
+	struct bindings undo;	/* Each assignment's former value, for going back. */
 	struct bindings locals; /* What to restore when the current function returns. */
 	struct map functions;
 	struct {
 		VEC(struct function *);
 	} defined;
 	struct stream input, output;
-	struct strings left; /* Where the shell stays if the latest "cd" fails, or empty. */
+	struct strings before_cd; /* Where the shell stays if the latest "cd" fails, or empty. */
 };
 
-/* resolver_value.c */
+/* calls.c */
 
 /* Takes work from the fuel. Returns false once that has run out. */
 bool resolver_spend(struct resolver *r, size_t work);
@@ -81,9 +84,12 @@ static inline bool text_is_dynamic(const char *text)
 /* A value is never changed once it is shared. An empty one belongs to an unset variable. */
 struct strings value_of(struct resolver *r, const char *text);
 void value_add(struct resolver *r, struct strings *value, const char *text);
+void value_add_all(struct resolver *r, struct strings *value, struct strings texts);
 struct strings value_union(struct resolver *r, struct strings a, struct strings b);
 typedef const char *value_mapper(struct resolver *r, const char *text);
 struct strings value_map(struct resolver *r, struct strings value, value_mapper *mapper);
+/* What a stream holds: unknown, unless it is all text. */
+struct strings stream_text(struct resolver *r, struct stream stream);
 
 /* A value that is put together from left to right. A zeroed one is the empty text. */
 struct draft {
@@ -111,58 +117,16 @@ struct strings value_locate(struct resolver *r, const char *text, bool fold);
 
 struct strings variable_get(struct resolver *r, const char *name);
 void variable_set(struct resolver *r, const char *name, struct strings value);
+void variable_set_text(struct resolver *r, const char *name, const char *text);
 /* Notes a variable's value in saved, for variables_restore. */
 void variable_save(struct resolver *r, struct bindings *saved, const char *name);
 void variables_restore(struct resolver *r, const struct bindings *saved);
-/* Takes back the assignments since the trail had this length. */
+/* Takes back the assignments since the undo log had this length. */
 void variables_undo(struct resolver *r, size_t mark);
 /* Does the same at the end of a branch, and appends to outcomes what that had assigned. */
 void variables_branch(struct resolver *r, size_t mark, struct bindings *outcomes);
 /* Gives variables all their outcomes; with optional, in addition to what they hold. */
 void variables_merge(struct resolver *r, const struct bindings *outcomes, bool optional);
-
-/* resolver_word.c */
-
-/* Marks the wildcards and blanks of text that is not quoted. */
-const char *text_wildcards(struct resolver *r, const char *text);
-/* With split, unquoted blanks and wildcards become marks. Commands in the word are resolved. */
-struct strings expand_word(struct resolver *r, const struct shell_word *word, bool split);
-/* A word and all after it, split, as one text. */
-struct strings expand_words(struct resolver *r, const struct shell_word *words);
-/* The words of such a text. */
-struct strings expand_fields(struct resolver *r, const char *text);
-
-/* resolver_shell.c */
-
-void resolve_script(struct resolver *r, struct str text);
-/* Resolves text that the script has put together, in the current shell. */
-void resolve_made_text(struct resolver *r, const char *text);
-/* Resolves commands in a subshell and returns what they print. */
-struct strings resolve_output(struct resolver *r, const struct shell_command *commands);
-/* Returns false if argv names no function. */
-bool resolve_function(struct resolver *r, const struct strings *argv);
-/* Resolves the functions that nothing has called, which a script that sources this one may. */
-void resolve_uncalled(struct resolver *r);
-
-/* resolver_builtin.c */
-
-/* Returns false if argv names nothing that is built into the shell. */
-bool resolve_builtin(struct resolver *r, const struct strings *argv);
-/* What a program prints, if it is one of those that scripts find their own folder with. */
-struct stream program_output(struct resolver *r, const struct strings *argv);
-
-/* resolver_command.c */
-
-/* A builtin or a program, but no function. */
-void resolve_command(struct resolver *r, const struct strings *argv);
-/* Reports the files that a name without a slash may mean, if PATH leads into the workspace. */
-void resolve_on_path(struct resolver *r, struct call call, const char *name);
-
-/* resolver_make.c */
-
-void resolve_makefile(struct resolver *r, struct str text);
-
-/* calls.c */
 
 /* Reports call for each file that name may mean in the current folder, or else as unresolved. */
 void report_file(struct resolver *r, struct call call, const char *name);
@@ -170,5 +134,28 @@ void report_invocation(struct resolver *r, const struct strings *argv);
 void report_unresolved(struct resolver *r);
 /* Says why some of the text was not understood. */
 void report_problem(struct resolver *r, const char *problem);
+/* Whether commands are nested to the limit, which it then reports. */
+bool is_too_deep(struct resolver *r);
+
+/* script.c */
+
+/* Marks the wildcards and blanks of text that is not quoted. */
+const char *text_wildcards(struct resolver *r, const char *text);
+/* With split, unquoted blanks and wildcards become marks. Commands in the word are resolved. */
+struct strings expand_word(struct resolver *r, const struct shell_word *word, bool split);
+void resolve_script(struct resolver *r, struct str text);
+/* Resolves text that the script has put together, in the current shell. */
+void resolve_made_text(struct resolver *r, const char *text);
+/* Resolves the functions that nothing has called, which a script that sources this one may. */
+void resolve_uncalled(struct resolver *r);
+
+/* command.c */
+
+/* A builtin or a program, but no function. */
+void resolve_command(struct resolver *r, const struct strings *argv);
+
+/* make.c */
+
+void resolve_makefile(struct resolver *r, struct str text);
 
 #endif

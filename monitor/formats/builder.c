@@ -7,8 +7,10 @@ enum {
 	SCANNED = 8
 };
 
-void builder_free(struct builder *builder)
+void builder_free(void *pointer)
 {
+	struct builder *builder = pointer;
+
 	buf_free(&builder->text);
 	buf_free(&builder->probe);
 	map_free(&builder->index);
@@ -74,11 +76,8 @@ struct node *builder_add(struct builder *builder, struct node *parent, unsigned 
 	node->type = NODE_MAP;
 	node->line = line;
 	node->key = node->text = str_of("");
-	node->parent = parent;
-	if (parent) {
-		*(parent->last ? &parent->last->next : &parent->first) = node;
-		parent->last = node;
-	}
+	if (parent)
+		node_attach(parent, node);
 	return node;
 }
 
@@ -150,16 +149,6 @@ struct node *builder_open(struct builder *builder, struct node *map, struct str 
 	return node;
 }
 
-void builder_enlist(struct builder *builder, struct node *node)
-{
-	struct node *item = builder_add(builder, node, node->line);
-
-	item->type = node->type;
-	item->text = node->text;
-	node->type = NODE_LIST;
-	node->text = str_of("");
-}
-
 struct node *builder_append(struct builder *builder, struct node *map, struct str key,
 			    unsigned line)
 {
@@ -167,8 +156,14 @@ struct node *builder_append(struct builder *builder, struct node *map, struct st
 
 	if (!node)
 		return builder_put(builder, map, key, line);
-	if (node->type != NODE_LIST)
-		builder_enlist(builder, node);
+	if (node->type != NODE_LIST) {
+		struct node *item = builder_add(builder, node, node->line);
+
+		item->type = node->type;
+		item->text = node->text;
+		node->type = NODE_LIST;
+		node->text = str_of("");
+	}
 	return builder_add(builder, node, line);
 }
 

@@ -1,4 +1,9 @@
-/* builder.h: what the readers share: growing a tree within the limits. */
+/*
+ * builder.h: the readers, and what they share: growing a tree within the limits.
+ *
+ * A reader adds nodes freely, and calls builder_check often enough that it cannot go far past
+ * a limit. Outside this folder, find a reader with format_find.
+ */
 #ifndef FORMATS_BUILDER_H
 #define FORMATS_BUILDER_H
 
@@ -18,7 +23,8 @@ struct builder {
 	struct buf probe;
 };
 
-void builder_free(struct builder *builder);
+/* Takes a builder, or a reader that has one as its first member. */
+void builder_free(void *builder);
 
 /* Stores "line N: <message>" and returns -EINVAL. */
 int builder_fail(struct builder *builder, unsigned line, const char *fmt, ...) printf_like(3, 4);
@@ -45,9 +51,16 @@ struct node *builder_append(struct builder *builder, struct node *map, struct st
 int builder_copy(struct builder *builder, struct node *to, const struct node *from, size_t depth);
 /* Copies into map the members of from that it lacks. */
 int builder_merge(struct builder *builder, struct node *map, const struct node *from, size_t depth);
-/* Turns a scalar into a list of that one item. */
-void builder_enlist(struct builder *builder, struct node *node);
 /* Makes node a scalar with a copy of text. */
 void builder_set(struct builder *builder, struct node *node, enum node_type type, struct str text);
+
+format_reader dotenv_read, ini_read, json_read, jsonc_read, lines_read, npmrc_read;
+format_reader plainlines_read, properties_read, toml_read, xml_read, yaml_read;
+
+/* Reads the JSONC value at an offset, keeping every member of a repeated name. */
+int jsonc_read_at(struct node **value, struct str text, size_t at, struct arena *arena,
+		  struct error *err);
+/* Returns the first offset from at that is in neither white space nor a comment. */
+size_t jsonc_skip(struct str text, size_t at);
 
 #endif

@@ -29,6 +29,14 @@ struct str str_trim(struct str text, const char *set)
 	return str_from(text, str_skip(text, 0, set));
 }
 
+bool str_take(struct str *text, struct str prefix)
+{
+	if (prefix.len > text->len || !str_eq(str_slice(*text, 0, prefix.len), prefix))
+		return false;
+	*text = str_from(*text, prefix.len);
+	return true;
+}
+
 bool str_take_line(struct str *rest, struct str *line)
 {
 	size_t end = str_find(*rest, 0, "\r\n");
@@ -40,6 +48,17 @@ bool str_take_line(struct str *rest, struct str *line)
 	end += str_at(*rest, end) == '\n';
 	*rest = str_from(*rest, end);
 	return true;
+}
+
+struct str str_drop_cr(struct str line)
+{
+	line.len -= str_at(line, line.len - 1) == '\r';
+	return line;
+}
+
+bool str_continues(struct str line)
+{
+	return (line.len - str_skip_back(line, line.len, "\\")) % 2;
 }
 
 int64_t str_hex(struct str text, size_t at, size_t digits)
@@ -54,6 +73,14 @@ int64_t str_hex(struct str text, size_t at, size_t digits)
 		value = value * 16 + (is_digit(c) ? c - '0' : c - 'a' + 10);
 	}
 	return value;
+}
+
+bool simple_escape(struct buf *out, int c, const char *names, const char *meanings)
+{
+	if (!one_of(c, names))
+		return false;
+	buf_addc(out, meanings[strchr(names, c) - names]);
+	return true;
 }
 
 bool unicode_escape(struct buf *out, struct str text, size_t *at)

@@ -48,10 +48,18 @@ size_t str_find(struct str text, size_t at, const char *set);
 /* The start of the run of bytes from set that ends at an offset. */
 size_t str_skip_back(struct str text, size_t at, const char *set);
 struct str str_trim(struct str text, const char *set);
+/* Takes prefix off the front of *text, if it is there. */
+bool str_take(struct str *text, struct str prefix);
 /* Takes a line that ends in LF, CRLF or CR off the front of *rest. False if none is left. */
 bool str_take_line(struct str *rest, struct str *line);
+/* A line without the CR of its CRLF. */
+struct str str_drop_cr(struct str line);
+/* Whether a line ends in a backslash that is not itself escaped. */
+bool str_continues(struct str line);
 /* The value of the hexadecimal digits at an offset, or -1 if there are not that many. */
 int64_t str_hex(struct str text, size_t at, size_t digits);
+/* If c is among names, appends the byte at the same place in meanings. */
+bool simple_escape(struct buf *out, int c, const char *names, const char *meanings);
 /* Decodes the digits of a \u escape, and a second one if the two are a surrogate pair. */
 bool unicode_escape(struct buf *out, struct str text, size_t *at);
 /* The length of the white space character at the start of text, by Unicode, or 0. */
@@ -71,6 +79,11 @@ static inline bool is_letter(int c)
 static inline bool is_digit(int c)
 {
 	return c >= '0' && c <= '9';
+}
+
+static inline bool is_alnum(int c)
+{
+	return is_letter(c) || is_digit(c);
 }
 
 static inline char lower(int c)

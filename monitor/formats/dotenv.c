@@ -1,7 +1,7 @@
 /*
  * Files of NAME=value lines: /NAME.
  *
- * Shells, dotenv libraries and line-by-line readers all obey these files, and do not
+ * Shells, dotenv libraries and line-by-line readers all read these files, and do not
  * agree on them. So the text is cut into statements as a shell would, and the tree has:
  *
  * - a name for every line that any of them could take for an assignment, even within
@@ -11,7 +11,6 @@
  * A value loses the quotes around it. Escapes and expansions stay as they are written.
  */
 #include "formats/builder.h"
-#include "formats/readers.h"
 
 struct reader {
 	struct builder tree;
@@ -29,37 +28,32 @@ struct statement {
 	bool active;   /* It has an operator, or an expansion that may run or assign. */
 };
 
-static void drop_reader(struct reader *in)
-{
-	builder_free(&in->tree);
-}
-
 static size_t skip_name(struct str text, size_t at, const char *also)
 {
-	while (is_letter(str_at(text, at)) || is_digit(str_at(text, at)) ||
-	       one_of(str_at(text, at), also))
+	while (is_alnum(str_at(text, at)) || one_of(str_at(text, at), also))
 		at++;
 	return at;
 }
 
 /* rest follows a "$". */
-static void scan_expansion(struct statement *statement, struct str rest)
+static void take_expansion(struct statement *statement, struct str rest)
 {
 	int c = str_at(rest, 0);
 
 	if (c == '{') {
 		size_t at = skip_name(rest, 1, "_");
+		int op = str_at(rest, at + (str_at(rest, at) == ':'));
 
-		statement->active |= at == 1;
-		at += str_at(rest, at) == ':';
-		statement->active |= !one_of(str_at(rest, at), "}-+?");
+		if (at == 1 || !one_of(op, "}-+?"))
+			statement->active = true;
 		statement->braces++;
+	} else if (one_of(c, statement->quote ? "([\\" : "([\\'")) {
+		statement->active = true;
 	}
-	statement->active |= one_of(c, "([\\") || (c == '\'' && !statement->quote);
 }
 
 /* Takes one character of a word, or an escaped one. Returns the offset after it. */
-static size_t scan_character(struct statement *statement, struct str text, size_t at)
+static size_t take_character(struct statement *statement, struct str text, size_t at)
 {
 	int c = str_at(text, at++);
 
@@ -73,15 +67,16 @@ static size_t scan_character(struct statement *statement, struct str text, size_
 		statement->active |= statement->braces > 0;
 		statement->quote = statement->quote ? 0 : c;
 	} else if (c == '$') {
-		scan_expansion(statement, str_from(text, at));
-	} else {
-		statement->braces -= c == '}' && statement->braces;
-		statement->active |= c == '`' || (!statement->quote && one_of(c, ";&|<>()"));
+		take_expansion(statement, str_from(text, at));
+	} else if (c == '}' && statement->braces) {
+		statement->braces--;
+	} else if (one_of(c, statement->quote ? "`" : "`;&|<>()")) {
+		statement->active = true;
 	}
 	return at;
 }
 
-static struct statement scan_statement(struct str text)
+static struct statement measure_statement(struct str text)
 {
 	struct statement statement = { 0 };
 	bool in_word = false;
@@ -100,7 +95,7 @@ static struct statement scan_statement(struct str text)
 		}
 		statement.words += !in_word;
 		in_word = true;
-		statement.end = at = scan_character(&statement, text, at);
+		statement.end = at = take_character(&statement, text, at);
 	}
 	statement.active |= statement.quote || statement.braces;
 	statement.next = str_find(text, at, "\n");
@@ -120,8 +115,9 @@ static bool only_assigns(const struct statement *statement, struct str text)
 {
 	size_t start = skip_export(text, 0), end = skip_name(text, start, "_");
 
-	return !statement->active && statement->words == (start ? 2U : 1U) && end > start &&
-	       !is_digit(str_at(text, start)) && str_at(text, end) == '=';
+	if (statement->active || statement->words != (start ? 2U : 1U))
+		return false;
+	return end > start && !is_digit(str_at(text, start)) && str_at(text, end) == '=';
 }
 
 /* Returns text with LF for CRLF. It lasts until the next call. */
@@ -206,11 +202,11 @@ static int read_statement(struct reader *in, struct str *rest)
 {
 	struct str text = str_from(*rest, str_skip(*rest, 0, BLANKS));
 	struct str line = str_slice(text, 0, str_find(text, 0, "\n"));
-	struct statement statement = scan_statement(in->unbalanced ? line : text);
+	struct statement statement = measure_statement(in->unbalanced ? line : text);
 
 	if (statement.quote && !in->unbalanced) {
 		in->unbalanced = true;
-		statement = scan_statement(line);
+		statement = measure_statement(line);
 	}
 	struct str words = str_slice(text, 0, statement.end);
 
@@ -223,8 +219,8 @@ static int read_statement(struct reader *in, struct str *rest)
 
 int dotenv_read(struct node **root, struct str text, struct arena *arena, struct error *err)
 {
-	scoped(drop_reader) struct reader in = { .tree = { .arena = arena, .err = err },
-						 .line = 1 };
+	scoped(builder_free) struct reader in = { .tree = { .arena = arena, .err = err },
+						  .line = 1 };
 	struct str body = text;
 	int status = builder_start(&in.tree, &body);
 
@@ -233,7 +229,7 @@ int dotenv_read(struct node **root, struct str text, struct arena *arena, struct
 	if (bom_length(text) && str_at(body, 0) == '#') {
 		struct str line = str_slice(text, 0, str_find(text, 0, "\n"));
 
-		if (scan_statement(line).active)
+		if (measure_statement(line).active)
 			add_command(&in, line);
 	}
 	for (; status == 0 && body.len; in.line++)

@@ -1,16 +1,15 @@
 #include "formats/format.h"
 
-#include "formats/bytes.h"
+#include "formats/builder.h"
 #include "formats/gitconfig.h"
-#include "formats/readers.h"
 #include "formats/splice.h"
 
 static const struct format formats[] = {
 	{ "dotenv", dotenv_read, .strict = false },
-	{ "gitconfig", gitconfig_read, &gitconfig_splicer, .flat = true, .strict = true },
+	{ "gitconfig", gitconfig_read, gitconfig_splice, .flat = true, .strict = true },
 	{ "ini", ini_read, .strict = true },
-	{ "json", json_read, &json_splicer, .strict = true },
-	{ "jsonc", jsonc_read, &json_splicer, .strict = false },
+	{ "json", json_read, json_splice, .strict = true },
+	{ "jsonc", jsonc_read, json_splice, .strict = false },
 	{ "lines", lines_read, .strict = false },
 	{ "npmrc", npmrc_read, .strict = false },
 	{ "plainlines", plainlines_read, .strict = false },

@@ -11,17 +11,20 @@ enum {
 	FORMAT_MAX_NODES = 1000000,
 };
 
-struct splicer;
+struct splice;
+
+/*
+ * Reads text into a tree that lives in arena. Fails with -EINVAL and "line N: cause", or with
+ * -E2BIG and the name of the limit that was passed. Past the thread's budget, any failure is void.
+ */
+typedef int format_reader(struct node **root, struct str text, struct arena *arena,
+			  struct error *err);
 
 struct format {
 	const char *name;
-	/*
-	 * Reads text into a tree that lives in arena. Fails with -EINVAL and "line N:
-	 * cause", or with -E2BIG and the name of the limit that was passed.
-	 */
-	int (*read)(struct node **root, struct str text, struct arena *arena, struct error *err);
+	format_reader *read;
 	/* NULL if a file of this format is only ever replaced whole. */
-	const struct splicer *splicer;
+	int (*splicer)(struct splice *splice);
 	/* The root's keys are used as they are, like git's dotted names, not as JSON Pointers. */
 	bool flat;
 	/* The tool refuses a file that has merge conflict markers. */
@@ -32,7 +35,7 @@ struct format {
 const struct format *format_find(const char *name);
 
 /* Reads YAML as its format does, but fails on a key that one map has twice. */
-int yaml_read_unique(struct node **root, struct str text, struct arena *arena, struct error *err);
+format_reader yaml_read_unique;
 
 /* Whether text has the three kinds of line that a merge conflict leaves. */
 bool format_has_conflict(struct str text);

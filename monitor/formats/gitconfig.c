@@ -43,7 +43,7 @@ static int fail(struct reader *in, const char *cause)
 
 static bool is_name_char(int c)
 {
-	return is_letter(c) || is_digit(c) || c == '-';
+	return is_alnum(c) || c == '-';
 }
 
 static void skip_line(struct reader *in)
@@ -89,14 +89,11 @@ static int read_header(struct reader *in)
 
 static int read_escape(struct reader *in)
 {
-	static const char names[] = "tbn\\\"", meanings[] = "\t\b\n\\\"";
 	int c = take(in);
 
-	if (one_of(c, names))
-		buf_addc(&in->tree.text, meanings[strchr(names, c) - names]);
-	else if (c != '\n')
-		return fail(in, "a value has an invalid escape");
-	return 0;
+	if (c == '\n' || simple_escape(&in->tree.text, c, "tbn\\\"", "\t\b\n\\\""))
+		return 0;
+	return fail(in, "a value has an invalid escape");
 }
 
 /* Decodes what follows "=" into tree.text. */
@@ -157,6 +154,8 @@ static int read_setting(struct reader *in, struct git_settings *out, int c)
 		setting.value = arena_strdup(in->tree.arena, text->data);
 	}
 	setting.end = in->last;
+	if (out->len == out->cap && !budget_allows(2 * out->cap * sizeof(setting)))
+		return builder_check(&in->tree, 1);
 	vec_push(in->tree.arena, out, setting);
 	return builder_check(&in->tree, 1);
 }
@@ -198,6 +197,8 @@ int gitconfig_read(struct node **root, struct str text, struct arena *arena, str
 		return status;
 	*root = builder_add(&tree, NULL, 1);
 	vec_each (setting, &settings) {
+		if (budget_exceeded())
+			break;
 		struct node *list =
 			builder_open(&tree, *root, str_of(setting->key), NODE_LIST, setting->line);
 		struct node *item = builder_add(&tree, list, setting->line);

@@ -185,16 +185,19 @@ static struct place place_block(const struct side *side, const struct side *dono
 	return place;
 }
 
+/* Beside the nearest setting of its block that the text has too: after one, or else before. */
 static struct place place_as_in_donor(const struct side *side, const struct side *donor,
 				      const struct git_setting *wanted)
 {
-	size_t index = (size_t)(wanted - donor->all.at);
+	ptrdiff_t index = wanted - donor->all.at;
 
-	for (int way = -1; way <= 1; way += 2) {
-		for (size_t i = index + (size_t)way, tried = 0;
-		     i < donor->all.len && tried < NEIGHBOURS &&
-		     donor->all.at[i].header_end == wanted->header_end;
-		     i += (size_t)way, tried++) {
+	for (ptrdiff_t way = -1; way <= 1; way += 2) {
+		for (ptrdiff_t distance = 1; distance <= NEIGHBOURS; distance++) {
+			size_t i = (size_t)(index + way * distance);
+
+			if (i >= donor->all.len ||
+			    donor->all.at[i].header_end != wanted->header_end)
+				break;
 			const struct git_setting *twin = find_twin(side, &donor->all.at[i]);
 
 			if (twin)
@@ -261,7 +264,7 @@ static bool edit_once(struct splice *splice, const struct side *side, const stru
 	return have > head || want > head;
 }
 
-static int edit(struct splice *splice)
+int gitconfig_splice(struct splice *splice)
 {
 	struct side side, donor;
 	int status = list_side(&donor, splice, splice->donor, splice->arena);
@@ -278,5 +281,3 @@ static int edit(struct splice *splice)
 	}
 	return status;
 }
-
-const struct splicer gitconfig_splicer = { edit };

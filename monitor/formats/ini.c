@@ -1,12 +1,11 @@
 /*
  * INI files as Python's configparser and iniconfig read them: /section/key.
  *
- * Where the two differ, the tree shows what either would obey, or the file is refused.
+ * Where the two differ, the tree shows what either would act on, or the file is refused.
  * Keys are in lower case, a repeated key is the list of its values, repeated sections
  * are one, and every section has the keys of [DEFAULT].
  */
 #include "formats/builder.h"
-#include "formats/readers.h"
 
 struct reader {
 	struct builder tree;
@@ -15,11 +14,6 @@ struct reader {
 	size_t indent;	    /* Of that value's key. */
 	unsigned line;
 };
-
-static void drop_reader(struct reader *in)
-{
-	builder_free(&in->tree);
-}
 
 static int fail(struct reader *in, const char *cause)
 {
@@ -107,13 +101,14 @@ static int read_line(struct reader *in, struct str line)
 
 int ini_read(struct node **root, struct str text, struct arena *arena, struct error *err)
 {
-	scoped(drop_reader) struct reader in = { .tree = { .arena = arena, .err = err } };
+	scoped(builder_free) struct reader in = { .tree = { .arena = arena, .err = err } };
 	int status = builder_start(&in.tree, &text);
 
 	*root = in.root = builder_add(&in.tree, NULL, 1);
 	for (struct str line; status == 0 && str_take_line(&text, &line);) {
 		in.line++;
-		if ((status = read_line(&in, line)) == 0)
+		status = read_line(&in, line);
+		if (status == 0)
 			status = builder_check(&in.tree, 1);
 	}
 	finish_value(&in);

@@ -3,7 +3,6 @@
  * In both, the last of a repeated name wins. Numbers keep their spelling.
  */
 #include "formats/builder.h"
-#include "formats/readers.h"
 
 struct reader {
 	struct builder tree;
@@ -74,10 +73,7 @@ static int skip(struct reader *in)
 
 static int read_escape(struct reader *in)
 {
-	static const char names[] = "\"\\/bfnrt", meanings[] = "\"\\/\b\f\n\r\t";
-
-	if (one_of(peek(in), names)) {
-		buf_addc(&in->tree.text, meanings[strchr(names, peek(in)) - names]);
+	if (simple_escape(&in->tree.text, peek(in), "\"\\/bfnrt", "\"\\/\b\f\n\r\t")) {
 		in->at++;
 		return 0;
 	}
@@ -100,11 +96,11 @@ static int read_string(struct reader *in)
 		while ((c = peek(in)) >= ' ' && c != '"' && c != '\\' && c != 0xed)
 			in->at++;
 		buf_add(out, in->text.data + start, in->at - start);
+		if (c < 0 || one_of(c, "\r\n"))
+			return builder_fail(&in->tree, in->line, "a string is not closed");
 		if (c < ' ')
-			return builder_fail(&in->tree, in->line, "a string %s",
-					    c < 0 || c == '\n' || c == '\r'
-						    ? "is not closed"
-						    : "has a control character");
+			return builder_fail(&in->tree, in->line,
+					    "a string has a control character");
 		in->at++;
 		if (c == '"')
 			break;
@@ -171,7 +167,9 @@ static int read_name(struct reader *in, struct node *map, struct node **member)
 	} else {
 		*member = builder_put(&in->tree, map, name, in->line);
 	}
-	if (status < 0 || (status = skip(in)) < 0)
+	if (status == 0)
+		status = skip(in);
+	if (status < 0)
 		return status;
 	return take(in, ":") ? skip(in) : expected(in, "':'");
 }
@@ -189,9 +187,9 @@ static int read_child(struct reader *in, struct node *parent, size_t depth)
 	else
 		child = builder_add(&in->tree, parent, in->line);
 	child->key_start = start;
-	if (status < 0 || (status = read_value(in, child, depth)) < 0)
-		return status;
-	return skip(in);
+	if (status == 0)
+		status = read_value(in, child, depth);
+	return status < 0 ? status : skip(in);
 }
 
 static int read_container(struct reader *in, struct node *node, size_t depth)
@@ -202,7 +200,8 @@ static int read_container(struct reader *in, struct node *node, size_t depth)
 
 	node->type = map ? NODE_MAP : NODE_LIST;
 	while (status == 0 && !take(in, close)) {
-		if ((status = read_child(in, node, depth)) < 0 || take(in, close))
+		status = read_child(in, node, depth);
+		if (status < 0 || take(in, close))
 			break;
 		if (!take(in, ","))
 			return expected(in, map ? "',' or '}'" : "',' or ']'");
@@ -227,59 +226,54 @@ static int read_value(struct reader *in, struct node *node, size_t depth)
 	return status;
 }
 
-static int read_document(struct reader *in, struct node **root)
+static int read_document(struct node **root, struct str text, bool comments, struct arena *arena,
+			 struct error *err)
 {
-	struct str body = in->text;
-	int status = builder_start(&in->tree, &body);
-
-	in->at = in->text.len - body.len;
-	if (status < 0 || (status = skip(in)) < 0)
-		return status;
-	*root = builder_add(&in->tree, NULL, in->line);
-	(*root)->key_start = (*root)->start = (*root)->end = in->at;
-	if (in->comments && peek(in) < 0)
-		return 0;
-	if ((status = read_value(in, *root, 0)) < 0 || (status = skip(in)) < 0)
-		return status;
-	return peek(in) < 0 ? 0 : expected(in, "the end of the file");
-}
-
-static void drop_reader(struct reader *in)
-{
-	builder_free(&in->tree);
-}
-
-static struct reader reader_of(struct str text, struct arena *arena, struct error *err)
-{
-	return (struct reader){
+	scoped(builder_free) struct reader in = {
 		.tree = { .arena = arena, .err = err },
 		.text = text.len ? text : str_of(""),
 		.line = 1,
+		.comments = comments,
 	};
+	int status = builder_start(&in.tree, &text);
+
+	in.at = in.text.len - text.len;
+	if (status == 0)
+		status = skip(&in);
+	if (status < 0)
+		return status;
+	*root = builder_add(&in.tree, NULL, in.line);
+	(*root)->key_start = (*root)->start = (*root)->end = in.at;
+	if (comments && peek(&in) < 0)
+		return 0;
+	status = read_value(&in, *root, 0);
+	if (status == 0)
+		status = skip(&in);
+	if (status == 0 && peek(&in) >= 0)
+		return expected(&in, "the end of the file");
+	return status;
 }
 
 int json_read(struct node **root, struct str text, struct arena *arena, struct error *err)
 {
-	scoped(drop_reader) struct reader in = reader_of(text, arena, err);
-
-	return read_document(&in, root);
+	return read_document(root, text, false, arena, err);
 }
 
 int jsonc_read(struct node **root, struct str text, struct arena *arena, struct error *err)
 {
-	scoped(drop_reader) struct reader in = reader_of(text, arena, err);
-
-	in.comments = true;
-	return read_document(&in, root);
+	return read_document(root, text, true, arena, err);
 }
 
 int jsonc_read_at(struct node **value, struct str text, size_t at, struct arena *arena,
 		  struct error *err)
 {
-	scoped(drop_reader) struct reader in = reader_of(text, arena, err);
+	scoped(builder_free) struct reader in = { { .arena = arena, .err = err },
+						  text,
+						  at,
+						  .line = 1,
+						  .comments = true,
+						  .keep_repeats = true };
 
-	in.comments = in.keep_repeats = true;
-	in.at = at;
 	*value = builder_add(&in.tree, NULL, 1);
 	return read_value(&in, *value, 0);
 }

@@ -5,25 +5,12 @@
  * it. Comments belong to no one and stay. Trees hide repeated names, so the container
  * that is edited is read once more with all its members.
  */
-#include "base/map.h"
-#include "formats/bytes.h"
-#include "formats/readers.h"
+#include "formats/builder.h"
 #include "formats/splice.h"
 
 struct members {
 	VEC(const struct node *);
 };
-
-static int list_members(struct splice *splice, struct str text, const struct node *container,
-			struct members *out)
-{
-	struct node *whole;
-	int status = jsonc_read_at(&whole, text, container->start, splice->arena, splice->err);
-
-	node_each (member, whole)
-		vec_push(splice->arena, out, member);
-	return status;
-}
 
 /* The offset of the comma that follows a value, or 0. */
 static size_t comma_after(struct str text, size_t end)
@@ -57,7 +44,10 @@ static void cut_member(struct buf *buf, const struct node *member, const struct 
 	else
 		start = str_skip_back(text, start, BLANKS);
 	buf_replace(buf, start, end, str_of(""));
-	if (!comma && previous && (comma = comma_after(buf_str(buf), previous->end)))
+	if (comma || !previous)
+		return;
+	comma = comma_after(buf_str(buf), previous->end);
+	if (comma)
 		buf_replace(buf, comma, comma + 1, str_of(""));
 }
 
@@ -75,12 +65,18 @@ void json_cut_item(struct buf *text, const struct node *item)
 static int cut_all(struct splice *splice, struct buf *text, const struct node *member)
 {
 	struct members all = { 0 };
-	int status = list_members(splice, buf_str(text), member->parent, &all);
+	struct node *whole;
+	int status = jsonc_read_at(&whole, buf_str(text), member->parent->start, splice->arena,
+				   splice->err);
 	int edits = 0;
 
+	node_each (child, whole)
+		vec_push(splice->arena, &all, child);
 	for (size_t i = all.len; i-- > 0 && status == 0;) {
-		if (member->parent->type == NODE_MAP ? !str_eq(all.at[i]->key, member->key)
-						     : all.at[i]->start != member->start)
+		bool same_name =
+			member->parent->type == NODE_MAP && str_eq(all.at[i]->key, member->key);
+
+		if (!same_name && all.at[i]->start != member->start)
 			continue;
 		if (++edits > SPLICE_MAX_EDITS)
 			return splice_too_many(splice);
@@ -144,14 +140,6 @@ static struct layout layout_of(struct str text, const struct node *container)
 	return layout;
 }
 
-static bool take_prefix(struct str *text, struct str prefix)
-{
-	if (prefix.len > text->len || !str_eq(str_slice(*text, 0, prefix.len), prefix))
-		return false;
-	*text = str_from(*text, prefix.len);
-	return true;
-}
-
 /* Returns a piece of the donor's container as it would be laid out in the text's. */
 static struct str restyle(struct splice *splice, struct str piece, const struct node *source,
 			  const struct node *target)
@@ -166,11 +154,11 @@ static struct str restyle(struct splice *splice, struct str piece, const struct 
 		buf_add(&out, piece.data, end - (str_at(piece, end - 1) == '\r'));
 		buf_adds(&out, newline);
 		piece = str_from(piece, end + 1);
-		if (one_of(str_at(piece, 0), "\r\n") || !take_prefix(&piece, from.base))
+		if (one_of(str_at(piece, 0), "\r\n") || !str_take(&piece, from.base))
 			continue;
 		buf_add(&out, to.base.data, to.base.len);
 		while (from.unit.len && to.unit.len && out.len <= FORMAT_MAX_BYTES &&
-		       take_prefix(&piece, from.unit))
+		       str_take(&piece, from.unit))
 			buf_add(&out, to.unit.data, to.unit.len);
 	}
 	buf_add(&out, piece.data, piece.len);
@@ -394,7 +382,7 @@ static int add_key(struct splice *splice)
 	return 0;
 }
 
-static int edit(struct splice *splice)
+int json_splice(struct splice *splice)
 {
 	const struct node *old = splice_follow(splice, splice->root, splice->steps.len);
 	const struct node *wanted = splice_follow(splice, splice->donor_root, splice->steps.len);
@@ -417,5 +405,3 @@ static int edit(struct splice *splice)
 	add_root(splice);
 	return 0;
 }
-
-const struct splicer json_splicer = { edit };

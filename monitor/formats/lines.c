@@ -5,7 +5,6 @@
  */
 #include "base/text.h"
 #include "formats/builder.h"
-#include "formats/readers.h"
 
 static uint32_t unit_at(struct str text, size_t at)
 {
@@ -103,9 +102,7 @@ int plainlines_read(struct node **root, struct str text, struct arena *arena, st
 
 	*root = builder_add(&tree, NULL, 1);
 	for (size_t at = 0, number = 1; status == 0 && at < text.len; number++) {
-		const char *end = memchr(text.data + at, '\n', text.len - at);
-		struct str line = { text.data + at,
-				    end ? (size_t)(end - text.data) - at : text.len - at };
+		struct str line = str_slice(text, at, str_find(text, at, "\n"));
 
 		at += line.len + 1;
 		status = put_line(&tree, *root, str_trim(line, " \t\r"), (unsigned)number);

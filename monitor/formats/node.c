@@ -3,6 +3,16 @@
 #include "base/map.h"
 #include "base/text.h"
 
+void node_attach(struct node *parent, struct node *child)
+{
+	child->parent = parent;
+	if (parent->last)
+		parent->last->next = child;
+	else
+		parent->first = child;
+	parent->last = child;
+}
+
 struct node *node_child(const struct node *node, struct str key)
 {
 	node_each (child, node)
@@ -67,14 +77,18 @@ void node_label(struct node *root, const struct strings *fields, struct arena *a
 		node_label(child, fields, arena);
 }
 
+/* In a pointer, these are written ~0, ~1 and ~2. */
+static const char escaped[] = { '~', '/', '\0' };
+
 void pointer_add(struct buf *pointer, struct str step)
 {
 	buf_addc(pointer, '/');
 	for (size_t i = 0; i < step.len; i++) {
 		char c = step.data[i];
+		const char *special = memchr(escaped, c, sizeof(escaped));
 
-		if (c == '~' || c == '/' || c == '\0')
-			buf_adds(pointer, c == '~' ? "~0" : c == '/' ? "~1" : "~2");
+		if (special)
+			buf_add(pointer, (char[]){ '~', (char)('0' + (special - escaped)) }, 2);
 		else
 			buf_addc(pointer, c);
 	}
@@ -82,8 +96,6 @@ void pointer_add(struct buf *pointer, struct str step)
 
 bool pointer_split(struct steps *out, const char *pointer, struct arena *arena)
 {
-	static const char escaped[] = { '~', '/', '\0' };
-
 	while (*pointer == '/') {
 		const char *end = strchrnul(++pointer, '/');
 		char *step = arena_alloc(arena, (size_t)(end - pointer) + 1);

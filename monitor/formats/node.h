@@ -1,7 +1,7 @@
 /*
  * node.h: the one tree that every reader produces.
  *
- * A tree shows a file as the tool that obeys it sees it: escapes are decoded,
+ * A tree shows a file as the tool that reads it sees it: escapes are decoded,
  * aliases and merges are expanded, and no map has a key twice.
  */
 #ifndef FORMATS_NODE_H
@@ -39,6 +39,8 @@ static inline bool node_is_scalar(const struct node *node)
 	return node->type < NODE_LIST;
 }
 
+/* Makes child the last of its parent. */
+void node_attach(struct node *parent, struct node *child);
 /* Returns the child with this key or label, or NULL. */
 struct node *node_child(const struct node *node, struct str key);
 

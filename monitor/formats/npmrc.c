@@ -3,18 +3,12 @@
  * and "key[]" gathers a list. A section is one step, whatever dots its name has.
  */
 #include "formats/builder.h"
-#include "formats/readers.h"
 
 struct reader {
 	struct builder tree;
 	struct node *root, *section;
 	unsigned line;
 };
-
-static void drop_reader(struct reader *in)
-{
-	builder_free(&in->tree);
-}
 
 /* As JavaScript's trim, for which a byte order mark is white space too. */
 static struct str trim(struct str text)
@@ -88,15 +82,15 @@ static int read_header(struct reader *in, struct str name)
 /* Returns the node that takes the next value of name. */
 static struct node *slot_for(struct reader *in, struct str name)
 {
-	bool gathers = name.len > 2 && str_starts(str_from(name, name.len - 2), "[]");
-
-	name.len -= gathers ? 2 : 0;
-	struct node *node =
-		gathers ? builder_open(&in->tree, in->section, name, NODE_LIST, in->line)
-			: builder_get(&in->tree, in->section, name);
-
-	if (gathers || (node && node->type == NODE_LIST))
+	if (name.len > 2 && str_starts(str_from(name, name.len - 2), "[]")) {
+		name.len -= 2;
+		builder_open(&in->tree, in->section, name, NODE_LIST, in->line);
 		return builder_append(&in->tree, in->section, name, in->line);
+	}
+	struct node *node = builder_get(&in->tree, in->section, name);
+
+	if (node && node->type == NODE_LIST)
+		return builder_add(&in->tree, node, in->line);
 	return builder_put(&in->tree, in->section, name, in->line);
 }
 
@@ -141,7 +135,7 @@ static int read_line(struct reader *in, struct str line)
 
 int npmrc_read(struct node **root, struct str text, struct arena *arena, struct error *err)
 {
-	scoped(drop_reader) struct reader in = { .tree = { .arena = arena, .err = err } };
+	scoped(builder_free) struct reader in = { .tree = { .arena = arena, .err = err } };
 	struct str body = text;
 	int status = builder_start(&in.tree, &body);
 
@@ -149,7 +143,8 @@ int npmrc_read(struct node **root, struct str text, struct arena *arena, struct 
 	/* A byte order mark stays: after one, npm does not see a section header. */
 	for (struct str line; status == 0 && str_take_line(&text, &line);) {
 		in.line++;
-		if ((status = read_line(&in, line)) == 0)
+		status = read_line(&in, line);
+		if (status == 0)
 			status = builder_check(&in.tree, 1);
 	}
 	return status;

@@ -1,6 +1,5 @@
 /* Java's properties files, as Properties.load reads them. The last of a repeated key wins. */
 #include "formats/builder.h"
-#include "formats/readers.h"
 
 #define PADDING " \t\f"
 
@@ -13,7 +12,7 @@ static void take_logical_line(struct buf *out, struct str *text, unsigned *numbe
 		line = str_from(line, str_skip(line, 0, PADDING));
 		if (!out->len && one_of(str_at(line, 0), "#!"))
 			return;
-		bool continues = (line.len - str_skip_back(line, line.len, "\\")) % 2;
+		bool continues = str_continues(line);
 
 		buf_add(out, line.data, line.len - continues);
 		if (!continues)
@@ -24,20 +23,18 @@ static void take_logical_line(struct buf *out, struct str *text, unsigned *numbe
 /* Decodes from *at up to one of ends that is not escaped. False for a bad \u escape. */
 static bool decode(struct buf *out, struct str text, size_t *at, const char *ends)
 {
-	static const char names[] = "tnrf", meanings[] = "\t\n\r\f";
-
 	buf_resize(out, 0);
 	while (*at < text.len && !one_of(str_at(text, *at), ends)) {
 		bool escaped = text.data[*at] == '\\' && *at + 1 < text.len;
 		char c = text.data[*at + escaped];
 
 		*at += escaped ? 2 : 1;
-		if (escaped && one_of(c, names))
-			buf_addc(out, meanings[strchr(names, c) - names]);
-		else if (!escaped || c != 'u')
+		if (escaped && c == 'u') {
+			if (!unicode_escape(out, text, at))
+				return false;
+		} else if (!escaped || !simple_escape(out, c, "tnrf", "\t\n\r\f")) {
 			buf_addc(out, c);
-		else if (!unicode_escape(out, text, at))
-			return false;
+		}
 	}
 	return true;
 }

@@ -1,66 +1,448 @@
 /*
- * The commands of a shell script, by recursive descent and with no backtracking.
+ * Reads a shell script by recursive descent, with no backtracking: first its words, with their
+ * quotes, variables and substitutions, then its commands.
  *
  * The tree keeps only what may run and in which shell. So "if", "while" and "case" all become
  * a choice between groups, which follows the first condition.
  */
-#include "formats/shell_reader.h"
+#include "formats/shell.h"
 
-static struct shell_command *read_list(struct shell_reader *in);
-static struct shell_command *read_command(struct shell_reader *in);
+#include "base/text.h"
+#include "formats/bytes.h"
 
-void shell_fault(struct shell_reader *in, const char *problem)
+#include <assert.h>
+
+/* How far to look for what tells "((" the sum from "((" the two subshells. */
+enum {
+	ARITHMETIC_LOOKAHEAD = 512
+};
+
+enum quoting {
+	UNQUOTED,
+	DOUBLE_QUOTED,
+	TEMPLATE, /* As in double quotes, but a quote is an ordinary character. */
+};
+
+/* A here-document whose text starts on the next line. */
+struct document {
+	struct shell_redirect *redirect;
+	bool strip_tabs;
+};
+
+struct reader {
+	const char *at; /* In text that ends at its only NUL. */
+	unsigned depth;
+	const char *problem;
+	struct {
+		VEC(struct document);
+	} documents;
+	struct arena *arena;
+};
+
+/* A word in the making. Text gathers in pending until a part of another sort comes. */
+struct word_builder {
+	struct reader *in;
+	struct shell_part **tail;
+	struct buf pending;
+	bool has_pending, quoted;
+};
+
+static void read_until(struct word_builder *word, const char *stops, enum quoting quoting);
+static struct shell_command *read_list(struct reader *in);
+static struct shell_command *read_command(struct reader *in);
+static void skip_lines(struct reader *in);
+static struct shell_command *read_enclosed(struct reader *in);
+static struct shell_command *read_inner_commands(struct reader *outer, const char *text);
+static struct shell_word *next_word(struct reader *in);
+
+static bool take(struct reader *in, const char *text)
+{
+	const char *rest = skip_prefix(in->at, text);
+
+	if (rest)
+		in->at = rest;
+	return rest;
+}
+
+/* Notes a problem, unless there has been one. */
+static void fault(struct reader *in, const char *problem)
 {
 	if (!in->problem)
 		in->problem = problem;
 }
 
-bool shell_descend(struct shell_reader *in)
+/* Goes a level deeper, which the caller undoes. At the limit it drops the rest of the text. */
+static bool descend(struct reader *in)
 {
 	if (in->depth < SHELL_MAX_DEPTH && !budget_exceeded()) {
 		in->depth++;
 		return true;
 	}
-	shell_fault(in, "it is nested more than 64 deep");
+	fault(in, "it is nested more than 64 deep");
 	in->at += strlen(in->at);
 	return false;
 }
 
-static void skip_blanks(struct shell_reader *in)
+static struct shell_part *append(struct word_builder *word, enum shell_part_kind kind, bool quoted)
+{
+	struct shell_part *part = arena_new(word->in->arena, struct shell_part);
+
+	*part = (struct shell_part){ .kind = kind, .quoted = quoted, .text = "", .op = "" };
+	*word->tail = part;
+	word->tail = &part->next;
+	return part;
+}
+
+static void flush(struct word_builder *word)
+{
+	if (!word->has_pending)
+		return;
+	append(word, SHELL_TEXT, word->quoted)->text =
+		arena_strdup(word->in->arena, buf_str(&word->pending).data);
+	buf_resize(&word->pending, 0);
+	word->has_pending = false;
+}
+
+static struct buf *text_of(struct word_builder *word, bool quoted)
+{
+	if (word->quoted != quoted)
+		flush(word);
+	word->quoted = quoted;
+	word->has_pending = true;
+	return &word->pending;
+}
+
+static struct shell_part *add_part(struct word_builder *word, enum shell_part_kind kind,
+				   bool quoted)
+{
+	flush(word);
+	return append(word, kind, quoted);
+}
+
+static struct shell_word *read_word(struct reader *in, const char *stops, enum quoting quoting)
+{
+	struct shell_word *word = arena_new(in->arena, struct shell_word);
+	struct word_builder builder = { .in = in, .tail = &word->parts };
+
+	word->source.data = in->at;
+	if (descend(in)) {
+		read_until(&builder, stops, quoting);
+		in->depth--;
+	}
+	flush(&builder);
+	buf_free(&builder.pending);
+	word->source.len = (size_t)(in->at - word->source.data);
+	return word;
+}
+
+static void close_with(struct reader *in, const char *closer)
+{
+	if (!take(in, closer))
+		fault(in, "a quote or bracket is not closed");
+}
+
+static uint32_t read_number(struct reader *in, unsigned base, unsigned digits)
+{
+	uint32_t number = 0;
+
+	for (; digits > 0; digits--, in->at++) {
+		int64_t digit = str_hex((struct str){ in->at, 1 }, 0, 1);
+
+		if (digit < 0 || digit >= base)
+			break;
+		number = number * base + (uint32_t)digit;
+	}
+	return number;
+}
+
+/* What follows a backslash in $'...'. */
+static void read_c_escape(struct reader *in, struct buf *out)
+{
+	if (simple_escape(out, *in->at, "abefnrtv\\'\"?", "\a\b\033\f\n\r\t\v\\'\"?")) {
+		in->at++;
+	} else if (*in->at >= '0' && *in->at <= '7') {
+		buf_addc(out, (char)read_number(in, 8, 3));
+	} else if (take(in, "x")) {
+		buf_addc(out, (char)read_number(in, 16, 2));
+	} else if (take(in, "u")) {
+		utf8_encode(out, read_number(in, 16, 4));
+	} else if (take(in, "U")) {
+		utf8_encode(out, read_number(in, 16, 8) & 0x1fffff);
+	} else {
+		buf_addc(out, '\\');
+	}
+}
+
+static void read_single_quoted(struct word_builder *word, bool escapes)
+{
+	struct reader *in = word->in;
+	struct buf *out = text_of(word, true);
+
+	while (*in->at && *in->at != '\'') {
+		if (escapes && take(in, "\\"))
+			read_c_escape(in, out);
+		else
+			buf_addc(out, *in->at++);
+	}
+	close_with(in, "'");
+}
+
+static void read_double_quoted(struct word_builder *word)
+{
+	if (*word->in->at == '"')
+		text_of(word, true);
+	read_until(word, "\"", DOUBLE_QUOTED);
+	close_with(word->in, "\"");
+}
+
+static void read_backticks(struct word_builder *word, enum quoting quoting)
+{
+	struct reader *in = word->in;
+	const char *escaped = quoting == DOUBLE_QUOTED ? "$`\\\"" : "$`\\";
+	scoped(buf_free) struct buf text = { 0 };
+
+	while (*in->at && *in->at != '`') {
+		if (*in->at == '\\' && in->at[1] && strchr(escaped, in->at[1]))
+			in->at++;
+		buf_addc(&text, *in->at++);
+	}
+	close_with(in, "`");
+	add_part(word, SHELL_OUTPUT, quoting != UNQUOTED)->body =
+		read_inner_commands(in, arena_strdup(in->arena, buf_str(&text).data));
+}
+
+size_t shell_name_len(const char *text)
+{
+	size_t len = 0;
+
+	while (text[len] == '_' || is_letter(text[len]) || (len && is_digit(text[len])))
+		len++;
+	return len;
+}
+
+static size_t parameter_len(const char *text, bool braced)
+{
+	if (braced && is_digit(*text))
+		return strspn(text, "0123456789");
+	return one_of(*text, DIGITS "@*#?-$!") ? 1 : shell_name_len(text);
+}
+
+static void read_name(struct reader *in, struct shell_part *part, bool braced)
+{
+	size_t len = parameter_len(in->at, braced);
+
+	part->text = arena_copy(in->arena, in->at, len);
+	in->at += len;
+}
+
+static void read_braced(struct word_builder *word, bool quoted)
+{
+	static const char *const ops[] = { ":-", ":=", ":+", ":?", "%%", "##",
+					   "-",	 "=",  "+",  "?",  "%",	 "#" };
+	struct reader *in = word->in;
+	struct shell_part *part = add_part(word, SHELL_VARIABLE, quoted);
+
+	read_name(in, part, true);
+	if (take(in, "[")) {
+		part->subscript = read_word(in, "]}", TEMPLATE);
+		take(in, "]");
+	}
+	for (size_t i = 0; i < countof(ops) && !*part->op; i++)
+		if (take(in, ops[i]))
+			part->op = ops[i];
+	if (!*part->text || (!*part->op && *in->at != '}'))
+		part->kind = SHELL_OPAQUE;
+	/* A pattern stays one inside double quotes. */
+	if (*part->op || *in->at != '}')
+		part->words = read_word(
+			in, "}", quoted && !strpbrk(part->op, "%#") ? DOUBLE_QUOTED : UNQUOTED);
+	close_with(in, "}");
+}
+
+/* Reads from a "(" to the ")" that matches it. */
+static struct shell_word *read_parenthesised(struct reader *in, enum quoting quoting)
+{
+	struct shell_word *word = arena_new(in->arena, struct shell_word);
+	struct word_builder builder = { .in = in, .tail = &word->parts };
+
+	if (descend(in)) {
+		in->at++;
+		for (size_t open = 1; open && *in->at;) {
+			read_until(&builder, "()", quoting);
+			if (take(in, "("))
+				open++;
+			else if (take(in, ")"))
+				open--;
+		}
+		in->depth--;
+	}
+	flush(&builder);
+	buf_free(&builder.pending);
+	return word;
+}
+
+/* Reads "((...))", or returns NULL if what starts here is something else. */
+static struct shell_word *read_arithmetic(struct reader *in)
+{
+	if (!skip_prefix(in->at, "(("))
+		return NULL;
+	for (size_t i = 2, open = 1; i < ARITHMETIC_LOOKAHEAD && in->at[i]; i++) {
+		open += in->at[i] == '(';
+		if (in->at[i] != ')' || --open)
+			continue;
+		if (in->at[i + 1] != ')')
+			return NULL;
+		break;
+	}
+	return read_parenthesised(in, TEMPLATE);
+}
+
+static void read_dollar(struct word_builder *word, enum quoting quoting)
+{
+	struct reader *in = word->in;
+	bool quoted = quoting != UNQUOTED;
+	struct shell_word *sum = read_arithmetic(in);
+
+	if (sum)
+		add_part(word, SHELL_OPAQUE, quoted)->words = sum;
+	else if (take(in, "("))
+		add_part(word, SHELL_OUTPUT, quoted)->body = read_enclosed(in);
+	else if (take(in, "{"))
+		read_braced(word, quoted);
+	else if (!quoted && take(in, "'"))
+		read_single_quoted(word, true);
+	else if (parameter_len(in->at, false))
+		read_name(in, add_part(word, SHELL_VARIABLE, quoted), false);
+	else if (quoted || *in->at != '"')
+		buf_addc(text_of(word, quoted), '$');
+}
+
+static void read_backslash(struct word_builder *word, enum quoting quoting)
+{
+	struct reader *in = word->in;
+	const char *escaped = quoting == TEMPLATE ? "$`\\" : "$`\\\"";
+
+	if (take(in, "\n"))
+		return;
+	if (*in->at && (quoting == UNQUOTED || strchr(escaped, *in->at)))
+		buf_addc(text_of(word, true), *in->at++);
+	else
+		buf_addc(text_of(word, true), '\\');
+}
+
+static struct shell_word *read_array(struct reader *in)
+{
+	struct shell_word *words = NULL, **tail = &words;
+
+	for (skip_lines(in); (*tail = next_word(in)); skip_lines(in))
+		tail = &(*tail)->next;
+	close_with(in, ")");
+	return words;
+}
+
+/* Reads a character that needs no quoting, with the brackets that bash lets follow some. */
+static void read_ordinary(struct word_builder *word)
+{
+	struct reader *in = word->in;
+	char c = *in->at++;
+
+	buf_addc(text_of(word, false), c);
+	if (c == '=' && take(in, "("))
+		add_part(word, SHELL_ARRAY, false)->words = read_array(in);
+	else if (strchr("?*+@!", c) && in->at[0] == '(' && in->at[1] != ')')
+		add_part(word, SHELL_OPAQUE, false)->words = read_parenthesised(in, UNQUOTED);
+}
+
+static void read_until(struct word_builder *word, const char *stops, enum quoting quoting)
+{
+	struct reader *in = word->in;
+
+	while (*in->at) {
+		if (budget_exceeded())
+			in->at += strlen(in->at);
+		else if (quoting == UNQUOTED && (take(in, "<(") || take(in, ">(")))
+			add_part(word, SHELL_OPAQUE, false)->body = read_enclosed(in);
+		else if (strchr(stops, *in->at))
+			return;
+		else if (take(in, "\\"))
+			read_backslash(word, quoting);
+		else if (take(in, "$"))
+			read_dollar(word, quoting);
+		else if (take(in, "`"))
+			read_backticks(word, quoting);
+		else if (quoting != TEMPLATE && take(in, "\""))
+			read_double_quoted(word);
+		else if (quoting != UNQUOTED)
+			buf_addc(text_of(word, true), *in->at++);
+		else if (take(in, "'"))
+			read_single_quoted(word, false);
+		else
+			read_ordinary(word);
+	}
+}
+
+/* Returns NULL if no word starts here. */
+static struct shell_word *next_word(struct reader *in)
+{
+	static const char stops[] = " \t\n;&|()<>";
+
+	if (strchr(stops, *in->at) && !skip_prefix(in->at, "<(") && !skip_prefix(in->at, ">("))
+		return NULL;
+	return read_word(in, stops, UNQUOTED);
+}
+
+/* Reads all of another text as a here-document, on behalf of outer. */
+static struct shell_word *read_inner_template(struct reader *outer, const char *text)
+{
+	struct reader in = { .at = text, .depth = outer->depth, .arena = outer->arena };
+	struct shell_word *word = read_word(&in, "", TEMPLATE);
+
+	fault(outer, in.problem);
+	return word;
+}
+
+struct shell_word *shell_read_template(struct str text, struct arena *arena)
+{
+	struct reader outer = { .arena = arena };
+
+	return read_inner_template(&outer, str_copy(arena, text).data);
+}
+
+const char *shell_plain(const struct shell_word *word)
+{
+	const struct shell_part *part = word ? word->parts : NULL;
+
+	return part && part->kind == SHELL_TEXT && !part->quoted && !part->next ? part->text : "";
+}
+
+static void skip_blanks(struct reader *in)
 {
 	do
 		in->at += strspn(in->at, " \t");
-	while (shell_accept(in, "\\\n"));
+	while (take(in, "\\\n"));
 	if (*in->at == '#')
 		in->at = strchrnul(in->at, '\n');
 }
 
-/* Appends the word that ends a here-document, and returns whether any of it is quoted. */
-static bool document_end(struct buf *out, const struct shell_word *word)
-{
-	bool quoted = false;
-
-	for (const struct shell_part *part = word->parts; part; part = part->next) {
-		buf_adds(out, part->kind == SHELL_TEXT ? "" : "$");
-		buf_adds(out, part->text);
-		quoted |= part->quoted;
-	}
-	return quoted;
-}
-
-static void read_document(struct shell_reader *in, const struct shell_document *document)
+static void read_document(struct reader *in, const struct document *document)
 {
 	struct shell_word *word = document->redirect->word;
 	scoped(buf_free) struct buf end = { 0 };
 	scoped(buf_free) struct buf text = { 0 };
-	bool quoted = document_end(&end, word);
+	bool quoted = false;
 
+	/* The word as it is written ends the document. */
+	for (const struct shell_part *part = word->parts; part; part = part->next) {
+		buf_adds(&end, part->kind == SHELL_TEXT ? "" : "$");
+		buf_adds(&end, part->text);
+		quoted |= part->quoted;
+	}
 	while (*in->at) {
 		in->at += document->strip_tabs ? strspn(in->at, "\t") : 0;
 		struct str line = { in->at, strcspn(in->at, "\n") };
 
 		in->at += line.len;
-		shell_accept(in, "\n");
+		take(in, "\n");
 		if (str_eq(line, buf_str(&end)))
 			break;
 		buf_add(&text, line.data, line.len);
@@ -71,38 +453,39 @@ static void read_document(struct shell_reader *in, const struct shell_document *
 	if (quoted)
 		*word->parts = (struct shell_part){ .quoted = true, .text = copy, .op = "" };
 	else
-		word->parts = shell_inner_template(in, copy)->parts;
+		word->parts = read_inner_template(in, copy)->parts;
 }
 
-void shell_skip_lines(struct shell_reader *in)
+/* Skips blanks, comments and line ends, and reads the here-documents that follow those. */
+static void skip_lines(struct reader *in)
 {
-	for (skip_blanks(in); shell_accept(in, "\n"); skip_blanks(in)) {
+	for (skip_blanks(in); take(in, "\n"); skip_blanks(in)) {
 		vec_each (document, &in->documents)
 			read_document(in, document);
 		in->documents.len = 0;
 	}
 }
 
-static bool at_keyword(const struct shell_reader *in, const char *keyword)
+static bool at_keyword(const struct reader *in, const char *keyword)
 {
 	const char *rest = skip_prefix(in->at, keyword);
 
 	return rest && strchr(" \t\n;&|()<>", *rest);
 }
 
-static bool accept_keyword(struct shell_reader *in, const char *keyword)
+static bool accept_keyword(struct reader *in, const char *keyword)
 {
 	skip_blanks(in);
-	return at_keyword(in, keyword) && shell_accept(in, keyword);
+	return at_keyword(in, keyword) && take(in, keyword);
 }
 
-static void expect_keyword(struct shell_reader *in, const char *keyword)
+static void expect_keyword(struct reader *in, const char *keyword)
 {
 	if (!accept_keyword(in, keyword))
-		shell_fault(in, "a compound command is not complete");
+		fault(in, "a compound command is not complete");
 }
 
-static bool at_list_end(const struct shell_reader *in)
+static bool at_list_end(const struct reader *in)
 {
 	static const char *const closers[] = { "then", "elif", "else", "fi",
 					       "do",   "done", "esac", "}" };
@@ -113,7 +496,7 @@ static bool at_list_end(const struct shell_reader *in)
 	return !*in->at || *in->at == ')' || skip_prefix(in->at, ";;") || skip_prefix(in->at, ";&");
 }
 
-static struct shell_command *make(struct shell_reader *in, enum shell_kind kind,
+static struct shell_command *make(struct reader *in, enum shell_kind kind,
 				  struct shell_command *body)
 {
 	struct shell_command *command = arena_new(in->arena, struct shell_command);
@@ -123,13 +506,13 @@ static struct shell_command *make(struct shell_reader *in, enum shell_kind kind,
 	return command;
 }
 
-static struct shell_command *read_group(struct shell_reader *in)
+static struct shell_command *read_group(struct reader *in)
 {
 	return make(in, SHELL_GROUP, read_list(in));
 }
 
 /* Reads a redirection, if one starts here, and puts it first in the command's list. */
-static bool read_redirect(struct shell_reader *in, struct shell_command *command)
+static bool read_redirect(struct reader *in, struct shell_command *command)
 {
 	static const struct {
 		const char *op;
@@ -152,48 +535,47 @@ static bool read_redirect(struct shell_reader *in, struct shell_command *command
 	skip_blanks(in);
 	struct shell_redirect *redirect = arena_new(in->arena, struct shell_redirect);
 
-	*redirect = (struct shell_redirect){ input ? ops[i].kind : SHELL_OTHER, shell_word(in),
+	*redirect = (struct shell_redirect){ input ? ops[i].kind : SHELL_OTHER, next_word(in),
 					     command->redirects };
 	if (!redirect->word)
 		return true;
 	command->redirects = redirect;
 	if (ops[i].kind == SHELL_FROM_TEXT && !streq(ops[i].op, "<<<"))
 		vec_push(in->arena, &in->documents,
-			 (struct shell_document){ redirect, streq(ops[i].op, "<<-") });
+			 (struct document){ redirect, streq(ops[i].op, "<<-") });
 	return true;
 }
 
 /* Appends words at *tail for as long as there are any, and returns the new tail. */
-static struct shell_word **read_words(struct shell_reader *in, struct shell_word **tail)
+static struct shell_word **read_words(struct reader *in, struct shell_word **tail)
 {
-	for (skip_blanks(in); (*tail = shell_word(in)); skip_blanks(in))
+	for (skip_blanks(in); (*tail = next_word(in)); skip_blanks(in))
 		tail = &(*tail)->next;
 	return tail;
 }
 
-static struct shell_command *read_function_body(struct shell_reader *in,
-						const struct shell_word *name)
+static struct shell_command *read_function_body(struct reader *in, const struct shell_word *name)
 {
 	skip_blanks(in);
-	if (shell_accept(in, "(")) {
+	if (take(in, "(")) {
 		skip_blanks(in);
-		if (!shell_accept(in, ")"))
-			shell_fault(in, "a bracket is out of place");
+		if (!take(in, ")"))
+			fault(in, "a bracket is out of place");
 	}
-	shell_skip_lines(in);
+	skip_lines(in);
 	struct shell_command *function = make(in, SHELL_FUNCTION, read_command(in));
 
 	function->name = shell_plain(name);
 	return function;
 }
 
-static struct shell_command *read_function(struct shell_reader *in)
+static struct shell_command *read_function(struct reader *in)
 {
 	skip_blanks(in);
-	return read_function_body(in, shell_word(in));
+	return read_function_body(in, next_word(in));
 }
 
-static struct shell_command *read_simple(struct shell_reader *in)
+static struct shell_command *read_simple(struct reader *in)
 {
 	struct shell_command *command = make(in, SHELL_SIMPLE, NULL);
 	struct shell_word **tail = &command->words;
@@ -201,7 +583,7 @@ static struct shell_command *read_simple(struct shell_reader *in)
 	for (;; skip_blanks(in)) {
 		if (read_redirect(in, command))
 			continue;
-		if (!(*tail = shell_word(in)))
+		if (!(*tail = next_word(in)))
 			break;
 		tail = &(*tail)->next;
 	}
@@ -211,14 +593,14 @@ static struct shell_command *read_simple(struct shell_reader *in)
 }
 
 /* The condition runs, and then one of the branches or none. */
-static struct shell_command *conditional(struct shell_reader *in, struct shell_command *condition,
+static struct shell_command *conditional(struct reader *in, struct shell_command *condition,
 					 struct shell_command *branches)
 {
 	condition->next = make(in, SHELL_CHOICE, branches);
 	return make(in, SHELL_GROUP, condition);
 }
 
-static struct shell_command *read_if(struct shell_reader *in)
+static struct shell_command *read_if(struct reader *in)
 {
 	struct shell_command *condition = read_group(in);
 
@@ -238,7 +620,7 @@ static struct shell_command *read_if(struct shell_reader *in)
 	return conditional(in, condition, branches);
 }
 
-static struct shell_command *read_loop_body(struct shell_reader *in)
+static struct shell_command *read_loop_body(struct reader *in)
 {
 	expect_keyword(in, "do");
 	struct shell_command *body = read_group(in);
@@ -247,58 +629,58 @@ static struct shell_command *read_loop_body(struct shell_reader *in)
 	return body;
 }
 
-static struct shell_command *read_while(struct shell_reader *in)
+static struct shell_command *read_while(struct reader *in)
 {
 	struct shell_command *condition = read_group(in);
 
 	return conditional(in, condition, read_loop_body(in));
 }
 
-static struct shell_command *read_for(struct shell_reader *in)
+static struct shell_command *read_for(struct reader *in)
 {
 	struct shell_command *loop = make(in, SHELL_FOR, NULL);
 
 	skip_blanks(in);
-	loop->words = shell_arithmetic(in);
-	loop->name = loop->words ? "" : shell_plain(shell_word(in));
-	shell_skip_lines(in);
+	loop->words = read_arithmetic(in);
+	loop->name = loop->words ? "" : shell_plain(next_word(in));
+	skip_lines(in);
 	if (accept_keyword(in, "in"))
 		read_words(in, &loop->words);
 	else if (!loop->words)
-		loop->words = shell_inner_template(in, "$@");
-	shell_accept(in, ";");
-	shell_skip_lines(in);
+		loop->words = read_inner_template(in, "$@");
+	take(in, ";");
+	skip_lines(in);
 	loop->body = read_loop_body(in);
 	return loop;
 }
 
-static struct shell_command *read_case(struct shell_reader *in)
+static struct shell_command *read_case(struct reader *in)
 {
 	struct shell_command *choice = make(in, SHELL_CHOICE, NULL), **branch = &choice->body;
 
 	skip_blanks(in);
-	choice->words = shell_word(in);
-	shell_skip_lines(in);
+	choice->words = next_word(in);
+	skip_lines(in);
 	expect_keyword(in, "in");
 	struct shell_word **words = choice->words ? &choice->words->next : &choice->words;
 
-	for (shell_skip_lines(in); !at_keyword(in, "esac"); shell_skip_lines(in)) {
-		shell_accept(in, "(");
+	for (skip_lines(in); !at_keyword(in, "esac"); skip_lines(in)) {
+		take(in, "(");
 		do
 			words = read_words(in, words);
-		while (shell_accept(in, "|"));
-		if (!shell_accept(in, ")"))
+		while (take(in, "|"));
+		if (!take(in, ")"))
 			break;
 		*branch = read_group(in);
 		branch = &(*branch)->next;
-		if (!shell_accept(in, ";;&") && !shell_accept(in, ";;"))
-			shell_accept(in, ";&");
+		if (!take(in, ";;&") && !take(in, ";;"))
+			take(in, ";&");
 	}
 	expect_keyword(in, "esac");
 	return choice;
 }
 
-static struct shell_command *read_braces(struct shell_reader *in)
+static struct shell_command *read_braces(struct reader *in)
 {
 	struct shell_command *group = read_group(in);
 
@@ -307,13 +689,13 @@ static struct shell_command *read_braces(struct shell_reader *in)
 }
 
 /* Operators mean other things inside [[ ]], so only its words are kept. */
-static struct shell_command *read_test(struct shell_reader *in)
+static struct shell_command *read_test(struct reader *in)
 {
 	struct shell_command *test = make(in, SHELL_GROUP, NULL);
 	struct shell_word **tail = &test->words;
 
-	for (shell_skip_lines(in); *in->at && !at_keyword(in, "]]"); shell_skip_lines(in)) {
-		if ((*tail = shell_word(in)))
+	for (skip_lines(in); *in->at && !at_keyword(in, "]]"); skip_lines(in)) {
+		if ((*tail = next_word(in)))
 			tail = &(*tail)->next;
 		else
 			in->at++;
@@ -322,17 +704,17 @@ static struct shell_command *read_test(struct shell_reader *in)
 	return test;
 }
 
-static struct shell_command *read_compound(struct shell_reader *in)
+static struct shell_command *read_compound(struct reader *in)
 {
 	static const struct {
 		const char *keyword;
-		struct shell_command *(*read)(struct shell_reader *in);
+		struct shell_command *(*read)(struct reader *in);
 	} compounds[] = {
 		{ "if", read_if },    { "while", read_while }, { "until", read_while },
 		{ "for", read_for },  { "select", read_for },  { "case", read_case },
 		{ "{", read_braces }, { "[[", read_test },     { "function", read_function },
 	};
-	struct shell_word *sum = shell_arithmetic(in);
+	struct shell_word *sum = read_arithmetic(in);
 
 	if (sum) {
 		struct shell_command *group = make(in, SHELL_GROUP, NULL);
@@ -340,8 +722,8 @@ static struct shell_command *read_compound(struct shell_reader *in)
 		group->words = sum;
 		return group;
 	}
-	if (shell_accept(in, "("))
-		return make(in, SHELL_SUBSHELL, shell_enclosed(in));
+	if (take(in, "("))
+		return make(in, SHELL_SUBSHELL, read_enclosed(in));
 	for (size_t i = 0; i < countof(compounds); i++)
 		if (accept_keyword(in, compounds[i].keyword))
 			return compounds[i].read(in);
@@ -349,7 +731,7 @@ static struct shell_command *read_compound(struct shell_reader *in)
 }
 
 /* "time" is a keyword before a compound command, and may be a program before any other. */
-static void skip_prefixes(struct shell_reader *in)
+static void skip_prefixes(struct reader *in)
 {
 	while (accept_keyword(in, "!") || accept_keyword(in, "coproc"))
 		continue;
@@ -363,9 +745,9 @@ static void skip_prefixes(struct shell_reader *in)
 		in->at = start;
 }
 
-static struct shell_command *read_command(struct shell_reader *in)
+static struct shell_command *read_command(struct reader *in)
 {
-	if (!shell_descend(in))
+	if (!descend(in))
 		return make(in, SHELL_GROUP, NULL);
 	skip_prefixes(in);
 	const char *start = in->at;
@@ -380,26 +762,26 @@ static struct shell_command *read_command(struct shell_reader *in)
 	return command;
 }
 
-static enum shell_link read_link(struct shell_reader *in)
+static enum shell_link read_link(struct reader *in)
 {
-	if (shell_accept(in, "&&"))
+	if (take(in, "&&"))
 		return SHELL_AND;
-	if (shell_accept(in, "||"))
+	if (take(in, "||"))
 		return SHELL_OR;
-	if (shell_accept(in, "|&") || shell_accept(in, "|"))
+	if (take(in, "|&") || take(in, "|"))
 		return SHELL_PIPE;
-	if (shell_accept(in, "&"))
+	if (take(in, "&"))
 		return SHELL_BACKGROUND;
 	if (!at_list_end(in))
-		shell_accept(in, ";");
+		take(in, ";");
 	return SHELL_THEN;
 }
 
-static struct shell_command *read_list(struct shell_reader *in)
+static struct shell_command *read_list(struct reader *in)
 {
 	struct shell_command *list = NULL, **tail = &list;
 
-	for (shell_skip_lines(in); !at_list_end(in); shell_skip_lines(in)) {
+	for (skip_lines(in); !at_list_end(in); skip_lines(in)) {
 		*tail = read_command(in);
 		(*tail)->link = read_link(in);
 		tail = &(*tail)->next;
@@ -407,29 +789,31 @@ static struct shell_command *read_list(struct shell_reader *in)
 	return list;
 }
 
-struct shell_command *shell_enclosed(struct shell_reader *in)
+/* Reads the commands after a "(", and the ")". */
+static struct shell_command *read_enclosed(struct reader *in)
 {
 	struct shell_command *list = read_list(in);
 
-	if (!shell_accept(in, ")"))
-		shell_fault(in, "a quote or bracket is not closed");
+	close_with(in, ")");
 	return list;
 }
 
-struct shell_command *shell_inner_commands(struct shell_reader *outer, const char *text)
+/* Reads all of another text, as commands, on behalf of outer. */
+static struct shell_command *read_inner_commands(struct reader *outer, const char *text)
 {
-	struct shell_reader in = { .at = text, .depth = outer->depth, .arena = outer->arena };
+	struct reader in = { .at = text, .depth = outer->depth, .arena = outer->arena };
 	struct shell_command *list = read_list(&in), **tail = &list;
 
 	while (*in.at) {
-		shell_fault(&in, "a keyword or bracket is out of place");
-		if (!shell_word(&in))
+		fault(&in, "a keyword or bracket is out of place");
+		if (!next_word(&in))
 			in.at++;
 		while (*tail)
 			tail = &(*tail)->next;
 		*tail = read_list(&in);
 	}
-	shell_fault(outer, in.problem);
+	assert(in.depth == outer->depth);
+	fault(outer, in.problem);
 	return list;
 }
 
@@ -449,13 +833,13 @@ static const char *tidy(struct str text, struct arena *arena)
 
 struct shell_script shell_read(struct str text, struct arena *arena)
 {
-	struct shell_reader outer = { .arena = arena };
+	struct reader outer = { .arena = arena };
 
 	if (text.len > SHELL_MAX_BYTES) {
-		shell_fault(&outer, "it is longer than 1 MiB");
+		fault(&outer, "it is longer than 1 MiB");
 		text.len = SHELL_MAX_BYTES;
 	}
-	struct shell_command *commands = shell_inner_commands(&outer, tidy(text, arena));
+	struct shell_command *commands = read_inner_commands(&outer, tidy(text, arena));
 
 	return (struct shell_script){ commands, outer.problem };
 }

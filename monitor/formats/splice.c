@@ -78,11 +78,11 @@ static int read_tree(struct splice *splice, const struct format *format, struct 
 	return 0;
 }
 
-/* Returns the first of child and its later siblings that is neither at step nor spare. */
-static const struct node *bystander(const struct node *child, struct str step,
-				    const struct node *spare)
+/* Returns the first of child and its later siblings that is neither at step nor skipped. */
+static const struct node *next_other(const struct node *child, struct str step,
+				     const struct node *skipped)
 {
-	while (child && (child == spare || str_eq(child->key, step)))
+	while (child && (child == skipped || str_eq(child->key, step)))
 		child = child->next;
 	return child;
 }
@@ -95,13 +95,13 @@ static bool same_beside(const struct splice *splice, const struct node *before,
 		return false;
 	/* A list item that had to be made comes with the field that labels it. */
 	bool made = !before && after && after->parent && after->parent->type == NODE_LIST;
-	const struct node *spare = made ? node_namer(after, splice->labels) : NULL;
-	const struct node *a = bystander(before ? before->first : NULL, step, NULL);
-	const struct node *b = bystander(after ? after->first : NULL, step, spare);
+	const struct node *skipped = made ? node_namer(after, splice->labels) : NULL;
+	const struct node *a = next_other(before ? before->first : NULL, step, NULL);
+	const struct node *b = next_other(after ? after->first : NULL, step, skipped);
 
 	while (a && b && str_eq(a->key, b->key) && node_equal(a, b)) {
-		a = bystander(a->next, step, NULL);
-		b = bystander(b->next, step, spare);
+		a = next_other(a->next, step, NULL);
+		b = next_other(b->next, step, skipped);
 	}
 	return !a && !b;
 }
@@ -122,15 +122,17 @@ static bool only_key_changed(const struct splice *splice, const struct node *aft
 static int edit_and_check(struct splice *splice, const struct format *format)
 {
 	const struct node *result;
-	int status;
+	int status = read_tree(splice, format, buf_str(&splice->text), &splice->root);
 
-	if ((status = read_tree(splice, format, buf_str(&splice->text), &splice->root)) < 0 ||
-	    (status = read_tree(splice, format, splice->donor, &splice->donor_root)) < 0)
+	if (status == 0)
+		status = read_tree(splice, format, splice->donor, &splice->donor_root);
+	if (status < 0)
 		return status;
 	if (node_equal(splice_follow(splice, splice->root, splice->steps.len),
 		       splice_follow(splice, splice->donor_root, splice->steps.len)))
 		return 0;
-	if ((status = format->splicer->edit(splice)) < 0)
+	status = format->splicer(splice);
+	if (status < 0)
 		return status;
 	if (read_tree(splice, format, buf_str(&splice->text), &result) < 0 ||
 	    !only_key_changed(splice, result))

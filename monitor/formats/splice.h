@@ -19,12 +19,9 @@ struct splice {
 	struct error *err;
 };
 
-struct splicer {
-	/* Called only if the key differs. The caller checks the result. */
-	int (*edit)(struct splice *splice);
-};
-
-extern const struct splicer json_splicer, gitconfig_splicer;
+/* These are called only if the key differs. The caller checks the result. */
+int json_splice(struct splice *splice);
+int gitconfig_splice(struct splice *splice);
 
 /* Returns the node that the first count steps lead to, or NULL. root may be NULL. */
 const struct node *splice_follow(const struct splice *splice, const struct node *root,

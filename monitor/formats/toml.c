@@ -1,8 +1,182 @@
-/* TOML 1.1. Numbers keep their spelling, and dates and times are strings. */
+/*
+ * TOML 1.1: first its strings, numbers and dates, then its tables. Numbers keep their spelling,
+ * and dates and times are strings.
+ */
 #include "base/text.h"
 #include "formats/builder.h"
-#include "formats/readers.h"
-#include "formats/toml_scalar.h"
+
+static const char *decode_escape(struct buf *out, struct str text, size_t *at, bool multiline)
+{
+	int c = str_at(text, *at);
+
+	if (multiline && one_of(str_at(text, str_skip(text, *at, BLANKS)), "\r\n")) {
+		*at = str_skip(text, *at, SPACES);
+		return NULL;
+	}
+	if (simple_escape(out, c, "btnfre\"\\", "\b\t\n\f\r\x1b\"\\")) {
+		++*at;
+		return NULL;
+	}
+	size_t digits = c == 'x' ? 2 : 4;
+
+	if (c == 'U')
+		digits = 8;
+	int64_t code = one_of(c, "xuU") ? str_hex(text, *at + 1, digits) : -1;
+
+	if (code < 0 || code > 0x10ffff || (code >= 0xd800 && code <= 0xdfff))
+		return "a string has an invalid escape";
+	utf8_encode(out, (uint32_t)code);
+	*at += digits + 1;
+	return NULL;
+}
+
+/* Takes a run of quotes in a multi-line string. Returns whether it closes the string. */
+static bool take_quotes(struct buf *out, struct str text, size_t *at)
+{
+	size_t run = 1;
+
+	while (run < 5 && str_at(text, *at + run) == text.data[*at])
+		run++;
+	buf_add(out, text.data + *at, run < 3 ? run : run - 3);
+	*at += run;
+	return run >= 3;
+}
+
+/* Takes a string of any of the four kinds. Returns NULL, or what is wrong at *at. */
+static const char *decode_string(struct buf *out, struct str text, size_t *at)
+{
+	int quote = str_at(text, (*at)++);
+	bool multiline = str_at(text, *at) == quote && str_at(text, *at + 1) == quote;
+	const char *problem = NULL;
+
+	if (multiline) {
+		*at += 2;
+		*at += str_at(text, *at) == '\r';
+		*at += str_at(text, *at) == '\n';
+	}
+	while (!problem) {
+		int c = str_at(text, *at);
+
+		if (c < 0 || (c == '\n' && !multiline))
+			return "a string is not closed";
+		if (c == quote && multiline) {
+			if (take_quotes(out, text, at))
+				break;
+			continue;
+		}
+		++*at;
+		if (c == quote)
+			break;
+		if (c == '\\' && quote == '"')
+			problem = decode_escape(out, text, at, multiline);
+		else if (c != '\r')
+			buf_addc(out, (char)c);
+	}
+	return problem;
+}
+
+static bool take_one(struct str *word, const char *set)
+{
+	if (!one_of(str_at(*word, 0), set))
+		return false;
+	*word = str_from(*word, 1);
+	return true;
+}
+
+/* Takes digits, with single underscores between them. */
+static bool take_digits(struct str *word, const char *digits)
+{
+	do {
+		if (!take_one(word, digits))
+			return false;
+		*word = str_from(*word, str_skip(*word, 0, digits));
+	} while (take_one(word, "_"));
+	return true;
+}
+
+static bool is_number(struct str word)
+{
+	static const char *const bases[][2] = { { "0x", DIGITS "abcdefABCDEF" },
+						{ "0o", "01234567" },
+						{ "0b", "01" } };
+
+	for (size_t i = 0; i < countof(bases); i++)
+		if (str_take(&word, str_of(bases[i][0])))
+			return take_digits(&word, bases[i][1]) && !word.len;
+	take_one(&word, "+-");
+	if (str_eq(word, str_of("inf")) || str_eq(word, str_of("nan")))
+		return true;
+	if (!take_one(&word, "0") && !take_digits(&word, DIGITS))
+		return false;
+	if (take_one(&word, ".") && !take_digits(&word, DIGITS))
+		return false;
+	if (take_one(&word, "eE")) {
+		take_one(&word, "+-");
+		return take_digits(&word, DIGITS) && !word.len;
+	}
+	return !word.len;
+}
+
+/* Takes a number of exactly so many digits. Returns -1 if there is none, or it is too large. */
+static int take_field(struct str *word, int digits, int most)
+{
+	int value = 0;
+
+	while (digits--) {
+		value = value * 10 + str_at(*word, 0) - '0';
+		if (!take_one(word, DIGITS))
+			return -1;
+	}
+	return value <= most ? value : -1;
+}
+
+static bool take_date(struct str *word)
+{
+	static const int days[] = { 31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31 };
+	int year = take_field(word, 4, 9999);
+	int month = year >= 0 && take_one(word, "-") ? take_field(word, 2, 12) : -1;
+	bool leap = year % 4 == 0 && (year % 100 != 0 || year % 400 == 0);
+
+	return month > 0 && take_one(word, "-") &&
+	       take_field(word, 2, days[month - 1] + (month == 2 && leap)) > 0;
+}
+
+static bool take_hour_and_minute(struct str *word)
+{
+	return take_field(word, 2, 23) >= 0 && take_one(word, ":") && take_field(word, 2, 59) >= 0;
+}
+
+static bool take_time(struct str *word)
+{
+	if (!take_hour_and_minute(word))
+		return false;
+	if (!take_one(word, ":"))
+		return true;
+	if (take_field(word, 2, 60) < 0)
+		return false;
+	if (!take_one(word, "."))
+		return true;
+	size_t fraction = str_skip(*word, 0, DIGITS);
+
+	*word = str_from(*word, fraction);
+	return fraction > 0;
+}
+
+static bool is_date_or_time(struct str word)
+{
+	if (str_at(word, 2) == ':')
+		return take_time(&word) && !word.len;
+	if (!take_date(&word))
+		return false;
+	if (!word.len)
+		return true;
+	if (!take_one(&word, "Tt ") || !take_time(&word))
+		return false;
+	if (take_one(&word, "+-"))
+		return take_hour_and_minute(&word) && !word.len;
+	take_one(&word, "Zz");
+	return !word.len;
+}
 
 /* How a node came to be, which decides what may add to it. Kept in its mark. */
 enum origin {
@@ -26,11 +200,6 @@ struct scope {
 	struct node *table;
 	size_t depth;
 };
-
-static void drop_reader(struct reader *in)
-{
-	builder_free(&in->tree);
-}
 
 static unsigned line(struct reader *in)
 {
@@ -91,8 +260,9 @@ static int check_characters(struct reader *in)
 		len = utf8_decode(str_from(in->text, in->at), &code);
 		if (!len)
 			return fail(in, "the text is not valid UTF-8");
-		if (code == '\r' ? str_at(in->text, in->at + 1) != '\n'
-				 : code == 0x7f || (code < ' ' && code != '\t' && code != '\n'))
+		if (code == '\r' && str_at(in->text, in->at + 1) == '\n')
+			continue;
+		if (code == 0x7f || (code < ' ' && code != '\t' && code != '\n'))
 			return fail(in, "a control character is not escaped");
 	}
 	in->at = 0;
@@ -102,7 +272,7 @@ static int check_characters(struct reader *in)
 static int read_string(struct reader *in)
 {
 	buf_resize(&in->tree.text, 0);
-	const char *problem = toml_string(&in->tree.text, in->text, &in->at);
+	const char *problem = decode_string(&in->tree.text, in->text, &in->at);
 
 	return problem ? fail(in, problem) : 0;
 }
@@ -158,7 +328,8 @@ static int read_key(struct reader *in, struct scope *scope, enum origin origin)
 			return fail_defined(in, node);
 		scope->table = node->mark == AS_TABLE_LIST ? node->last : node;
 		scope->depth += node->mark == AS_TABLE_LIST ? 2 : 1;
-		if ((status = builder_check(&in->tree, scope->depth)) < 0)
+		status = builder_check(&in->tree, scope->depth);
+		if (status < 0)
 			break;
 	}
 	return status;
@@ -214,9 +385,9 @@ static int read_word(struct reader *in, struct node *node)
 
 	if (str_eq(word, str_of("true")) || str_eq(word, str_of("false")))
 		type = NODE_BOOL;
-	else if (toml_is_number(word))
+	else if (is_number(word))
 		type = NODE_NUMBER;
-	else if (!toml_is_moment(word))
+	else if (!is_date_or_time(word))
 		return fail(in, "expected a value");
 	builder_set(&in->tree, node, type, word);
 	in->at = end;
@@ -265,14 +436,16 @@ static int read_header(struct reader *in, struct scope *scope)
 
 int toml_read(struct node **root, struct str text, struct arena *arena, struct error *err)
 {
-	scoped(drop_reader) struct reader in = {
+	scoped(builder_free) struct reader in = {
 		.tree = { .arena = arena, .err = err },
 		.text = text,
 		.line = 1,
 	};
 	int status = builder_start(&in.tree, &in.text);
 
-	if (status < 0 || (status = check_characters(&in)) < 0)
+	if (status == 0)
+		status = check_characters(&in);
+	if (status < 0)
 		return status;
 	*root = builder_add(&in.tree, NULL, 1);
 	struct scope scope = { *root, 1 };

@@ -6,7 +6,6 @@
  * so that it keeps its key when reordered. A key that is taken gets "#2", "#3" and so on.
  */
 #include "formats/builder.h"
-#include "formats/readers.h"
 
 #include <expat.h>
 

@@ -6,7 +6,6 @@
  * or under the key "!" of a map.
  */
 #include "formats/builder.h"
-#include "formats/readers.h"
 
 #include <yaml.h>
 
@@ -63,6 +62,14 @@ static int advance(struct reader *in)
 	return builder_fail(&in->tree, line, "%s%s%s",
 			    parser->problem ? parser->problem : "out of memory",
 			    parser->context ? " " : "", parser->context ? parser->context : "");
+}
+
+/* Goes on to the next event, and returns false at the given one or once *status is a failure. */
+static bool has_next(struct reader *in, yaml_event_type_t end, int *status)
+{
+	if (*status == 0)
+		*status = advance(in);
+	return *status == 0 && in->event.type != end;
 }
 
 static bool is_any(struct str text, const char *a, const char *b, const char *c)
@@ -164,11 +171,12 @@ static int merge_all(struct reader *in, struct node *map, const struct nodes *me
 		const struct node *value = merges->at[i];
 		const struct node *from = value->type == NODE_LIST ? value->first : value;
 
-		for (; from && status == 0; from = from->next)
-			status = from->type == NODE_MAP
-					 ? builder_merge(&in->tree, map, from, depth)
-					 : builder_fail(&in->tree, from->line,
-							"'<<' needs a map or a list of maps");
+		for (; from && status == 0; from = from->next) {
+			if (from->type != NODE_MAP)
+				return builder_fail(&in->tree, from->line,
+						    "'<<' needs a map or a list of maps");
+			status = builder_merge(&in->tree, map, from, depth);
+		}
 	}
 	return status;
 }
@@ -181,7 +189,9 @@ static int read_member(struct reader *in, struct node *map, struct nodes *merges
 	struct node *value;
 	int status = read_value(in, &key, depth);
 
-	if (status < 0 || (status = advance(in)) < 0)
+	if (status == 0)
+		status = advance(in);
+	if (status < 0)
 		return status;
 	if (!node_is_scalar(&key))
 		return builder_fail(&in->tree, key.line, "a key is a list or a map");
@@ -201,17 +211,15 @@ static int read_map(struct reader *in, struct node *map, size_t depth)
 {
 	const char *tag = (const char *)in->event.data.mapping_start.tag;
 	struct nodes merges = { 0 };
-	int status;
+	int status = 0;
 
 	map->type = NODE_MAP;
-	if (!tag_fits(tag, NODE_MAP))
-		tag = arena_strdup(in->tree.arena, tag);
-	else
-		tag = NULL;
-	while ((status = advance(in)) == 0 && in->event.type != YAML_MAPPING_END_EVENT)
-		if ((status = read_member(in, map, &merges, depth)) < 0)
-			return status;
-	if (status < 0 || (status = merge_all(in, map, &merges, depth)) < 0 || !tag)
+	tag = tag_fits(tag, NODE_MAP) ? NULL : arena_strdup(in->tree.arena, tag);
+	while (has_next(in, YAML_MAPPING_END_EVENT, &status))
+		status = read_member(in, map, &merges, depth);
+	if (status == 0)
+		status = merge_all(in, map, &merges, depth);
+	if (status < 0 || !tag)
 		return status;
 	if (builder_get(&in->tree, map, str_of("!")))
 		return builder_fail(&in->tree, map->line, "a map with a tag has the key '!'");
@@ -223,15 +231,14 @@ static int read_map(struct reader *in, struct node *map, size_t depth)
 static int read_list(struct reader *in, struct node *list, size_t depth)
 {
 	const char *tag = (const char *)in->event.data.sequence_start.tag;
-	int status;
+	int status = 0;
 
 	list->type = NODE_LIST;
 	if (!tag_fits(tag, NODE_LIST))
 		builder_set(&in->tree, builder_add(&in->tree, list, event_line(in)), NODE_STRING,
 			    str_of(tag));
-	while ((status = advance(in)) == 0 && in->event.type != YAML_SEQUENCE_END_EVENT)
-		if ((status = read_value(in, builder_add(&in->tree, list, event_line(in)), depth)))
-			break;
+	while (has_next(in, YAML_SEQUENCE_END_EVENT, &status))
+		status = read_value(in, builder_add(&in->tree, list, event_line(in)), depth);
 	return status;
 }
 
@@ -239,11 +246,12 @@ static int read_list(struct reader *in, struct node *list, size_t depth)
 static struct node *open_anchor(struct reader *in)
 {
 	const yaml_event_t *event = &in->event;
-	const yaml_char_t *name = event->type == YAML_SCALAR_EVENT ? event->data.scalar.anchor
-				  : event->type == YAML_MAPPING_START_EVENT
-					  ? event->data.mapping_start.anchor
-					  : event->data.sequence_start.anchor;
+	const yaml_char_t *name = event->data.sequence_start.anchor;
 
+	if (event->type == YAML_SCALAR_EVENT)
+		name = event->data.scalar.anchor;
+	else if (event->type == YAML_MAPPING_START_EVENT)
+		name = event->data.mapping_start.anchor;
 	if (!name)
 		return NULL;
 	struct node *kept = arena_new(in->tree.arena, struct node);
@@ -281,19 +289,17 @@ static int read_value(struct reader *in, struct node *node, size_t depth)
 
 static int read_documents(struct reader *in, struct node **root)
 {
-	int status;
+	int status = 0;
 
 	*root = NULL;
-	while ((status = advance(in)) == 0 && in->event.type != YAML_STREAM_END_EVENT) {
-		if (in->event.type != YAML_DOCUMENT_START_EVENT)
+	while (has_next(in, YAML_STREAM_END_EVENT, &status)) {
+		if (in->event.type != YAML_DOCUMENT_START_EVENT ||
+		    !has_next(in, YAML_NO_EVENT, &status))
 			continue;
-		if ((status = advance(in)) < 0)
-			return status;
 		struct node *document = builder_add(&in->tree, NULL, event_line(in));
 
-		if ((status = read_value(in, document, 0)) < 0)
-			return status;
-		if (document->type == NODE_NULL)
+		status = read_value(in, document, 0);
+		if (status < 0 || document->type == NODE_NULL)
 			continue;
 		if (*root)
 			return builder_fail(&in->tree, document->line, "more than one document");

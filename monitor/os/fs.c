@@ -77,6 +77,37 @@ int fs_remove_tree(int dir_fd, const char *name)
 	return remove_at(-1, dir_fd, name, 0);
 }
 
+void fs_listing_start(struct fs_listing *listing, int dir_fd)
+{
+	listing->fd = dir_fd;
+	listing->at = listing->len = 0;
+}
+
+int fs_listing_next(struct fs_listing *listing, const char **name, mode_t *type)
+{
+	const struct dirent64 *entry;
+	struct stat st;
+
+	do {
+		if (listing->at == listing->len) {
+			ssize_t len =
+				getdents64(listing->fd, listing->block, sizeof(listing->block));
+
+			if (len <= 0)
+				return len < 0 ? -errno : 0;
+			listing->at = 0;
+			listing->len = (size_t)len;
+		}
+		entry = (const struct dirent64 *)(listing->block + listing->at);
+		listing->at += entry->d_reclen;
+	} while (streq(entry->d_name, ".") || streq(entry->d_name, ".."));
+	*name = entry->d_name;
+	*type = DTTOIF(entry->d_type);
+	if (!*type && fstatat(listing->fd, *name, &st, AT_SYMLINK_NOFOLLOW) == 0)
+		*type = st.st_mode & S_IFMT;
+	return 1;
+}
+
 int fs_exchange(int dir_fd, const char *name, const char *other)
 {
 	return renameat2(dir_fd, name, dir_fd, other, RENAME_EXCHANGE) < 0 ? -errno : 0;

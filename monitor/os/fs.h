@@ -15,6 +15,17 @@ int fs_mkdirs_beneath(int dir_fd, const char *path, mode_t mode);
 /* Removes a name and all below it, however deep and whatever the modes. Follows no link. */
 int fs_remove_tree(int dir_fd, const char *name);
 
+/* Reads a folder that is open for reading, with no allocation and no further descriptor. */
+struct fs_listing {
+	int fd;
+	size_t at, len;
+	_Alignas(max_align_t) char block[16384];
+};
+
+void fs_listing_start(struct fs_listing *listing, int dir_fd);
+/* Returns 1 and a name other than "." and "..", or 0 at the end. *type is 0 if it has gone. */
+int fs_listing_next(struct fs_listing *listing, const char **name, mode_t *type);
+
 /* Makes two names trade their files, atomically. */
 int fs_exchange(int dir_fd, const char *name, const char *other);
 /* Renames a file, but fails with -EEXIST rather than replace another. */

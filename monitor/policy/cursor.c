@@ -2,11 +2,11 @@
  * cursor.c: matching paths against all the rules' globs at once.
  *
  * The globs form a tree of steps, in which those that start alike share their stems. A
- * cursor is the set of stems that its folder's path has reached, each with the home where
- * it began. Any name may also begin a glob, so the first steps get an index of their own.
+ * cursor is a set of positions: the stems that its folder's path has reached, each with the home
+ * where it began. Any name may also begin a glob, so the first steps get an index of their own.
  */
 #include "base/path.h"
-#include "policy/private.h"
+#include "policy/pack.h"
 
 #include <limits.h>
 
@@ -42,7 +42,7 @@ struct glob_index {
 	struct arena *arena;
 };
 
-struct thread {
+struct position {
 	const struct stem *stem;
 	size_t home_len;
 };
@@ -52,8 +52,8 @@ struct cursor {
 	struct str path;
 	bool in_tree;
 	struct {
-		VEC(struct thread); /* In the order of their homes. */
-	} threads;
+		VEC(struct position); /* In the order of their homes. */
+	} positions;
 };
 
 static const char special[] = "*?[]\\";
@@ -153,7 +153,7 @@ struct advance {
 	const struct cursor *from;
 	struct str name;
 	struct arena *arena;
-	struct cursor *to;   /* Either this collects the threads, or */
+	struct cursor *to;   /* Either this collects the positions, or */
 	struct matches *out; /* this the matches, */
 	size_t first;	     /* from here on. */
 };
@@ -187,14 +187,14 @@ static void add_match(struct matches *out, size_t first, struct match match, str
 	vec_push(arena, out, match);
 }
 
-static void add_thread(struct cursor *cursor, struct thread thread, struct arena *arena)
+static void add_position(struct cursor *cursor, struct position position, struct arena *arena)
 {
-	const struct thread *at = cursor->threads.at;
+	const struct position *at = cursor->positions.at;
 
-	for (size_t i = cursor->threads.len; i && at[i - 1].home_len == thread.home_len; i--)
-		if (at[i - 1].stem == thread.stem)
+	for (size_t i = cursor->positions.len; i && at[i - 1].home_len == position.home_len; i--)
+		if (at[i - 1].stem == position.stem)
 			return;
-	vec_push(arena, &cursor->threads, thread);
+	vec_push(arena, &cursor->positions, position);
 }
 
 static bool is_named_tree(const struct rule *rule)
@@ -202,7 +202,7 @@ static bool is_named_tree(const struct rule *rule)
 	return rule->tree && !rule->tree->marker && !rule->beside.len;
 }
 
-static void arrive(const struct advance *advance, const struct stem *stem, size_t home_len)
+static void reach_stem(const struct advance *advance, const struct stem *stem, size_t home_len)
 {
 	vec_each (rule, &stem->ends) {
 		struct match match = { *rule, home_len };
@@ -213,7 +213,7 @@ static void arrive(const struct advance *advance, const struct stem *stem, size_
 			advance->to->in_tree = true;
 	}
 	for (; advance->to && stem && stem->ahead.len; stem = stem->deep)
-		add_thread(advance->to, (struct thread){ stem, home_len }, advance->arena);
+		add_position(advance->to, (struct position){ stem, home_len }, advance->arena);
 }
 
 static void try_wildcards(const struct advance *advance, const struct wildcards *list,
@@ -226,7 +226,7 @@ static void try_wildcards(const struct advance *advance, const struct wildcards 
 		    memcmp(name.data + name.len - wild->tail.len, wild->tail.data,
 			   wild->tail.len) == 0 &&
 		    glob_name(wild->glob, name.data))
-			arrive(advance, wild->stem, home_len);
+			reach_stem(advance, wild->stem, home_len);
 }
 
 static void try_stem(const struct advance *advance, const struct stem *stem, size_t home_len)
@@ -234,10 +234,10 @@ static void try_stem(const struct advance *advance, const struct stem *stem, siz
 	const struct stem *next = map_get(&stem->plain, advance->name);
 
 	if (next)
-		arrive(advance, next, home_len);
+		reach_stem(advance, next, home_len);
 	try_wildcards(advance, &stem->wild, home_len);
 	if (stem->loops)
-		arrive(advance, stem, home_len);
+		reach_stem(advance, stem, home_len);
 }
 
 static void take_name(const struct advance *advance)
@@ -247,8 +247,8 @@ static void take_name(const struct advance *advance)
 
 	if (!*name)
 		return;
-	vec_each (thread, &from->threads)
-		try_stem(advance, thread->stem, thread->home_len);
+	vec_each (position, &from->positions)
+		try_stem(advance, position->stem, position->home_len);
 	try_stem(advance, &from->index->root, from->path.len);
 	try_wildcards(advance, &from->index->by_first[name[0]], from->path.len);
 	try_wildcards(advance, &from->index->by_last[name[advance->name.len - 1]], from->path.len);
@@ -297,10 +297,10 @@ void cursor_pending(struct matches *out, const struct cursor *cursor, struct are
 {
 	size_t first = out->len;
 
-	vec_each (thread, &cursor->threads)
-		vec_each (rule, &thread->stem->ahead)
+	vec_each (position, &cursor->positions)
+		vec_each (rule, &position->stem->ahead)
 			if (!(*rule)->fallback && (!cursor->in_tree || (*rule)->in_trees))
-				add_match(out, first, (struct match){ *rule, thread->home_len },
+				add_match(out, first, (struct match){ *rule, position->home_len },
 					  arena);
 }
 

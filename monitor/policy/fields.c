@@ -93,12 +93,15 @@ static int read_part(struct pack *pack, const struct node *node, const char *wha
 {
 	for (const struct field *field = part->fields; field->name; field++) {
 		const struct node *value = field_of(node, field->name);
+		void *member = (char *)part->target + field->offset;
 		int status = 0;
 
-		if (!value && field->required)
+		if (!value && field->occurs == REQUIRED)
 			return pack_fail(pack, node, "%s needs \"%s\"", what, field->name);
-		if (value && field->read)
-			status = field->read(pack, value, (char *)part->target + field->offset);
+		if (value && field->occurs == REPEATED)
+			status = read_each(pack, value, field->read, member);
+		else if (value && field->read)
+			status = field->read(pack, value, member);
 		if (status < 0)
 			return status;
 	}
@@ -144,18 +147,23 @@ static int check_text(const struct pack *pack, const struct node *node)
 	return 0;
 }
 
-int read_choice(struct pack *pack, const struct node *node, const char *const *names)
+int read_choice(struct pack *pack, const struct node *node, const char *const *names,
+		unsigned *place)
 {
 	scoped(buf_free) struct buf all = { 0 };
 	int status = check_text(pack, node);
 
 	if (status < 0)
 		return status;
-	for (int i = 0; names[i]; i++)
-		if (streq(names[i], node->text.data))
-			return i;
-	for (int i = 0; names[i]; i++)
-		buf_printf(&all, "%s%s", !i ? "" : names[i + 1] ? ", " : " or ", names[i]);
+	for (unsigned i = 0; names[i]; i++) {
+		if (streq(names[i], node->text.data)) {
+			*place = i;
+			return 0;
+		}
+		if (i > 0)
+			buf_adds(&all, names[i + 1] ? ", " : " or ");
+		buf_adds(&all, names[i]);
+	}
 	return pack_fail(pack, node, "\"%s\" is %s, not \"%s\"", field_name(node), all.data,
 			 node->text.data);
 }
@@ -189,26 +197,30 @@ int read_text(struct pack *pack, const struct node *node, void *member)
 
 int read_name(struct pack *pack, const struct node *node, void *member)
 {
-	static const char allowed[] = "abcdefghijklmnopqrstuvwxyz"
-				      "ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._-";
 	int status = read_text(pack, node, member);
 
-	if (status == 0 && (!node->text.len || strspn(node->text.data, allowed) != node->text.len))
+	if (status == 0 &&
+	    (!node->text.len || strspn(node->text.data, NAME_CHARACTERS) != node->text.len))
 		return pack_fail(pack, node,
 				 "\"%s\" is made of letters, digits, \".\", \"_\" and \"-\"",
 				 field_name(node));
 	return status;
 }
 
+int split_pointer(struct pack *pack, const struct node *node, const char *pointer,
+		  struct steps *out)
+{
+	if (pointer_split(out, pointer, pack->scratch))
+		return 0;
+	return pack_fail(pack, node, "\"%s\" is not a JSON Pointer such as /a/b", pointer);
+}
+
 int read_pointer(struct pack *pack, const struct node *node, void *member)
 {
-	struct steps steps = { 0 };
 	int status = read_text(pack, node, member);
 
-	if (status == 0 && !pointer_split(&steps, node->text.data, pack->scratch))
-		return pack_fail(pack, node, "\"%s\" is not a JSON Pointer such as /a/b",
-				 node->text.data);
-	return status;
+	return status < 0 ? status
+			  : split_pointer(pack, node, node->text.data, &(struct steps){ 0 });
 }
 
 int read_pattern(struct pack *pack, const struct node *node, void *member)
@@ -303,26 +315,20 @@ static int add_globs(struct pack *pack, const struct node *node, void *member)
 	return 0;
 }
 
-static bool is_clean(const char *path)
-{
-	for (size_t len;; path += len + 1) {
-		len = strcspn(path, "/");
-		if (len <= 2 && strspn(path, ".") == len)
-			return false;
-		if (!path[len])
-			return true;
-	}
-}
-
 static int check_path(const struct pack *pack, const struct node *node, const char *path)
 {
-	if (is_clean(path))
-		return 0;
-	return pack_fail(
-		pack, node,
-		"\"%s\" is no path in a workspace: it has a \".\" or \"..\" step, or a slash "
-		"too many",
-		path);
+	for (const char *step = path;; step++) {
+		size_t len = strcspn(step, "/");
+
+		if (len <= 2 && strspn(step, ".") == len)
+			return pack_fail(pack, node,
+					 "\"%s\" is no path in a workspace: it has a \".\" or "
+					 "\"..\" step, or a slash too many",
+					 path);
+		step += len;
+		if (!*step)
+			return 0;
+	}
 }
 
 int read_path(struct pack *pack, const struct node *node, void *member)
@@ -343,7 +349,7 @@ static int add_path_globs(struct pack *pack, const struct node *node, void *memb
 	return status;
 }
 
-static int add_rule_id(struct pack *pack, const struct node *node, void *member)
+int add_rule_id(struct pack *pack, const struct node *node, void *member)
 {
 	int status = add_string(pack, node, member);
 	struct reference reference = { node->text.data, node, streq(field_name(node), "covers") };
@@ -353,29 +359,20 @@ static int add_rule_id(struct pack *pack, const struct node *node, void *member)
 	return status;
 }
 
-static int replace_list(struct pack *pack, const struct node *node, field_reader *add,
-			struct strings *list)
-{
-	*list = (struct strings){ 0 };
-	return read_each(pack, node, add, list);
-}
-
 int read_strings(struct pack *pack, const struct node *node, void *member)
 {
-	return replace_list(pack, node, add_string, member);
+	*(struct strings *)member = (struct strings){ 0 };
+	return read_each(pack, node, add_string, member);
 }
 
 int read_globs(struct pack *pack, const struct node *node, void *member)
 {
-	return replace_list(pack, node, add_globs, member);
+	*(struct strings *)member = (struct strings){ 0 };
+	return read_each(pack, node, add_globs, member);
 }
 
 int read_path_globs(struct pack *pack, const struct node *node, void *member)
 {
-	return replace_list(pack, node, add_path_globs, member);
-}
-
-int read_rule_ids(struct pack *pack, const struct node *node, void *member)
-{
-	return replace_list(pack, node, add_rule_id, member);
+	*(struct strings *)member = (struct strings){ 0 };
+	return read_each(pack, node, add_path_globs, member);
 }

@@ -11,17 +11,17 @@ enum {
 	MAX_WRAPS = 8
 };
 
-enum role {
-	ROLE_OPERAND,
-	ROLE_FLAG,
-	ROLE_VALUED,
-	ROLE_CHDIR,
-	ROLE_UNLISTED,
+enum word_kind {
+	WORD_OPERAND,
+	WORD_FLAG,
+	WORD_VALUED,
+	WORD_CHDIR,
+	WORD_UNLISTED,
 };
 
 /* An operand or one option: a cluster of short options gives several. */
 struct word {
-	enum role role;
+	enum word_kind kind;
 	const char *text;
 	const char *value;
 	size_t next;   /* Where the command line goes on after it. */
@@ -40,27 +40,27 @@ struct line {
 	int depth;
 };
 
-static enum role option_role(const struct tool *tool, const char *name)
+static enum word_kind option_kind(const struct tool *tool, const char *name)
 {
 	if (strings_has(&tool->chdir, name))
-		return ROLE_CHDIR;
+		return WORD_CHDIR;
 	if (strings_has(&tool->takes_value, name))
-		return ROLE_VALUED;
-	return strings_has(&tool->flags, name) ? ROLE_FLAG : ROLE_UNLISTED;
+		return WORD_VALUED;
+	return strings_has(&tool->flags, name) ? WORD_FLAG : WORD_UNLISTED;
 }
 
-static bool takes_value(enum role role)
+static bool takes_value(enum word_kind kind)
 {
-	return role == ROLE_VALUED || role == ROLE_CHDIR;
+	return kind == WORD_VALUED || kind == WORD_CHDIR;
 }
 
 /* Adds the option in args[at], and returns where the line goes on. */
 static size_t add_option(struct line *line, size_t at, const char *name, const char *value,
 			 bool doubtful)
 {
-	struct word word = { option_role(line->tool, name), name, value, at + 1, doubtful };
+	struct word word = { option_kind(line->tool, name), name, value, at + 1, doubtful };
 
-	if (takes_value(word.role) && !value && word.next < line->args.len)
+	if (takes_value(word.kind) && !value && word.next < line->args.len)
 		word.value = line->args.at[word.next++];
 	vec_push(line->arena, &line->words, word);
 	return word.next;
@@ -73,15 +73,15 @@ static size_t add_cluster(struct line *line, size_t at)
 
 	for (const char *c = line->args.at[at] + 1; *c; c++) {
 		const char *name = arena_printf(line->arena, "-%c", *c);
-		enum role role = option_role(line->tool, name);
+		enum word_kind kind = option_kind(line->tool, name);
 
 		/* After an unlisted letter the rest may be a value, and so cannot take one. */
-		if (c[1] == '=' || (takes_value(role) && c[1]))
+		if (c[1] == '=' || (takes_value(kind) && c[1]))
 			return add_option(line, at, name, c + 1 + (c[1] == '='), doubtful);
-		if (takes_value(role) && !doubtful)
+		if (takes_value(kind) && !doubtful)
 			return add_option(line, at, name, NULL, false);
-		add_option(line, at, name, takes_value(role) ? "" : NULL, doubtful);
-		doubtful |= role == ROLE_UNLISTED;
+		add_option(line, at, name, takes_value(kind) ? "" : NULL, doubtful);
+		doubtful |= kind == WORD_UNLISTED;
 	}
 	return at + 1;
 }
@@ -100,7 +100,7 @@ static size_t add_options(struct line *line, size_t at)
 	const char *name = equals ? arena_copy(line->arena, arg, (size_t)(equals - arg)) : arg;
 
 	/* Some tools spell long options with one dash. */
-	if (arg[1] == '-' || option_role(line->tool, name) != ROLE_UNLISTED ||
+	if (arg[1] == '-' || option_kind(line->tool, name) != WORD_UNLISTED ||
 	    in_any_with(line->tool, name))
 		return add_option(line, at, name, equals ? equals + 1 : NULL, false);
 	return add_cluster(line, at);
@@ -111,9 +111,11 @@ static bool may_take_next(const struct line *line)
 {
 	const struct word *last = line->words.len ? &line->words.at[line->words.len - 1] : NULL;
 
-	return last && last->role != ROLE_OPERAND &&
-	       ((last->role == ROLE_UNLISTED && !last->value) ||
-		(last->doubtful && last->value && !*last->value));
+	if (!last || last->kind == WORD_OPERAND)
+		return false;
+	if (!last->value)
+		return last->kind == WORD_UNLISTED;
+	return last->doubtful && !*last->value;
 }
 
 static void split_words(struct line *line)
@@ -129,7 +131,7 @@ static void split_words(struct line *line)
 		} else if (options && arg[0] == '-' && arg[1]) {
 			at = add_options(line, at);
 		} else {
-			struct word word = { ROLE_OPERAND, arg, NULL, ++at,
+			struct word word = { WORD_OPERAND, arg, NULL, ++at,
 					     options && may_take_next(line) };
 
 			vec_push(line->arena, &line->words, word);
@@ -141,7 +143,7 @@ static void split_words(struct line *line)
 static bool abbreviates(const struct line *line, const struct word *word,
 			const struct strings *options)
 {
-	if (word->role != ROLE_UNLISTED || !skip_prefix(word->text, "--") ||
+	if (word->kind != WORD_UNLISTED || !skip_prefix(word->text, "--") ||
 	    in_any_with(line->tool, word->text))
 		return false;
 	vec_each (option, options)
@@ -153,7 +155,7 @@ static bool abbreviates(const struct line *line, const struct word *word,
 static bool has_option(const struct line *line, const struct strings *options)
 {
 	vec_each (word, &line->words)
-		if (word->role != ROLE_OPERAND && strings_has(options, word->text))
+		if (word->kind != WORD_OPERAND && strings_has(options, word->text))
 			return true;
 	vec_each (word, &line->words)
 		line->out->unknown |= abbreviates(line, word, options);
@@ -164,7 +166,7 @@ static bool has_option(const struct line *line, const struct strings *options)
 static size_t next_operand(const struct line *line, size_t at, bool sure)
 {
 	while (at < line->words.len &&
-	       (line->words.at[at].role != ROLE_OPERAND || (sure && line->words.at[at].doubtful)))
+	       (line->words.at[at].kind != WORD_OPERAND || (sure && line->words.at[at].doubtful)))
 		at++;
 	return at;
 }
@@ -215,7 +217,7 @@ static size_t choose_command(const struct line *line)
 		const struct word *word = &line->words.at[i];
 
 		/* An option that picks a command with no name is that command's name. */
-		if (word->role == ROLE_UNLISTED && !word->value &&
+		if (word->kind == WORD_UNLISTED && !word->value &&
 		    (end || !strings_has(&out->command->with, word->text)))
 			out->unknown = true;
 	}
@@ -265,14 +267,15 @@ static void choose_dir(const struct line *line, size_t count)
 {
 	struct invocation *out = line->out;
 
-	vec_each (word, &line->words) {
-		if (word == line->words.at + count)
-			break;
+	for (size_t i = 0; i < count; i++) {
+		const struct word *word = &line->words.at[i];
+
 		out->unknown |= abbreviates(line, word, &line->tool->chdir);
-		if (word->role != ROLE_CHDIR)
+		if (word->kind != WORD_CHDIR)
 			continue;
 		/* Given two, git and make go from one to the next, and npm takes the last. */
-		out->unknown |= *out->dir || word->doubtful || !word->value;
+		if (*out->dir || word->doubtful || !word->value)
+			out->unknown = true;
 		if (word->value)
 			out->dir = path_join(line->arena, out->dir, word->value);
 	}
@@ -282,9 +285,9 @@ static void parse(struct line *line, const char *program);
 
 static const char *program_in(const struct word *word)
 {
-	return word->role == ROLE_OPERAND  ? word->text
-	       : word->role == ROLE_VALUED ? word->value
-					   : NULL;
+	if (word->kind == WORD_OPERAND)
+		return word->text;
+	return word->kind == WORD_VALUED ? word->value : NULL;
 }
 
 /* Returns the place of the first word from at on that names a tool, or the number of words. */
@@ -332,9 +335,9 @@ static void add_wrapped(const struct line *line, size_t at)
 		out->dir = path_join(line->arena, out->dir, inner.dir);
 	/* A later folder option that the inner tool does not take may be the outer one's. */
 	for (size_t i = at; i < line->words.len && !*inner.dir; i++)
-		out->unknown |= line->words.at[i].role == ROLE_CHDIR;
+		out->unknown |= line->words.at[i].kind == WORD_CHDIR;
 	/* In "uv run --with black pytest" the first name is only a value. */
-	if (word->role != ROLE_OPERAND || word->doubtful) {
+	if (word->kind != WORD_OPERAND || word->doubtful) {
 		size_t next = next_tool(line, at + 1);
 
 		if (next < line->words.len)
@@ -344,12 +347,12 @@ static void add_wrapped(const struct line *line, size_t at)
 
 static void parse(struct line *line, const char *program)
 {
-	static const struct tool stranger;
+	static const struct tool unknown_tool;
 	struct invocation *out = line->out;
 
 	out->tool = policy_tool(line->policy, program);
 	out->unknown = !out->tool;
-	line->tool = out->tool ? out->tool : &stranger;
+	line->tool = out->tool ? out->tool : &unknown_tool;
 	split_words(line);
 	size_t end = choose_command(line), wrapped = line->words.len;
 

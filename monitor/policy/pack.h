@@ -1,9 +1,48 @@
-/* pack.h: reading one pack's YAML into the policy's structures, by tables of fields. */
+/*
+ * pack.h: loading the packs. Private to policy/.
+ *
+ * policy.c finds and parses the files, and merges them tier by tier. Each map in a pack is read
+ * into its structure by a table of fields (schema.c), whose readers are in fields.c. The globs of
+ * all rules are then indexed (cursor.c), and from there on the policy does not change.
+ */
 #ifndef POLICY_PACK_H
 #define POLICY_PACK_H
 
-#include "policy/compile.h"
+#include "base/map.h"
 #include "policy/policy.h"
+
+#define NAME_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._-"
+
+enum pattern_use {
+	PATTERN_WHOLE,
+	PATTERN_SEARCH,
+};
+
+struct pattern {
+	const char *text; /* With names and escapes filled in. */
+	/* Where its own groups are among the groups of text. 0: there is no such group. */
+	unsigned groups[PATTERN_GROUPS];
+	unsigned group_count; /* In text. */
+	struct origin origin;
+	struct compiled_pattern *idle[2]; /* For each use, the copies that no thread has. */
+};
+
+/* What <<name>> stands for. It may use the names before it. */
+struct pattern_name {
+	const char *name, *text;
+};
+
+struct pattern_names {
+	VEC(struct pattern_name);
+};
+
+/* Fills in a zeroed pattern, in arena, without compiling it. */
+int pattern_init(struct pattern *pattern, const char *source, const struct pattern_names *names,
+		 struct arena *arena, struct error *err);
+/* Fails with "FILE:LINE: cause" if the pattern does not compile. */
+int pattern_verify(const struct pattern *pattern, struct error *err);
+/* Frees what has been compiled. */
+void pattern_release(struct pattern *pattern);
 
 /* A use of a rule's id, which can be checked only when every pack has been read. */
 struct reference {
@@ -50,12 +89,18 @@ const char *pack_suggest(const struct pack *pack, const char *word, const struct
 /* Reads node into *member, whose type each reader knows. */
 typedef int field_reader(struct pack *pack, const struct node *node, void *member);
 
+enum occurrence {
+	OPTIONAL,
+	REQUIRED,
+	REPEATED, /* Optional, and may be a list: each item is read in turn. */
+};
+
 /* A table of fields ends with a zeroed one. They are read in the table's order. */
 struct field {
 	const char *name;
 	field_reader *read;
 	size_t offset;
-	bool required;
+	enum occurrence occurs;
 };
 
 /* Some of a map's fields, and the structure that they fill in. */
@@ -73,17 +118,21 @@ int read_parts(struct pack *pack, const struct node *node, const char *what,
 
 /* Calls read for each item of a list, or once for anything else. */
 int read_each(struct pack *pack, const struct node *node, field_reader *read, void *member);
-/* Returns the place of node's text among names, which end with NULL. */
-int read_choice(struct pack *pack, const struct node *node, const char *const *names);
+/* Sets *place to that of node's text among names, which end with NULL. An enum will do. */
+int read_choice(struct pack *pack, const struct node *node, const char *const *names,
+		unsigned *place);
+/* Splits a JSON Pointer that node has given, into the pack's scratch arena. */
+int split_pointer(struct pack *pack, const struct node *node, const char *pointer,
+		  struct steps *out);
 
 field_reader read_bool, read_count;
 field_reader read_text, read_name, read_path, read_pointer; /* Into a const char *. */
 field_reader read_pattern;
+field_reader add_rule_id; /* Appends to a struct strings. */
 /* These replace a struct strings. */
 field_reader read_strings;
 field_reader read_globs;      /* Expands braces. */
 field_reader read_path_globs; /* Also wants clean relative paths. */
-field_reader read_rule_ids;
 
 /* Each reads one item of a pack's list into a zeroed structure. */
 int read_rule(struct pack *pack, const struct node *node, struct rule *rule);
@@ -91,5 +140,17 @@ int read_tool(struct pack *pack, const struct node *node, struct tool *tool);
 int read_runner(struct pack *pack, const struct node *node, struct runner *runner);
 /* Reads an item with "extends" into the rule that it names. */
 int read_extension(struct pack *pack, const struct node *node, struct rule *rule);
+
+struct policy_private {
+	struct dirs dirs;
+	const char *listing; /* The packs' files as they were, to see a change. */
+	struct map rules;    /* By id. */
+	struct patterns patterns;
+	struct glob_index *globs;
+};
+
+/* The index lives in the policy's arena, apart from what glob_index_free releases. */
+struct glob_index *glob_index_new(struct policy *policy);
+void glob_index_free(struct glob_index *index);
 
 #endif

@@ -3,7 +3,8 @@
  * group that does not capture, so the translation notes which groups are the pattern's own:
  * neither those parentheses, nor any inside a named pattern.
  */
-#include "policy/compile.h"
+#include "formats/bytes.h"
+#include "policy/pack.h"
 
 #include <pthread.h>
 #include <regex.h>
@@ -63,15 +64,12 @@ static int take_name(struct translation *t, const char *source, size_t len,
 
 static int take_escape(struct translation *t, const char *source)
 {
-	static const char letters[] = "nrt", meanings[] = "\n\r\t";
 	char c = source[1];
 
-	if (c && strchr(letters, c)) {
-		buf_addc(&t->out, meanings[strchr(letters, c) - letters]);
+	if (simple_escape(&t->out, c, "nrt", "\n\r\t"))
 		return 2;
-	}
 	/* The C library would take these for plain letters, without a word. */
-	if (c && strchr(t->in_bracket ? "dDsSwW" : "dD", c))
+	if (one_of(c, t->in_bracket ? "dDsSwW" : "dD"))
 		return error_say(t->err, EINVAL,
 				 "\\%c is not POSIX: use a class such as [[:digit:]]", c);
 	if (!t->in_bracket && c >= '1' && c <= '9')
@@ -114,8 +112,7 @@ static size_t name_length(const char *source)
 {
 	if (!skip_prefix(source, "<<"))
 		return 0;
-	size_t len = strspn(source + 2, "abcdefghijklmnopqrstuvwxyz"
-					"ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._-");
+	size_t len = strspn(source + 2, NAME_CHARACTERS);
 
 	return len && skip_prefix(source + 2 + len, ">>") ? len + 4 : 0;
 }
@@ -208,15 +205,6 @@ static struct compiled_pattern *take_compiled(struct pattern *pattern, enum patt
 	return NULL;
 }
 
-static void give_back(struct pattern *pattern, enum pattern_use use,
-		      struct compiled_pattern *compiled)
-{
-	pthread_mutex_lock(&idle_lock);
-	compiled->next = pattern->idle[use];
-	pattern->idle[use] = compiled;
-	pthread_mutex_unlock(&idle_lock);
-}
-
 /* Leaves the first count groups in found, whose first also gives the range to search. */
 static bool execute(const struct pattern *shared, enum pattern_use use, const char *data,
 		    regmatch_t *found, size_t count)
@@ -235,7 +223,10 @@ static bool execute(const struct pattern *shared, enum pattern_use use, const ch
 	/* glibc says "no match" when it runs out of memory. */
 	if (status != 0 && errno == ENOMEM && budget_current)
 		budget_fail();
-	give_back(pattern, use, compiled);
+	pthread_mutex_lock(&idle_lock);
+	compiled->next = pattern->idle[use];
+	pattern->idle[use] = compiled;
+	pthread_mutex_unlock(&idle_lock);
 	return status == 0;
 }
 

@@ -1,15 +1,22 @@
-/* policy.c: finding and parsing the packs' files, and looking things up in the result. */
+/*
+ * Finds and parses the packs' files, and puts them together: a later tier replaces or extends
+ * what an earlier one has, unless the administrator's has locked it.
+ */
 #include "base/clock.h"
 #include "base/io.h"
 #include "base/path.h"
-#include "policy/private.h"
+#include "policy/pack.h"
 
-#include <dirent.h>
 #include <inttypes.h>
 #include <sys/param.h>
 
 enum {
-	MAX_PACK_BYTES = 4 << 20
+	PACK_VERSION = 1,
+	MAX_PACK_BYTES = 4 << 20,
+};
+
+struct packs {
+	VEC(struct pack);
 };
 
 /* The packs' files as they are now. */
@@ -91,22 +98,23 @@ static int list_packs(struct listing *listing, const struct dirs *dirs, struct e
 static int parse_pack(struct pack *pack, struct arena *scratch, struct error *err)
 {
 	scoped(buf_free) struct buf text = { 0 };
-	int status = pack->root ? 0 : io_load(&text, pack->file, MAX_PACK_BYTES, err);
+	struct node *root = NULL;
+
+	if (pack->root)
+		return 0;
+	int status = io_load(&text, pack->file, MAX_PACK_BYTES, err);
 
 	if (status == -EFBIG)
 		return error_say(err, EFBIG, "%s is larger than the limit of %d MiB", pack->file,
 				 MAX_PACK_BYTES >> 20);
-	if (pack->root || status < 0)
-		return status;
-	struct node *root = NULL;
-
-	status = yaml_read_unique(&root, buf_str(&text), scratch, err);
-	if (status < 0 && skip_prefix(err->text, "line "))
-		error_say(err, -status, "%s:%s", pack->file, skip_prefix(err->text, "line "));
-	else if (status < 0)
-		error_wrap(err, status, "%s", pack->file);
 	if (status < 0)
 		return status;
+	status = yaml_read_unique(&root, buf_str(&text), scratch, err);
+	if (status < 0 && skip_prefix(err->text, "line "))
+		return error_say(err, -status, "%s:%s", pack->file,
+				 skip_prefix(err->text, "line "));
+	if (status < 0)
+		return error_wrap(err, status, "%s", pack->file);
 	const struct node *name = field_of(root, "pack");
 	const char *base = path_base(pack->file);
 
@@ -134,9 +142,12 @@ static struct pack *find_replaced(struct listing *listing, const struct pack *ex
 	vec_each (pack, &listing->packs) {
 		if (same_file(pack->file, extra->file))
 			return pack;
-		if (parse_pack(pack, &listing->arena, &ignored) == 0
-			    ? streq(pack->name, extra->name)
-			    : streq(path_base(pack->file), path_base(extra->file)))
+		/* One that does not parse goes by its file's name: extra may be its repair. */
+		bool parses = parse_pack(pack, &listing->arena, &ignored) == 0;
+
+		if (parses && streq(pack->name, extra->name))
+			named = pack;
+		if (!parses && streq(path_base(pack->file), path_base(extra->file)))
 			named = pack;
 	}
 	return named;
@@ -160,6 +171,295 @@ static int list_extra(struct listing *listing, const char *file, struct error *e
 	return 0;
 }
 
+struct merge {
+	struct policy *policy;
+	struct map locked_rules, locked_variables; /* To the administrator's pack. */
+};
+
+static int locked(const struct pack *pack, const struct node *node, const char *what,
+		  const char *name, const char *file)
+{
+	return pack_fail(pack, node, "%s \"%s\" is locked by the administrator's %s", what, name,
+			 file);
+}
+
+/* An administrator's pack locks the name, and the person's is refused a locked one. */
+static int claim(struct map *locks, struct pack *pack, const struct node *node, const char *what,
+		 const char *name)
+{
+	const struct pack *owner = map_get(locks, str_of(name));
+
+	if (pack->tier == TIER_ADMIN)
+		map_put(locks, str_of(name), pack);
+	if (pack->tier == TIER_PERSON && owner)
+		return locked(pack, node, what, name, owner->file);
+	return 0;
+}
+
+static int unknown_rule(const struct merge *merge, const struct pack *pack, const struct node *node)
+{
+	struct strings ids = { 0 };
+
+	vec_each (rule, &merge->policy->rules)
+		vec_push(pack->scratch, &ids, (*rule)->id);
+	return pack_fail(pack, node, "there is no rule \"%s\"%s", node->text.data,
+			 pack_suggest(pack, node->text.data, &ids));
+}
+
+static int add_rule(struct pack *pack, const struct node *node, void *context)
+{
+	struct merge *merge = context;
+	struct policy *policy = merge->policy;
+	struct rule rule;
+
+	if (field_of(node, "extends"))
+		return 0;
+	int status = read_rule(pack, node, &rule);
+
+	if (status < 0)
+		return status;
+	struct rule *place = map_get(&policy->private->rules, str_of(rule.id));
+
+	if (place && place->tier == pack->tier)
+		return pack_fail(pack, node, "the id \"%s\" is taken by %s:%u", rule.id,
+				 place->file, place->line);
+	if (!place) {
+		place = arena_new(pack->arena, struct rule);
+		map_put(&policy->private->rules, str_of(rule.id), place);
+		vec_push(pack->arena, &policy->rules, place);
+	}
+	*place = rule;
+	return claim(&merge->locked_rules, pack, node, "the rule", rule.id);
+}
+
+static int add_extension(struct pack *pack, const struct node *node, void *context)
+{
+	struct merge *merge = context;
+	const struct node *extends = field_of(node, "extends");
+	const char *id = NULL;
+	int status = extends ? read_name(pack, extends, &id) : 0;
+
+	if (!extends || status < 0)
+		return status;
+	struct rule *rule = map_get(&merge->policy->private->rules, str_of(id));
+
+	if (!rule)
+		return unknown_rule(merge, pack, extends);
+	status = claim(&merge->locked_rules, pack, extends, "the rule", id);
+	return status < 0 ? status : read_extension(pack, node, rule);
+}
+
+/* Returns 1 if a tool or runner with these names replaces an older one, and 0 if not. */
+static int replaces(struct merge *merge, struct pack *pack, const struct node *node,
+		    const struct strings *names, const struct strings *older,
+		    const struct origin *origin)
+{
+	if (pack->tier == TIER_PERSON && origin->tier == TIER_ADMIN)
+		vec_each (name, names)
+			vec_each (taken, older)
+				if (glob_name(*taken, *name) || glob_name(*name, *taken))
+					return locked(pack, node, "the program", *taken,
+						      origin->file);
+	if (!streq(names->at[0], older->at[0]))
+		return 0;
+	if (origin->file == pack->file)
+		return pack_fail(pack, node, "\"%s\" is described on line %u already", names->at[0],
+				 origin->line);
+	if (origin->tier == pack->tier)
+		vec_push(pack->arena, &merge->policy->warnings,
+			 arena_printf(pack->arena, "%s:%u: \"%s\" replaces the one at %s:%u",
+				      pack->file, node->line, names->at[0], origin->file,
+				      origin->line));
+	return 1;
+}
+
+static int add_tool(struct pack *pack, const struct node *node, void *context)
+{
+	struct merge *merge = context;
+	struct tool *tool = arena_new(pack->arena, struct tool);
+	const struct tool **place = NULL;
+	int status = read_tool(pack, node, tool);
+
+	for (size_t i = 0; status >= 0 && i < merge->policy->tools.len; i++) {
+		const struct tool **older = &merge->policy->tools.at[i];
+
+		status = replaces(merge, pack, node, &tool->names, &(*older)->names,
+				  &(*older)->origin);
+		if (status > 0)
+			place = older;
+	}
+	if (place)
+		*place = tool;
+	else
+		vec_push(pack->arena, &merge->policy->tools, tool);
+	return status;
+}
+
+static int add_runner(struct pack *pack, const struct node *node, void *context)
+{
+	struct merge *merge = context;
+	struct runner *runner = arena_new(pack->arena, struct runner);
+	const struct runner **place = NULL;
+	int status = read_runner(pack, node, runner);
+
+	for (size_t i = 0; status >= 0 && i < merge->policy->runners.len; i++) {
+		const struct runner **older = &merge->policy->runners.at[i];
+
+		status = replaces(merge, pack, node, &runner->names, &(*older)->names,
+				  &(*older)->origin);
+		if (status > 0)
+			place = older;
+	}
+	if (place)
+		*place = runner;
+	else
+		vec_push(pack->arena, &merge->policy->runners, runner);
+	return status;
+}
+
+static int set_variable(struct merge *merge, struct pack *pack, const struct node *node)
+{
+	static const char *const meanings[] = { "home", "top", NULL };
+	unsigned choice = 0;
+	int status = read_choice(pack, node, meanings, &choice);
+
+	if (status < 0)
+		return status;
+	struct variable variable = { str_copy(pack->arena, node->key).data, meanings[choice] };
+	struct variable *place = NULL;
+
+	vec_each (older, &merge->policy->variables)
+		if (streq(older->name, variable.name))
+			place = older;
+	if (place)
+		*place = variable;
+	else
+		vec_push(pack->arena, &merge->policy->variables, variable);
+	return claim(&merge->locked_variables, pack, node, "the variable", variable.name);
+}
+
+static int read_variables(struct pack *pack, const struct node *node, void *context)
+{
+	if (node->type != NODE_MAP)
+		return pack_fail(pack, node, "\"variables\" needs a map from names to home or top");
+	node_each (child, node) {
+		int status = set_variable(context, pack, child);
+
+		if (status < 0)
+			return status;
+	}
+	return 0;
+}
+
+static int read_pattern_names(struct pack *pack, const struct node *node, void *context)
+{
+	(void)context;
+	if (node->type != NODE_MAP)
+		return pack_fail(pack, node, "\"patterns\" needs a map from names to patterns");
+	node_each (child, node) {
+		const struct pattern *checked = NULL;
+		int status = read_pattern(pack, child, &checked);
+
+		if (status < 0)
+			return status;
+		vec_push(pack->scratch, &pack->names,
+			 (struct pattern_name){ child->key.data, child->text.data });
+	}
+	return 0;
+}
+
+static int add_mark(struct pack *pack, const struct node *node, void *member)
+{
+	const char *mark = NULL;
+	int status = read_text(pack, node, &mark);
+
+	if (status == 0)
+		strings_add(pack->arena, member, mark);
+	return status;
+}
+
+static const struct field header_fields[] = {
+	{ "version", NULL, 0, REQUIRED },
+	{ "pack", read_name, offsetof(struct pack, name), OPTIONAL },
+	{ "patterns", read_pattern_names, 0, OPTIONAL },
+	{ 0 },
+};
+
+static const struct field mark_fields[] = {
+	{ "agent-marks", add_mark, offsetof(struct policy, agent_marks), REPEATED },
+	{ "busy-marks", add_mark, offsetof(struct policy, busy_marks), REPEATED },
+	{ 0 },
+};
+
+static const struct field body_fields[] = {
+	{ "variables", read_variables, 0, OPTIONAL },
+	{ "rules", add_rule, 0, REPEATED },
+	{ "tools", add_tool, 0, REPEATED },
+	{ "runners", add_runner, 0, REPEATED },
+	{ 0 },
+};
+
+static int read_pack(struct merge *merge, struct pack *pack)
+{
+	const struct node *node = field_of(pack->root, "version");
+	unsigned version = PACK_VERSION;
+	/* This comes first, since a newer pack's fields would be reported as mistakes. */
+	int status = node ? read_count(pack, node, &version) : 0;
+
+	if (status < 0)
+		return status;
+	if (version != PACK_VERSION)
+		return pack_fail(pack, node,
+				 "the pack has version %u, and this hostgate reads %d%s", version,
+				 PACK_VERSION, version ? ": upgrade hostgate" : "");
+	return read_map(pack, pack->root, "a pack", { header_fields, pack },
+			{ mark_fields, merge->policy }, { body_fields, merge });
+}
+
+/* Extensions wait for the rest of their tier, so that file names need no order. */
+static int read_tier(struct merge *merge, const struct packs *packs, enum tier tier)
+{
+	int status = 0;
+
+	vec_each (pack, packs)
+		if (status == 0 && pack->tier == tier)
+			status = read_pack(merge, pack);
+	vec_each (pack, packs)
+		if (status == 0 && pack->tier == tier && field_of(pack->root, "rules"))
+			status = read_each(pack, field_of(pack->root, "rules"), add_extension,
+					   merge);
+	return status;
+}
+
+static int check_references(struct merge *merge, struct pack *pack)
+{
+	vec_each (use, &pack->references) {
+		const struct pack *owner = map_get(&merge->locked_rules, str_of(use->id));
+
+		if (!policy_rule(merge->policy, use->id))
+			return unknown_rule(merge, pack, use->node);
+		if (use->hides && owner && pack->tier == TIER_PERSON)
+			return locked(pack, use->node, "the rule", use->id, owner->file);
+	}
+	return 0;
+}
+
+/* Reads parsed packs, which are in the order of their tiers, into the policy. */
+static int merge_packs(struct policy *policy, const struct packs *packs)
+{
+	struct merge merge = { .policy = policy };
+	int status = 0;
+
+	for (enum tier tier = TIER_SHIPPED; status == 0 && tier <= TIER_PERSON; tier++)
+		status = read_tier(&merge, packs, tier);
+	vec_each (pack, packs)
+		if (status == 0)
+			status = check_references(&merge, pack);
+	map_free(&merge.locked_rules);
+	map_free(&merge.locked_variables);
+	return status;
+}
+
 static int read_packs(struct policy *policy, struct listing *listing, struct error *err)
 {
 	vec_each (pack, &listing->packs) {
@@ -176,22 +476,7 @@ static int read_packs(struct policy *policy, struct listing *listing, struct err
 		vec_push(&policy->arena, &policy->files, pack->file);
 	}
 	policy->since = listing->since;
-	return policy_merge(policy, &listing->packs);
-}
-
-static struct policy *policy_new(const struct dirs *dirs, const struct listing *listing)
-{
-	struct policy *policy = xcalloc(1, sizeof(*policy));
-	struct arena *arena = &policy->arena;
-
-	policy->private = arena_new(arena, struct policy_private);
-	policy->private->listing = str_copy(arena, buf_str(&listing->state)).data;
-	policy->private->dirs = (struct dirs){
-		.data = arena_strdup(arena, dirs->data),
-		.admin = dirs->admin ? arena_strdup(arena, dirs->admin) : NULL,
-		.config = dirs->config ? arena_strdup(arena, dirs->config) : NULL,
-	};
-	return policy;
+	return merge_packs(policy, &listing->packs);
 }
 
 int policy_load(struct policy **out, const struct dirs *dirs, const char *extra, struct error *err)
@@ -201,8 +486,16 @@ int policy_load(struct policy **out, const struct dirs *dirs, const char *extra,
 
 	if (status < 0)
 		return status;
-	struct policy *policy = policy_new(dirs, &listing);
+	struct policy *policy = xcalloc(1, sizeof(*policy));
+	struct arena *arena = &policy->arena;
 
+	policy->private = arena_new(arena, struct policy_private);
+	policy->private->listing = str_copy(arena, buf_str(&listing.state)).data;
+	policy->private->dirs = (struct dirs){
+		.data = arena_strdup(arena, dirs->data),
+		.admin = arena_strdup(arena, dirs->admin),
+		.config = arena_strdup(arena, dirs->config),
+	};
 	if (extra)
 		status = list_extra(&listing, extra, err);
 	if (status == 0)

@@ -3,7 +3,6 @@
 #define POLICY_POLICY_H
 
 #include "base/dirs.h"
-#include "policy/rule.h"
 #include "policy/tool.h"
 
 /* What a variable such as ${workspaceFolder} stands for. */

@@ -1,3 +1,4 @@
+/* The names of triggers and actions, and matching keys and caches against their globs. */
 #include "base/path.h"
 #include "policy/policy.h"
 

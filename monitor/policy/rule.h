@@ -3,10 +3,23 @@
 #define POLICY_RULE_H
 
 #include "formats/format.h"
-#include "policy/origin.h"
 #include "policy/pattern.h"
 
 #include <stdint.h>
+
+/* Whose pack it is, in the order of loading. */
+enum tier {
+	TIER_SHIPPED,
+	TIER_ADMIN,
+	TIER_PERSON,
+};
+
+/* Where a part of the policy was written. */
+struct origin {
+	enum tier tier;
+	const char *file;
+	unsigned line;
+};
 
 /* Both of these run from the mildest to the most dangerous. */
 enum trigger {

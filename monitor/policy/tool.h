@@ -2,8 +2,7 @@
 #ifndef POLICY_TOOL_H
 #define POLICY_TOOL_H
 
-#include "policy/origin.h"
-#include "policy/pattern.h"
+#include "policy/rule.h"
 
 struct policy;
 
@@ -68,13 +67,11 @@ struct runner {
 	enum runner_kind kind;
 	struct strings inline_code; /* Options whose value is code, in place of an operand. */
 	struct strings loads;	    /* Options whose value is a file that it also runs. */
-	struct strings
-		modules; /* Options whose value is a dotted module, in place of an operand. */
+	struct strings modules;	    /* As inline_code, but the value is a dotted module. */
 	struct strings takes_value;
-	struct strings chdir; /* Options whose value is the folder to work in. */
-	struct strings after; /* If set, the command starts after one of these words. */
-	struct strings
-		files; /* If set, only an operand that matches one of these globs is a file. */
+	struct strings chdir;	 /* Options whose value is the folder to work in. */
+	struct strings after;	 /* If set, the command starts after one of these words. */
+	struct strings files;	 /* If set, only an operand that matches one is a file. */
 	struct strings suffixes; /* Also tried on a file's name that has no extension. */
 	bool enters;		 /* Runs the script in the script's own folder. */
 	unsigned skip;		 /* Operands that come before the script or command. */

@@ -9,14 +9,14 @@
 #include "formats/bytes.h"
 
 /* A key glob, of which this many steps have matched. */
-struct thread {
+struct position {
 	const struct clause *clause;
 	const struct strings *glob;
 	size_t step;
 };
 
-struct threads {
-	VEC(struct thread);
+struct positions {
+	VEC(struct position);
 };
 
 struct extraction {
@@ -33,20 +33,21 @@ static bool is_within_limits(const struct extraction *ex)
 	return ex->items <= EXTRACT_MAX_ITEMS && ex->work <= EXTRACT_MAX_WORK && !budget_exceeded();
 }
 
-static bool is_any(const struct thread *thread)
+static bool is_any(const struct position *position)
 {
-	return thread->step < thread->glob->len && streq(thread->glob->at[thread->step], "**");
+	return position->step < position->glob->len &&
+	       streq(position->glob->at[position->step], "**");
 }
 
-static void add_thread(struct threads *threads, struct thread thread, struct arena *arena)
+static void add_position(struct positions *positions, struct position position, struct arena *arena)
 {
-	vec_each (other, threads)
-		if (other->glob == thread.glob && other->step == thread.step)
+	vec_each (other, positions)
+		if (other->glob == position.glob && other->step == position.step)
 			return;
-	vec_push(arena, threads, thread);
-	if (is_any(&thread)) {
-		thread.step++;
-		add_thread(threads, thread, arena);
+	vec_push(arena, positions, position);
+	if (is_any(&position)) {
+		position.step++;
+		add_position(positions, position, arena);
 	}
 }
 
@@ -56,19 +57,20 @@ static bool step_matches(const char *glob, struct str step)
 	return strlen(step.data) == step.len ? glob_name(glob, step.data) : streq(glob, "*");
 }
 
-static struct threads advance(const struct threads *threads, struct str step, struct arena *arena)
+static struct positions advance(const struct positions *positions, struct str step,
+				struct arena *arena)
 {
-	struct threads next = { 0 };
+	struct positions next = { 0 };
 
-	vec_each (it, threads) {
-		struct thread thread = *it;
+	vec_each (it, positions) {
+		struct position position = *it;
 
-		if (is_any(&thread)) {
-			add_thread(&next, thread, arena);
-		} else if (thread.step < thread.glob->len &&
-			   step_matches(thread.glob->at[thread.step], step)) {
-			thread.step++;
-			add_thread(&next, thread, arena);
+		if (is_any(&position)) {
+			add_position(&next, position, arena);
+		} else if (position.step < position.glob->len &&
+			   step_matches(position.glob->at[position.step], step)) {
+			position.step++;
+			add_position(&next, position, arena);
 		}
 	}
 	return next;
@@ -121,8 +123,7 @@ static bool stays_inside(struct extraction *ex, const struct clause *clause, str
 			break;
 		}
 	}
-	while (text.len && (text.data[text.len - 1] == '\n' || text.data[text.len - 1] == '\r'))
-		text.len--;
+	text.len = str_skip_back(text, text.len, "\r\n");
 	if (clause->from_file)
 		from = path_dir(scratch, reading->unit->role.path);
 	const char *path = path_join(scratch, from, str_copy(scratch, text).data);
@@ -130,14 +131,16 @@ static bool stays_inside(struct extraction *ex, const struct clause *clause, str
 	ex->work += leads_path_work(path);
 	if (!is_within_limits(ex))
 		return false;
-	if (clause->suffix &&
-	    probe_resolve(&reading->unit->probes,
-			  arena_printf(scratch, "%s%s", path_clean(scratch, path), clause->suffix),
-			  true, scratch)
-		    .link)
+	if (clause->suffix) {
+		const char *other =
+			arena_printf(scratch, "%s%s", path_clean(scratch, path), clause->suffix);
+
+		if (probe_resolve(&reading->unit->probes, other, true, scratch).link)
+			return false;
+	}
+	if (!text.len || *text.data == '~' || memchr(text.data, '\0', text.len))
 		return false;
-	return text.len && *text.data != '~' && !memchr(text.data, '\0', text.len) &&
-	       probe_resolve(&reading->unit->probes, path, true, scratch).where == PLACE_INSIDE;
+	return probe_resolve(&reading->unit->probes, path, true, scratch).where == PLACE_INSIDE;
 }
 
 static bool scalars_pass(struct extraction *ex, const struct clause *clause,
@@ -154,8 +157,8 @@ static bool scalars_pass(struct extraction *ex, const struct clause *clause,
 	if (clause->value && !pattern_matches(clause->value, node->text, NULL))
 		return false;
 	if (clause->sibling &&
-	    !has_sibling(ex, template_fill(clause->sibling, "{value}", node->text.data,
-					   ex->reading->scratch)))
+	    !has_sibling(ex, text_replace(clause->sibling, "{value}", node->text.data,
+					  ex->reading->scratch)))
 		return false;
 	return !clause->inside || stays_inside(ex, clause, node->text);
 }
@@ -173,13 +176,15 @@ static bool step_names(struct str step, struct str name)
 /* A Python package's files spell its name with "_" or "." for "-", and in either case. */
 static bool spells(struct str spelling, struct str name)
 {
-	for (size_t i = 0; spelling.len == name.len && i < name.len; i++) {
-		char c = spelling.data[i];
+	if (spelling.len != name.len)
+		return false;
+	for (size_t i = 0; i < name.len; i++) {
+		char c = spelling.data[i], usual = one_of(c, "_.") ? '-' : lower(c);
 
-		if (c != name.data[i] && (c == '_' || c == '.' ? '-' : lower(c)) != name.data[i])
+		if (name.data[i] != c && name.data[i] != usual)
 			return false;
 	}
-	return spelling.len == name.len;
+	return true;
 }
 
 /* Only the package that the value belongs to counts, not those that it is nested in. */
@@ -188,11 +193,10 @@ static bool is_own_name(const struct node *node, struct str name, size_t *work)
 	for (int up = 0; node && up < 3; up += node->type != NODE_LIST, node = node->parent) {
 		const struct node *field =
 			node->type == NODE_MAP ? child_at(node, str_of("name"), work) : NULL;
+		bool listed = node->parent && node->parent->type == NODE_LIST;
 
 		if (field && node_is_scalar(field))
-			return node->parent && node->parent->type == NODE_LIST
-				       ? spells(name, field->text)
-				       : str_eq(field->text, name);
+			return listed ? spells(name, field->text) : str_eq(field->text, name);
 		if (step_names(node->key, name))
 			return true;
 	}
@@ -249,13 +253,8 @@ static struct node *shaped(const struct clause *clause, const struct node *node,
 		copy->text = masked(clause->mask, node->text, arena);
 	node_each (child, node) {
 		vec_push(arena, steps, child->key);
-		if (!key_globs_match(&clause->without, steps)) {
-			struct node *part = shaped(clause, child, steps, arena);
-
-			part->parent = copy;
-			*(copy->last ? &copy->last->next : &copy->first) = part;
-			copy->last = part;
-		}
+		if (!key_globs_match(&clause->without, steps))
+			node_attach(copy, shaped(clause, child, steps, arena));
 		steps->len--;
 	}
 	return copy;
@@ -353,19 +352,19 @@ static void add_value(struct extraction *ex, const struct clause *clause, const 
 	ex->work += ex->key.len;
 }
 
-static void descend(struct extraction *ex, const struct node *node, const struct threads *threads,
-		    const struct clause *clause)
+static void descend(struct extraction *ex, const struct node *node,
+		    const struct positions *positions, const struct clause *clause)
 {
 	const struct format *format = ex->reading->rule->format;
 	const struct clause *decided = NULL;
 	bool deeper = node == ex->root;
 
-	/* Threads stay in the order of their clauses. */
-	vec_each (thread, threads) {
-		if (thread->step < thread->glob->len)
+	/* Positions stay in the order of their clauses. */
+	vec_each (position, positions) {
+		if (position->step < position->glob->len)
 			deeper = true;
-		else if (!decided && applies(ex, thread->clause, node))
-			decided = clause = thread->clause;
+		else if (!decided && applies(ex, position->clause, node))
+			decided = clause = position->clause;
 	}
 	if (!deeper || node_is_scalar(node) || (format->flat && node != ex->root)) {
 		add_value(ex, clause, node);
@@ -375,7 +374,7 @@ static void descend(struct extraction *ex, const struct node *node, const struct
 
 	node_each (child, node) {
 		scoped(arena_free) struct arena arena = { 0 };
-		struct threads next = advance(threads, child->key, &arena);
+		struct positions next = advance(positions, child->key, &arena);
 
 		if (!is_within_limits(ex) ||
 		    !budget_allows(2 * TEXT_COPIES * (len + child->key.len)))
@@ -394,22 +393,23 @@ bool extract_items(const struct reading *reading, struct node *root)
 	static const struct strings whole;
 	const struct rule *rule = reading->rule;
 	struct extraction ex = { .reading = reading, .root = root };
-	struct threads threads = { 0 };
+	struct positions positions = { 0 };
 
 	node_label(root, &rule->labels, reading->scratch);
 	vec_each (clause, &rule->clauses) {
 		if (!clause->match.len)
-			vec_push(reading->scratch, &threads, (struct thread){ clause, &whole, 0 });
+			vec_push(reading->scratch, &positions,
+				 (struct position){ clause, &whole, 0 });
 		vec_each (glob, &clause->match) {
-			struct thread thread = { clause, glob, 0 };
+			struct position position = { clause, glob, 0 };
 
-			vec_push(reading->scratch, &threads, thread);
-			if (is_any(&thread))
-				add_thread(&threads, (struct thread){ clause, glob, 1 },
-					   reading->scratch);
+			vec_push(reading->scratch, &positions, position);
+			if (is_any(&position))
+				add_position(&positions, (struct position){ clause, glob, 1 },
+					     reading->scratch);
 		}
 	}
-	descend(&ex, root, &threads, &rule->base);
+	descend(&ex, root, &positions, &rule->base);
 	buf_free(&ex.key);
 	map_free(&ex.origins);
 	map_free(&ex.siblings);

@@ -3,12 +3,22 @@
 #include "base/path.h"
 
 #include <assert.h>
+#include <endian.h>
 #include <limits.h>
 
 /* As in Linux. */
 enum {
 	MAX_LINKS = 40
 };
+
+struct digest image_digest(const struct image *image)
+{
+	uint32_t head[] = { htole32(image->kind), htole32(image->mode) };
+
+	if (image->kind == FILE_ABSENT)
+		return (struct digest){ { 0 } };
+	return digest_of({ (const char *)head, sizeof(head) }, image->bytes);
+}
 
 static void drop_bytes(struct files *files, struct file *file)
 {
@@ -90,11 +100,12 @@ static bool look(struct files *files, struct file *file, bool read)
 	file->read = read;
 	files->loaded += file->bytes.cap;
 
-	bool changed = old.seen && (!same_info(file, &old.info) ||
-				    (old.read && !digest_eq(&file->content, &old.content)));
+	bool same_content = !old.read || digest_eq(&file->content, &old.content);
 
-	file->version += changed;
-	return changed;
+	if (!old.seen || (same_content && same_info(file, &old.info)))
+		return false;
+	file->version++;
+	return true;
 }
 
 static bool is_trimmed(const struct file *file)
@@ -236,7 +247,8 @@ struct destination probe_resolve(struct probes *probes, const char *path, bool f
 			break;
 		}
 		if (*path == '/') {
-			if (!(path = reenter(&to, source, path, arena)))
+			path = reenter(&to, source, path, arena);
+			if (!path)
 				break;
 			to.path = "";
 			detours++;

@@ -1,7 +1,7 @@
 /*
- * files.h: what a scan has seen of its source. Private to the engine.
+ * files.h: what a scan has seen of its source. Private to scan/.
  *
- * Every look at a file goes through a probe list, which pins the file and remembers its
+ * A probe is one look at a file. A list of them keeps each file known and remembers its
  * version. Whatever was worked out from those looks holds while the probes do.
  */
 #ifndef SCAN_FILES_H

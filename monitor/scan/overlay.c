@@ -2,8 +2,6 @@
 
 #include "base/path.h"
 
-#include <errno.h>
-
 struct layer {
 	const char *path;
 	bool given;	     /* If not, it only lists the given files below it. */
@@ -142,9 +140,7 @@ static int overlay_list(struct source *source, const char *path, source_visit *v
 	vec_each (child, &layer->children)
 		if ((*child)->given && (*child)->image.kind != FILE_ABSENT)
 			visit(context, path_base((*child)->path), (*child)->image.kind);
-	return layer->given && (status == -ENOENT || status == -ENOTDIR || status == -ELOOP)
-		       ? 0
-		       : status;
+	return layer->given && source_says_absent(status) ? 0 : status;
 }
 
 static enum whereabouts overlay_locate(struct source *source, const char *absolute,

@@ -47,9 +47,9 @@ static bool is_run(const struct item *item, const struct command_reads *reads)
 static void add(struct search *search, struct item *item)
 {
 	/* A tree's item may be linked to without having been met. */
-	if (item->visited == search->scan->visit || item->met != search->scan->pass)
+	if (item->visit == search->scan->visit || item->pass != search->scan->pass)
 		return;
-	item->visited = search->scan->visit;
+	item->visit = search->scan->visit;
 	vec_push(&search->arena, &search->found, item);
 }
 
@@ -73,15 +73,11 @@ static void index_tags(struct scan *scan)
 	if (scan->by_tag.len || scan->wild.len)
 		return;
 	vec_each (item, &scan->items) {
-		if ((*item)->wild) {
+		if ((*item)->wild)
 			vec_push(&scan->arena, &scan->wild, *item);
-			continue;
-		}
-		vec_each (tag, &(*item)->tags) {
-			struct items *items = items_under(&scan->by_tag, *tag, &scan->arena);
-
-			vec_push(&scan->arena, items, *item);
-		}
+		else
+			vec_each (tag, &(*item)->tags)
+				items_add(&scan->by_tag, *tag, *item, &scan->arena);
 	}
 }
 
@@ -174,6 +170,6 @@ void scan_callees(struct entries *out, struct scan *scan, const char *path, cons
 
 	spread(&search, false);
 	for (size_t i = callers; i < search.found.len; i++)
-		if (search.found.at[i]->shadowed && !search.found.at[i]->silent)
+		if (search.found.at[i]->dependent && !search.found.at[i]->silent)
 			vec_push(arena, out, &search.found.at[i]->entry);
 }

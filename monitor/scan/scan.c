@@ -1,8 +1,23 @@
+/*
+ * The life of a scan: updates within the memory budget, and their results by file.
+ *
+ * A walk or a touch finds the roots (roots.c). An update follows them through units to items
+ * (trace.c), and reads only the units whose files have been touched (unit.c). The items that
+ * are entries are then gathered here. state.h and unit.h define these words.
+ */
 #include "scan/state.h"
 
 #include "base/path.h"
 
 #include <assert.h>
+
+/* A scanned file, and the units that it was read as. */
+struct file_units {
+	struct scanned_file file;
+	struct {
+		VEC(struct unit *);
+	} units;
+};
 
 struct scan *scan_new(struct source *source, const struct policy *policy,
 		      struct approvals *approvals)
@@ -25,7 +40,7 @@ static void clear_results(struct scan *scan)
 	arena_free(&scan->arena);
 	scan->items = scan->wild = (struct items){ 0 };
 	scan->entries = (struct entries){ 0 };
-	scan->subjects = (struct scanned_files){ 0 };
+	scan->scanned_files = (struct scanned_files){ 0 };
 	scan->departed = (struct strings){ 0 };
 }
 
@@ -59,15 +74,15 @@ void scan_free(struct scan *scan)
 	overrun_free(&scan->overrun);
 	map_free(&scan->held_keys);
 	map_free(&scan->held_files);
-	free(scan->lone);
+	free(scan->only_touched);
 	free(scan);
 }
 
 void scan_outdate(struct scan *scan, const char *path)
 {
-	if (!path || !scan->lone || !streq(path, scan->lone)) {
-		free(scan->lone);
-		scan->lone = scan->current && path ? xstrdup(path) : NULL;
+	if (!path || !scan->only_touched || !streq(path, scan->only_touched)) {
+		free(scan->only_touched);
+		scan->only_touched = scan->current && path ? xstrdup(path) : NULL;
 	}
 	scan->current = false;
 }
@@ -103,9 +118,9 @@ static struct file_units *scanned_for(struct scan *scan, const char *path)
 
 	if (!scanned) {
 		scanned = arena_new(&scan->arena, struct file_units);
-		scanned->subject = (struct scanned_file){ .path = path, .absent = true };
+		scanned->file = (struct scanned_file){ .path = path, .absent = true };
 		map_put(&scan->by_path, str_of(path), scanned);
-		vec_push(&scan->arena, &scan->subjects, &scanned->subject);
+		vec_push(&scan->arena, &scan->scanned_files, &scanned->file);
 	}
 	return scanned;
 }
@@ -121,13 +136,15 @@ static bool outweighs(const struct entry *a, const struct entry *b)
 		return !a->needs;
 	if (a->action != b->action)
 		return a->action > b->action;
-	return a->trigger != b->trigger ? a->trigger > b->trigger : *a->seen_as && !*b->seen_as;
+	if (a->trigger != b->trigger)
+		return a->trigger > b->trigger;
+	return *a->seen_as && !*b->seen_as;
 }
 
-static void file_entry(struct scan *scan, struct file_units *scanned, const struct entry *entry,
-		       bool alone)
+static void add_entry(struct scan *scan, struct file_units *scanned, const struct entry *entry,
+		      bool alone)
 {
-	struct entries *entries = &scanned->subject.entries;
+	struct entries *entries = &scanned->file.entries;
 
 	for (size_t i = 0; !alone && i < entries->len; i++) {
 		if (streq(entries->at[i]->key, entry->key)) {
@@ -139,57 +156,57 @@ static void file_entry(struct scan *scan, struct file_units *scanned, const stru
 	vec_push(&scan->arena, entries, entry);
 }
 
-static void file_unit(struct scan *scan, struct file_units *scanned, struct unit *unit)
+static void add_unit(struct scan *scan, struct file_units *scanned, struct unit *unit)
 {
-	struct scanned_file *subject = &scanned->subject;
+	struct scanned_file *file = &scanned->file;
 
 	vec_each (other, &scanned->units)
 		if (*other == unit)
 			return;
 	vec_push(&scan->arena, &scanned->units, unit);
-	subject->content = unit->file->content;
-	subject->absent &= unit->absent;
-	subject->broken |= unit->broken;
-	subject->fresh |= unit->fresh;
-	if (unit->rule && (!subject->rule || unit->rule->format))
-		subject->rule = unit->rule;
+	file->content = unit->file->content;
+	file->absent &= unit->absent;
+	file->broken |= unit->broken;
+	file->fresh |= unit->fresh;
+	if (unit->rule && (!file->rule || unit->rule->format))
+		file->rule = unit->rule;
 }
 
-static void file_item(struct scan *scan, struct item *item)
+static void add_item(struct scan *scan, struct item *item)
 {
 	struct unit *unit = item->unit;
 	const struct entry *entry = &item->entry;
 	struct file_units *scanned = scanned_for(scan, entry->path);
-	unsigned outcome = (unsigned)item->rank * 2 + item->shadowed;
+	unsigned outcome = (unsigned)item->rank * 2 + item->dependent;
 
 	if (entry->tree) {
-		scanned->subject.absent = false;
-		scanned->subject.fresh |= unit->fresh;
-		scanned->subject.rule = entry->rule;
+		scanned->file.absent = false;
+		scanned->file.fresh |= unit->fresh;
+		scanned->file.rule = entry->rule;
 	} else {
-		file_unit(scan, scanned, unit);
+		add_unit(scan, scanned, unit);
 	}
-	scanned->subject.fresh |= outcome != item->outcome;
+	scanned->file.fresh |= outcome != item->outcome;
 	item->outcome = outcome;
 	if (!item->silent)
-		file_entry(scan, scanned, entry,
-			   !entry->tree && scanned->units.len == 1 && !unit->twins);
+		add_entry(scan, scanned, entry,
+			  !entry->tree && scanned->units.len == 1 && !unit->repeats_key);
 }
 
 static void collect(struct scan *scan)
 {
 	vec_each (item, &scan->items)
 		if (!(*item)->unit->held_file)
-			file_item(scan, *item);
-	vec_each (subject, &scan->subjects)
-		vec_each (entry, &(*subject)->entries)
+			add_item(scan, *item);
+	vec_each (file, &scan->scanned_files)
+		vec_each (entry, &(*file)->entries)
 			vec_push(&scan->arena, &scan->entries, *entry);
 	/* A file that has lost one of its roles may have lost entries with it. */
 	vec_each (path, &scan->departed) {
 		struct file_units *scanned = map_get(&scan->by_path, str_of(*path));
 
 		if (scanned)
-			scanned->subject.fresh = true;
+			scanned->file.fresh = true;
 	}
 }
 
@@ -283,7 +300,7 @@ const struct entries *scan_update(struct scan *scan)
 {
 	if (scan->current) {
 		map_each (slot, &scan->by_path)
-			((struct file_units *)slot->value)->subject.fresh = false;
+			((struct file_units *)slot->value)->file.fresh = false;
 		scan->departed.len = 0;
 		return &scan->entries;
 	}
@@ -330,7 +347,7 @@ static bool stands_alone(const struct scan *scan, const char *path)
 	vec_each (unit, &scanned->units)
 		if ((*unit)->role.kind != ROLE_RULES || !streq((*unit)->role.seen_as, path))
 			return false;
-	vec_each (entry, &scanned->subject.entries)
+	vec_each (entry, &scanned->file.entries)
 		if ((*entry)->caller)
 			return false;
 	return true;
@@ -338,11 +355,11 @@ static bool stands_alone(const struct scan *scan, const char *path)
 
 struct scan *scan_preview(const struct scan *scan, const char **path)
 {
-	if (!scan->lone || scan->overrun.message || !stands_alone(scan, scan->lone))
+	if (!scan->only_touched || scan->overrun.message || !stands_alone(scan, scan->only_touched))
 		return NULL;
 	struct scan *preview = scan_new(scan->files.source, scan->policy, scan->approvals);
 
-	*path = scan->lone;
+	*path = scan->only_touched;
 	scan_visit(preview, *path);
 	scan_update(preview);
 	if (!preview->overrun.message)
@@ -363,7 +380,7 @@ const struct scanned_file *scan_file(const struct scan *scan, const char *path)
 
 const struct scanned_files *scan_files(const struct scan *scan)
 {
-	return &scan->subjects;
+	return &scan->scanned_files;
 }
 
 const struct strings *scan_departed(const struct scan *scan)
@@ -373,21 +390,21 @@ const struct strings *scan_departed(const struct scan *scan)
 
 const struct entry *scan_find(const struct scan *scan, const char *path, const char *key)
 {
-	const struct scanned_file *subject = scan_file(scan, path);
+	const struct scanned_file *file = scan_file(scan, path);
 
-	for (size_t i = 0; subject && i < subject->entries.len; i++)
-		if (streq(subject->entries.at[i]->key, key))
-			return subject->entries.at[i];
+	for (size_t i = 0; file && i < file->entries.len; i++)
+		if (streq(file->entries.at[i]->key, key))
+			return file->entries.at[i];
 	return NULL;
 }
 
 int scan_image(struct scan *scan, const char *path, struct image *out)
 {
-	const struct scanned_file *subject = scan_file(scan, path);
+	const struct scanned_file *scanned = scan_file(scan, path);
 	struct file *file = map_get(&scan->files.by_path, str_of(path));
 
-	if (subject && file && file_image(out, &scan->files, file) &&
-	    digest_eq(&file->content, &subject->content))
+	if (scanned && file && file_image(out, &scan->files, file) &&
+	    digest_eq(&file->content, &scanned->content))
 		return 0;
 	scan_touch(scan, path);
 	return -ESTALE;
@@ -396,11 +413,6 @@ int scan_image(struct scan *scan, const char *path, struct image *out)
 void scan_trim(struct scan *scan)
 {
 	files_trim(&scan->files);
-}
-
-static const char *copy_or_null(struct arena *arena, const char *text)
-{
-	return text ? arena_strdup(arena, text) : NULL;
 }
 
 static void suppose(struct entries *out, struct scan *scan, const struct role *role,
@@ -424,7 +436,7 @@ static void suppose(struct entries *out, struct scan *scan, const struct role *r
 		entry->says = item->own_says;
 		entry->note = item->own_note;
 		for (size_t i = 0; i < countof(strings); i++)
-			*strings[i] = copy_or_null(arena, *strings[i]);
+			*strings[i] = arena_strdup(arena, *strings[i]);
 		vec_push(arena, out, entry);
 	}
 	unit_free(unit);
@@ -444,4 +456,22 @@ void scan_suppose(struct entries *out, struct scan *scan, const char *path, cons
 
 	role.kind = *role.seen_as ? ROLE_RULES : ROLE_INCLUDED;
 	suppose(out, scan, &role, image, arena);
+}
+
+const char *entry_chain(const struct entry *entry, struct arena *arena)
+{
+	const char *chain = NULL;
+	const struct entry *caller = entry->caller;
+
+	/* Callers may form a cycle. */
+	for (int i = 0; caller && caller != entry && i <= SCAN_MAX_CALLS; i++) {
+		const char *name = caller->path;
+
+		if (*caller->key)
+			name = arena_printf(arena, "%s (%s)", caller->path, caller->key);
+		chain = chain ? arena_printf(arena, "%s -> %s", name, chain)
+			      : arena_strdup(arena, name);
+		caller = caller->caller;
+	}
+	return chain;
 }

@@ -1,5 +1,5 @@
 /*
- * scan.h: the engine. A file source, a policy and approvals give entries and verdicts.
+ * scan.h: a file source, a policy and approvals give entries, and how each is reached.
  *
  * A scan is told where to look, by a walk or path by path. An update then reads those
  * files and all that they lead to. It remembers what it read, so the next update costs
@@ -32,7 +32,7 @@ struct approvals {
 
 struct scan;
 
-/* Borrows its arguments. Without a approvals everything is followed as if it were approved. */
+/* Borrows its arguments. Without approvals everything is followed as if it were approved. */
 struct scan *scan_new(struct source *source, const struct policy *policy,
 		      struct approvals *approvals);
 void scan_free(struct scan *scan);
@@ -134,7 +134,7 @@ struct scanned_file {
 	struct digest content; /* Zero if it is absent or has no bytes to be had. */
 	bool absent;	       /* Or empty, or not yet executable. */
 	bool broken;	       /* It has a format but is judged whole. */
-	bool fresh;	       /* It or its verdicts may differ from the update before. */
+	bool fresh; /* It or its approvals and actions may differ from the update before. */
 };
 
 const struct scanned_file *scan_file(const struct scan *scan, const char *path);
@@ -144,7 +144,7 @@ struct scanned_files {
 };
 
 const struct scanned_files *scan_files(const struct scan *scan);
-/* The paths that were subjects before the last update, and may no longer be. */
+/* The paths that were scanned files before the last update, and may no longer be. */
 const struct strings *scan_departed(const struct scan *scan);
 
 /*

@@ -1,7 +1,7 @@
 /*
- * source.h: where the engine gets its files: a folder, a commit, or one over another.
+ * source.h: where a scan gets its files: a folder, a commit, or one over another.
  *
- * Paths are clean and relative. No call follows a link in any step; the engine
+ * Paths are clean and relative. No call follows a link in any step; the scan
  * resolves links itself, so that it knows every file on the way. Failures return a
  * negative errno.
  */
@@ -9,6 +9,8 @@
 #define SCAN_SOURCE_H
 
 #include "base/digest.h"
+
+#include <errno.h>
 
 /* Ledgers store these numbers. */
 enum file_kind {
@@ -44,6 +46,12 @@ enum whereabouts {
 	PLACE_OUTSIDE,
 	PLACE_EXPOSED, /* Outside, but the writer can write there too. */
 };
+
+/* Whether a failure only means that nothing is at the path, or that a step of it is no folder. */
+static inline bool source_says_absent(int status)
+{
+	return status == -ENOENT || status == -ENOTDIR || status == -ELOOP;
+}
 
 typedef void source_visit(void *context, const char *name, enum file_kind kind);
 

@@ -1,4 +1,4 @@
-/* state.h: what a scan consists of. Private to the engine. */
+/* state.h: what a scan consists of. Private to scan/. */
 #ifndef SCAN_STATE_H
 #define SCAN_STATE_H
 
@@ -46,10 +46,10 @@ struct scan {
 	struct map units;      /* Role ids, followed by the content for a held entry's, to units. */
 	struct map held_keys;  /* Change ids. */
 	struct map held_files; /* Paths. */
-	unsigned epoch;	       /* Verdicts from another epoch are asked for again. */
+	unsigned epoch;	       /* Approvals from another epoch are asked for again. */
 	unsigned visit;
-	bool current; /* Nothing has happened since the last update. */
-	char *lone;   /* Or all has happened at this one path. Else NULL. */
+	bool current;	    /* Nothing has happened since the last update. */
+	char *only_touched; /* Or all has happened at this one path. Else NULL. */
 	size_t roots_size;
 	bool roots_lost; /* There was no room for all, so the next update has to walk. */
 	struct overrun overrun;
@@ -62,12 +62,11 @@ struct scan {
 	struct arena arena;
 	struct items items; /* All that it met, silent ones and held entries' too. */
 	struct entries entries;
-	struct scanned_files subjects;
+	struct scanned_files scanned_files;
 	struct map by_path;
 	struct map trees; /* Folders to the units that stand for them. */
 	struct strings departed;
-	/* The items again, once a command has asked: by their tags, and those whose tags are globs.
-	 */
+	/* The items again, once a command has asked: by tag, and those whose tags are globs. */
 	struct map by_tag;
 	struct items wild;
 };
@@ -75,22 +74,14 @@ struct scan {
 /* Notes that an update could differ now, because of path or, if that is NULL, for any reason. */
 void scan_outdate(struct scan *scan, const char *path);
 
-/* The list in a map of lists, which is made in arena if it is not there. The map borrows key. */
-struct items *items_under(struct map *map, const char *key, struct arena *arena);
-
-/* A subject, with what only the engine needs. */
-struct file_units {
-	struct scanned_file subject;
-	struct {
-		VEC(struct unit *);
-	} units;
-};
+/* Appends to a list in a map of lists. The map borrows key. */
+void items_add(struct map *map, const char *key, struct item *item, struct arena *arena);
 
 /* The unit of the innermost installed tree that path lies below, or NULL. */
 struct unit *scan_tree_around(const struct scan *scan, const char *path);
 /* The next after that: one for the same folder, or else one further out. */
 struct unit *scan_next_tree(const struct scan *scan, const struct unit *tree);
-/* Whether a command with this command reads the item, wherever the two are. */
+/* Whether a command reads the item, wherever the two are. */
 bool item_has_tag(const struct item *item, const struct command_reads *reads);
 
 /*

@@ -10,13 +10,15 @@
 #include "base/clock.h"
 #include "base/path.h"
 
+#include <assert.h>
+
 enum {
 	/* Past this many roles, a sourced file's $0 is known only by its folder. */
 	MAX_NAMED_ROLES = 32,
 	MAX_ROLES = 1024,
 };
 
-/* How an item is reached. */
+/* One way in which an item is reached, and what it passes on to those that it calls. */
 struct flow {
 	struct item *item;
 	enum trigger trigger;
@@ -86,7 +88,7 @@ static struct unit *unit_for(struct trace *trace, const struct role *role,
 		unit = read_unit(scan, role, held_file ? &held_file->image : NULL);
 		map_put(&scan->units, held_file ? str_copy(&unit->arena, id) : unit->role.id, unit);
 	}
-	unit->fresh = unit->pass + 1 != scan->pass || !unit->pass;
+	unit->fresh = !unit->pass || unit->pass + 1 != scan->pass;
 	unit->pass = scan->pass;
 	unit->held_file = held_file;
 	if (unit->file) {
@@ -101,14 +103,21 @@ static struct unit *unit_for(struct trace *trace, const struct role *role,
 	return unit;
 }
 
-static void judge(struct scan *scan, struct item *item)
+/* Also sets the tree's digest. */
+static bool is_sealed(struct approvals *approvals, struct item *tree)
+{
+	return approvals->seal &&
+	       approvals->seal(approvals, &tree->entry, tree->unit->touched, &tree->entry.digest);
+}
+
+static void look_up_approval(struct scan *scan, struct item *item)
 {
 	struct approvals *approvals = scan->approvals;
 	struct entry *entry = &item->entry;
 
-	if (item->asked == scan->epoch)
+	if (item->epoch == scan->epoch)
 		return;
-	item->asked = scan->epoch;
+	item->epoch = scan->epoch;
 	item->unit->fresh = true;
 	/* What the approvals do is neither the scan's memory nor to be cut short. */
 	budget_current = NULL;
@@ -116,16 +125,14 @@ static void judge(struct scan *scan, struct item *item)
 		entry->approval = APPROVAL_GIVEN;
 	else if (item->unit->held_file)
 		entry->approval = APPROVAL_NONE;
-	else if (entry->tree &&
-		 (!approvals->seal ||
-		  !approvals->seal(approvals, entry, item->unit->touched, &entry->digest)))
+	else if (entry->tree && !is_sealed(approvals, item))
 		entry->approval = APPROVAL_UNKNOWN;
 	else
 		entry->approval = approvals->lookup(approvals, entry);
 	budget_current = &scan->budget;
 }
 
-struct items *items_under(struct map *map, const char *key, struct arena *arena)
+void items_add(struct map *map, const char *key, struct item *item, struct arena *arena)
 {
 	struct items *items = map_get(map, str_of(key));
 
@@ -133,25 +140,16 @@ struct items *items_under(struct map *map, const char *key, struct arena *arena)
 		items = arena_new(arena, struct items);
 		map_put(map, str_of(key), items);
 	}
-	return items;
+	vec_push(arena, items, item);
 }
 
-static void index_by_home(struct trace *trace, struct item *item)
-{
-	if (item->silent || item->pinned || item->own_trigger != TRIGGER_EXPLICIT)
-		return;
-	struct items *items = items_under(&trace->by_home, item->home, &trace->arena);
-
-	vec_push(&trace->arena, items, item);
-}
-
-static void settle(struct item *item, const struct flow *flow)
+static void apply_flow(struct item *item, const struct flow *flow)
 {
 	struct entry *entry = &item->entry;
 
 	item->rank = rank_of(flow);
 	entry->trigger = flow->trigger;
-	entry->action = item->shadowed && flow->action > ACTION_GATE ? ACTION_GATE : flow->action;
+	entry->action = item->dependent && flow->action > ACTION_GATE ? ACTION_GATE : flow->action;
 	entry->caller = flow->caller;
 	entry->needs = flow->needs;
 	entry->says = flow->says;
@@ -179,20 +177,22 @@ static void meet(struct trace *trace, struct flow flow)
 		return;
 	if (flow.action == ACTION_HOLD)
 		mark_urgent(item->unit);
-	if (item->met != scan->pass) {
-		item->met = scan->pass;
-		item->rank = item->flowed = 0;
-		item->shadowed = trace->second;
+	if (item->pass != scan->pass) {
+		item->pass = scan->pass;
+		item->rank = item->followed_rank = 0;
+		item->dependent = trace->second;
 		item->callees.len = 0;
 		vec_push(&scan->arena, &scan->items, item);
-		index_by_home(trace, item);
+		if (!item->silent && !item->fixed_action && item->own_trigger == TRIGGER_EXPLICIT)
+			items_add(&trace->by_home, item->home, item, &trace->arena);
 	}
-	if (item->shadowed == trace->second && rank_of(&flow) > item->rank)
-		settle(item, &flow);
-	judge(scan, item);
-	if (rank_of(&flow) <= item->flowed || !item->edges.len || flow.depth >= SCAN_MAX_CALLS)
+	if (item->dependent == trace->second && rank_of(&flow) > item->rank)
+		apply_flow(item, &flow);
+	look_up_approval(scan, item);
+	if (rank_of(&flow) <= item->followed_rank || !item->edges.len ||
+	    flow.depth >= SCAN_MAX_CALLS)
 		return;
-	item->flowed = rank_of(&flow);
+	item->followed_rank = rank_of(&flow);
 	bool waits = !trace->second && item->entry.approval == APPROVAL_NONE;
 
 	if (waits)
@@ -271,9 +271,9 @@ static unsigned roles_before(const struct scan *scan, const struct role *role)
 	const struct unit *unit = map_get(&scan->units, role->id);
 	const struct file *file = map_get(&scan->files.by_path, str_of(role->path));
 
-	return !file || file->pass != scan->pass || (unit && unit->pass == scan->pass)
-		       ? 0
-		       : file->roles;
+	if (unit && unit->pass == scan->pass)
+		return 0;
+	return file && file->pass == scan->pass ? file->roles : 0;
 }
 
 /* Keeps a library that a thousand scripts source from being read a thousand times. */
@@ -286,7 +286,7 @@ static struct role within_limits(struct trace *trace, struct role role)
 		role = role_make(role, arena);
 	}
 	if (roles_before(trace->scan, &role) >= MAX_ROLES)
-		role = role_make((struct role){ .kind = ROLE_TANGLED, .path = role.path }, arena);
+		role = role_make((struct role){ .kind = ROLE_TOO_MANY, .path = role.path }, arena);
 	return role;
 }
 
@@ -351,13 +351,31 @@ static void follow_command(struct trace *trace, const struct flow *flow,
 	}
 }
 
-static struct flow onward(struct flow flow)
+static void follow_commands(struct trace *trace, struct flow flow)
 {
+	vec_each (edge, &flow.item->edges)
+		if (edge->reads)
+			follow_command(trace, &flow, edge->reads);
+}
+
+/* Follows an item's edges to files, and puts those to commands in their queue. */
+static void follow_files(struct trace *trace, struct flow flow)
+{
+	bool has_commands = false;
+
 	if (!flow.item->silent)
 		flow.caller = &flow.item->entry;
 	/* Going down a folder that is seen as another is no call. */
-	flow.depth += flow.item->own_says || flow.item->unit->role.kind != ROLE_RULES;
-	return flow;
+	if (flow.item->own_says || flow.item->unit->role.kind != ROLE_RULES)
+		flow.depth++;
+	vec_each (edge, &flow.item->edges) {
+		if (edge->reads)
+			has_commands = true;
+		else if (!budget_exceeded())
+			follow_edge(trace, &flow, &edge->role);
+	}
+	if (has_commands && flow.action == ACTION_HOLD)
+		vec_push(&trace->arena, &trace->commands, flow);
 }
 
 static void drain(struct trace *trace)
@@ -365,23 +383,13 @@ static void drain(struct trace *trace)
 	size_t next = 0, next_command = 0;
 
 	/* Commands come last, when all that they could raise has been met. */
-	while (next < trace->queue.len || next_command < trace->commands.len) {
-		bool commands = next == trace->queue.len;
-		struct flow flow = commands ? trace->commands.at[next_command++]
-					    : onward(trace->queue.at[next++]);
-		bool has_commands = false;
-
-		vec_each (edge, &flow.item->edges) {
-			if (budget_exceeded())
-				return;
-			has_commands |= edge->reads != NULL;
-			if (edge->reads && commands)
-				follow_command(trace, &flow, edge->reads);
-			else if (!edge->reads && !commands)
-				follow_edge(trace, &flow, &edge->role);
-		}
-		if (has_commands && !commands && flow.action == ACTION_HOLD)
-			vec_push(&trace->arena, &trace->commands, flow);
+	while (!budget_exceeded()) {
+		if (next < trace->queue.len)
+			follow_files(trace, trace->queue.at[next++]);
+		else if (next_command < trace->commands.len)
+			follow_commands(trace, trace->commands.at[next_command++]);
+		else
+			break;
 	}
 	trace->queue.len = trace->commands.len = 0;
 }
@@ -390,11 +398,6 @@ static int compare_roles(const void *a, const void *b)
 {
 	return strcmp((*(const struct role *const *)a)->path,
 		      (*(const struct role *const *)b)->path);
-}
-
-static bool is_idle(const struct unit *unit)
-{
-	return !unit->items.len && !unit->rule;
 }
 
 static void enter_roots(struct trace *trace)
@@ -428,7 +431,7 @@ static void enter_roots(struct trace *trace)
 		struct unit *unit = unit_for(trace, *role, NULL);
 
 		enter(trace, unit, &(struct flow){ 0 });
-		if (is_idle(unit) && !budget_exceeded())
+		if (!unit->items.len && !unit->rule && !budget_exceeded())
 			root_free(scan, map_remove(&scan->roots, (*role)->id));
 	}
 	map_each (slot, &scan->held_files)
@@ -465,6 +468,7 @@ void scan_trace(struct scan *scan)
 {
 	struct trace trace = { .scan = scan };
 
+	assert(budget_current == &scan->budget && scan->items.len == 0);
 	scan->pass++;
 	enter_roots(&trace);
 	drain(&trace);
@@ -485,9 +489,9 @@ void scan_trace_overrun(struct scan *scan)
 
 	map_put(&scan->units, unit->role.id, unit);
 	unit->fresh = true;
-	unit->pass = item->met = scan->pass;
-	settle(item,
-	       &(struct flow){ item, item->own_trigger, item->own_action, .says = item->own_says });
+	unit->pass = item->pass = scan->pass;
+	apply_flow(item, &(struct flow){ item, item->own_trigger, item->own_action,
+					 .says = item->own_says });
 	item->entry.approval = APPROVAL_NONE;
 	vec_push(&scan->arena, &scan->items, item);
 }

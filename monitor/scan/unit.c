@@ -1,9 +1,16 @@
+/*
+ * Reads one file in one role, and makes its items. What rules say of the keys in it is left to
+ * extract.c, and what it leads to, to leads.c.
+ */
 #include "scan/unit.h"
 
 #include "base/path.h"
+#include "base/text.h"
 #include "formats/gitconfig.h"
 
 #include <endian.h>
+
+const struct rule unjudged_rule = { .id = "unjudged", .pack = "", .file = "" };
 
 struct role role_make_in(struct role role, char *id)
 {
@@ -32,9 +39,145 @@ struct role role_make(struct role role, struct arena *arena)
 	return role_make_in(role, arena_alloc(arena, len));
 }
 
+static const char *fill(struct unit *unit, const char *text, const char *step)
+{
+	text = text_replace(text, "{file}", path_base(unit->role.seen_as), &unit->arena);
+	return text_replace(text, "{key}", step, &unit->arena);
+}
+
+static enum action clause_action(const struct clause *clause)
+{
+	return clause->action ? clause->action : trigger_action(clause->trigger);
+}
+
+struct item *item_new(struct unit *unit)
+{
+	struct item *item = arena_new(&unit->arena, struct item);
+
+	item->unit = unit;
+	item->home = unit->role.home;
+	item->entry = (struct entry){
+		.path = unit->role.path,
+		.key = "",
+		.seen_as = unit->role.seen_as,
+		.removal = ACTION_FLAG,
+	};
+	vec_push(&unit->arena, &unit->items, item);
+	return item;
+}
+
+static void add_tags(struct item *item, const struct clause *clause, const char *step)
+{
+	vec_each (tag, &clause->read_by)
+		strings_add(&item->unit->arena, &item->tags, fill(item->unit, *tag, step));
+}
+
+struct item *item_add(const struct reading *reading, const struct clause *clause, const char *key,
+		      const char *step)
+{
+	struct unit *unit = reading->unit;
+	struct item *item = item_new(unit);
+
+	item->entry.key = arena_strdup(&unit->arena, key);
+	item->entry.rule = reading->rule;
+	if (clause->removal)
+		item->entry.removal = clause->removal;
+	item->own_trigger = clause->trigger;
+	item->own_action = clause_action(clause);
+	item->own_says = fill(unit, clause->says, step);
+	item->fixed_action = clause->action != ACTION_NONE;
+	item->scope = clause->scope;
+	item->home = reading->home;
+	add_tags(item, clause, step);
+	return item;
+}
+
+void item_note(struct item *item, const char *note)
+{
+	enum {
+		LONGEST = 1000
+	};
+	struct arena *arena = &item->unit->arena;
+	const char *old = item->own_note;
+
+	if (!old)
+		item->own_note = arena_strdup(arena, note);
+	else if (strstr(old, note))
+		return;
+	else if (strlen(old) < LONGEST)
+		item->own_note = arena_printf(arena, "%s; %s", old, note);
+	else if (!strstr(old + LONGEST - 1, "; and more"))
+		item->own_note = arena_printf(arena, "%s; and more", old);
+}
+
+/* Adds an item for all of a file whose keys cannot be told apart: the worst that it could be. */
+static struct item *item_for_all(const struct reading *reading)
+{
+	const struct rule *rule = reading->rule;
+	const struct clause *worst = &rule->base;
+
+	vec_each (clause, &rule->clauses) {
+		int more = (int)clause_action(clause) - (int)clause_action(worst);
+
+		if (!clause->harmless && (more > 0 || (!more && clause->trigger > worst->trigger)))
+			worst = clause;
+	}
+	struct item *item = item_add(reading, worst, "", "*");
+
+	item->wild = true;
+	item->scope = rule->base.scope;
+	add_tags(item, &rule->base, "*");
+	vec_each (clause, &rule->clauses) {
+		add_tags(item, clause, "*");
+		if (clause->scope == SCOPE_WORKSPACE)
+			item->scope = SCOPE_WORKSPACE;
+	}
+	return item;
+}
+
+/* Notes the first character in text that a reader would not see. */
+static void item_note_hidden_text(struct item *item, struct str text, struct arena *scratch)
+{
+	unsigned line = 1;
+
+	for (size_t at = 0, len; at < text.len; at += len ? len : 1) {
+		uint32_t code;
+
+		len = utf8_decode((struct str){ text.data + at, text.len - at }, &code);
+		line += code == '\n';
+		/* A byte order mark, and one selector after an emoji, are everyday text. */
+		bool usual = (code == 0xfeff && !at) ||
+			     (code == 0xfe0f && at >= 3 &&
+			      memcmp(text.data + at - 3, text.data + at, 3) != 0);
+
+		if (len > 1 && text_is_hidden(code) && !usual) {
+			item_note(item, arena_printf(scratch,
+						     "it has invisible or text-reordering "
+						     "characters, first U+%04X on line %u",
+						     code, line));
+			return;
+		}
+	}
+}
+
+struct item *item_unjudged(struct unit *unit, const char *why)
+{
+	struct item *item = item_new(unit);
+
+	item->entry.rule = &unjudged_rule;
+	item->own_trigger = TRIGGER_AMBIENT;
+	item->own_action = ACTION_GATE;
+	item->own_says = "may hide automation";
+	item->fixed_action = item->wild = true;
+	item->home = "";
+	vec_push(&unit->arena, &item->tags, "*");
+	item_note(item, why);
+	return item;
+}
+
 /* The file as a unit sees it. */
 struct file_view {
-	struct image image;
+	struct image image; /* A NUL follows its bytes. */
 	struct file_info info;
 	int error;
 };
@@ -48,7 +191,7 @@ static void digest_whole(struct item *item, const struct file_view *view)
 }
 
 /* Judges a file without bytes by what the kernel says of it. */
-static void digest_blind(struct item *item, const struct file_info *info)
+static void digest_by_stat(struct item *item, const struct file_info *info)
 {
 	uint64_t facts[] = { htole64(info->kind), htole64(info->inode), htole64(info->size),
 			     htole64((uint64_t)info->ctime) };
@@ -57,14 +200,15 @@ static void digest_blind(struct item *item, const struct file_info *info)
 	item->entry.unstorable = true;
 }
 
-static bool is_blind(const struct file_view *view)
+static bool has_no_bytes(const struct file_view *view)
 {
 	return view->error || view->image.kind == FILE_SPECIAL;
 }
 
-static void judge_blind(struct item *item, const struct file_view *view, struct arena *scratch)
+static void read_without_bytes(struct item *item, const struct file_view *view,
+			       struct arena *scratch)
 {
-	digest_blind(item, &view->info);
+	digest_by_stat(item, &view->info);
 	if (view->error == -EFBIG)
 		item_note(item, "it is larger than the limit of 32 MiB, and was not read");
 	else if (view->error)
@@ -79,12 +223,12 @@ static struct destination follow_link(struct item *item, const struct file_view 
 				      struct arena *scratch)
 {
 	struct role role = item->unit->role;
-	const char *target = arena_copy(scratch, view->image.bytes.data, view->image.bytes.len);
+	const char *target =
+		path_join(scratch, path_dir(scratch, role.path), view->image.bytes.data);
 
 	if (!*role.zero)
 		role.zero = role.path;
 	digest_whole(item, view);
-	target = path_join(scratch, path_dir(scratch, role.path), target);
 	if (probe_resolve(&item->unit->probes, target, true, scratch).loops)
 		item_note(item, "it leads into a loop of links");
 	return leads_add(item, target, role, scratch);
@@ -95,7 +239,7 @@ static const struct clause *clause_for_link(const struct reading *reading,
 {
 	struct unit *unit = reading->unit;
 	struct arena *scratch = reading->scratch;
-	const char *target = arena_copy(scratch, view->image.bytes.data, view->image.bytes.len);
+	const char *target = view->image.bytes.data;
 
 	vec_each (clause, &reading->rule->clauses) {
 		if (!clause->safe_link)
@@ -106,12 +250,10 @@ static const struct clause *clause_for_link(const struct reading *reading,
 		bool dangles = to.where == PLACE_INSIDE && !strchr(target, '/') &&
 			       probe_stat(&unit->probes, to.path)->info.kind == FILE_ABSENT;
 
-		if ((to.where == PLACE_OUTSIDE || dangles) &&
-		    (!clause->value ||
-		     pattern_matches(
-			     clause->value,
-			     str_of(path_join(scratch, unit->probes.files->source->root, to.path)),
-			     NULL)))
+		if (to.where != PLACE_OUTSIDE && !dangles)
+			continue;
+		path = path_join(scratch, unit->probes.files->source->root, to.path);
+		if (!clause->value || pattern_matches(clause->value, str_of(path), NULL))
 			return clause;
 	}
 	return NULL;
@@ -139,7 +281,7 @@ static void read_broken(const struct reading *reading, const struct file_view *v
 		/* Its tool will not load it, and holding it would drop one side of a merge. */
 		if (item->own_action > ACTION_GATE)
 			item->own_action = ACTION_GATE;
-		item->pinned = true;
+		item->fixed_action = true;
 		item_note(item, "it has the markers of a merge conflict");
 	} else {
 		item_note(item, arena_printf(reading->scratch,
@@ -187,7 +329,7 @@ static void read_tree(const struct reading *reading, const char *folder)
 	unit->rule = reading->rule;
 	item->entry.tree = item->entry.unstorable = true;
 	item->own_action = ACTION_GATE;
-	item->pinned = true;
+	item->fixed_action = true;
 	if (reading->rule->tree->marker)
 		item->home = path_dir(&unit->arena, folder);
 }
@@ -208,25 +350,22 @@ static void apply_rule(const struct reading *reading, const struct file_view *vi
 	const struct rule *rule = reading->rule;
 	struct unit *unit = reading->unit;
 	enum file_kind kind = view->image.kind;
+	bool named_tree = rule->tree && !rule->tree->marker;
 
-	if (rule->tree && !rule->tree->marker) {
-		/* Stays known, since what it has to lie beside may come later. */
-		if (!unit->rule && kind != FILE_ABSENT)
-			unit->rule = rule;
-		if (!has_neighbour(reading))
-			return;
+	if (!named_tree && (kind == FILE_FOLDER || kind == FILE_ABSENT))
+		return;
+	/* It stays known, since what it has to lie beside may come later. */
+	if (!unit->rule && kind != FILE_ABSENT)
+		unit->rule = rule;
+	if (!has_neighbour(reading))
+		return;
+	if (named_tree) {
 		if (kind == FILE_FOLDER && *unit->role.path)
 			read_tree(reading, unit->role.path);
 		else if (kind == FILE_LINK)
 			read_link(reading, view);
 		return;
 	}
-	if (kind == FILE_FOLDER || kind == FILE_ABSENT)
-		return;
-	if (!unit->rule)
-		unit->rule = rule;
-	if (!has_neighbour(reading))
-		return;
 	if (rule->tree) {
 		if (strchr(unit->role.path, '/'))
 			read_tree(reading, path_dir(reading->scratch, unit->role.path));
@@ -242,34 +381,28 @@ static void apply_rule(const struct reading *reading, const struct file_view *vi
 	if (kind == FILE_REGULAR && !view->error && !view->image.bytes.len)
 		return;
 	unit->absent = false;
-	if (is_blind(view))
-		judge_blind(item_for_all(reading), view, reading->scratch);
+	if (has_no_bytes(view))
+		read_without_bytes(item_for_all(reading), view, reading->scratch);
 	else if (kind == FILE_LINK)
 		read_link(reading, view);
 	else
 		read_regular(reading, view);
 }
 
-/* Adds the entry for a folder whose contents cannot be judged. */
-static void read_obstacle(struct unit *unit, const struct file_view *view, const char *why)
+/* Adds the entry for a folder or file whose contents cannot be judged. */
+static void read_unjudged(struct unit *unit, const struct file_view *view, const char *why)
 {
-	static const struct rule rule = { .id = "unjudged", .pack = "", .file = "" };
-	struct item *item = item_new(unit);
+	struct item *item = item_unjudged(unit, why);
 	struct file_info info = view->info;
-	/* The person's tools cannot get into it either, and the writer cannot change that. */
-	bool shut = info.foreign && !(info.mode & 0011);
 
-	if (shut)
-		info.size = (uint64_t)(info.ctime = 0);
-	digest_blind(item, &info);
-	item->entry.rule = &rule;
-	item->own_trigger = TRIGGER_AMBIENT;
-	item->own_action = shut ? ACTION_FLAG : ACTION_GATE;
-	item->own_says = "may hide automation";
-	item->pinned = item->wild = true;
+	/* The person's tools cannot get into it either, and the writer cannot change that. */
+	if (info.foreign && !(info.mode & 0011)) {
+		info.size = 0;
+		info.ctime = 0;
+		item->own_action = ACTION_FLAG;
+	}
+	digest_by_stat(item, &info);
 	item->home = unit->role.path;
-	vec_push(&unit->arena, &item->tags, "*");
-	item_note(item, why);
 	unit->absent = false;
 }
 
@@ -282,7 +415,7 @@ static void read_folder(struct unit *unit, const struct file_view *view, struct 
 	int status = probe_list(&names, &unit->probes, role->path, scratch);
 
 	if (status < 0 && status != -ENOENT)
-		read_obstacle(unit, view,
+		read_unjudged(unit, view,
 			      arena_printf(scratch, "this folder cannot be listed: %s",
 					   strerror(-status)));
 	if (streq(role->path, role->seen_as))
@@ -300,7 +433,8 @@ static void read_folder(struct unit *unit, const struct file_view *view, struct 
 				       scratch);
 		/* A glob that starts inside the folder matches there under its real name too. */
 		vec_each (match, &matches)
-			wanted |= !match->rule->fallback && match->home_len < strlen(role->seen_as);
+			if (!match->rule->fallback && match->home_len < strlen(role->seen_as))
+				wanted = true;
 		if (!wanted)
 			continue;
 		struct role child = { .path = path_join(scratch, role->path, name->name),
@@ -361,8 +495,8 @@ static void read_called(struct unit *unit, const struct file_view *view, struct 
 	enum language language = role->language;
 
 	unit->script = true;
-	if (role->kind == ROLE_TANGLED) {
-		read_obstacle(unit, view, "it is reached in more ways than the limit of 1024");
+	if (role->kind == ROLE_TOO_MANY) {
+		read_unjudged(unit, view, "it is reached in more ways than the limit of 1024");
 		return;
 	}
 	struct item *item = item_new(unit);
@@ -372,11 +506,11 @@ static void read_called(struct unit *unit, const struct file_view *view, struct 
 		     (kind == FILE_REGULAR && language == LANGUAGE_MAKE &&
 		      calls_only_dependencies(view->image.bytes));
 
-	unit->absent = item->silent = !is_blind(view) && inert;
+	unit->absent = item->silent = !has_no_bytes(view) && inert;
 	if (item->silent)
 		return;
-	if (is_blind(view)) {
-		judge_blind(item, view, scratch);
+	if (has_no_bytes(view)) {
+		read_without_bytes(item, view, scratch);
 	} else if (kind == FILE_LINK) {
 		follow_link(item, view, scratch);
 	} else {
@@ -412,7 +546,7 @@ static const char *shared_path(struct unit *unit, const char *path, struct arena
 }
 
 /* Two rules may find the same key. It stays one entry, which covers what either covers. */
-static void merge_twins(struct unit *unit)
+static void merge_repeated_keys(struct unit *unit)
 {
 	scoped(map_free) struct map by_key = { 0 };
 
@@ -422,7 +556,7 @@ static void merge_twins(struct unit *unit)
 
 		if ((*it)->silent || entry->tree)
 			continue;
-		unit->twins |= first != NULL;
+		unit->repeats_key |= first != NULL;
 		if (!first)
 			map_put(&by_key, str_of(entry->key), entry);
 		else if (!digest_eq(&first->digest, &entry->digest))
@@ -444,7 +578,7 @@ static void finish(struct unit *unit, const struct file_view *view, struct diges
 	const char *shared = NULL;
 	bool asked = false;
 
-	merge_twins(unit);
+	merge_repeated_keys(unit);
 	vec_each (it, &unit->items) {
 		struct entry *entry = &(*it)->entry;
 
@@ -482,7 +616,7 @@ struct unit *unit_unscanned(struct files *files, const char *why)
 	struct unit *unit = unit_new(files, &(struct role){ .kind = ROLE_INCLUDED });
 
 	unit->file = probe_stat(&unit->probes, "");
-	read_obstacle(unit, &(struct file_view){ 0 }, why);
+	read_unjudged(unit, &(struct file_view){ 0 }, why);
 	unit->items.at[0]->entry.home = "";
 	return unit;
 }
@@ -516,7 +650,7 @@ struct unit *unit_read(struct files *files, const struct policy *policy, const s
 
 	/* It may be a folder such as .git, or nothing at all, so it is gated and never held. */
 	if (view.error && !view.image.kind)
-		read_obstacle(unit, &view,
+		read_unjudged(unit, &view,
 			      arena_printf(&scratch, "it cannot be looked at: %s",
 					   strerror(-view.error)));
 	else if (role->kind == ROLE_RULES)

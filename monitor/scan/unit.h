@@ -1,8 +1,12 @@
 /*
- * unit.h: one file, read in one role. Private to the engine.
+ * unit.h: one file, read in one role. Private to scan/.
  *
  * A unit is a pure function of the files that it probed, so the scan keeps it until one of
  * those is touched. It knows nothing of approvals or of who calls it.
+ *
+ * A role is a path and how the file there is used: under rules, as a program, and so on. A unit
+ * has items: its entries, and silent ones that only lead on. An item's edges are the roles that
+ * it leads to.
  */
 #ifndef SCAN_UNIT_H
 #define SCAN_UNIT_H
@@ -16,7 +20,7 @@ enum role_kind {
 	ROLE_EXECUTED,	  /* It is run as a program. */
 	ROLE_INTERPRETED, /* It is run or included by an interpreter of language. */
 	ROLE_INCLUDED,	  /* It is read, and leads no further. */
-	ROLE_TANGLED,	  /* More leads to it than can be followed. */
+	ROLE_TOO_MANY,	  /* More leads to it than can be followed. */
 };
 
 struct role {
@@ -42,9 +46,9 @@ struct edge {
 struct item {
 	struct entry entry;
 	struct unit *unit;
-	bool silent; /* It is no entry. */
-	bool wild;   /* Its tags are globs. */
-	bool pinned; /* No caller changes its action. */
+	bool silent;	   /* It is no entry. */
+	bool wild;	   /* Its tags are globs. */
+	bool fixed_action; /* No caller changes its action. */
 	enum trigger own_trigger;
 	enum action own_action;
 	const char *own_says, *own_note;
@@ -56,10 +60,10 @@ struct item {
 	} edges;
 
 	/* For the scan's use. */
-	unsigned met, asked, visited;
-	int rank, flowed;
-	bool shadowed; /* It was met only through unapproved entries. */
-	unsigned outcome;
+	unsigned pass, epoch, visit; /* As the scan's, when it was last met, looked up and found. */
+	int rank, followed_rank;     /* Of the strongest flow to it, and of that along its edges. */
+	bool dependent;		     /* It was met only through unapproved entries. */
+	unsigned outcome;	     /* Of the update before, to see a difference. */
 	struct {
 		VEC(struct item *);
 	} callees;
@@ -77,7 +81,7 @@ struct unit {
 
 	const struct rule *rule; /* One that matched, or NULL. */
 	bool absent, broken;
-	bool twins;	  /* Two of its entries have one key. */
+	bool repeats_key; /* Two of its entries have one key. */
 	bool script;	  /* It is followed even below an explicit trigger. */
 	const char *tree; /* The folder, if it stands for an installed tree. */
 
@@ -110,17 +114,13 @@ struct reading {
 
 /* Adds an item that takes its trigger from whatever calls it. */
 struct item *item_new(struct unit *unit);
-/* Adds an item for all of a file whose keys cannot be told apart: the worst that it could be. */
-struct item *item_for_all(const struct reading *reading);
+extern const struct rule unjudged_rule;
+/* Adds an item for something that could not be read or followed. Every command reads it. */
+struct item *item_unjudged(struct unit *unit, const char *why);
 /* Adds an item that takes its meaning from a clause. step fills in {key}. */
 struct item *item_add(const struct reading *reading, const struct clause *clause, const char *key,
 		      const char *step);
 void item_note(struct item *item, const char *note);
-/* Notes the first character in text that a reader would not see. */
-void item_note_hidden_text(struct item *item, struct str text, struct arena *scratch);
-/* Fills in a {name} in a pack's text. Returns text itself if it has none. */
-const char *template_fill(const char *text, const char *name, const char *value,
-			  struct arena *arena);
 
 /* Adds the items for a file's tree, or for its text as a string. False past the limit. */
 bool extract_items(const struct reading *reading, struct node *root);

@@ -5,17 +5,17 @@
 #include "formats/format.h"
 #include "os/fs.h"
 
-#include <dirent.h>
 #include <limits.h>
-#include <stdalign.h>
-#include <stdio.h>
 
 static enum file_kind folder_kind(mode_t mode)
 {
-	return S_ISREG(mode)   ? FILE_REGULAR
-	       : S_ISDIR(mode) ? FILE_FOLDER
-	       : S_ISLNK(mode) ? FILE_LINK
-			       : FILE_SPECIAL;
+	if (S_ISREG(mode))
+		return FILE_REGULAR;
+	if (S_ISDIR(mode))
+		return FILE_FOLDER;
+	if (S_ISLNK(mode))
+		return FILE_LINK;
+	return mode ? FILE_SPECIAL : FILE_ABSENT;
 }
 
 static struct file_info info_of(const struct stat *st)
@@ -28,16 +28,6 @@ static struct file_info info_of(const struct stat *st)
 		.ctime = clock_ns(st->st_ctim),
 		.foreign = S_ISDIR(st->st_mode) && st->st_uid != geteuid(),
 	};
-}
-
-int folder_reopen(int handle)
-{
-	char path[32];
-
-	snprintf(path, sizeof(path), "/proc/self/fd/%d", handle);
-	int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-
-	return fd < 0 ? -errno : fd;
 }
 
 static int read_bytes(int handle, const struct file_info *info, struct buf *bytes)
@@ -57,10 +47,10 @@ static int read_bytes(int handle, const struct file_info *info, struct buf *byte
 		return -EFBIG;
 	if (!budget_allows(info->size))
 		return -ENOMEM;
-	scoped(drop_fd) int fd = folder_reopen(handle);
+	scoped(drop_fd) int fd = open(fs_fd_path(handle).text, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
 
 	if (fd < 0)
-		return fd;
+		return -errno;
 	buf_reserve(bytes, info->size + 2);
 	return io_read(bytes, fd, FORMAT_MAX_BYTES);
 }
@@ -73,10 +63,10 @@ static int read_at(const struct folder *folder, const char *path, struct file_in
 	struct stat st;
 
 	*info = (struct file_info){ .kind = FILE_ABSENT };
-	if (handle == -ENAMETOOLONG && strlen(path) < PATH_MAX)
+	if (source_says_absent(handle) || (handle == -ENAMETOOLONG && strlen(path) < PATH_MAX))
 		return 0;
 	if (handle < 0)
-		return handle == -ENOENT || handle == -ENOTDIR || handle == -ELOOP ? 0 : handle;
+		return handle;
 	if (fstat(handle, &st) < 0)
 		return -errno;
 	*info = info_of(&st);
@@ -101,36 +91,18 @@ static int folder_stat(struct source *source, const char *path, struct file_info
 	return folder_read(source, path, info, NULL);
 }
 
-static enum file_kind kind_of(int dir_fd, const struct dirent64 *entry)
-{
-	struct stat st;
-
-	if (entry->d_type != DT_UNKNOWN)
-		return folder_kind(DTTOIF(entry->d_type));
-	return fstatat(dir_fd, entry->d_name, &st, AT_SYMLINK_NOFOLLOW) < 0
-		       ? FILE_ABSENT
-		       : folder_kind(st.st_mode);
-}
-
 int folder_list_at(int dir_fd, source_visit *visit, void *context)
 {
-	alignas(struct dirent64) char block[16384];
-	ssize_t len;
+	struct fs_listing listing;
+	const char *name;
+	mode_t type;
+	int status;
 
-	while ((len = getdents64(dir_fd, block, sizeof(block))) > 0) {
-		const struct dirent64 *entry;
-
-		for (ssize_t at = 0; at < len; at += entry->d_reclen) {
-			entry = (const struct dirent64 *)(block + at);
-			const char *name = entry->d_name;
-			enum file_kind kind = kind_of(dir_fd, entry);
-
-			if (*name != '.' || !(streq(name, ".") || streq(name, "..") ||
-					      (kind != FILE_FOLDER && folder_is_own_name(name))))
-				visit(context, name, kind);
-		}
-	}
-	return len < 0 ? -errno : 0;
+	fs_listing_start(&listing, dir_fd);
+	while ((status = fs_listing_next(&listing, &name, &type)) > 0)
+		if (*name != '.' || S_ISDIR(type) || !folder_is_own_name(name))
+			visit(context, name, folder_kind(type));
+	return status;
 }
 
 static int folder_list(struct source *source, const char *path, source_visit *visit, void *context)
@@ -176,10 +148,10 @@ static enum whereabouts folder_locate(struct source *source, const char *absolut
 	*inside = path_within(real, source->root);
 	if (*inside && !skip_prefix(absolute, "/proc/"))
 		return PLACE_INSIDE;
-	return passes_open_folder(real, arena) ||
-			       passes_open_folder(path_clean(arena, absolute), arena)
-		       ? PLACE_EXPOSED
-		       : PLACE_OUTSIDE;
+	if (passes_open_folder(real, arena) ||
+	    passes_open_folder(path_clean(arena, absolute), arena))
+		return PLACE_EXPOSED;
+	return PLACE_OUTSIDE;
 }
 
 /* A folder above may have been swapped for a link, by a writer if workspaces are nested. */
@@ -188,7 +160,7 @@ static int open_root(const char *root)
 	scoped(drop_fd) int top = open("/", O_PATH | O_CLOEXEC);
 	int fd = top < 0 ? -errno : fs_open_beneath(top, root + 1, O_PATH | O_DIRECTORY);
 
-	return fd == -ENOTDIR || fd == -ELOOP ? -ENOENT : fd;
+	return source_says_absent(fd) ? -ENOENT : fd;
 }
 
 int folder_open(struct folder *folder, const char *root, struct error *err)

@@ -26,8 +26,6 @@ bool folder_is_in_place(const struct folder *folder);
 int folder_read_at(int dir_fd, const char *path, struct file_info *info, struct buf *bytes);
 /* As a source's list, for a folder that is open for reading. */
 int folder_list_at(int dir_fd, source_visit *visit, void *context);
-/* Opens for reading the file that an O_PATH handle refers to, whatever has become of its name. */
-int folder_reopen(int handle);
 
 #define FOLDER_OWN_PREFIX ".hostgate-"
 

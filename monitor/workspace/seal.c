@@ -127,8 +127,10 @@ static int add_child(struct sealing *sealing, int dir_fd, const char *name)
 			return -ENAMETOOLONG;
 		scoped(drop_fd) int fd = fs_open_beneath(dir_fd, name, O_RDONLY | O_DIRECTORY);
 
+		if (fd >= 0)
+			return add_folder(sealing, fd);
 		if (fd != -EACCES)
-			return fd >= 0 ? add_folder(sealing, fd) : fd == -ENOENT ? 0 : fd;
+			return fd == -ENOENT ? 0 : fd;
 	}
 	if (!tree_is_cache(sealing->rule, sealing->path.data))
 		add_file(sealing, dir_fd, name, &st);

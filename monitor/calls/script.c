@@ -1,10 +1,24 @@
-/* The flow of a shell script: lists, branches, subshells, functions and assignments. */
+/*
+ * Goes through the tree of a shell script: first what its words may come to, then its lists,
+ * branches, subshells, functions and assignments.
+ *
+ * Every branch is taken, and a loop's body once. A subshell's assignments are undone; a branch's
+ * are undone too, and then merged with those of the other branches.
+ */
+#include "base/path.h"
 #include "calls/resolver.h"
+#include "formats/bytes.h"
 
-/* What trying one definition costs, even if it is only to say that it is not gone through. */
 enum {
-	FUNCTION_COST = 64
+	/* Of trying one definition, even if it is only to say that it is not gone through. */
+	FUNCTION_COST = 64,
+	/* ${name%pattern} tries every place to cut, so it is only for paths and short patterns. */
+	TRIM_MAX_TEXT = 1024,
+	TRIM_MAX_PATTERN = 32,
 };
+
+/* A word that is "" on purpose, which splitting would otherwise drop. */
+#define EMPTY_WORD MARK_GLOB
 
 struct function {
 	const struct shell_command *body;
@@ -15,6 +29,231 @@ struct function {
 
 static void resolve_list(struct resolver *r, const struct shell_command *list);
 static void resolve_one(struct resolver *r, const struct shell_command *command);
+static struct strings expand_words(struct resolver *r, const struct shell_word *words);
+static struct strings resolve_output(struct resolver *r, const struct shell_command *commands);
+static bool resolve_function(struct resolver *r, const struct strings *argv);
+
+const char *text_wildcards(struct resolver *r, const char *text)
+{
+	scoped(buf_free) struct buf out = { 0 };
+	const char *bracket = strrchr(text, ']');
+
+	for (; *text; text++) {
+		if (*text == '*' || *text == '?' || (*text == '[' && bracket && text < bracket))
+			buf_adds(&out, MARK_GLOB);
+		buf_add(&out, strchr(" \t\n", *text) ? MARK_SPLIT : text, 1);
+	}
+	return arena_strdup(&r->arena, buf_str(&out).data);
+}
+
+/* The last argument stands for any number of them if it is unknown. */
+static const char *argument(struct resolver *r, const char *all, size_t number)
+{
+	struct strings words = text_split(r, all, MARK_SPLIT);
+
+	if (number - 1 < words.len)
+		return words.at[number - 1];
+	return words.len && text_is_dynamic(words.at[words.len - 1]) ? words.at[words.len - 1] : "";
+}
+
+static struct strings element(struct resolver *r, struct strings array, size_t number)
+{
+	struct strings value = { 0 };
+
+	vec_each (all, &array)
+		value_add(r, &value, r->fuel ? argument(r, *all, number) : MARK_UNKNOWN);
+	return value;
+}
+
+static struct strings look_up(struct resolver *r, const struct shell_part *part)
+{
+	if (is_digit(*part->text) && *part->text != '0')
+		return element(r, variable_get(r, "@"), strtoul(part->text, NULL, 10));
+	struct strings value = variable_get(r, streq(part->text, "*") ? "@" : part->text);
+
+	if (!part->subscript)
+		return value;
+	const char *index = expand_word(r, part->subscript, false).at[0];
+
+	if (streq(index, "@") || streq(index, "*"))
+		return value;
+	if (streq(index, "0"))
+		return element(r, value, 1);
+	return value_of(r, MARK_UNKNOWN);
+}
+
+/* op is "%", "%%", "#" or "##". */
+static const char *trim(struct resolver *r, const char *text, const char *op, const char *pattern)
+{
+	size_t len = strlen(text);
+	char piece[TRIM_MAX_TEXT + 1];
+
+	if (streq(text, MARK_GIVEN))
+		return text;
+	if (len > TRIM_MAX_TEXT || strlen(pattern) > TRIM_MAX_PATTERN || text_is_dynamic(text) ||
+	    text_is_dynamic(pattern) || !resolver_spend(r, len * len / 8))
+		return MARK_UNKNOWN;
+	for (size_t i = 0; i <= len; i++) {
+		size_t cut = op[1] ? len - i : i;
+
+		*(char *)mempcpy(piece, *op == '#' ? text : text + len - cut, cut) = '\0';
+		if (!glob_name(pattern, piece))
+			continue;
+		if (*op == '#')
+			return text + cut;
+		if (cut == len && skip_prefix(text, MARK_ROOT))
+			return MARK_UNKNOWN;
+		return arena_copy(&r->arena, text, len - cut);
+	}
+	return text;
+}
+
+/* What the environment holds is the person's own choice, so for that the default stands alone. */
+static struct strings with_default(struct resolver *r, struct strings value,
+				   struct strings fallback, bool if_empty)
+{
+	struct strings kept = { 0 };
+	bool needed = !value.len;
+
+	vec_each (text, &value) {
+		bool replaced = if_empty && !**text;
+
+		if (replaced || text_is_dynamic(*text))
+			needed = true;
+		if (!replaced)
+			value_add(r, &kept, *text);
+	}
+	return needed ? value_union(r, kept, fallback) : kept;
+}
+
+static struct strings expand_variable(struct resolver *r, const struct shell_part *part)
+{
+	struct strings value = look_up(r, part), trimmed = { 0 };
+	const char *op = part->op + (*part->op == ':');
+
+	if (!*op)
+		return value;
+	struct strings operand = expand_word(r, part->words, false);
+
+	if (*op == '?')
+		return value;
+	if (*op == '+')
+		return value_union(r, value_of(r, ""), operand);
+	if (*op == '-' || *op == '=') {
+		value = with_default(r, value, operand, *part->op == ':');
+		if (*op == '=')
+			variable_set(r, part->text, value);
+		return value;
+	}
+	vec_each (text, &value)
+		value_add(r, &trimmed,
+			  operand.len == 1 ? trim(r, *text, op, operand.at[0]) : MARK_UNKNOWN);
+	return trimmed;
+}
+
+static struct strings expand_part(struct resolver *r, const struct shell_part *part)
+{
+	switch (part->kind) {
+	case SHELL_TEXT:
+		return value_of(r, part->text);
+	case SHELL_VARIABLE:
+		return expand_variable(r, part);
+	case SHELL_OUTPUT:
+		return resolve_output(r, part->body);
+	case SHELL_ARRAY:
+		return expand_words(r, part->words);
+	case SHELL_OPAQUE:
+		break;
+	}
+	expand_words(r, part->subscript);
+	expand_words(r, part->words);
+	resolve_output(r, part->body);
+	return value_of(r, MARK_UNKNOWN);
+}
+
+/* Bash makes several words of {a,b} and {1..3}. */
+static bool has_braces(const struct shell_part *part)
+{
+	const char *open = part->kind == SHELL_TEXT ? strchr(part->text, '{') : NULL;
+
+	return open && !part->quoted && (strchr(open, ',') || strstr(open, ".."));
+}
+
+static bool starts_at_home(const struct shell_part *part)
+{
+	if (part->kind != SHELL_TEXT || part->quoted)
+		return false;
+	return streq(part->text, "~") || skip_prefix(part->text, "~/");
+}
+
+struct strings expand_word(struct resolver *r, const struct shell_word *word, bool split)
+{
+	struct draft draft = { 0 };
+
+	/* The reader limits one word's nesting, but a function that it calls starts afresh. */
+	if (r->word_depth >= 2 * RESOLVER_MAX_DEPTH) {
+		report_problem(r, "it is nested too deeply");
+		return value_of(r, MARK_UNKNOWN);
+	}
+	r->word_depth++;
+	for (const struct shell_part *part = word->parts; part; part = part->next) {
+		struct shell_part rest = *part;
+
+		if (part == word->parts && starts_at_home(part)) {
+			draft_add(r, &draft, variable_get(r, "HOME"));
+			rest.text++;
+		}
+		struct strings value = expand_part(r, &rest);
+
+		if (split && has_braces(part))
+			value = value_of(r, MARK_UNKNOWN);
+		if (split && !part->quoted)
+			value = value_map(r, value, text_wildcards);
+		draft_add(r, &draft, value);
+	}
+	r->word_depth--;
+	return draft_finish(r, &draft);
+}
+
+/* Whether a word is one even when it comes to nothing, as "" is and "$@" is not. */
+static bool stays(const struct shell_word *word)
+{
+	const struct shell_part *part = word->parts;
+
+	return part && part->quoted && !streq(part->text, "@") && !part->subscript;
+}
+
+static const char *keep_empty(struct resolver *r, const char *text)
+{
+	(void)r;
+	return *text ? text : EMPTY_WORD;
+}
+
+/* A word and all after it, split, as one text. */
+static struct strings expand_words(struct resolver *r, const struct shell_word *words)
+{
+	struct draft draft = { 0 };
+
+	for (const struct shell_word *word = words; word; word = word->next) {
+		struct strings value = expand_word(r, word, true);
+
+		draft_add(r, &draft, stays(word) ? value_map(r, value, keep_empty) : value);
+		if (word->next)
+			draft_add_text(r, &draft, MARK_SPLIT);
+	}
+	return draft_finish(r, &draft);
+}
+
+/* The words of such a text. */
+static struct strings expand_fields(struct resolver *r, const char *text)
+{
+	struct strings fields = text_split(r, text, MARK_SPLIT);
+
+	vec_each (field, &fields)
+		if (streq(*field, EMPTY_WORD))
+			*field = "";
+	return fields;
+}
 
 /* Returns the length of "NAME=" or "NAME+=" at the start of a word, or 0. */
 static size_t assignment_len(const struct shell_word *word)
@@ -68,7 +307,7 @@ static bool resolve_declaration(struct resolver *r, const struct shell_word *wor
 		if (local)
 			variable_save(r, &r->locals, name);
 		if (text[len] == '=')
-			variable_set(r, name, value_of(r, text + len + 1));
+			variable_set_text(r, name, text + len + 1);
 	}
 	return true;
 }
@@ -79,7 +318,7 @@ static void resolve_lines(struct resolver *r, struct strings lines)
 
 	vec_each (line, &lines) {
 		struct strings argv = expand_fields(r, *line);
-		size_t mark = r->trail.len;
+		size_t mark = r->undo.len;
 
 		if (argv.len && !resolve_function(r, &argv))
 			resolve_command(r, &argv);
@@ -111,7 +350,7 @@ static void resolve_choice(struct resolver *r, const struct shell_command *branc
 	struct bindings outcomes = { 0 };
 
 	for (const struct shell_command *branch = branches; branch; branch = branch->next) {
-		size_t mark = r->trail.len;
+		size_t mark = r->undo.len;
 
 		resolve_one(r, branch);
 		variables_branch(r, mark, &outcomes);
@@ -123,12 +362,8 @@ static void resolve_for(struct resolver *r, const struct shell_command *loop)
 {
 	struct strings lists = expand_words(r, loop->words), items = { 0 };
 
-	vec_each (list, &lists) {
-		struct strings fields = expand_fields(r, *list);
-
-		vec_each (field, &fields)
-			value_add(r, &items, *field);
-	}
+	vec_each (list, &lists)
+		value_add_all(r, &items, expand_fields(r, *list));
 	variable_set(r, loop->name, items);
 	resolve_choice(r, loop->body);
 }
@@ -156,14 +391,15 @@ static void run_function(struct resolver *r, struct function *function, const ch
 	function->called = function->running = true;
 	r->locals = (struct bindings){ 0 };
 	variable_save(r, &r->locals, "@");
-	variable_set(r, "@", value_of(r, arguments));
+	variable_set_text(r, "@", arguments);
 	resolve_one(r, function->body);
 	variables_restore(r, &r->locals);
 	r->locals = outer;
 	function->running = false;
 }
 
-bool resolve_function(struct resolver *r, const struct strings *argv)
+/* Returns false if argv names no function. */
+static bool resolve_function(struct resolver *r, const struct strings *argv)
 {
 	struct function *function = map_get(&r->functions, str_of(argv->at[0]));
 	struct bindings outcomes = { 0 };
@@ -173,7 +409,7 @@ bool resolve_function(struct resolver *r, const struct strings *argv)
 	const char *arguments = text_join(r, argv, 1);
 
 	for (; function && resolver_spend(r, FUNCTION_COST); function = function->former) {
-		size_t mark = r->trail.len;
+		size_t mark = r->undo.len;
 
 		run_function(r, function, arguments);
 		variables_branch(r, mark, &outcomes);
@@ -187,7 +423,7 @@ void resolve_uncalled(struct resolver *r)
 	/* Later functions tend to call earlier ones, which then get their real arguments. */
 	while (r->defined.len) {
 		struct function *function = r->defined.at[--r->defined.len];
-		size_t mark = r->trail.len;
+		size_t mark = r->undo.len;
 
 		if (!function->called)
 			run_function(r, function, MARK_GIVEN);
@@ -211,9 +447,18 @@ static void resolve_redirects(struct resolver *r, const struct shell_redirect *r
 		r->input = input;
 }
 
-static void resolve_kind(struct resolver *r, const struct shell_command *command)
+static void resolve_one(struct resolver *r, const struct shell_command *command)
 {
-	size_t mark = r->trail.len;
+	struct stream input = r->input;
+	struct str source = r->source;
+
+	if (is_too_deep(r) || !resolver_spend(r, 1))
+		return;
+	r->depth++;
+	if (!r->source_fixed && command->source.len)
+		r->source = command->source;
+	resolve_redirects(r, command->redirects);
+	size_t mark = r->undo.len;
 
 	switch (command->kind) {
 	case SHELL_SIMPLE:
@@ -238,22 +483,6 @@ static void resolve_kind(struct resolver *r, const struct shell_command *command
 		define_function(r, command);
 		break;
 	}
-}
-
-static void resolve_one(struct resolver *r, const struct shell_command *command)
-{
-	struct stream input = r->input;
-	struct str source = r->source;
-
-	if (r->depth >= RESOLVER_MAX_DEPTH)
-		report_problem(r, "it is nested too deeply");
-	if (r->depth >= RESOLVER_MAX_DEPTH || !resolver_spend(r, 1))
-		return;
-	r->depth++;
-	if (!r->source_fixed && command->source.len)
-		r->source = command->source;
-	resolve_redirects(r, command->redirects);
-	resolve_kind(r, command);
 	r->source = source;
 	r->input = input;
 	r->depth--;
@@ -264,15 +493,14 @@ static const struct shell_command *resolve_pipeline(struct resolver *r,
 						    const struct shell_command *command)
 {
 	struct stream input = r->input, output = r->output;
-	size_t mark = r->trail.len;
-	bool piped = false;
+	size_t mark = r->undo.len;
+	bool piped = command->link == SHELL_PIPE && command->next;
 
 	for (; command->link == SHELL_PIPE && command->next; command = command->next) {
 		r->output = (struct stream){ 0 };
 		resolve_one(r, command);
 		variables_undo(r, mark);
 		r->input = r->output;
-		piped = true;
 	}
 	r->output = output;
 	resolve_one(r, command);
@@ -299,14 +527,14 @@ static bool goes_on(const struct shell_command *command)
 static const struct shell_command *resolve_chain(struct resolver *r,
 						 const struct shell_command *command)
 {
-	struct strings outer = r->left;
+	struct strings outer = r->before_cd;
 	bool stops = variable_get(r, "set -e").len;
 
-	r->left = (struct strings){ 0 };
+	r->before_cd = (struct strings){ 0 };
 	command = resolve_pipeline(r, command);
 	while ((command->link == SHELL_AND || command->link == SHELL_OR) && command->next) {
 		struct bindings outcomes = { 0 };
-		size_t mark = r->trail.len;
+		size_t mark = r->undo.len;
 
 		stops = command->link == SHELL_OR && !goes_on(command->next);
 		do
@@ -315,16 +543,16 @@ static const struct shell_command *resolve_chain(struct resolver *r,
 		variables_branch(r, mark, &outcomes);
 		variables_merge(r, &outcomes, true);
 	}
-	if (!stops && r->left.len)
-		variable_set(r, "PWD", value_union(r, variable_get(r, "PWD"), r->left));
-	r->left = outer;
+	if (!stops && r->before_cd.len)
+		variable_set(r, "PWD", value_union(r, variable_get(r, "PWD"), r->before_cd));
+	r->before_cd = outer;
 	return command;
 }
 
 static void resolve_list(struct resolver *r, const struct shell_command *list)
 {
 	for (const struct shell_command *command = list; command; command = command->next) {
-		size_t mark = r->trail.len;
+		size_t mark = r->undo.len;
 
 		command = resolve_chain(r, command);
 		if (command->link == SHELL_BACKGROUND)
@@ -332,18 +560,19 @@ static void resolve_list(struct resolver *r, const struct shell_command *list)
 	}
 }
 
-struct strings resolve_output(struct resolver *r, const struct shell_command *commands)
+/* Resolves commands in a subshell and returns what they print. */
+static struct strings resolve_output(struct resolver *r, const struct shell_command *commands)
 {
 	struct stream outer = r->output;
-	size_t mark = r->trail.len;
+	size_t mark = r->undo.len;
 
 	r->output = (struct stream){ 0 };
 	resolve_list(r, commands);
 	variables_undo(r, mark);
-	struct stream output = r->output;
+	struct strings printed = stream_text(r, r->output);
 
 	r->output = outer;
-	return output.text.len && !output.files.len ? output.text : value_of(r, MARK_UNKNOWN);
+	return printed;
 }
 
 void resolve_script(struct resolver *r, struct str text)
