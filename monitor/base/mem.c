@@ -47,7 +47,7 @@ char *xstrdup(const char *text)
 	return must(strdup(text));
 }
 
-printf_like(1, 0) static char *xvasprintf(const char *fmt, va_list args)
+char *xvasprintf(const char *fmt, va_list args)
 {
 	char *text = NULL;
 

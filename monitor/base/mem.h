@@ -30,6 +30,7 @@ void *xcalloc(size_t count, size_t size) __attribute__((returns_nonnull));
 void *xrealloc(void *old, size_t count, size_t size) __attribute__((returns_nonnull));
 char *xstrdup(const char *text) __attribute__((returns_nonnull));
 char *xasprintf(const char *fmt, ...) printf_like(1, 2) __attribute__((returns_nonnull));
+char *xvasprintf(const char *fmt, va_list args) printf_like(1, 0) __attribute__((returns_nonnull));
 
 /* Memory that is freed all at once. A zeroed arena is ready for use. */
 struct arena {

@@ -88,6 +88,15 @@ const char *text_safe(struct arena *arena, const char *text)
 	return arena_copy(arena, out.data, out.len);
 }
 
+void text_backslash(struct buf *out, struct str text, const char *special)
+{
+	for (size_t at = 0; at < text.len; at++) {
+		if (strchr(special, text.data[at]))
+			buf_addc(out, '\\');
+		buf_addc(out, text.data[at]);
+	}
+}
+
 const char *text_replace(const char *text, const char *old, const char *new, struct arena *arena)
 {
 	scoped(buf_free) struct buf out = { 0 };

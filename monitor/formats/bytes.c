@@ -103,16 +103,25 @@ bool unicode_escape(struct buf *out, struct str text, size_t *at)
 	return true;
 }
 
-size_t unicode_space(struct str text)
+static bool is_unicode_space(uint32_t code)
 {
-	uint32_t code = 0;
-	size_t len = text.len ? utf8_decode(text, &code) : 0;
-	bool space = (code >= '\t' && code <= '\r') || code == ' ' || code == 0xa0 ||
-		     code == 0x1680 || (code >= 0x2000 && code <= 0x200a) || code == 0x2028 ||
-		     code == 0x2029 || code == 0x202f || code == 0x205f || code == 0x3000 ||
-		     code == 0xfeff;
+	if ((code >= '\t' && code <= '\r') || (code >= 0x2000 && code <= 0x200a))
+		return true;
+	return code == ' ' || code == 0xa0 || code == 0x1680 || code == 0x2028 || code == 0x2029 ||
+	       code == 0x202f || code == 0x205f || code == 0x3000 || code == 0xfeff;
+}
 
-	return space ? len : 0;
+size_t unicode_skip_spaces(struct str text, size_t at)
+{
+	while (at < text.len) {
+		uint32_t code;
+		size_t len = utf8_decode(str_from(text, at), &code);
+
+		if (!len || !is_unicode_space(code))
+			break;
+		at += len;
+	}
+	return at;
 }
 
 bool unicode_break(struct str text)

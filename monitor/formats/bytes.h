@@ -62,8 +62,8 @@ int64_t str_hex(struct str text, size_t at, size_t digits);
 bool simple_escape(struct buf *out, int c, const char *names, const char *meanings);
 /* Decodes the digits of a \u escape, and a second one if the two are a surrogate pair. */
 bool unicode_escape(struct buf *out, struct str text, size_t *at);
-/* The length of the white space character at the start of text, by Unicode, or 0. */
-size_t unicode_space(struct str text);
+/* The first offset from at that is not in white space, by Unicode. */
+size_t unicode_skip_spaces(struct str text, size_t at);
 /* Whether text starts with U+2028 or U+2029, which end a line in JavaScript. */
 bool unicode_break(struct str text);
 /* Whether a line holds something that Python's str.splitlines takes for a line break. */

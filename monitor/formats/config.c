@@ -2,6 +2,7 @@
 
 #include "base/io.h"
 #include "base/path.h"
+#include "base/text.h"
 #include "formats/format.h"
 
 #include <glob.h>
@@ -78,8 +79,7 @@ void config_glob_in(struct strings *out, const char *dir, const char *pattern, s
 	scoped(buf_free) struct buf full = { 0 };
 	scoped(globfree) glob_t found = { 0 };
 
-	for (; *dir; dir++)
-		buf_printf(&full, "%s%c", strchr("*?[{},\\", *dir) ? "\\" : "", *dir);
+	text_backslash(&full, str_of(dir), "*?[{},\\");
 	buf_adds(&full, pattern);
 	if (glob(buf_str(&full).data, GLOB_BRACE, NULL, &found) == 0)
 		for (size_t i = 0; i < found.gl_pathc; i++)

@@ -145,8 +145,7 @@ static struct str unquoted(struct str value)
 
 static size_t skip_padding(struct str text, size_t at)
 {
-	for (size_t len; (len = unicode_space(str_from(text, at)));)
-		at += len;
+	at = unicode_skip_spaces(text, at);
 	return at + (str_at(text, at) == '\'');
 }
 

@@ -23,7 +23,8 @@ static int fail(struct reader *in, const char *cause)
 /* Python strips these as well, but which of them count as indentation depends on the tool. */
 static bool starts_with_odd_space(struct str text)
 {
-	return str_at(text, 0) == 0x1f || (!one_of(str_at(text, 0), BLANKS) && unicode_space(text));
+	return str_at(text, 0) == 0x1f ||
+	       (!one_of(str_at(text, 0), BLANKS) && unicode_skip_spaces(text, 0));
 }
 
 static int check_name(struct reader *in, struct str name)

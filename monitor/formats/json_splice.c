@@ -8,10 +8,6 @@
 #include "formats/builder.h"
 #include "formats/splice.h"
 
-struct members {
-	VEC(const struct node *);
-};
-
 /* The offset of the comma that follows a value, or 0. */
 static size_t comma_after(struct str text, size_t end)
 {
@@ -64,7 +60,7 @@ void json_cut_item(struct buf *text, const struct node *item)
 /* Removes a member and those that it shadows. Only one of a list's items can match. */
 static int cut_all(struct splice *splice, struct buf *text, const struct node *member)
 {
-	struct members all = { 0 };
+	struct nodes all = { 0 };
 	struct node *whole;
 	int status = jsonc_read_at(&whole, buf_str(text), member->parent->start, splice->arena,
 				   splice->err);

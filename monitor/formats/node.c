@@ -144,9 +144,7 @@ static void add_counted(struct buf *out, char tag, struct str text)
 static void add_sorted_members(struct buf *out, const struct node *map)
 {
 	scoped(arena_free) struct arena arena = { 0 };
-	struct {
-		VEC(const struct node *);
-	} members = { 0 };
+	struct nodes members = { 0 };
 
 	node_each (child, map)
 		vec_push(&arena, &members, child);

@@ -31,6 +31,10 @@ struct node {
 	struct node *parent, *first, *last, *next;
 };
 
+struct nodes {
+	VEC(const struct node *);
+};
+
 #define node_each(child, owner) \
 	for (struct node *child = (owner)->first; child; child = child->next)
 

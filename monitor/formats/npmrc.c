@@ -13,13 +13,11 @@ struct reader {
 /* As JavaScript's trim, for which a byte order mark is white space too. */
 static struct str trim(struct str text)
 {
-	size_t end = 0, len;
+	size_t end = 0;
 
-	while ((len = unicode_space(text)))
-		text = str_from(text, len);
-	for (size_t at = 0; at < text.len; at += len ? len : 1)
-		if (!(len = unicode_space(str_from(text, at))))
-			end = at + 1;
+	text = str_from(text, unicode_skip_spaces(text, 0));
+	for (size_t at = 0; at < text.len; at = unicode_skip_spaces(text, end))
+		end = at + 1;
 	return str_slice(text, 0, end);
 }
 

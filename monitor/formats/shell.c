@@ -119,19 +119,36 @@ static struct shell_part *add_part(struct word_builder *word, enum shell_part_ki
 	return append(word, kind, quoted);
 }
 
+/* Reads from a "(" to the ")" that matches it. */
+static void read_balanced(struct word_builder *word, enum quoting quoting)
+{
+	struct reader *in = word->in;
+
+	in->at++;
+	for (size_t open = 1; open && *in->at;) {
+		read_until(word, "()", quoting);
+		if (take(in, "("))
+			open++;
+		else if (take(in, ")"))
+			open--;
+	}
+}
+
+/* Reads up to one of stops or, if that is NULL, what is in parentheses. */
 static struct shell_word *read_word(struct reader *in, const char *stops, enum quoting quoting)
 {
 	struct shell_word *word = arena_new(in->arena, struct shell_word);
 	struct word_builder builder = { .in = in, .tail = &word->parts };
 
-	word->source.data = in->at;
-	if (descend(in)) {
+	if (!descend(in))
+		return word;
+	if (stops)
 		read_until(&builder, stops, quoting);
-		in->depth--;
-	}
+	else
+		read_balanced(&builder, quoting);
+	in->depth--;
 	flush(&builder);
 	buf_free(&builder.pending);
-	word->source.len = (size_t)(in->at - word->source.data);
 	return word;
 }
 
@@ -259,28 +276,6 @@ static void read_braced(struct word_builder *word, bool quoted)
 	close_with(in, "}");
 }
 
-/* Reads from a "(" to the ")" that matches it. */
-static struct shell_word *read_parenthesised(struct reader *in, enum quoting quoting)
-{
-	struct shell_word *word = arena_new(in->arena, struct shell_word);
-	struct word_builder builder = { .in = in, .tail = &word->parts };
-
-	if (descend(in)) {
-		in->at++;
-		for (size_t open = 1; open && *in->at;) {
-			read_until(&builder, "()", quoting);
-			if (take(in, "("))
-				open++;
-			else if (take(in, ")"))
-				open--;
-		}
-		in->depth--;
-	}
-	flush(&builder);
-	buf_free(&builder.pending);
-	return word;
-}
-
 /* Reads "((...))", or returns NULL if what starts here is something else. */
 static struct shell_word *read_arithmetic(struct reader *in)
 {
@@ -294,7 +289,7 @@ static struct shell_word *read_arithmetic(struct reader *in)
 			return NULL;
 		break;
 	}
-	return read_parenthesised(in, TEMPLATE);
+	return read_word(in, NULL, TEMPLATE);
 }
 
 static void read_dollar(struct word_builder *word, enum quoting quoting)
@@ -350,7 +345,7 @@ static void read_ordinary(struct word_builder *word)
 	if (c == '=' && take(in, "("))
 		add_part(word, SHELL_ARRAY, false)->words = read_array(in);
 	else if (strchr("?*+@!", c) && in->at[0] == '(' && in->at[1] != ')')
-		add_part(word, SHELL_OPAQUE, false)->words = read_parenthesised(in, UNQUOTED);
+		add_part(word, SHELL_OPAQUE, false)->words = read_word(in, NULL, UNQUOTED);
 }
 
 static void read_until(struct word_builder *word, const char *stops, enum quoting quoting)
@@ -583,7 +578,8 @@ static struct shell_command *read_simple(struct reader *in)
 	for (;; skip_blanks(in)) {
 		if (read_redirect(in, command))
 			continue;
-		if (!(*tail = next_word(in)))
+		*tail = next_word(in);
+		if (!*tail)
 			break;
 		tail = &(*tail)->next;
 	}
@@ -695,7 +691,8 @@ static struct shell_command *read_test(struct reader *in)
 	struct shell_word **tail = &test->words;
 
 	for (skip_lines(in); *in->at && !at_keyword(in, "]]"); skip_lines(in)) {
-		if ((*tail = next_word(in)))
+		*tail = next_word(in);
+		if (*tail)
 			tail = &(*tail)->next;
 		else
 			in->at++;

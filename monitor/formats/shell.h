@@ -34,7 +34,6 @@ struct shell_part {
 
 struct shell_word {
 	struct shell_part *parts;
-	struct str source; /* As it was written. */
 	struct shell_word *next;
 };
 

@@ -137,7 +137,9 @@ int xml_read(struct node **root, struct str text, struct arena *arena, struct er
 	};
 	int status = builder_check_size(&in.tree, text);
 
-	if (status < 0 || (status = check_attributes(&in, text)) < 0)
+	if (status == 0)
+		status = check_attributes(&in, text);
+	if (status < 0)
 		return status;
 	if (!in.parser)
 		out_of_memory();

@@ -27,10 +27,6 @@ struct reader {
 	bool unique;
 };
 
-struct nodes {
-	VEC(struct node *);
-};
-
 static void drop_reader(struct reader *in)
 {
 	yaml_event_delete(&in->event);
@@ -195,12 +191,14 @@ static int read_member(struct reader *in, struct node *map, struct nodes *merges
 		return status;
 	if (!node_is_scalar(&key))
 		return builder_fail(&in->tree, key.line, "a key is a list or a map");
+	const struct node *earlier = in->unique ? builder_get(&in->tree, map, key.text) : NULL;
+
 	if (key.text.data == merge_key) {
 		value = builder_add(&in->tree, NULL, key.line);
 		vec_push(in->tree.arena, merges, value);
-	} else if (in->unique && (value = builder_get(&in->tree, map, key.text))) {
+	} else if (earlier) {
 		return builder_fail(&in->tree, key.line, "\"%s\" is given on line %u already",
-				    key.text.data, value->line);
+				    key.text.data, earlier->line);
 	} else {
 		value = builder_put(&in->tree, map, key.text, key.line);
 	}

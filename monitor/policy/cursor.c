@@ -10,10 +10,6 @@
 
 #include <limits.h>
 
-struct rules {
-	VEC(const struct rule *);
-};
-
 struct wildcard {
 	const char *glob;
 	struct str tail; /* The plain text that it ends in. */

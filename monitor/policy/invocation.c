@@ -5,6 +5,7 @@
  * as its value. Wherever that could change the answer, the invocation is unknown.
  */
 #include "base/path.h"
+#include "base/text.h"
 #include "policy/policy.h"
 
 enum {
@@ -165,9 +166,10 @@ static bool has_option(const struct line *line, const struct strings *options)
 /* Returns the place of the first operand from at on, or the number of words. */
 static size_t next_operand(const struct line *line, size_t at, bool sure)
 {
-	while (at < line->words.len &&
-	       (line->words.at[at].kind != WORD_OPERAND || (sure && line->words.at[at].doubtful)))
-		at++;
+	for (; at < line->words.len; at++)
+		if (line->words.at[at].kind == WORD_OPERAND &&
+		    !(sure && line->words.at[at].doubtful))
+			break;
 	return at;
 }
 
@@ -224,32 +226,23 @@ static size_t choose_command(const struct line *line)
 	return end;
 }
 
-static const char *escape_glob(struct arena *arena, const char *text)
-{
-	char *escaped = arena_alloc(arena, strlen(text) * 2 + 1);
-
-	for (char *end = escaped; *text; *end++ = *text++)
-		if (strchr("*?[\\", *text))
-			*end++ = '\\';
-	return escaped;
-}
-
 static void add_read(const struct line *line, const char *tag)
 {
-	const char *hole = strstr(tag, "{arg}");
+	struct strings *reads = &line->out->reads;
 
-	if (!hole) {
-		strings_add(line->arena, &line->out->reads, tag);
+	if (!strstr(tag, "{arg}")) {
+		strings_add(line->arena, reads, tag);
 		return;
 	}
 	vec_each (operand, &line->out->operands) {
-		/* Reads are globs. Some tools take an operand as one too, and others as it is. */
-		const char *forms[] = { *operand, escape_glob(line->arena, *operand) };
+		scoped(buf_free) struct buf literal = { 0 };
 
-		for (size_t i = 0; i < (strpbrk(*operand, "[\\") ? 2U : 1U); i++)
-			vec_push(line->arena, &line->out->reads,
-				 arena_printf(line->arena, "%.*s%s%s", (int)(hole - tag), tag,
-					      forms[i], hole + strlen("{arg}")));
+		vec_push(line->arena, reads, text_replace(tag, "{arg}", *operand, line->arena));
+		if (!strpbrk(*operand, "[\\"))
+			continue;
+		/* Reads are globs. Some tools take an operand as one too, and others as it is. */
+		text_backslash(&literal, str_of(*operand), "*?[\\");
+		vec_push(line->arena, reads, text_replace(tag, "{arg}", literal.data, line->arena));
 	}
 }
 

@@ -11,10 +11,12 @@ struct variable {
 	const char *means; /* "home" or "top". */
 };
 
+struct rules {
+	VEC(const struct rule *);
+};
+
 struct policy {
-	struct {
-		VEC(const struct rule *);
-	} rules;
+	struct rules rules;
 	struct {
 		VEC(const struct tool *);
 	} tools;

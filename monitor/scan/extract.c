@@ -2,7 +2,7 @@
  * Divides a file's tree into entries. All of a rule's key globs are matched at once on the
  * way down, and the descent stops where none of them can go further.
  */
-#include "scan/unit.h"
+#include "scan/private.h"
 
 #include "base/path.h"
 #include "base/text.h"

@@ -1,4 +1,11 @@
-#include "scan/files.h"
+/*
+ * What a scan has seen of its source: a tree of the files that probes depend on, missing ones too.
+ *
+ * A touch only raises a file's version. Those below it notice when they are next asked for, since
+ * each remembers its folder's version. A file's bytes are dropped once they have been used, and
+ * are read again, and compared with their digest, if they are needed after all.
+ */
+#include "scan/private.h"
 
 #include "base/path.h"
 

@@ -1,5 +1,5 @@
 /* Turns the values and scripts that name other files into edges. */
-#include "scan/unit.h"
+#include "scan/private.h"
 
 #include "base/path.h"
 #include "base/text.h"
@@ -30,7 +30,7 @@ static void give_up(struct item *item, const char *why)
 {
 	struct unit *unit = item->unit;
 
-	item_note(item, why);
+	item_note(item, "%s", why);
 	if (unit->items.at[unit->items.len - 1]->entry.rule == &unjudged_rule)
 		return;
 	struct entry *rest = &item_unjudged(unit, why)->entry;
@@ -73,19 +73,6 @@ static bool has_room(struct item *item)
 	return false;
 }
 
-static const char *note_for_outside(const struct unit *unit, const struct destination *to,
-				    struct arena *arena)
-{
-	if (to->loops)
-		return "it leads into a loop of links";
-	if (to->where == PLACE_EXPOSED)
-		return arena_printf(arena, "it leads to %s, where the writer can write unwatched",
-				    to->path);
-	if (unit->file && unit->file->info.kind == FILE_LINK)
-		return arena_printf(arena, "it is a link out of the workspace, to %s", to->path);
-	return NULL;
-}
-
 struct destination leads_add(struct item *item, const char *path, struct role role,
 			     struct arena *scratch)
 {
@@ -94,10 +81,13 @@ struct destination leads_add(struct item *item, const char *path, struct role ro
 
 	role.path = to.path;
 	if (to.where != PLACE_INSIDE) {
-		const char *note = note_for_outside(unit, &to, scratch);
-
-		if (note)
-			item_note(item, note);
+		if (to.loops)
+			item_note(item, "it leads into a loop of links");
+		else if (to.where == PLACE_EXPOSED)
+			item_note(item, "it leads to %s, where the writer can write unwatched",
+				  to.path);
+		else if (unit->file && unit->file->info.kind == FILE_LINK)
+			item_note(item, "it is a link out of the workspace, to %s", to.path);
 		if (!to.link)
 			return to;
 		/* The link that leads out is all that can be judged, and it must not change. */
@@ -187,10 +177,8 @@ static void add_command(struct finder *finder, const struct call *call)
 static void add_call(struct finder *finder, const struct call *call)
 {
 	if (call->kind == CALL_UNRESOLVED) {
-		item_note(finder->item,
-			  arena_printf(finder->scratch,
-				       "it runs something that cannot be resolved: %.200s",
-				       call->text));
+		item_note(finder->item, "it runs something that cannot be resolved: %.200s",
+			  call->text);
 	} else if (call->kind == CALL_COMMAND) {
 		add_command(finder, call);
 	} else {
@@ -267,11 +255,7 @@ static void append_words(struct buf *line, const struct node *node)
 	if (!node_is_scalar(node) || !buf_may_take(line, 2 * node->text.len + 3))
 		return;
 	buf_adds(line, " \"");
-	for (size_t i = 0; i < node->text.len; i++) {
-		if (strchr("\"\\`", node->text.data[i]))
-			buf_addc(line, '\\');
-		buf_addc(line, node->text.data[i]);
-	}
+	text_backslash(line, node->text, "\"\\`");
 	buf_addc(line, '"');
 }
 

@@ -1,5 +1,5 @@
 /* Finds what a command would read, and what an entry would call. */
-#include "scan/state.h"
+#include "scan/private.h"
 
 #include "base/path.h"
 
@@ -38,10 +38,9 @@ static bool in_scope(const struct item *item, const struct command_reads *reads)
 static bool is_run(const struct item *item, const struct command_reads *reads)
 {
 	vec_each (file, &reads->files)
-		if (item->entry.tree ? path_within(*file, item->entry.path) != NULL
-				     : streq(*file, item->entry.path))
+		if (item->entry.tree && path_within(*file, item->entry.path))
 			return true;
-	return false;
+	return strings_has(&reads->files, item->entry.path);
 }
 
 static void add(struct search *search, struct item *item)

@@ -2,7 +2,7 @@
  * Where an update starts: the roots, which are the files that rules match, found by a walk or
  * as they are touched; and the held entries, which are not in the source but may lead into it.
  */
-#include "scan/state.h"
+#include "scan/private.h"
 
 #include "base/clock.h"
 #include "base/path.h"
@@ -75,7 +75,8 @@ static void visit(void *context, const char *name, enum file_kind kind)
 
 	match_name(&matches, level->cursor, name, kind == FILE_LINK, &level->arena);
 	vec_each (match, &matches)
-		counts |= kind != FILE_FOLDER || match->rule->tree;
+		if (kind != FILE_FOLDER || match->rule->tree)
+			counts = true;
 	if (counts)
 		add_root(level->scan, path_join(&level->arena, level->dir, name), &matches);
 	if (kind == FILE_FOLDER)

@@ -3,9 +3,9 @@
  *
  * A walk or a touch finds the roots (roots.c). An update follows them through units to items
  * (trace.c), and reads only the units whose files have been touched (unit.c). The items that
- * are entries are then gathered here. state.h and unit.h define these words.
+ * are entries are then gathered here. private.h defines these words.
  */
-#include "scan/state.h"
+#include "scan/private.h"
 
 #include "base/path.h"
 
@@ -14,9 +14,7 @@
 /* A scanned file, and the units that it was read as. */
 struct file_units {
 	struct scanned_file file;
-	struct {
-		VEC(struct unit *);
-	} units;
+	struct units units;
 };
 
 struct scan *scan_new(struct source *source, const struct policy *policy,

@@ -5,7 +5,7 @@
  * things stand. The second goes on from the unapproved ones. What it alone meets is at most
  * gated, and needs the entry that it was reached through.
  */
-#include "scan/state.h"
+#include "scan/private.h"
 
 #include "base/clock.h"
 #include "base/path.h"
@@ -39,9 +39,7 @@ struct trace {
 	struct arena arena;
 	struct flows queue, commands, deferred;
 	struct map by_home; /* The items that a command could raise. */
-	struct {
-		VEC(struct unit *);
-	} stale;
+	struct units stale;
 	bool second;
 };
 

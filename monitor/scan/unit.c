@@ -2,7 +2,7 @@
  * Reads one file in one role, and makes its items. What rules say of the keys in it is left to
  * extract.c, and what it leads to, to leads.c.
  */
-#include "scan/unit.h"
+#include "scan/private.h"
 
 #include "base/path.h"
 #include "base/text.h"
@@ -92,14 +92,18 @@ struct item *item_add(const struct reading *reading, const struct clause *clause
 	return item;
 }
 
-void item_note(struct item *item, const char *note)
+void item_note(struct item *item, const char *fmt, ...)
 {
 	enum {
 		LONGEST = 1000
 	};
 	struct arena *arena = &item->unit->arena;
 	const char *old = item->own_note;
+	va_list args;
 
+	va_start(args, fmt);
+	scoped(drop_mem) char *note = xvasprintf(fmt, args);
+	va_end(args);
 	if (!old)
 		item->own_note = arena_strdup(arena, note);
 	else if (strstr(old, note))
@@ -136,7 +140,7 @@ static struct item *item_for_all(const struct reading *reading)
 }
 
 /* Notes the first character in text that a reader would not see. */
-static void item_note_hidden_text(struct item *item, struct str text, struct arena *scratch)
+static void item_note_hidden_text(struct item *item, struct str text)
 {
 	unsigned line = 1;
 
@@ -146,17 +150,14 @@ static void item_note_hidden_text(struct item *item, struct str text, struct are
 		len = utf8_decode((struct str){ text.data + at, text.len - at }, &code);
 		line += code == '\n';
 		/* A byte order mark, and one selector after an emoji, are everyday text. */
-		bool usual = (code == 0xfeff && !at) ||
-			     (code == 0xfe0f && at >= 3 &&
-			      memcmp(text.data + at - 3, text.data + at, 3) != 0);
-
-		if (len > 1 && text_is_hidden(code) && !usual) {
-			item_note(item, arena_printf(scratch,
-						     "it has invisible or text-reordering "
-						     "characters, first U+%04X on line %u",
-						     code, line));
-			return;
-		}
+		if (len < 2 || !text_is_hidden(code) || (code == 0xfeff && at == 0))
+			continue;
+		if (code == 0xfe0f && at >= 3 && memcmp(text.data + at - 3, text.data + at, 3) != 0)
+			continue;
+		item_note(item,
+			  "it has invisible or text-reordering characters, first U+%04X on line %u",
+			  code, line);
+		return;
 	}
 }
 
@@ -171,7 +172,7 @@ struct item *item_unjudged(struct unit *unit, const char *why)
 	item->fixed_action = item->wild = true;
 	item->home = "";
 	vec_push(&unit->arena, &item->tags, "*");
-	item_note(item, why);
+	item_note(item, "%s", why);
 	return item;
 }
 
@@ -205,15 +206,13 @@ static bool has_no_bytes(const struct file_view *view)
 	return view->error || view->image.kind == FILE_SPECIAL;
 }
 
-static void read_without_bytes(struct item *item, const struct file_view *view,
-			       struct arena *scratch)
+static void read_without_bytes(struct item *item, const struct file_view *view)
 {
 	digest_by_stat(item, &view->info);
 	if (view->error == -EFBIG)
 		item_note(item, "it is larger than the limit of 32 MiB, and was not read");
 	else if (view->error)
-		item_note(item,
-			  arena_printf(scratch, "it cannot be read: %s", strerror(-view->error)));
+		item_note(item, "it cannot be read: %s", strerror(-view->error));
 	else
 		item_note(item, "it is a FIFO, socket or device, not a regular file");
 }
@@ -284,9 +283,8 @@ static void read_broken(const struct reading *reading, const struct file_view *v
 		item->fixed_action = true;
 		item_note(item, "it has the markers of a merge conflict");
 	} else {
-		item_note(item, arena_printf(reading->scratch,
-					     "it is judged whole, as it cannot be read as %s: %s",
-					     format->name, why));
+		item_note(item, "it is judged whole, as it cannot be read as %s: %s", format->name,
+			  why);
 	}
 }
 
@@ -382,7 +380,7 @@ static void apply_rule(const struct reading *reading, const struct file_view *vi
 		return;
 	unit->absent = false;
 	if (has_no_bytes(view))
-		read_without_bytes(item_for_all(reading), view, reading->scratch);
+		read_without_bytes(item_for_all(reading), view);
 	else if (kind == FILE_LINK)
 		read_link(reading, view);
 	else
@@ -510,7 +508,7 @@ static void read_called(struct unit *unit, const struct file_view *view, struct 
 	if (item->silent)
 		return;
 	if (has_no_bytes(view)) {
-		read_without_bytes(item, view, scratch);
+		read_without_bytes(item, view);
 	} else if (kind == FILE_LINK) {
 		follow_link(item, view, scratch);
 	} else {
@@ -596,7 +594,7 @@ static void finish(struct unit *unit, const struct file_view *view, struct diges
 		struct str text = entry->value ? str_of(entry->value) : view->image.bytes;
 
 		if (!memchr(text.data, '\0', text.len))
-			item_note_hidden_text(*it, text, scratch);
+			item_note_hidden_text(*it, text);
 	}
 }
 
