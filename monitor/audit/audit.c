@@ -12,7 +12,7 @@
 #include "guard/program.h"
 #include "os/kernel.h"
 #include "report/screen.h"
-#include "sandbox/launch.h"
+#include "sandbox/sandbox.h"
 
 #include <sys/param.h>
 

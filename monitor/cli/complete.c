@@ -9,7 +9,7 @@
 #include "cli/commands.h"
 #include "integrate/protocol.h"
 #include "report/forms.h"
-#include "sandbox/loadout.h"
+#include "sandbox/sandbox.h"
 
 #include <ctype.h>
 #include <stdio.h>

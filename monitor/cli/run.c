@@ -7,13 +7,9 @@
 #include "cli/commands.h"
 #include "cli/place.h"
 #include "report/show.h"
-#include "sandbox/launch.h"
-#include "sandbox/loadout.h"
-#include "sandbox/mounts.h"
 #include "sandbox/promote.h"
-#include "sandbox/proxy.h"
 #include "sandbox/request.h"
-#include "sandbox/view.h"
+#include "sandbox/sandbox.h"
 
 enum {
 	REFUSALS_SHOWN = 5,

@@ -129,9 +129,12 @@ static struct pathspec read_magic(const char *text, struct arena *arena)
 		char *words = arena_copy(arena, text + 2, (size_t)(close - text - 2));
 
 		for (const char *word; (word = strsep(&words, ","));) {
-			spec.top |= streq(word, "top");
-			spec.exclude |= streq(word, "exclude");
-			spec.unknown |= !streq(word, "top") && !streq(word, "exclude");
+			if (streq(word, "top"))
+				spec.top = true;
+			else if (streq(word, "exclude"))
+				spec.exclude = true;
+			else
+				spec.unknown = true;
 		}
 		spec.pattern = close + 1;
 	} else if (*text == ':') {
@@ -157,8 +160,11 @@ bool pathspecs_match(const struct strings *pathspecs, const char *prefix, const 
 
 		if (spec.exclude && matches && !spec.unknown)
 			return false;
-		any |= !spec.exclude;
-		matched |= !spec.exclude && (matches || spec.unknown);
+		if (spec.exclude)
+			continue;
+		any = true;
+		if (matches || spec.unknown)
+			matched = true;
 	}
 	return matched || !any;
 }

@@ -128,7 +128,7 @@ bool child_die_with(pid_t parent, int signal)
 
 int child_adopt_orphans(void)
 {
-	return prctl(PR_SET_CHILD_SUBREAPER, 1) < 0 ? -errno : 0;
+	return prctl(PR_SET_CHILD_SUBREAPER, 1);
 }
 
 static int child_watch(pid_t child)
@@ -277,28 +277,21 @@ pid_t child_fork(void)
 	return 0;
 }
 
-/* Git's signal handlers can deadlock, so a child that was told to end gets two seconds for it. */
-static void await_end(pid_t child)
-{
-	scoped(drop_fd) int fd = child_watch(child);
-	struct pollfd end = { .fd = fd, .events = POLLIN };
-
-	for (int waits = 0; fd >= 0 && poll(&end, 1, 1000) <= 0;) {
-		if (caught)
-			waits++;
-		if (waits > 2)
-			kill(child, SIGKILL);
-	}
-}
-
 int child_wait(pid_t child)
 {
+	scoped(drop_fd) int end = child_watch(child);
 	int ended = -1;
 
 	running = child;
 	if (caught)
 		kill(child, SIGTERM);
-	await_end(child);
+	/* Git's signal handlers can deadlock, so a child that was told to end gets two seconds. */
+	for (int waits = 0; end >= 0 && await_readable(end, clock_steady() + SECOND) < 0;) {
+		if (caught)
+			waits++;
+		if (waits >= 2)
+			kill(child, SIGKILL);
+	}
 	TEMP_FAILURE_RETRY(waitpid(child, &ended, 0));
 	running = 0;
 	return ended;

@@ -42,7 +42,7 @@ must_check int child_output(struct buf *out, const char *program, const struct s
 
 /* In a child: asks for the signal when parent ends. False if it has ended already. */
 bool child_die_with(pid_t parent, int signal);
-/* From now on, descendants that lose their parent become this process's children. */
+/* Makes descendants that lose their parent this process's children. Returns -1 with errno set. */
 must_check int child_adopt_orphans(void);
 
 /* From now on a signal to end is only noted, and ends the child that child_wait waits for. */

@@ -3,15 +3,13 @@
  * bubblewrap. That enters the tree from a second user namespace, in which the command has no
  * power over the mounts or the network of the first.
  */
-#include "sandbox/launch.h"
+#include "sandbox/sandbox.h"
 
 #include "base/io.h"
 #include "base/path.h"
 #include "os/child.h"
 #include "os/isolation.h"
 #include "os/kernel.h"
-#include "sandbox/mounts.h"
-#include "sandbox/proxy.h"
 #include "shim/job.h"
 
 #include <netinet/in.h>
@@ -25,19 +23,14 @@ enum {
 };
 
 struct sandbox {
-	pid_t pid;     /* Of bubblewrap, which leads a process group. */
-	int listener;  /* In the sandbox's network, for the proxy out here to accept from. Or -1. */
-	int status_fd; /* On which bubblewrap reports. */
-	bool interactive;
-};
-
-struct child {
 	const struct plan *plan;
-	const char *stage;
-	int channel; /* To the parent: the listener, or an error. Closes on exec. */
-	int status_fd;
+	const char *stage; /* An empty folder to build in. */
+	struct arena *arena;
 	bool interactive;
-	struct arena arena;
+	pid_t pid;	/* Of bubblewrap, which leads a process group. */
+	int listener;	/* In the sandbox's network, for the proxy out here. Or -1. */
+	int channel[2]; /* From the child: the listener, or an error. Closes on exec. */
+	int reports[2]; /* From bubblewrap. */
 };
 
 union control {
@@ -85,7 +78,7 @@ static int send_listener(int channel, int listener)
 }
 
 /* A socket stays in the network in which it was made, whoever holds it. */
-static int start_network(const struct child *child, struct error *err)
+static int start_network(const struct sandbox *sandbox, struct error *err)
 {
 	struct sockaddr_in address = { .sin_family = AF_INET,
 				       .sin_port = htons(PLAN_PROXY_PORT),
@@ -95,10 +88,10 @@ static int start_network(const struct child *child, struct error *err)
 
 	if (status < 0)
 		return error_set(err, -status, "cannot start the sandbox's loopback");
-	if (!child->plan->hosts.len)
+	if (!sandbox->plan->hosts.len)
 		return 0;
 	if (bind(fd, (struct sockaddr *)&address, sizeof(address)) < 0 ||
-	    listen(fd, SOMAXCONN) < 0 || send_listener(child->channel, fd) < 0)
+	    listen(fd, SOMAXCONN) < 0 || send_listener(sandbox->channel[1], fd) < 0)
 		return error_set(err, errno, "cannot listen for the proxy");
 	return 0;
 }
@@ -111,11 +104,11 @@ static void add_words(struct buf *out, const char *const *words)
 
 #define ADD(out, ...) add_words(out, (const char *const[]){ __VA_ARGS__, NULL })
 
-static void describe(struct buf *out, struct child *child, int filter)
+static void describe(struct buf *out, struct sandbox *sandbox, int filter)
 {
-	const struct plan *plan = child->plan;
-	struct arena *arena = &child->arena;
-	const char *root = path_join(arena, child->stage, "root");
+	const struct plan *plan = sandbox->plan;
+	struct arena *arena = sandbox->arena;
+	const char *root = path_join(arena, sandbox->stage, "root");
 
 	ADD(out, "--unshare-user", "--unshare-pid", "--unshare-ipc", "--unshare-uts",
 	    "--unshare-cgroup-try", "--die-with-parent", "--cap-drop", "ALL");
@@ -124,7 +117,7 @@ static void describe(struct buf *out, struct child *child, int filter)
 		ADD(out, "--cap-add", "CAP_SETFCAP");
 	ADD(out, "--bind", root, "/", "--proc", "/proc", "--dev", "/dev", "--chdir", plan->cwd);
 	ADD(out, "--seccomp", arena_printf(arena, "%d", filter));
-	ADD(out, "--json-status-fd", arena_printf(arena, "%d", child->status_fd));
+	ADD(out, "--json-status-fd", arena_printf(arena, "%d", sandbox->reports[1]));
 	vec_each (mount, &plan->mounts)
 		if (path_within(mount->path, "/dev/shm")) {
 			ADD(out, "--bind", path_join(arena, root, "dev/shm"), "/dev/shm");
@@ -138,7 +131,7 @@ static void describe(struct buf *out, struct child *child, int filter)
 }
 
 /* The options travel in memory, since a command line is public and a variable may be secret. */
-static int write_options(struct child *child, struct error *err)
+static int write_options(struct sandbox *sandbox, struct error *err)
 {
 	scoped(buf_free) struct buf words = { 0 };
 	int filter = kernel_memory_file(str_of(""));
@@ -146,58 +139,58 @@ static int write_options(struct child *child, struct error *err)
 
 	if (status < 0)
 		return error_set(err, -status, "cannot make the seccomp filter");
-	describe(&words, child, filter);
+	describe(&words, sandbox, filter);
 	int options = kernel_memory_file(buf_str(&words));
 
 	if (options < 0)
 		return error_set(err, -options, "cannot start bubblewrap");
 	if (lseek(filter, 0, SEEK_SET) < 0 || fcntl(filter, F_SETFD, 0) < 0 ||
-	    fcntl(options, F_SETFD, 0) < 0 || fcntl(child->status_fd, F_SETFD, 0) < 0)
+	    fcntl(options, F_SETFD, 0) < 0 || fcntl(sandbox->reports[1], F_SETFD, 0) < 0)
 		return error_set(err, errno, "cannot start bubblewrap");
 	return options;
 }
 
-static int become_bubblewrap(struct child *child, struct error *err)
+static int become_bubblewrap(struct sandbox *sandbox, struct error *err)
 {
-	struct arena *arena = &child->arena;
+	struct arena *arena = sandbox->arena;
 	struct strings argv = { 0 };
 
 	if (close_range(3, ~0U, CLOSE_RANGE_CLOEXEC) < 0)
 		return error_set(err, errno, "cannot close the open files");
-	int options = write_options(child, err);
+	int options = write_options(sandbox, err);
 
 	if (options < 0)
 		return options;
 	const char *start[] = {
 		"bwrap", "--args",    arena_printf(arena, "%d", options),
-		"--",	 JOB_STARTER, child->interactive ? JOB_INTERACTIVE : JOB_PLAIN
+		"--",	 JOB_STARTER, sandbox->interactive ? JOB_INTERACTIVE : JOB_PLAIN
 	};
 
 	for (size_t i = 0; i < countof(start); i++)
 		vec_push(arena, &argv, start[i]);
-	for (char *const *word = child->plan->argv; *word; word++)
+	for (char *const *word = sandbox->plan->argv; *word; word++)
 		vec_push(arena, &argv, *word);
 	vec_push(arena, &argv, NULL);
 	execve(sandbox_program(), (char *const *)argv.at, (char *const[]){ NULL });
 	return error_set(err, errno, "cannot run %s", sandbox_program());
 }
 
-static _Noreturn void run_child(struct child *child, pid_t parent)
+static _Noreturn void run_child(struct sandbox *sandbox, pid_t parent)
 {
 	struct error err = { "hostgate has ended" };
 
-	job_enter(child->interactive);
+	job_enter(sandbox->interactive);
 	int status = enter_namespaces(&err);
 
 	if (status == 0 && !child_die_with(parent, SIGKILL))
 		status = -ESRCH;
 	if (status == 0)
-		status = mounts_build(child->plan, child->stage, &err);
+		status = mounts_build(sandbox->plan, sandbox->stage, &err);
 	if (status == 0)
-		status = start_network(child, &err);
+		status = start_network(sandbox, &err);
 	if (status == 0)
-		become_bubblewrap(child, &err);
-	send(child->channel, err.text, strlen(err.text) + 1, MSG_NOSIGNAL);
+		become_bubblewrap(sandbox, &err);
+	send(sandbox->channel[1], err.text, strlen(err.text) + 1, MSG_NOSIGNAL);
 	_exit(EXIT_FAILURE);
 }
 
@@ -227,20 +220,19 @@ static int await_start(int channel, int *listener, struct error *err)
 	}
 }
 
-static void drop_pair(int (*pair)[2])
+static void drop_sandbox(const struct sandbox *sandbox)
 {
-	drop_fd(&(*pair)[0]);
-	drop_fd(&(*pair)[1]);
+	for (size_t i = 0; i < 2; i++) {
+		drop_fd(&sandbox->channel[i]);
+		drop_fd(&sandbox->reports[i]);
+	}
+	drop_fd(&sandbox->listener);
 }
 
-static int sandbox_start(struct sandbox *out, const struct plan *plan, const char *stage,
-			 struct error *err)
+static int sandbox_start(struct sandbox *sandbox, struct error *err)
 {
-	scoped(drop_pair) int channel[2] = { -1, -1 };
-	scoped(drop_pair) int reports[2] = { -1, -1 };
 	pid_t parent = getpid();
 
-	*out = (struct sandbox){ .listener = -1, .interactive = job_is_interactive() };
 	if (!sandbox_program())
 		return error_say(err, ENOENT,
 				 "the sandbox needs bubblewrap, and there is no /usr/bin/bwrap. "
@@ -248,40 +240,32 @@ static int sandbox_start(struct sandbox *out, const struct plan *plan, const cha
 	signal(SIGCHLD, SIG_DFL);
 	fflush(NULL);
 	/* So that this process can wait for the sandbox's init. */
-	int status = child_adopt_orphans();
-
-	if (status < 0)
-		return error_set(err, -status, "cannot start the sandbox");
-	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, channel) < 0 ||
-	    pipe2(reports, O_CLOEXEC | O_NONBLOCK) < 0)
+	if (child_adopt_orphans() < 0 || pipe2(sandbox->reports, O_CLOEXEC | O_NONBLOCK) < 0 ||
+	    socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, sandbox->channel) < 0)
 		return error_set(err, errno, "cannot start the sandbox");
-	struct child child = { plan, stage, channel[1], reports[1], out->interactive, { 0 } };
-
-	out->pid = fork();
-	if (out->pid < 0)
+	sandbox->pid = fork();
+	if (sandbox->pid < 0)
 		return error_set(err, errno, "cannot start the sandbox");
-	if (out->pid == 0)
-		run_child(&child, parent);
-	close(take_fd(&channel[1]));
-	status = await_start(channel[0], &out->listener, err);
+	if (sandbox->pid == 0)
+		run_child(sandbox, parent);
+	close(take_fd(&sandbox->channel[1]));
+	close(take_fd(&sandbox->reports[1]));
+	int status = await_start(sandbox->channel[0], &sandbox->listener, err);
+
 	if (status < 0) {
-		kill(out->pid, SIGKILL);
-		job_wait(out->pid, out->interactive);
-		drop_fd(&out->listener);
-		return status;
+		kill(sandbox->pid, SIGKILL);
+		job_wait(sandbox->pid, sandbox->interactive);
 	}
-	out->status_fd = take_fd(&reports[0]);
-	return 0;
+	return status;
 }
 
 static int sandbox_wait(const struct sandbox *sandbox, struct error *err)
 {
 	static const char init_key[] = "\"child-pid\":";
-	scoped(drop_fd) int fd = sandbox->status_fd;
 	scoped(buf_free) struct buf report = { 0 };
 	int ended = job_wait(sandbox->pid, sandbox->interactive);
 
-	io_read(&report, fd, 1 << 16);
+	io_read(&report, sandbox->reports[0], 1 << 16);
 	const char *found = strstr(buf_str(&report).data, init_key);
 	pid_t init = found ? (pid_t)strtol(found + strlen(init_key), NULL, 10) : 0;
 
@@ -293,14 +277,13 @@ static int sandbox_wait(const struct sandbox *sandbox, struct error *err)
 	return job_status(ended);
 }
 
-static int serve_and_wait(const struct sandbox *sandbox, const struct plan *plan, const char *log,
-			  struct error *err)
+static int serve_and_wait(struct sandbox *sandbox, const char *log, struct error *err)
 {
 	if (sandbox->listener < 0)
 		return sandbox_wait(sandbox, err);
-	pid_t proxy = proxy_start(sandbox->listener, log, &plan->hosts, err);
+	pid_t proxy = proxy_start(sandbox->listener, log, &sandbox->plan->hosts, err);
 
-	close(sandbox->listener);
+	close(take_fd(&sandbox->listener));
 	/* The command is under way, and ending it could lose work. */
 	if (proxy < 0)
 		complain("%s. This run has no network", err->text);
@@ -315,7 +298,6 @@ int sandbox_run(struct plan *plan, struct run *run, bool discard, const char *st
 		struct arena *arena, struct error *err)
 {
 	int status = plan->private_home ? io_mkdirs(plan->private_home, err) : 0;
-	struct sandbox sandbox;
 	struct error ignored;
 
 	if (status == 0)
@@ -326,9 +308,17 @@ int sandbox_run(struct plan *plan, struct run *run, bool discard, const char *st
 		return status;
 	run_mark(run, RUN_MARK_DROPPED, plan->direct || discard);
 	plan_setenv(plan, "HOSTGATE_RUN", run->id, arena);
-	status = sandbox_start(&sandbox, plan, path_join(arena, run->dir, "stage"), err);
+	scoped(drop_sandbox) struct sandbox sandbox = { plan,
+							path_join(arena, run->dir, "stage"),
+							arena,
+							job_is_interactive(),
+							.listener = -1,
+							.channel = { -1, -1 },
+							.reports = { -1, -1 } };
+
+	status = sandbox_start(&sandbox, err);
 	if (status == 0)
-		status = serve_and_wait(&sandbox, plan, netlog_path(state, run->id, arena), err);
+		status = serve_and_wait(&sandbox, netlog_path(state, run->id, arena), err);
 	if (status < 0 && !run_has_work(run, arena))
 		run_drop(run, &ignored);
 	return status;

@@ -1,4 +1,4 @@
-#include "sandbox/loadout.h"
+#include "sandbox/sandbox.h"
 
 #include "base/io.h"
 #include "base/path.h"

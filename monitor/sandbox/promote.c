@@ -307,6 +307,7 @@ static int attempt(struct promotion *out, const struct run *run, size_t layer,
 	if (status < 0)
 		return status;
 	work.host = first_error_reader(work.upper.first_error, work.upper.host_fd, &work.arena);
+	work.layer = first_error_reader(work.upper.first_error, work.upper.fd, &work.arena);
 	work_plan_git(&work);
 	work_plan_files(&work);
 	status = first_error_check(work.upper.first_error, err);
