@@ -4,6 +4,7 @@
 #include "formats/format.h"
 #include "git/private.h"
 
+#include <assert.h>
 #include <limits.h>
 #include <strings.h>
 
@@ -269,6 +270,7 @@ int tree_compare_all(struct tree_changes *out, struct repo *repo, const char *be
 	};
 	WITHOUT_HANGING;
 
+	assert(out);
 	return compare_folders(&comparison, "", before, after);
 }
 
