@@ -26,8 +26,7 @@ COMPILE = $(CC) $(BASE_CPPFLAGS) $(WARN) $(HARDEN) $(CPPFLAGS) $(CFLAGS)
 LINK = $(CC) $(CFLAGS) -pie -Wl,-z,relro,-z,now,--as-needed $(RUNTIME) $(LDFLAGS)
 LIBS := $(shell $(PKG_CONFIG) --libs $(PACKAGES)) -linotifytools
 
-MAINS = monitor/cli/main.c monitor/shim/main.c
-SOURCES = $(filter-out $(MAINS),$(wildcard monitor/*/*.c))
+SOURCES = $(filter-out monitor/cli/main.c monitor/shim/main.c,$(wildcard monitor/*/*.c))
 OBJECTS = $(SOURCES:%.c=$(BUILD)/%.o)
 UNITS = $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/*_test.c))
 FIXTURES = $(patsubst %.c,$(BUILD)/%.o,$(filter-out %_test.c,$(wildcard tests/unit/*.c)))
@@ -49,8 +48,15 @@ $(BUILD)/libhostgate.a: $(OBJECTS)
 $(BUILD)/hostgate: $(BUILD)/monitor/cli/main.o $(BUILD)/libhostgate.a
 	$(LINK) -o $@ $^ $(LIBS)
 
-# The guard starts before every shimmed command, so it links libc alone.
-$(BUILD)/hostgate-guard: $(BUILD)/monitor/shim/main.o $(BUILD)/libhostgate.a
+# The guard starts before every shimmed command, so it links these and libc alone.
+GUARD = shim/main shim/job shim/prompt \
+	guard/launch guard/program guard/relay guard/stub guard/trampolines ipc/message \
+	git/command git/config git/discover \
+	formats/builder formats/bytes formats/gitconfig formats/node \
+	os/child os/dirs os/fs os/process \
+	base/budget base/buf base/error base/io base/map base/mem base/path base/text
+
+$(BUILD)/hostgate-guard: $(GUARD:%=$(BUILD)/monitor/%.o)
 	$(LINK) -o $@ $^
 
 # The program looks for its data beside itself, then in ../share/hostgate.

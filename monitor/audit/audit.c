@@ -8,11 +8,11 @@
 #include "base/map.h"
 #include "base/path.h"
 #include "formats/config.h"
-#include "guard/confine.h"
+#include "guard/launch.h"
 #include "guard/program.h"
 #include "os/kernel.h"
 #include "report/screen.h"
-#include "sandbox/sandbox.h"
+#include "sandbox/launch.h"
 
 #include <sys/param.h>
 

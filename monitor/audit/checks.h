@@ -2,8 +2,8 @@
 #ifndef AUDIT_CHECKS_H
 #define AUDIT_CHECKS_H
 
-#include "base/dirs.h"
 #include "formats/format.h"
+#include "os/dirs.h"
 
 /* The most serious first. */
 enum severity {

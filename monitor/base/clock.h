@@ -33,4 +33,11 @@ static inline int64_t clock_steady(void)
 	return clock_read(CLOCK_MONOTONIC);
 }
 
+#define NEVER INT64_MAX
+
+static inline int64_t sooner(int64_t a, int64_t b)
+{
+	return a < b ? a : b;
+}
+
 #endif

@@ -335,7 +335,7 @@ static void resolve_simple(struct resolver *r, const struct shell_command *comma
 
 	while (name && assignment_len(name))
 		name = name->next;
-	if (name && resolve_declaration(r, name))
+	if (resolve_declaration(r, name))
 		return;
 	struct strings lines = expand_words(r, name);
 

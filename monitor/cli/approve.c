@@ -1,5 +1,4 @@
-#include "cli/commands.h"
-#include "cli/decision.h"
+#include "cli/cli.h"
 
 static int run(struct context *cx, int argc, char **argv)
 {

@@ -1,10 +1,5 @@
 #include "audit/audit.h"
-#include "cli/commands.h"
-#include "cli/inspection.h"
-#include "cli/place.h"
-#include "cli/status.h"
-#include "report/json.h"
-#include "report/screen.h"
+#include "cli/cli.h"
 
 enum {
 	EVIDENCE_SHOWN = 8
@@ -39,8 +34,10 @@ static bool check_protection(struct context *cx, struct audit *audit)
 static int examine(struct context *cx, struct audit *audit)
 {
 	scoped(inspection_close) struct inspection inspection = { 0 };
-	int status = inspection_open(&inspection, cx, audit->root);
+	int status = cli_policy(cx);
 
+	if (status == 0)
+		status = inspection_open(&inspection, audit->root, cx->policy, &cx->err);
 	if (status != 0)
 		return status;
 	audit_checks(audit);

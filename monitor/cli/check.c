@@ -1,84 +1,37 @@
 /* check.c: hostgate check, which gives the guard's verdict and runs nothing. */
-#include "cli/commands.h"
-#include "cli/passage.h"
-#include "report/json.h"
+#include "cli/cli.h"
 #include "report/show.h"
 
-static void add_all(struct changes *out, const struct changes *more, struct arena *arena)
-{
-	vec_each (change, more)
-		vec_push(arena, out, *change);
-}
-
-/* Returns whether the stop would refuse, or a negative errno. */
-static int check_stop(struct changes *found, struct passage *passage, struct stop *stop)
-{
-	bool quiet = cli_flag(passage->cx, "json");
-	struct hindrance hindrance;
-	int status = stop_judge(&hindrance, passage, stop);
-
-	if (status < 0)
-		return status;
-	if (hindrance.changes.len || hindrance.kind == HINDRANCE_CONTESTED) {
-		add_all(found, &hindrance.changes, &passage->cx->arena);
-		if (!quiet)
-			passage_explain(passage, stop, &hindrance, stdout);
-		return stop_enforces(stop);
-	}
-	status = stop_review_incoming(passage, stop);
-	if (status < 0 || !stop->incoming.changes.len)
-		return status < 0 ? status : 0;
-	add_all(found, &stop->incoming.changes, &passage->cx->arena);
-	if (!quiet)
-		passage_explain_incoming(passage, stop, stdout);
-	return 1;
-}
-
-static int check_command_line(struct changes *found, struct passage *passage)
-{
-	int status = passage_open(passage, false);
-	bool refused = false;
-
-	passage->supposing = true;
-	for (size_t i = 0; status >= 0 && i < passage->stops.len; i++) {
-		status = check_stop(found, passage, &passage->stops.at[i]);
-		refused |= status > 0;
-	}
-	return status < 0 ? status : refused;
-}
-
+/* With no command, the question is whether one could run that reads everything. */
 static int check_workspace(struct changes *found, struct context *cx)
 {
 	struct screen screen = screen_for(stdout);
+	struct encounters encounters = { 0 };
 	struct changes pending = { 0 };
 	int status = cli_workspace(cx, NULL);
 
-	if (status >= 0)
+	if (status == 0)
 		status = cli_refresh(cx);
+	if (status == 0)
+		status = choose_pending(cx, cx->workspace, &pending);
 	if (status < 0)
 		return status;
-	changes_pending(&pending, cx->ledger, workspace_registration(cx->workspace)->id,
-			&cx->arena);
 	vec_each (change, &pending)
-		if (change->action >= ACTION_GATE)
-			vec_push(&cx->arena, found, *change);
+		vec_push(&cx->arena, &encounters, (struct encounter){ change, .read = true });
+	*found = decide_command(&encounters, false, PROFILE_DEFAULT, &cx->arena).changes;
 	if (found->len && !cli_flag(cx, "json")) {
 		show_list(&screen, found, 0);
 		screen_hint(&screen, "To review", "review");
 	}
-	status = ledger_check(cx->ledger, &cx->err);
-	return status < 0 ? status : found->len > 0;
+	return found->len > 0;
 }
 
 static int run(struct context *cx, int argc, char **argv)
 {
-	scoped(passage_close) struct passage passage = { 0 };
+	scoped(guard_request_free) struct guard_request request = cli_request(cx, argv + 1);
+	FILE *out = cli_flag(cx, "json") ? NULL : stdout;
 	struct changes found = { 0 };
-
-	/* A tool that is not installed here is still judged by its name. */
-	if (argc > 1 && passage_start(&passage, cx, argc - 1, argv + 1) < 0)
-		passage.program = arena_printf(&cx->arena, "/%s", argv[1]);
-	int status = argc > 1 ? check_command_line(&found, &passage) : check_workspace(&found, cx);
+	int status = argc > 1 ? guard_check(&found, &request, out) : check_workspace(&found, cx);
 
 	if (status >= 0 && cli_flag(cx, "json")) {
 		struct json json = json_begin(stdout);

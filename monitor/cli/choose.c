@@ -1,7 +1,6 @@
-#include "cli/choose.h"
-
 #include "base/map.h"
 #include "base/path.h"
+#include "cli/cli.h"
 
 enum {
 	LEAST_ID = 6,
@@ -129,10 +128,7 @@ int choose_fresh_workspace(struct context *cx, const char *word)
 
 int choose_pending(struct context *cx, struct workspace *workspace, struct changes *out)
 {
-	*out = (struct changes){ 0 };
-	changes_pending(out, workspace_ledger(workspace), workspace_registration(workspace)->id,
-			&cx->arena);
-	return ledger_check(workspace_ledger(workspace), &cx->err);
+	return workspace_pending(out, workspace, &cx->arena, &cx->err);
 }
 
 /* chosen has the ids of out's changes. */

@@ -2,7 +2,10 @@
 #ifndef CLI_CLI_H
 #define CLI_CLI_H
 
-#include "quarantine/decision.h"
+#include "guard/request.h"
+#include "quarantine/registration.h"
+#include "report/json.h"
+#include "report/screen.h"
 
 enum exit_status {
 	EXIT_FINE = 0,
@@ -49,7 +52,7 @@ enum {
 	ANY_NUMBER = -1
 };
 
-/* Each command's file defines NAME_command, and commands.h lists it. */
+/* Each command's file defines NAME_command, and COMMANDS lists it. */
 struct subcommand {
 	const char *name;
 	const char *usage;   /* What follows the name. */
@@ -102,8 +105,9 @@ void cli_progress(const char *path, size_t files, uint64_t bytes, bool done);
  */
 int cli_init(struct context *cx, const char *dir);
 
-/* Whether the environment shows a coding agent. The policy has to be open. */
-bool cli_agent_at_work(const struct context *cx);
+/* A request for the guard, with nobody to ask. The words end with NULL. */
+struct guard_request cli_request(struct context *cx, char **words);
+
 /* Whether there is a person to ask: standard input and standard error are terminals. */
 bool cli_interactive(void);
 
@@ -113,6 +117,180 @@ bool cli_interactive(void);
  */
 int cli_review(struct context *cx, struct workspace *workspace, const struct changes *changes);
 /* Shows changes as one group and asks one question about them all. 1 means yes and 0 no. */
-int cli_confirm(struct context *cx, const struct changes *changes, const char *question);
+int cli_confirm(struct context *cx, struct workspace *workspace, const struct changes *changes,
+		const char *question);
+
+/* options.c */
+
+/*
+ * Parses the options of cx->command into cx->given, and leaves argv[0] and the operands in argv.
+ * Returns how many those are, 0 if the help was asked for, or a negative errno.
+ */
+int options_parse(struct context *cx, int argc, char **argv);
+void options_help(const struct subcommand *command);
+
+/* place.c: which folder a command means. Needs no ledger */
+
+/*
+ * Gives the absolute path of dir, which has to be a folder. For NULL that is the registered
+ * workspace around the current folder, else the top of its git work tree, else that folder.
+ */
+int place_find(struct context *cx, const char *dir, const char **out);
+
+/* Fails if root contains what the writer must not reach, and warns if it contains hostgate. */
+int place_check(struct context *cx, const char *root);
+
+bool place_has_gone(const char *root);
+
+/* Gives $HOME, cleaned but with its links. */
+int place_home(struct context *cx, const char **out);
+
+/* choose.c: from ids and paths to a workspace and its changes */
+
+/*
+ * Finds a change in any state by its id, preferring the workspace around the current folder.
+ * Returns 1 if word names one, 0 if it may be a path, or a negative errno.
+ */
+int choose_id(struct context *cx, const char *word, struct change *out);
+/* The same for a word that has to be an id. Returns 0 or a negative errno. */
+int choose_only_id(struct context *cx, const char *word, struct change *out);
+
+/* Opens the workspace that an id or path belongs to; for NULL, the one around the current folder.
+ */
+int choose_workspace(struct context *cx, const char *word);
+/* Also refreshes it. A file that cannot be dealt with is reported, and stops nothing else. */
+int choose_fresh_workspace(struct context *cx, const char *word);
+
+/* Makes a path absolute. A link in a workspace is the writer's, and is not followed. */
+int choose_absolute(struct context *cx, const char *word, const char **out);
+/* Makes it relative to the open workspace's root. */
+int choose_path(struct context *cx, const char *word, const char **out);
+
+/* The pending changes of a workspace. */
+int choose_pending(struct context *cx, struct workspace *workspace, struct changes *out);
+
+struct change_choice {
+	struct changes changes; /* Each once. Only those named by id may be other than pending. */
+	bool by_path;		/* Some word was a path. */
+	const char *unmatched;	/* The first path at which nothing is pending, or NULL. */
+};
+
+/* Resolves words, which end with NULL, in the open workspace. */
+int choose_changes(struct context *cx, char **words, const struct changes *pending,
+		   struct change_choice *out);
+
+/* decision.c: what the commands that decide have in common */
+
+/*
+ * Approves or rejects changes, having looked at their files again, since the person may have
+ * taken a while. outcome is CHANGE_APPROVED or CHANGE_REJECTED.
+ */
+int decision_make(struct context *cx, struct workspace *workspace, enum change_state outcome,
+		  const struct changes *changes, struct decision *decision);
+/* Reconciles after a decision, and lets the daemon act on it. */
+int decision_settle(struct context *cx, struct workspace *workspace);
+
+/* Lists what was decided under a title such as "Approved", and what of it is still held. */
+void decision_show(const struct screen *screen, const char *title, const struct changes *done);
+/* Settles the open workspace, then prints what was decided and what is pending, as text or JSON. */
+int decision_finish(struct context *cx, const char *title, const struct decision *decision);
+
+/* Runs approve or reject. The words end with NULL. */
+int decision_command(struct context *cx, enum change_state outcome, char **words);
+
+/* settings.c */
+
+/* Stores the record, notes what happened in the history, and lets the daemon act on it. */
+int settings_save(struct context *cx, struct registration *registration, const char *what,
+		  const char *detail);
+/* "until you resume" or "until TIME" while the workspace is paused, and otherwise NULL. */
+const char *settings_pause(const struct registration *registration, struct arena *arena);
+
+/* Writes the record's members into the open object, or as all of a command's output. */
+void settings_json(struct json *json, const struct registration *registration);
+void settings_print_json(const struct registration *registration);
+
+/* edit.c */
+
+/*
+ * Opens the person's editor on a file, or on a change's version of it if that is not NULL, and puts
+ * what they save in the workspace. Returns 1 if they saved anything new, and 0 if not.
+ */
+int edit_file(struct context *cx, struct workspace *workspace, const char *path,
+	      const struct change *change, struct decision *decision);
+
+/* status.c */
+
+/* A way in which it is not. */
+struct hole {
+	const char *kind, *says;
+	const char *command; /* What mends it, without "hostgate". Or NULL. */
+	const char *brief;   /* For --short, if it is worth a line at every prompt. Or NULL. */
+};
+
+struct holes {
+	VEC(struct hole);
+};
+
+/* Gives those of the context's workspace, which has been refreshed. */
+int status_holes(struct context *cx, struct holes *out);
+
+/* run.c */
+
+struct run;
+
+/* Promotes a run's work, and says on standard error what became of it. */
+int run_promote(struct context *cx, const struct run *run);
+
+/* Every command, in the order of the help. NAME stands for NAME_command. */
+/* clang-format off */
+#define COMMANDS(SECTION, COMMAND) \
+	SECTION("Start") \
+	COMMAND(scan) \
+	COMMAND(init) \
+	COMMAND(clone) \
+	COMMAND(setup) \
+	COMMAND(watch) \
+	COMMAND(status) \
+	COMMAND(forget) \
+	SECTION("Review") \
+	COMMAND(review) \
+	COMMAND(diff) \
+	COMMAND(approve) \
+	COMMAND(reject) \
+	SECTION("Look back") \
+	COMMAND(log) \
+	COMMAND(show) \
+	COMMAND(undo) \
+	COMMAND(revoke) \
+	COMMAND(gc) \
+	SECTION("Make room for your own work") \
+	COMMAND(edit) \
+	COMMAND(saved) \
+	COMMAND(trust) \
+	COMMAND(pause) \
+	COMMAND(resume) \
+	COMMAND(ignore) \
+	SECTION("Guard") \
+	COMMAND(check) \
+	COMMAND(exec) \
+	COMMAND(shims) \
+	COMMAND(hook) \
+	SECTION("Sandbox") \
+	COMMAND(run) \
+	COMMAND(runs) \
+	COMMAND(audit) \
+	SECTION("Other people's code") \
+	COMMAND(report) \
+	SECTION("Rules") \
+	COMMAND(why) \
+	COMMAND(rules) \
+	COMMAND(complete) \
+	/* End of the list. */
+/* clang-format on */
+
+#define NO_SECTION(title)
+#define DECLARE_COMMAND(name) extern const struct subcommand name##_command;
+COMMANDS(NO_SECTION, DECLARE_COMMAND)
 
 #endif

@@ -1,9 +1,7 @@
 #include "quarantine/clone.h"
 #include "base/clock.h"
 #include "base/text.h"
-#include "cli/commands.h"
-#include "cli/place.h"
-#include "cli/settings.h"
+#include "cli/cli.h"
 #include "guard/program.h"
 #include "report/show.h"
 

@@ -6,13 +6,12 @@
  * tables and from the ledger as it stands, so that a key press never waits for a walk.
  */
 #include "base/text.h"
-#include "cli/commands.h"
+#include "cli/cli.h"
 #include "integrate/protocol.h"
 #include "report/forms.h"
-#include "sandbox/sandbox.h"
+#include "sandbox/loadout.h"
 
 #include <ctype.h>
-#include <stdio.h>
 
 enum {
 	RECENT_EVENTS = 100

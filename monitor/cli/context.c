@@ -5,16 +5,8 @@
 #include "base/text.h"
 #include "cli/cli.h"
 #include "ipc/message.h"
-#include "quarantine/renamed.h"
 
 #include <inttypes.h>
-#include <stdio.h>
-
-enum {
-	/* A command looks for itself, so it need not wait for a daemon that is busy starting. */
-	REFRESH_WAIT_MS = 500,
-	SYNC_WAIT_MS = 10000,
-};
 
 int cli_policy(struct context *cx)
 {
@@ -94,12 +86,9 @@ int cli_workspace(struct context *cx, const char *dir)
 
 void cli_close(struct context *cx)
 {
-	if (cx->workspace)
-		workspace_close(cx->workspace);
-	if (cx->ledger)
-		ledger_close(cx->ledger);
-	if (cx->policy)
-		policy_free(cx->policy);
+	workspace_close(cx->workspace);
+	ledger_close(cx->ledger);
+	policy_free(cx->policy);
 	arena_free(&cx->arena);
 	*cx = (struct context){ 0 };
 }
@@ -121,26 +110,27 @@ static int ask_daemon(struct context *cx, int timeout_ms)
 void cli_sync(struct context *cx)
 {
 	fflush(stdout);
-	ask_daemon(cx, SYNC_WAIT_MS);
+	ask_daemon(cx, IPC_LONG_WAIT_MS);
 }
 
 int cli_refresh(struct context *cx)
 {
-	struct command_reads everything = { 0 };
-	struct reconcile how = { .seal = &everything, .progress = cli_progress };
+	bool silent = ask_daemon(cx, IPC_BRIEF_WAIT_MS) == -ETIMEDOUT;
+	int status = workspace_refresh(cx->workspace, cli_progress, &cx->err);
 
-	vec_push(&cx->arena, &everything.tags, "*");
-	vec_push(&cx->arena, &everything.dirs, "");
-	bool silent = ask_daemon(cx, REFRESH_WAIT_MS) == -ETIMEDOUT;
-
-	scan_walk(workspace_scan(cx->workspace), "");
-	int status = workspace_reconcile(cx->workspace, &how, &cx->err);
-
-	if (status == 0)
-		status = renamed_stamp(cx->workspace, &cx->err);
 	if (silent)
-		ask_daemon(cx, REFRESH_WAIT_MS);
+		ask_daemon(cx, IPC_BRIEF_WAIT_MS);
 	return status;
+}
+
+struct guard_request cli_request(struct context *cx, char **words)
+{
+	struct guard_request request = { &cx->dirs, &cx->arena, &cx->err,
+					 .progress = cli_progress };
+
+	for (; *words; words++)
+		vec_push(&cx->arena, &request.argv, *words);
+	return request;
 }
 
 void cli_progress(const char *path, size_t files, uint64_t bytes, bool done)
@@ -162,17 +152,6 @@ void cli_progress(const char *path, size_t files, uint64_t bytes, bool done)
 		next = now + 100 * MILLISECOND;
 		showing = true;
 	}
-}
-
-bool cli_agent_at_work(const struct context *cx)
-{
-	vec_each (mark, &cx->policy->agent_marks) {
-		const char *value = getenv(*mark);
-
-		if (value && *value)
-			return true;
-	}
-	return false;
 }
 
 bool cli_interactive(void)

@@ -1,8 +1,4 @@
-#include "cli/decision.h"
-
-#include "cli/choose.h"
-#include "cli/group.h"
-#include "report/json.h"
+#include "cli/cli.h"
 #include "report/show.h"
 
 #include <sys/param.h>
@@ -121,7 +117,8 @@ static int keep_pending(struct context *cx, enum change_state outcome, struct ch
 	vec_each (change, changes) {
 		struct short_id id = change_short_id(&change->id);
 
-		if (change->state == outcome)
+		if (outcome == CHANGE_APPROVED ? change_is_approved(change)
+					       : change->state == outcome)
 			complain("%s is %s already", id.text, change_state_name(outcome));
 		else if (!change_is_pending(change) && change->state != CHANGE_REJECTED)
 			return not_pending(cx, change, pending);
@@ -169,7 +166,7 @@ static int confirm(struct context *cx, enum change_state outcome, const struct c
 {
 	const char *verb = outcome == CHANGE_APPROVED ? "Approve" : "Reject";
 
-	return cli_confirm(cx, changes,
+	return cli_confirm(cx, cx->workspace, changes,
 			   changes->len == 1 ? arena_printf(&cx->arena, "%s this change?", verb)
 					     : arena_printf(&cx->arena, "%s these %zu changes?",
 							    verb, changes->len));

@@ -1,7 +1,4 @@
-#include "cli/choose.h"
-#include "cli/commands.h"
-#include "cli/group.h"
-#include "report/json.h"
+#include "cli/cli.h"
 #include "report/show.h"
 #include "report/terminal.h"
 
@@ -40,7 +37,7 @@ static int print_text(struct context *cx, const struct changes *changes, bool na
 
 	if (!changes->len)
 		screen_say(&page.screen, "Nothing is pending%s.", named ? " there" : "");
-	if (status < 0 || !changes->len || changes->at[0].state != CHANGE_PENDING)
+	if (status < 0 || !changes->len || !change_is_pending(changes->at))
 		return status;
 	struct short_id id = change_short_id(&changes->at[0].id);
 
@@ -84,10 +81,7 @@ static int run(struct context *cx, int argc, char **argv)
 		return status;
 	status = cli_flag(cx, "json") ? print_json(cx, &changes)
 				      : print_text(cx, &changes, argc > 1);
-	if (status < 0)
-		return status;
-	changes_mark_shown(cx->ledger, &changes);
-	return ledger_check(cx->ledger, &cx->err);
+	return status < 0 ? status : workspace_mark_shown(cx->workspace, &changes, &cx->err);
 }
 
 const struct subcommand diff_command = {

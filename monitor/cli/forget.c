@@ -1,24 +1,6 @@
-#include "cli/commands.h"
-#include "cli/decision.h"
-#include "cli/group.h"
-#include "cli/place.h"
-#include "cli/settings.h"
+#include "cli/cli.h"
 #include "report/show.h"
 #include "report/terminal.h"
-
-/* A file that is held whole comes back only with all the changes in it. */
-static int find_held(struct context *cx, const struct registration *registration,
-		     struct changes *out)
-{
-	struct changes pending = { 0 }, held = { 0 };
-
-	changes_pending(&pending, cx->ledger, registration->id, &cx->arena);
-	vec_each (change, &pending)
-		if (change_is_held(change))
-			vec_push(&cx->arena, &held, *change);
-	*out = group_family(&pending, &held, &cx->arena);
-	return ledger_check(cx->ledger, &cx->err);
-}
 
 /* Returns 1 to restore what is held, 0 to discard it, or a negative errno. */
 static int decide(struct context *cx, const struct registration *registration,
@@ -52,36 +34,11 @@ static int decide(struct context *cx, const struct registration *registration,
 	return key == 'r';
 }
 
-/* The workspace is inactive by now, so nothing more is being held. */
-static int empty_quarantine(struct context *cx, const struct registration *registration,
-			    struct changes *held, bool restore)
-{
-	struct decision decision = { .detail = "forget", .arena = &cx->arena };
-	struct changes shown = *held;
-	int status = find_held(cx, registration, held);
-
-	if (status == 0 && group_without(held, &shown, &cx->arena).len)
-		status = error_say(&cx->err, ESTALE,
-				   "more was held meanwhile, so nothing was done. Run it again");
-	if (status < 0 || !restore)
-		return status;
-	status = cli_policy(cx);
-	if (status == 0)
-		status = workspace_open(&cx->workspace, cx->ledger, cx->policy, registration,
-					&cx->err);
-	if (status == 0)
-		status = cli_refresh(cx);
-	return status < 0 ? status : decision_approve(cx->workspace, held, &decision, &cx->err);
-}
-
 static void print(struct context *cx, const char *root, const struct changes *group, bool restored)
 {
 	struct screen screen = screen_for(stdout);
-	struct changes held = { 0 };
+	struct changes held = group_where(group, change_is_held, &cx->arena);
 
-	vec_each (change, group)
-		if (change_is_held(change))
-			vec_push(&cx->arena, &held, *change);
 	if (cli_flag(cx, "json")) {
 		struct json json = json_begin(stdout);
 
@@ -101,31 +58,15 @@ static void print(struct context *cx, const char *root, const struct changes *gr
 	screen_say(&screen, "%s is no longer registered.", root);
 }
 
-static int forget(struct context *cx, struct registration *registration, struct changes *held,
-		  bool restore)
+static void sync_daemon(void *cx)
 {
-	int status = settings_activate(cx, registration, false);
-
-	if (status < 0)
-		return status;
 	cli_sync(cx);
-	status = empty_quarantine(cx, registration, held, restore);
-	if (status == 0)
-		status = registry_remove(cx->ledger, registration, &cx->err);
-	if (status < 0) {
-		struct error failure = cx->err;
-
-		settings_activate(cx, registration, true);
-		cx->err = failure;
-	}
-	cli_sync(cx);
-	return status;
 }
 
 static int run(struct context *cx, int argc, char **argv)
 {
 	struct registration registration = { 0 };
-	struct changes held = { 0 };
+	struct forgetting forgetting = { .sync = sync_daemon, .context = cx };
 	int status = cli_exclusive(cx, (const char *[]){ "restore", "discard", NULL });
 
 	(void)argc;
@@ -134,12 +75,18 @@ static int run(struct context *cx, int argc, char **argv)
 	if (status < 0)
 		return status;
 	cli_sync(cx);
-	status = find_held(cx, &registration, &held);
-	int restore = status < 0 ? status : decide(cx, &registration, &held);
+	status = registration_held(&forgetting.held, cx->ledger, registration.id, &cx->arena,
+				   &cx->err);
+	int restore = status < 0 ? status : decide(cx, &registration, &forgetting.held);
 
-	status = restore < 0 ? restore : forget(cx, &registration, &held, restore);
+	status = restore > 0 ? cli_policy(cx) : restore;
+	if (status < 0)
+		return status;
+	forgetting.policy = restore ? cx->policy : NULL;
+	status = registration_forget(cx->ledger, &registration, &forgetting, &cx->arena, &cx->err);
+	cli_sync(cx);
 	if (status == 0)
-		print(cx, registration.root, &held, restore);
+		print(cx, registration.root, &forgetting.held, restore);
 	return status;
 }
 

@@ -1,8 +1,4 @@
-#include "base/clock.h"
-#include "cli/commands.h"
-#include "report/json.h"
-#include "report/screen.h"
-#include "store/content.h"
+#include "cli/cli.h"
 
 #include <inttypes.h>
 
@@ -43,7 +39,7 @@ static int run(struct context *cx, int argc, char **argv)
 		return status;
 	status = cli_ledger(cx, false);
 	if (status == 0)
-		status = content_prune(&pruned, cx->ledger, clock_wall() - span, &cx->err);
+		status = registrations_prune(&pruned, cx->ledger, span, &cx->err);
 	else if (status == -ENOENT && cx->dirs.state)
 		status = 0;
 	if (status == 0)

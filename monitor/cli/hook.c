@@ -1,7 +1,6 @@
 #include "integrate/hook.h"
-#include "cli/commands.h"
+#include "cli/cli.h"
 
-#include <stdio.h>
 #include <unistd.h>
 
 /* It prints its own errors: main would exit with 2, which blocks the agent's tool. */

@@ -1,8 +1,5 @@
 #include "base/path.h"
-#include "cli/choose.h"
-#include "cli/commands.h"
-#include "cli/settings.h"
-#include "report/screen.h"
+#include "cli/cli.h"
 
 static int list(struct context *cx)
 {

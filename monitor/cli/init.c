@@ -1,14 +1,5 @@
-/*
- * init.c: registering a workspace.
- *
- * It stays inactive until the person has answered. Otherwise a running daemon would hold
- * everything in it while they are still reading.
- */
 #include "base/path.h"
-#include "cli/choose.h"
-#include "cli/commands.h"
-#include "cli/place.h"
-#include "cli/settings.h"
+#include "cli/cli.h"
 #include "git/discover.h"
 #include "report/show.h"
 #include "report/terminal.h"
@@ -29,7 +20,7 @@ struct init_request {
 struct init {
 	struct context *cx;
 	struct init_request request;
-	struct registration workspace;
+	struct registration registration;
 	struct screen screen; /* Standard error when the output is JSON. */
 	bool known;	      /* It was registered before. */
 	bool added;	      /* Its record is new. */
@@ -49,14 +40,11 @@ static int take_over(struct init *init, const char *root)
 
 	if (status < 0)
 		return status;
-	if (!find_record(cx, old, &init->workspace) || !init->workspace.active)
+	if (!find_record(cx, old, &init->registration) || !init->registration.active)
 		return error_say(&cx->err, ENOENT, "%s is not a registered workspace", old);
-	status = settings_make_room(cx, root, init->workspace.id);
-	if (status < 0)
-		return status;
-	init->workspace.root = root;
 	init->known = true;
-	status = settings_save(cx, &init->workspace, "moved", old);
+	status = registration_move(cx->ledger, &init->registration, root, &cx->arena, &cx->err);
+	cli_sync(cx);
 	if (status == 0)
 		screen_say(&init->screen, "Moved the approvals and quarantine of %s here.", old);
 	if (status == 0 && !streq(old, root) && !place_has_gone(old))
@@ -71,25 +59,23 @@ static int add_record(struct init *init, const char *root)
 	struct registration project;
 
 	/* An init or forget that was interrupted has left its record, perhaps with a quarantine. */
-	init->added = !find_record(cx, root, &init->workspace);
-	int status = settings_make_room(cx, root, init->added ? 0 : init->workspace.id);
-
-	if (status < 0 || !init->added)
-		return status;
-	init->workspace = (struct registration){ .root = root,
-						 .profile = PROFILE_DEFAULT,
-						 .policy_seen = cx->policy->since };
+	init->added = !find_record(cx, root, &init->registration);
+	if (!init->added)
+		return registration_add(cx->ledger, &init->registration, &cx->arena, &cx->err);
+	init->registration = (struct registration){ .root = root,
+						    .profile = PROFILE_DEFAULT,
+						    .policy_seen = cx->policy->since };
 	if (git_linked_worktree(&worktree, root, &cx->arena) &&
 	    registry_around(&project, cx->ledger, worktree.git_dir, &cx->arena) && project.active) {
-		init->workspace.project = project.project;
-		init->workspace.profile = project.profile;
+		init->registration.project = project.project;
+		init->registration.profile = project.profile;
 		screen_say(&init->screen,
 			   "This is a linked worktree of %s, and shares its approvals.",
 			   project.root);
 	}
 	if (init->request.profile >= 0)
-		init->workspace.profile = init->request.profile;
-	return registry_save(cx->ledger, &init->workspace, &cx->err);
+		init->registration.profile = init->request.profile;
+	return registration_add(cx->ledger, &init->registration, &cx->arena, &cx->err);
 }
 
 static int enrol(struct init *init, const char *root)
@@ -104,8 +90,8 @@ static int enrol(struct init *init, const char *root)
 	if (request->from)
 		return cx->ledger ? take_over(init, root)
 				  : error_say(&cx->err, ENOENT, "no workspace is registered");
-	init->known =
-		cx->ledger && find_record(cx, root, &init->workspace) && init->workspace.active;
+	init->known = cx->ledger && find_record(cx, root, &init->registration) &&
+		      init->registration.active;
 	if (init->known)
 		return 0;
 	if (!can_decide)
@@ -121,10 +107,10 @@ static int change_profile(struct init *init)
 {
 	int profile = init->request.profile;
 
-	if (profile < 0 || init->workspace.profile == (enum profile)profile)
+	if (profile < 0 || init->registration.profile == (enum profile)profile)
 		return 0;
-	init->workspace.profile = profile;
-	return settings_save(init->cx, &init->workspace, "profile", profile_name(profile));
+	init->registration.profile = profile;
+	return settings_save(init->cx, &init->registration, "profile", profile_name(profile));
 }
 
 static int show_all(struct context *cx, const struct changes *found, bool diffs)
@@ -144,7 +130,7 @@ static int ask(struct init *init, const struct changes *found)
 					       "view contents", "quit",	    NULL };
 	struct screen screen = screen_for(stderr);
 
-	screen_say(&screen, "Automation in %s:", init->workspace.root);
+	screen_say(&screen, "Automation in %s:", init->registration.root);
 	show_overview(&screen, found, OVERVIEW_BRIEF);
 	screen_say(&screen, "Trusting approves all of this as it is now. Distrusting keeps it from "
 			    "running until you have reviewed it.");
@@ -173,7 +159,7 @@ static int trust(struct init *init, struct changes pending, bool asked)
 	struct context *cx = init->cx;
 	int status = 0;
 
-	init->trusted = (struct decision){ .what = "trusted", .arena = &cx->arena };
+	init->trusted = (struct decision){ .by.evidence = EVIDENCE_INIT, .arena = &cx->arena };
 	while (pending.len && rounds-- > 0 && status == 0) {
 		status = decision_approve(cx->workspace, &pending, &init->trusted, &cx->err);
 		if (status == 0)
@@ -189,8 +175,8 @@ static int look_and_decide(struct init *init)
 {
 	struct context *cx = init->cx;
 	struct changes found = { 0 };
-	int status =
-		workspace_open(&cx->workspace, cx->ledger, cx->policy, &init->workspace, &cx->err);
+	int status = workspace_open(&cx->workspace, cx->ledger, cx->policy, &init->registration,
+				    &cx->err);
 
 	if (status == 0)
 		status = cli_refresh(cx);
@@ -211,8 +197,11 @@ static int look_and_decide(struct init *init)
 static int activate(struct init *init)
 {
 	struct context *cx = init->cx;
-	int status = init->known ? 0 : settings_register(cx, &init->workspace);
+	int status = 0;
 
+	if (!init->known)
+		status = registration_activate(cx->ledger, &init->registration, &cx->arena,
+					       &cx->err);
 	if (status == 0 && init->request.answer == ANSWER_DISTRUST)
 		status = workspace_reconcile(cx->workspace, &(struct reconcile){ .hold = true },
 					     &cx->err);
@@ -225,8 +214,8 @@ static void print_text(const struct init *init, const struct changes *pending)
 	const struct screen *screen = &init->screen;
 	size_t trusted = init->trusted.done.len;
 
-	screen_say(screen, "%s is %sregistered, with the %s profile.", init->workspace.root,
-		   init->known ? "" : "now ", profile_name(init->workspace.profile));
+	screen_say(screen, "%s is %sregistered, with the %s profile.", init->registration.root,
+		   init->known ? "" : "now ", profile_name(init->registration.profile));
 	if (trusted && init->known)
 		screen_say(screen, "Approved %zu pending change%s.", trusted, plural(trusted));
 	else if (trusted)
@@ -252,7 +241,7 @@ static int report(struct init *init)
 	}
 	struct json json = json_begin(stdout);
 
-	settings_json(&json, &init->workspace);
+	settings_json(&json, &init->registration);
 	json_changes(&json, "changes", &init->trusted.done);
 	json_changes(&json, "pending", &pending);
 	json_end(&json);
@@ -265,7 +254,6 @@ static int carry_out(struct context *cx, const struct init_request *request)
 			     .request = *request,
 			     .screen = screen_for(request->json ? stderr : stdout) };
 	const char *root;
-	struct error ignored;
 	int status = place_find(cx, request->dir, &root);
 
 	if (status == 0)
@@ -280,7 +268,7 @@ static int carry_out(struct context *cx, const struct init_request *request)
 		return status;
 	status = look_and_decide(&init);
 	if (status < 0 && init.added)
-		registry_remove(cx->ledger, &init.workspace, &ignored);
+		registration_abandon(cx->ledger, &init.registration);
 	if (status == 0)
 		status = activate(&init);
 	return status < 0 ? status : report(&init);
@@ -290,8 +278,7 @@ int cli_init(struct context *cx, const char *dir)
 {
 	int status = carry_out(cx, &(struct init_request){ .dir = dir, .profile = -1 });
 
-	if (cx->workspace)
-		workspace_close(cx->workspace);
+	workspace_close(cx->workspace);
 	cx->workspace = NULL;
 	return status;
 }
@@ -303,14 +290,15 @@ static int run(struct context *cx, int argc, char **argv)
 		.dir = argv[1],
 		.from = cli_value(cx, "from"),
 		.profile = profile ? profile_parse(profile) : -1,
-		.answer = cli_flag(cx, "trust")	     ? ANSWER_TRUST
-			  : cli_flag(cx, "distrust") ? ANSWER_DISTRUST
-						     : ANSWER_NONE,
 		.json = cli_flag(cx, "json"),
 	};
 	int status = cli_exclusive(cx, (const char *[]){ "trust", "distrust", NULL });
 
 	(void)argc;
+	if (cli_flag(cx, "trust"))
+		request.answer = ANSWER_TRUST;
+	if (cli_flag(cx, "distrust"))
+		request.answer = ANSWER_DISTRUST;
 	if (status == 0 && profile && request.profile < 0)
 		status = cli_misuse(cx, "the profile is observe, default or strict, not '%s'",
 				    profile);

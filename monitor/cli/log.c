@@ -1,5 +1,4 @@
-#include "cli/commands.h"
-#include "report/json.h"
+#include "cli/cli.h"
 #include "report/show.h"
 #include "report/terminal.h"
 

@@ -1,9 +1,6 @@
 /* main.c: finds the command, runs it, and turns its result into an exit status. */
 #include "base/text.h"
-#include "cli/commands.h"
-#include "cli/options.h"
-
-#include <stdio.h>
+#include "cli/cli.h"
 
 struct row {
 	const char *section;
@@ -106,6 +103,9 @@ int main(int argc, char **argv)
 	}
 	int status = dispatch(&cx, argc - 1, argv + 1);
 
+	/* No command's answer stands on a query that has failed. */
+	if (status >= 0 && cx.ledger && ledger_failed(cx.ledger))
+		status = ledger_check(cx.ledger, &cx.err);
 	errno = EIO; /* In case the write that failed was an earlier one. */
 	if ((fflush(stdout) != 0 || ferror(stdout)) && status >= 0)
 		status = error_set(&cx.err, errno, "cannot write to standard output");

@@ -1,9 +1,7 @@
-#include "cli/options.h"
-
 #include "base/clock.h"
+#include "cli/cli.h"
 
 #include <getopt.h>
-#include <stdio.h>
 
 enum {
 	FIRST_LONG = 256, /* getopt's number for a command's first option. */

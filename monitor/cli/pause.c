@@ -1,7 +1,5 @@
 #include "base/clock.h"
-#include "cli/commands.h"
-#include "cli/settings.h"
-#include "report/screen.h"
+#include "cli/cli.h"
 
 static int run(struct context *cx, int argc, char **argv)
 {

@@ -1,7 +1,6 @@
-#include "cli/place.h"
-
 #include "base/io.h"
 #include "base/path.h"
+#include "cli/cli.h"
 #include "git/discover.h"
 #include "guard/launch.h"
 

@@ -1,4 +1,4 @@
-#include "cli/commands.h"
+#include "cli/cli.h"
 #include "report/forms.h"
 
 /* Returns the mildest action that fails, or a negative errno. */

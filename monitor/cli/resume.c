@@ -1,6 +1,4 @@
-#include "cli/commands.h"
-#include "cli/settings.h"
-#include "report/screen.h"
+#include "cli/cli.h"
 
 static int run(struct context *cx, int argc, char **argv)
 {

@@ -6,12 +6,7 @@
  */
 #include "base/path.h"
 #include "base/text.h"
-#include "cli/choose.h"
-#include "cli/commands.h"
-#include "cli/decision.h"
-#include "cli/edit.h"
-#include "cli/group.h"
-#include "quarantine/renamed.h"
+#include "cli/cli.h"
 #include "report/show.h"
 #include "report/terminal.h"
 
@@ -68,12 +63,13 @@ static void present_list(const struct changes *group)
 }
 
 /* Shows the diffs. If they may be spared and do not fit, it shows a list and returns 1. */
-static int present(struct context *cx, const struct changes *group, bool may_list)
+static int present(struct context *cx, struct workspace *workspace, const struct changes *group,
+		   bool may_list)
 {
 	scoped(page_close) struct page page;
 
 	page_open(&page, stderr);
-	int status = show_diffs(&page.screen, cx->ledger, group, &cx->err);
+	int status = show_diffs(&page.screen, workspace_ledger(workspace), group, &cx->err);
 	bool listed = status == 0 && may_list && (!page.screen.height || !page_fits(&page));
 
 	if (listed) {
@@ -82,20 +78,20 @@ static int present(struct context *cx, const struct changes *group, bool may_lis
 	}
 	if (status < 0)
 		return status;
-	changes_mark_shown(cx->ledger, group);
-	status = ledger_check(cx->ledger, &cx->err);
+	status = workspace_mark_shown(workspace, group, &cx->err);
 	return status < 0 ? status : listed;
 }
 
-int cli_confirm(struct context *cx, const struct changes *changes, const char *question)
+int cli_confirm(struct context *cx, struct workspace *workspace, const struct changes *changes,
+		const char *question)
 {
 	static const char *const choices[] = { "diff", "yes", "no", NULL };
 
 	fflush(stdout);
-	int listed = present(cx, changes, has_many_families(*changes));
+	int listed = present(cx, workspace, changes, has_many_families(*changes));
 	int status = listed;
 
-	for (; status >= 0; status = present(cx, changes, false)) {
+	for (; status >= 0; status = present(cx, workspace, changes, false)) {
 		int key = terminal_ask(question, choices + !listed);
 
 		if (key != 'd')
@@ -114,7 +110,7 @@ static struct changes still_pending(const struct review *review, const struct ch
 	vec_each (change, changes)
 		if (change_get(&now, workspace_ledger(review->workspace), change->workspace,
 			       &change->id, arena) &&
-		    now.state == CHANGE_PENDING)
+		    change_is_pending(&now))
 			vec_push(arena, &out, now);
 	return out;
 }
@@ -159,12 +155,17 @@ static void act(struct review *review, const struct changes *group, int key)
 {
 	struct context *cx = review->cx;
 	struct decision decision = { 0 };
-	int status = key == 'e' ? edit_change(cx, review->workspace, group->at, &decision)
-				: decision_make(cx, review->workspace,
-						key == 'a' ? CHANGE_APPROVED : CHANGE_REJECTED,
-						group, &decision);
-	const char *title = key == 'e' ? "Decided" : key == 'a' ? "Approved" : "Rejected";
+	const char *title = key == 'a' ? "Approved" : "Rejected";
+	int status;
 
+	if (key == 'e') {
+		title = "Decided";
+		status = edit_file(cx, review->workspace, group->at->path, group->at, &decision);
+	} else {
+		status = decision_make(cx, review->workspace,
+				       key == 'a' ? CHANGE_APPROVED : CHANGE_REJECTED, group,
+				       &decision);
+	}
 	if (status < 0)
 		complain("%s", cx->err.text);
 	if (decision.done.len > FEW_FAMILIES && key != 'e')
@@ -186,7 +187,7 @@ static int ask_about(struct review *review, struct changes group, enum grain gra
 		fputc('\n', stderr);
 		if (burst && key != 'd')
 			screen_say(&review->screen, "%zu changes arrived together:", group.len);
-		int status = present(review->cx, &group, burst && key != 'd');
+		int status = present(review->cx, review->workspace, &group, burst && key != 'd');
 
 		if (status < 0)
 			return status;
@@ -238,9 +239,11 @@ int cli_review(struct context *cx, struct workspace *workspace, const struct cha
 {
 	struct review review = { .cx = cx, .workspace = workspace, .screen = screen_for(stderr) };
 	struct changes pending;
-	int status = renamed_stamp(workspace, &cx->err);
+	int status = workspace_stamp_renamed(workspace, &cx->err);
 
-	if (status != 0 || (status = choose_pending(cx, workspace, &pending)) != 0)
+	if (status == 0)
+		status = choose_pending(cx, workspace, &pending);
+	if (status != 0)
 		return status;
 	/* Nobody can judge a change without what it calls. */
 	struct changes all = group_with_callees(&pending, changes, &cx->arena);
@@ -282,7 +285,7 @@ static int run(struct context *cx, int argc, char **argv)
 		screen_say(&screen, "Still pending: %s.", changes_tally(&pending, &cx->arena));
 	else
 		screen_say(&screen, "Nothing is pending.");
-	return group_blocking(&pending, &cx->arena).len ? EXIT_PENDING : EXIT_FINE;
+	return group_where(&pending, change_is_blocking, &cx->arena).len ? EXIT_PENDING : EXIT_FINE;
 }
 
 const struct subcommand review_command = {

@@ -1,6 +1,4 @@
-#include "cli/choose.h"
-#include "cli/commands.h"
-#include "cli/decision.h"
+#include "cli/cli.h"
 
 static int run(struct context *cx, int argc, char **argv)
 {
@@ -11,7 +9,7 @@ static int run(struct context *cx, int argc, char **argv)
 	(void)argc;
 	if (status < 0)
 		return status;
-	if (change.state != CHANGE_APPROVED)
+	if (!change_is_approved(&change))
 		return error_say(&cx->err, EINVAL, "%s is %s, so it has no approval to revoke",
 				 argv[1], change_state_name(change.state));
 	status = choose_fresh_workspace(cx, argv[1]);

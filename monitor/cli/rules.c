@@ -1,8 +1,6 @@
 /* rules.c: `hostgate rules`: the policy in force, and checking a pack. */
 #include "base/text.h"
-#include "cli/commands.h"
-#include "report/json.h"
-#include "report/screen.h"
+#include "cli/cli.h"
 #include "scan/lint.h"
 
 enum {

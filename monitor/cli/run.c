@@ -1,15 +1,17 @@
 /* run.c: from the options to a plan, through the sandbox, to the work's promotion. */
-#include "cli/run.h"
-
+#include "sandbox/run.h"
 #include "base/clock.h"
 #include "base/io.h"
 #include "base/path.h"
-#include "cli/commands.h"
-#include "cli/place.h"
+#include "cli/cli.h"
 #include "report/show.h"
+#include "sandbox/launch.h"
+#include "sandbox/loadout.h"
+#include "sandbox/mounts.h"
 #include "sandbox/promote.h"
+#include "sandbox/proxy.h"
 #include "sandbox/request.h"
-#include "sandbox/sandbox.h"
+#include "sandbox/view.h"
 
 enum {
 	REFUSALS_SHOWN = 5,

@@ -1,10 +1,8 @@
 #include "base/io.h"
 #include "base/path.h"
-#include "cli/commands.h"
-#include "cli/run.h"
+#include "cli/cli.h"
 #include "git/lines.h"
-#include "report/json.h"
-#include "report/screen.h"
+#include "sandbox/run.h"
 
 static const char *const state_names[] = {
 	[RUN_RUNNING] = "running",

@@ -3,11 +3,7 @@
  * since a temporary file would be within the writer's reach.
  */
 #include "base/io.h"
-#include "cli/choose.h"
-#include "cli/commands.h"
-#include "cli/decision.h"
-#include "cli/group.h"
-#include "report/json.h"
+#include "cli/cli.h"
 #include "report/show.h"
 
 static int read_texts(struct context *cx, const char *length, struct buf *input, struct save *save)
@@ -42,18 +38,19 @@ static int look(struct context *cx, const char *path)
 
 static int decide(struct context *cx, const struct save *save, struct changes *own)
 {
-	struct decision decision = { .detail = "saved in an editor", .arena = &cx->arena };
+	struct decision decision = { .arena = &cx->arena };
+	int status = save_changes(own, cx->workspace, save, &cx->arena, &cx->err);
 
-	save_changes(own, cx->workspace, save, &cx->arena);
-	if (own->len && cli_agent_at_work(cx))
+	if (status < 0)
+		return status;
+	if (own->len && agent_is_at_work(cx->policy))
 		return error_say(&cx->err, EPERM,
 				 "%s is not approved, since the environment shows an agent. See: "
 				 "hostgate diff %s",
 				 save->path, change_short_id(&own->at[0].id).text);
 	if (!own->len || cli_flag(cx, "dry-run"))
 		return 0;
-	int status = decision_save(cx->workspace, save, &decision, &cx->err);
-
+	status = decision_save(cx->workspace, save, &decision, &cx->err);
 	*own = decision.done;
 	return status < 0 ? status : decision_settle(cx, cx->workspace);
 }
@@ -106,7 +103,9 @@ static int run(struct context *cx, int argc, char **argv)
 	int status = read_texts(cx, argv[2], &input, &save);
 
 	(void)argc;
-	if (status < 0 || (status = choose_absolute(cx, argv[1], &file)) < 0)
+	if (status == 0)
+		status = choose_absolute(cx, argv[1], &file);
+	if (status < 0)
 		return status;
 	status = choose_workspace(cx, file);
 	if (status == -ESRCH || (status == 0 && choose_path(cx, file, &save.path) < 0))

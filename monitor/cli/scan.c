@@ -1,7 +1,4 @@
-#include "cli/commands.h"
-#include "cli/inspection.h"
-#include "cli/place.h"
-#include "report/json.h"
+#include "cli/cli.h"
 #include "report/show.h"
 
 static int by_name(const void *a, const void *b)
@@ -73,7 +70,11 @@ static int run(struct context *cx, int argc, char **argv)
 	int status = place_find(cx, argv[1], &root);
 
 	(void)argc;
-	if (status != 0 || (status = inspection_open(&inspection, cx, root)) != 0)
+	if (status == 0)
+		status = cli_policy(cx);
+	if (status == 0)
+		status = inspection_open(&inspection, root, cx->policy, &cx->err);
+	if (status != 0)
 		return status;
 	vec_each (entry, inspection.entries)
 		if (!(*entry)->harmless)

@@ -1,40 +1,13 @@
-#include "cli/settings.h"
-
 #include "base/clock.h"
-#include "quarantine/registration.h"
-#include "report/screen.h"
+#include "cli/cli.h"
 
 int settings_save(struct context *cx, struct registration *registration, const char *what,
 		  const char *detail)
 {
-	int status = registry_save(cx->ledger, registration, &cx->err);
+	int status = registration_update(cx->ledger, registration, what, detail, &cx->err);
 
-	if (status < 0)
-		return status;
-	history_add(
-		cx->ledger,
-		&(struct event){ .workspace = registration->id, .what = what, .detail = detail });
-	status = ledger_check(cx->ledger, &cx->err);
 	cli_sync(cx);
 	return status;
-}
-
-int settings_activate(struct context *cx, struct registration *registration, bool active)
-{
-	/* A reconcile may have written the record since it was read. */
-	registry_get(registration, cx->ledger, registration->id, &cx->arena);
-	registration->active = active;
-	return registry_save(cx->ledger, registration, &cx->err);
-}
-
-int settings_register(struct context *cx, struct registration *registration)
-{
-	return registration_activate(cx->ledger, registration, &cx->arena, &cx->err);
-}
-
-int settings_make_room(struct context *cx, const char *root, int64_t own_id)
-{
-	return registration_make_room(cx->ledger, root, own_id, &cx->arena, &cx->err);
 }
 
 const char *settings_pause(const struct registration *registration, struct arena *arena)

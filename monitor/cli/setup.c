@@ -1,6 +1,6 @@
 #include "integrate/setup.h"
 #include "base/path.h"
-#include "cli/commands.h"
+#include "cli/cli.h"
 #include "report/terminal.h"
 
 static const char *verb(const struct setup *setup, const struct setup_edit *edit)

@@ -1,8 +1,6 @@
 /* shims.c: hostgate shims. */
 #include "guard/shims.h"
-#include "cli/commands.h"
-
-#include <stdio.h>
+#include "cli/cli.h"
 
 static int run(struct context *cx, int argc, char **argv)
 {

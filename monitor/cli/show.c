@@ -1,6 +1,4 @@
-#include "cli/choose.h"
-#include "cli/commands.h"
-#include "report/json.h"
+#include "cli/cli.h"
 #include "report/terminal.h"
 #include "store/content.h"
 

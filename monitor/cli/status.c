@@ -1,13 +1,8 @@
-#include "cli/status.h"
-
 #include "base/text.h"
-#include "cli/choose.h"
-#include "cli/commands.h"
-#include "cli/group.h"
-#include "cli/place.h"
-#include "cli/settings.h"
+#include "cli/cli.h"
 #include "guard/committed.h"
 #include "guard/shims.h"
+#include "ipc/message.h"
 #include "report/show.h"
 
 struct status {
@@ -31,6 +26,17 @@ static void add_hole(struct status *status, struct hole hole)
 	vec_push(&status->cx->arena, &status->holes, hole);
 }
 
+static bool daemon_is_outdated(struct context *cx)
+{
+	const char *question = "formats";
+	struct strings answer = { 0 };
+	struct error ignored; /* A silent daemon is a hole of its own. */
+	int status = ipc_ask(&answer, cx->dirs.state, &(struct strings){ &question, 1, 1 },
+			     IPC_BRIEF_WAIT_MS, &cx->arena, &ignored);
+
+	return status == 0 && strtol(answer.at[0], NULL, 10) < LEDGER_FORMAT;
+}
+
 static void find_watcher_holes(struct status *status)
 {
 	const struct context *cx = status->cx;
@@ -44,6 +50,12 @@ static void find_watcher_holes(struct status *status)
 		add_hole(status, (struct hole){ .kind = "coverage",
 						.says = "The watcher has not caught up with this "
 							"workspace yet." });
+	if (cx->daemon && daemon_is_outdated(status->cx))
+		add_hole(status,
+			 (struct hole){ .kind = "outdated",
+					.says = "The watcher is from an older hostgate. Restart "
+						"it, as with: systemctl --user restart hostgate",
+					.brief = "the watcher needs a restart" });
 	vec_each (says, &cx->holes)
 		add_hole(status, (struct hole){ .kind = "coverage", .says = *says });
 }
@@ -212,15 +224,23 @@ static void print_json(const struct status *status)
 	json_end(&json);
 }
 
-static int report(struct context *cx)
+/* unjudged says why the workspace could not be judged, or is NULL. */
+static int report(struct context *cx, const char *unjudged)
 {
 	struct status status = { .cx = cx, .workspace = workspace_registration(cx->workspace) };
 	int result = choose_pending(cx, cx->workspace, &status.changes);
 
 	if (result < 0)
 		return result;
-	struct changes blocking = group_blocking(&status.changes, &cx->arena);
+	struct changes blocking = group_where(&status.changes, change_is_blocking, &cx->arena);
 
+	if (unjudged)
+		add_hole(&status,
+			 (struct hole){ .kind = "unjudged",
+					.says = arena_printf(&cx->arena,
+							     "The whole workspace is gated: %s.",
+							     unjudged),
+					.brief = "the whole workspace is gated" });
 	find_holes(&status);
 	find_gone(cx, &status.gone);
 	if (cli_flag(cx, "json")) {
@@ -231,7 +251,9 @@ static int report(struct context *cx)
 		print_text(&status);
 	}
 	result = ledger_check(cx->ledger, &cx->err);
-	return result < 0 ? result : blocking.len ? EXIT_PENDING : EXIT_FINE;
+	if (result < 0)
+		return result;
+	return blocking.len || unjudged ? EXIT_PENDING : EXIT_FINE;
 }
 
 /* There is no workspace to report on, so the next best is where the workspaces are. */
@@ -286,11 +308,14 @@ static int run(struct context *cx, int argc, char **argv)
 	if (status < 0)
 		return status == -ESRCH && cli_flag(cx, "short") ? EXIT_ERROR : status;
 	/* One file that cannot be dealt with must not hide what is known of the others. */
-	bool failed = cli_refresh(cx) < 0;
+	int refreshed = cli_refresh(cx);
+	/* These come of what is in the workspace, and have the guard refuse every command. */
+	bool gated = refreshed == -ENOMEM || refreshed == -EINPROGRESS;
+	bool failed = refreshed < 0 && !gated;
 
 	if (failed)
 		complain("%s", cx->err.text);
-	status = report(cx);
+	status = report(cx, gated ? arena_strdup(&cx->arena, cx->err.text) : NULL);
 	return failed && status >= 0 ? EXIT_ERROR : status;
 }
 

@@ -1,7 +1,5 @@
-#include "cli/commands.h"
-#include "cli/decision.h"
+#include "cli/cli.h"
 #include "git/repo.h"
-#include "guard/incoming.h"
 
 static int find_commits(struct context *cx, struct incoming *incoming, char **words)
 {
@@ -9,8 +7,9 @@ static int find_commits(struct context *cx, struct incoming *incoming, char **wo
 	struct git_place place;
 	int status = cli_resolve(cx, ".", &place.cwd);
 
-	if (status < 0 || (status = repo_discover(&place.top, &place.git_dir, place.cwd, &cx->arena,
-						  &cx->err)) < 0)
+	if (status == 0)
+		status = repo_discover(&place.top, &place.git_dir, place.cwd, &cx->arena, &cx->err);
+	if (status < 0)
 		return status;
 	for (; *words; words++)
 		vec_push(&cx->arena, &revisions, *words);
@@ -33,8 +32,11 @@ static int run(struct context *cx, int argc, char **argv)
 	int status = cli_workspace(cx, NULL);
 
 	(void)argc;
-	if (status < 0 || (status = cli_refresh(cx)) < 0 ||
-	    (status = find_commits(cx, &incoming, argv + 1)) < 0)
+	if (status == 0)
+		status = cli_refresh(cx);
+	if (status == 0)
+		status = find_commits(cx, &incoming, argv + 1);
+	if (status < 0)
 		return status;
 	const char *subject = describe(cx, &incoming.commits);
 
@@ -43,14 +45,14 @@ static int run(struct context *cx, int argc, char **argv)
 		return EXIT_FINE;
 	}
 	if (incoming.changes.len && cli_interactive() && !cli_flag(cx, "yes")) {
-		status = cli_confirm(cx, &incoming.changes,
+		status = cli_confirm(cx, cx->workspace, &incoming.changes,
 				     arena_printf(&cx->arena, "Trust %s?", subject));
 		if (status == 0)
 			complain("nothing was decided");
 		if (status <= 0)
 			return status < 0 ? status : EXIT_PENDING;
 	}
-	status = incoming_trust(&incoming, &decision, &cx->err);
+	status = incoming_trust(&incoming, cx->workspace, &decision, &cx->err);
 	if (status < 0)
 		return status;
 	return decision_finish(cx, arena_printf(&cx->arena, "From %s, approved", subject),

@@ -1,8 +1,6 @@
 /* watch.c: runs the daemon in the foreground. */
-#include "cli/commands.h"
+#include "cli/cli.h"
 #include "daemon/daemon.h"
-
-#include <stdio.h>
 
 static int enrol(struct context *cx, const char *dir)
 {
@@ -10,17 +8,6 @@ static int enrol(struct context *cx, const char *dir)
 	int status = cli_registration(cx, dir, &registration);
 
 	return status == -ESRCH ? cli_init(cx, dir) : status;
-}
-
-/* The daemon loads its own, and replaces them as it goes. */
-static void let_go(struct context *cx)
-{
-	if (cx->ledger)
-		ledger_close(cx->ledger);
-	if (cx->policy)
-		policy_free(cx->policy);
-	cx->ledger = NULL;
-	cx->policy = NULL;
 }
 
 static int run(struct context *cx, int argc, char **argv)
@@ -41,7 +28,11 @@ static int run(struct context *cx, int argc, char **argv)
 		status = enrol(cx, argv[i]);
 	if (status < 0)
 		return status;
-	let_go(cx);
+	/* The daemon loads its own, and replaces them as it goes. */
+	ledger_close(cx->ledger);
+	policy_free(cx->policy);
+	cx->ledger = NULL;
+	cx->policy = NULL;
 	fflush(stdout);
 	return daemon_run(&cx->dirs, &options, &cx->err);
 }

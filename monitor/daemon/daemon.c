@@ -1,22 +1,21 @@
 /*
- * The event loop, on one thread. Each round hears a batch of events, gives one workspace a turn
- * and serves one request, so none of the three can starve the others. It sleeps with a timeout
- * only while something is due.
+ * The main thread's loop, and being a good service. It sleeps with a timeout only while something
+ * is due, and has the shared lock whenever it is awake.
  */
 #include "daemon/daemon.h"
 
 #include "base/io.h"
-#include "daemon/service.h"
 #include "daemon/workspaces.h"
+#include "os/isolation.h"
+#include "os/kernel.h"
+#include "os/poller.h"
 
-#include <limits.h>
+#include <malloc.h>
 #include <signal.h>
-#include <sys/epoll.h>
-#include <sys/signalfd.h>
+#include <sys/socket.h>
+#include <sys/un.h>
 
 #define FOR_READER (50 * MILLISECOND)
-/* After this much work memory is given back, though at most once a second. */
-#define BIG_WORK (20 * MILLISECOND)
 #define NAP (MILLISECOND / 2)
 
 enum {
@@ -25,34 +24,63 @@ enum {
 };
 
 enum input {
-	EVENTS = 1,
-	SIGNALS = 2,
-	REQUESTS = 4,
+	EVENTS,
+	SIGNALS,
+	REQUESTS,
+	WORKERS,
 };
 
 struct daemon {
-	struct roster roster;
+	struct workspace_list list;
 	struct notifier notifier;
 	struct server *server;
-	int lock, epoll, signals;
+	int lock, poller, signals;
 	bool ready, stopping;
-	int64_t worked; /* Since memory was last given back. */
-	int64_t trim;	/* When it is next. */
-	int64_t heard;	/* When the last round with events ended. */
+	int64_t trim;  /* When memory is next given back. */
+	int64_t heard; /* When the last round with events ended. */
 	unsigned streak;
 };
 
-static void daemon_close(struct daemon *daemon)
+/* Returns a descriptor that holds the lock by which there is one daemon for a state folder. */
+static int service_lock(const char *state, struct error *err)
 {
-	server_close(daemon->server);
-	notify_close(&daemon->notifier);
-	/* With the queue closed, no watch has to be removed by itself. */
-	events_close();
-	roster_close(&daemon->roster);
-	log_close(&daemon->roster.commons.log);
-	drop_fd(&daemon->signals);
-	drop_fd(&daemon->epoll);
-	drop_fd(&daemon->lock);
+	scoped(drop_mem) char *folder = xasprintf("%s/run", state);
+	scoped(drop_mem) char *path = xasprintf("%s/daemon.lock", folder);
+	struct flock lock = { .l_type = F_WRLCK };
+	int status = io_mkdirs(folder, err);
+
+	if (status < 0)
+		return status;
+	/* Locking needs a descriptor, and on a read-only mount this mode allows none. */
+	scoped(drop_fd) int fd = open(path, O_WRONLY | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0200);
+
+	if (fd >= 0 && fcntl(fd, F_SETLK, &lock) == 0)
+		return take_fd(&fd);
+	if (fd < 0 || (errno != EAGAIN && errno != EACCES) || fcntl(fd, F_GETLK, &lock) < 0)
+		return error_set(err, errno, "cannot lock %s", path);
+	return error_say(err, EBUSY,
+			 "a daemon is already running (process %d), and watches every "
+			 "registered workspace",
+			 (int)lock.l_pid);
+}
+
+/* Sends a line such as "READY=1" to the service manager, if there is one. */
+static void service_tell(const char *line)
+{
+	const char *name = getenv("NOTIFY_SOCKET");
+	struct sockaddr_un address = { .sun_family = AF_UNIX };
+	size_t len = name ? strlen(name) : 0;
+
+	if (len == 0 || len >= sizeof(address.sun_path))
+		return;
+	memcpy(address.sun_path, name, len);
+	if (*name == '@')
+		address.sun_path[0] = '\0';
+	scoped(drop_fd) int fd = socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0);
+
+	if (fd >= 0)
+		sendto(fd, line, strlen(line), MSG_NOSIGNAL, (struct sockaddr *)&address,
+		       (socklen_t)(offsetof(struct sockaddr_un, sun_path) + len));
 }
 
 static int take_signals(void)
@@ -70,71 +98,88 @@ static int take_signals(void)
 	signal(SIGPIPE, SIG_IGN);
 	signal(SIGCHLD, SIG_DFL);
 	sigprocmask(SIG_BLOCK, &set, NULL);
-	return signalfd(-1, &set, SFD_CLOEXEC | SFD_NONBLOCK);
-}
-
-static bool wait_on(struct daemon *daemon, int fd, enum input input)
-{
-	struct epoll_event event = { .events = EPOLLIN, .data.u32 = input };
-
-	return fd >= 0 && epoll_ctl(daemon->epoll, EPOLL_CTL_ADD, fd, &event) == 0;
+	return kernel_signal_fd(&set);
 }
 
 static int daemon_open(struct daemon *daemon, const struct dirs *dirs, struct error *err)
 {
+	struct workspace_list *list = &daemon->list;
+
+	/* Each further arena of malloc's would reserve 64 MiB, which counts against an rlimit. */
+	mallopt(M_ARENA_MAX, 1);
 	daemon->signals = take_signals();
-	daemon->epoll = epoll_create1(EPOLL_CLOEXEC);
-	if (!wait_on(daemon, daemon->signals, SIGNALS) || chdir("/") < 0)
+	daemon->poller = poller_open();
+	list->waker = waker_open();
+	if (chdir("/") < 0)
 		return error_set(err, errno, "cannot start the daemon");
 	daemon->lock = service_lock(dirs->state, err);
-	int events = daemon->lock < 0 ? daemon->lock : events_open(err);
-	int status = events < 0 ? events : roster_open(&daemon->roster, dirs, err);
+	if (daemon->lock < 0)
+		return daemon->lock;
+	int events = events_open(err);
+	int status = events < 0 ? events : workspaces_open(list, dirs, err);
 
 	if (status == 0)
-		status = server_open(&daemon->server, dirs->state, roster_answer, &daemon->roster,
-				     err);
+		status = server_open(&daemon->server, dirs->state, workspaces_handle, list, err);
 	if (status < 0)
 		return status;
-	if (!wait_on(daemon, events, EVENTS) ||
-	    !wait_on(daemon, server_fd(daemon->server), REQUESTS))
-		return error_set(err, errno, "cannot wait for events");
-	return 0;
+	const int inputs[] = { [EVENTS] = events,
+			       [SIGNALS] = daemon->signals,
+			       [REQUESTS] = server_fd(daemon->server),
+			       [WORKERS] = list->waker };
+
+	for (unsigned i = 0; status == 0 && i < countof(inputs); i++)
+		status = poller_add(daemon->poller, inputs[i], i);
+	return status < 0 ? error_set(err, -status, "cannot wait for events") : 0;
 }
 
-/*
- * Waking the daemon costs a writer more than queueing an event does. So in a flood, such as a
- * checkout, it lets events gather for a moment where they cannot wake it.
- */
-static void nap(struct daemon *daemon, int64_t due)
+static void daemon_close(struct daemon *daemon)
 {
-	int64_t now = clock_steady();
+	server_close(daemon->server);
+	workspaces_stop(&daemon->list);
+	notify_close(&daemon->notifier);
+	/* With the queue closed, no watch has to be removed by itself. */
+	events_close();
+	workspaces_close(&daemon->list);
+	log_close(&daemon->list.shared.log);
+	pthread_mutex_unlock(&daemon->list.shared.lock);
+	drop_fd(&daemon->list.waker);
+	drop_fd(&daemon->signals);
+	drop_fd(&daemon->poller);
+	drop_fd(&daemon->lock);
+}
 
+static int sleep_until(struct daemon *daemon, int64_t due, uint64_t *inputs)
+{
+	struct workspace_list *list = &daemon->list;
+	int64_t now = clock_steady();
+	bool trims = daemon->trim <= now;
+
+	if (trims) {
+		daemon->trim = NEVER;
+		list->worked = 0;
+	}
+	list->wake_at = sooner(due, daemon->trim);
+	due = list->wake_at;
+	pthread_mutex_unlock(&list->shared.lock);
+	if (trims)
+		malloc_trim(0);
+	/*
+	 * Waking the daemon costs a writer more than queueing an event does. So in a flood, such as
+	 * a checkout, it lets events gather for a moment where they cannot wake it.
+	 */
 	if (daemon->streak >= FLOOD && now - daemon->heard < NAP && due > now + NAP)
 		nanosleep(&(struct timespec){ .tv_nsec = NAP }, NULL);
-}
+	int status = poller_wait(daemon->poller, due, inputs);
 
-/* Returns the inputs that are readable, or a negative errno. */
-static int sleep_until(struct daemon *daemon, int64_t due)
-{
-	struct epoll_event ready[3];
-	int64_t left = due == NEVER ? 0 : due - clock_steady();
-	int64_t ms = left > 0 ? sooner((left + MILLISECOND - 1) / MILLISECOND, INT_MAX) : 0;
-	int count = epoll_wait(daemon->epoll, ready, countof(ready), due == NEVER ? -1 : (int)ms);
-	int inputs = 0;
-
-	if (count < 0)
-		return errno == EINTR ? 0 : -errno;
-	for (int i = 0; i < count; i++)
-		inputs |= (int)ready[i].data.u32;
-	return inputs;
+	pthread_mutex_lock(&list->shared.lock);
+	list->wake_at = 0;
+	return status;
 }
 
 static void hear_signals(struct daemon *daemon)
 {
-	struct signalfd_siginfo info;
-
-	while (read(daemon->signals, &info, sizeof(info)) == sizeof(info)) {
-		if (info.ssi_signo == SIGCHLD)
+	for (int number; (number = kernel_next_signal(daemon->signals)) > 0;) {
+		if (number == SIGCHLD)
 			notify_reap(&daemon->notifier);
 		else
 			daemon->stopping = true;
@@ -143,90 +188,94 @@ static void hear_signals(struct daemon *daemon)
 
 static void declare_ready(struct daemon *daemon)
 {
-	size_t count = daemon->roster.wards.len;
+	struct log *log = &daemon->list.shared.log;
+	size_t count = daemon->list.watched.len, covered;
 
+	if (daemon->ready || !workspaces_are_ready(&daemon->list, &covered))
+		return;
 	daemon->ready = true;
-	daemon->trim = 0;
-	log_say(&daemon->roster.commons.log, "ready", NULL, "Watching %zu workspace%s.%s", count,
-		count == 1 ? "" : "s", count ? "" : " To add one, run there: hostgate init");
+	malloc_trim(0);
+	daemon->list.worked = 0;
+	if (covered < count)
+		log_say(log, "ready", NULL, "Watching %zu of %zu workspaces. See the lines above.",
+			covered, count);
+	else
+		log_say(log, "ready", NULL, "Watching %zu workspace%s.%s", count,
+			count == 1 ? "" : "s",
+			count ? "" : " To add one, run there: hostgate init");
 	service_tell("READY=1");
 }
 
-static void tidy(struct daemon *daemon, int64_t now)
-{
-	if (daemon->trim <= now) {
-		roster_trim(&daemon->roster);
-		daemon->worked = 0;
-		daemon->trim = NEVER;
-	} else if (daemon->worked > BIG_WORK) {
-		daemon->trim = sooner(daemon->trim, now + SECOND);
-	}
-}
-
 /* Returns when the next round is due. */
-static int64_t go_round(struct daemon *daemon, int inputs)
+static int64_t go_round(struct daemon *daemon, uint64_t inputs)
 {
-	struct roster *roster = &daemon->roster;
+	struct workspace_list *list = &daemon->list;
 	int64_t began = clock_steady();
 
-	if (inputs & SIGNALS)
+	if (inputs >> WORKERS & 1)
+		waker_clear(list->waker);
+	if (inputs >> SIGNALS & 1)
 		hear_signals(daemon);
-	if (inputs & EVENTS || roster->draining)
-		roster_drain(roster, BATCH);
-	roster_turn(roster);
-	if (inputs & REQUESTS || server_due(daemon->server) <= began)
+	if (inputs >> EVENTS & 1 || list->draining)
+		workspaces_drain(list, BATCH);
+	if (inputs >> REQUESTS & 1 || server_due(daemon->server) <= began)
 		server_turn(daemon->server);
-	if (!daemon->ready && roster_is_ready(roster))
-		declare_ready(daemon);
+	int64_t due = workspaces_dispatch(list), now = clock_steady();
 
-	int64_t now = clock_steady(), due = notify_turn(&daemon->notifier, now);
-
-	if (inputs & EVENTS) {
+	declare_ready(daemon);
+	notify_turn(&daemon->notifier, now);
+	if (inputs >> EVENTS & 1) {
 		daemon->streak = began - daemon->heard < 2 * NAP ? daemon->streak + 1 : 0;
 		daemon->heard = now;
 	}
-	daemon->worked += now - began;
-	tidy(daemon, now);
-	if (log_flush(&roster->commons.log))
+	if (list->worked > WORK_BEFORE_TRIM)
+		daemon->trim = sooner(daemon->trim, now + SECOND);
+	if (log_flush(&list->shared.log))
 		due = sooner(due, now + FOR_READER);
-	due = sooner(due, daemon->trim);
-	return sooner(due, sooner(roster_due(roster), server_due(daemon->server)));
+	return sooner(due, sooner(notify_due(&daemon->notifier), server_due(daemon->server)));
 }
 
 int daemon_run(const struct dirs *dirs, const struct daemon_options *options, struct error *err)
 {
 	scoped(daemon_close) struct daemon daemon = {
-		.lock = -1, .epoll = -1, .signals = -1, .trim = NEVER
+		.list = { .shared = { .lock = PTHREAD_MUTEX_INITIALIZER,
+				      .log = { PTHREAD_MUTEX_INITIALIZER, .json = options->json } },
+			  .waker = -1 },
+		.lock = -1,
+		.poller = -1,
+		.signals = -1,
+		.trim = NEVER,
 	};
-	struct commons *commons = &daemon.roster.commons;
+	struct shared_state *shared = &daemon.list.shared;
 
-	commons->log.json = options->json;
-	daemon.notifier = (struct notifier){ .log = &commons->log,
+	pthread_mutex_lock(&shared->lock);
+	daemon.notifier = (struct notifier){ .log = &shared->log,
 					     .bin = dirs->bin,
-					     .roots = &daemon.roster.roots };
+					     .roots = &daemon.list.roots };
 	if (options->notify)
-		commons->notifier = &daemon.notifier;
-	if (service_confine(err) < 0)
-		log_say(&commons->log, "note", NULL, "%s", err->text);
+		shared->notifier = &daemon.notifier;
+	if (isolation_give_up_network(err) < 0)
+		log_say(&shared->log, "note", NULL, "The daemon %s", err->text);
 	int status = daemon_open(&daemon, dirs, err);
 
 	if (status < 0)
 		return status;
-	for (int64_t due = 0; !daemon.stopping && !daemon.roster.orphaned;) {
-		nap(&daemon, due);
-		int inputs = sleep_until(&daemon, due);
+	for (int64_t due = 0; !daemon.stopping && !daemon.list.orphaned;) {
+		uint64_t inputs;
 
-		if (inputs < 0)
-			return error_set(err, -inputs, "cannot wait for events");
+		status = sleep_until(&daemon, due, &inputs);
+		if (status < 0)
+			return error_set(err, -status, "cannot wait for events");
 		due = go_round(&daemon, inputs);
 	}
-	if (daemon.roster.orphaned)
+	if (daemon.list.orphaned)
 		return error_say(err, ESTALE,
 				 "the ledger in %s has been removed or replaced, so nothing is "
 				 "watched now. Start again with: hostgate watch",
 				 dirs->state);
 	service_tell("STOPPING=1");
-	log_say(&commons->log, "stopped", NULL,
+	workspaces_stop(&daemon.list);
+	log_say(&shared->log, "stopped", NULL,
 		"Nothing is held from now on; the guard still works.");
 	return 0;
 }

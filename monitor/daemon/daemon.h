@@ -2,7 +2,7 @@
 #ifndef DAEMON_DAEMON_H
 #define DAEMON_DAEMON_H
 
-#include "base/dirs.h"
+#include "os/dirs.h"
 
 struct daemon_options {
 	bool json;   /* The log is JSON lines. */

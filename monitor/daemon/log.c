@@ -76,10 +76,14 @@ static void add_text(struct buf *out, const struct line *line, time_t now)
 
 static void add_line(struct log *log, const struct line *line)
 {
+	pthread_mutex_lock(&log->lock);
 	if (log->backlog.len > MAX_BACKLOG)
 		log->dropped++;
+	else if (log->json)
+		add_json(&log->backlog, line, clock_wall() / SECOND);
 	else
-		(log->json ? add_json : add_text)(&log->backlog, line, clock_wall() / SECOND);
+		add_text(&log->backlog, line, clock_wall() / SECOND);
+	pthread_mutex_unlock(&log->lock);
 }
 
 void log_say(struct log *log, const char *what, const char *root, const char *fmt, ...)
@@ -165,18 +169,24 @@ static size_t write_some(struct str text)
 
 bool log_flush(struct log *log)
 {
-	size_t done = write_some(buf_str(&log->backlog)), dropped = log->dropped;
+	size_t dropped = 0;
 
-	if (done < log->backlog.len) {
+	pthread_mutex_lock(&log->lock);
+	size_t done = write_some(buf_str(&log->backlog));
+	bool waiting = done < log->backlog.len;
+
+	if (waiting) {
 		buf_replace(&log->backlog, 0, done, str_of(""));
-		return true;
+	} else {
+		buf_free(&log->backlog);
+		dropped = log->dropped;
+		log->dropped = 0;
 	}
-	buf_free(&log->backlog);
-	log->dropped = 0;
+	pthread_mutex_unlock(&log->lock);
 	if (dropped)
 		log_say(log, "error", NULL, "%zu lines were not read in time. See: hostgate log",
 			dropped);
-	return dropped > 0;
+	return waiting || dropped;
 }
 
 void log_close(struct log *log)

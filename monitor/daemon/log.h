@@ -5,9 +5,11 @@
 #include "store/change.h"
 #include "store/history.h"
 
-/* Zeroed, it writes text. A reader that stalls never stops the daemon: lines wait, up to a limit.
- */
+#include <pthread.h>
+
+/* For any thread. A reader that stalls never stops the daemon: lines wait, up to a limit. */
 struct log {
+	pthread_mutex_t lock;
 	bool json;
 	struct buf backlog;
 	size_t dropped;

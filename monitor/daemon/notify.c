@@ -1,11 +1,12 @@
 #include "daemon/notify.h"
 
+#include "base/clock.h"
 #include "base/io.h"
+#include "base/path.h"
 #include "base/text.h"
-#include "daemon/helper.h"
-#include "daemon/path_queue.h"
 
 #include <signal.h>
+#include <spawn.h>
 #include <sys/wait.h>
 
 #define GATHER (250 * MILLISECOND) /* From a burst's first hold to its notification. */
@@ -38,6 +39,122 @@ static const char *const terminals[][2] = {
 	{ "xterm", "-e" },
 };
 
+/* One of the desktop's programs. None is started that a writer could have supplied. */
+struct helper {
+	const char *const *argv; /* Ends with NULL. The first is a name, or an absolute path. */
+	const char *cwd;
+	int output;		     /* Becomes its standard output, unless it is -1. */
+	const struct strings *roots; /* Nothing in these folders is run, or left on its PATH. */
+};
+
+static bool is_within(const char *path, const struct strings *roots)
+{
+	vec_each (root, roots)
+		if (path_within(path, *root))
+			return true;
+	return false;
+}
+
+/* Whether a path exists, and neither it nor any folder on the way to it leads into a root. */
+static bool is_safe(const char *path, const struct strings *roots, struct arena *arena)
+{
+	if (*path != '/')
+		return false;
+	for (; !streq(path, "/"); path = path_dir(arena, path)) {
+		scoped(drop_mem) char *real = realpath(path, NULL);
+
+		if (!real || is_within(real, roots))
+			return false;
+	}
+	return true;
+}
+
+static struct strings safe_folders(const struct strings *roots, struct arena *arena)
+{
+	const char *path = getenv("PATH");
+	char *rest = arena_strdup(arena, path ? path : "/usr/bin:/bin");
+	struct strings folders = { 0 };
+
+	for (const char *entry; (entry = strsep(&rest, ":"));) {
+		const char *folder = path_clean(arena, entry);
+
+		if (is_safe(folder, roots, arena))
+			strings_add(arena, &folders, folder);
+	}
+	/* An empty PATH would mean the current folder. */
+	strings_add(arena, &folders, "/usr/bin");
+	return folders;
+}
+
+static const char *find_program(const struct helper *helper, const struct strings *folders,
+				struct arena *arena)
+{
+	vec_each (folder, folders) {
+		const char *path = path_clean(arena, path_join(arena, *folder, helper->argv[0]));
+
+		if (access(path, X_OK) == 0 && is_safe(path, helper->roots, arena))
+			return path;
+	}
+	return NULL;
+}
+
+static char **environment(const struct strings *folders, struct arena *arena)
+{
+	struct strings variables = { 0 };
+	const char *path = NULL;
+
+	vec_each (folder, folders)
+		path = arena_printf(arena, "%s%c%s", path ? path : "PATH", path ? ':' : '=',
+				    *folder);
+	vec_push(arena, &variables, path);
+	for (char **variable = environ; *variable; variable++)
+		if (!skip_prefix(*variable, "PATH=") && !skip_prefix(*variable, "NOTIFY_SOCKET="))
+			vec_push(arena, &variables, *variable);
+	vec_push(arena, &variables, NULL);
+	return (char **)variables.at;
+}
+
+/* The daemon blocks some signals and ignores others, and a child would inherit both. */
+static void reset_signals(posix_spawnattr_t *attributes)
+{
+	sigset_t none, all;
+
+	sigemptyset(&none);
+	sigfillset(&all);
+	posix_spawnattr_init(attributes);
+	posix_spawnattr_setsigmask(attributes, &none);
+	posix_spawnattr_setsigdefault(attributes, &all);
+	posix_spawnattr_setflags(attributes, POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF |
+						     POSIX_SPAWN_SETSID);
+}
+
+/* Starts it, without a shell and in a session of its own. Returns its id or a negative errno. */
+static pid_t helper_start(const struct helper *helper)
+{
+	scoped(arena_free) struct arena arena = { 0 };
+	struct strings folders = safe_folders(helper->roots, &arena);
+	const char *program = find_program(helper, &folders, &arena);
+	posix_spawn_file_actions_t files;
+	posix_spawnattr_t attributes;
+	pid_t pid;
+
+	if (!program)
+		return -ENOENT;
+	reset_signals(&attributes);
+	posix_spawn_file_actions_init(&files);
+	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+		posix_spawn_file_actions_addopen(&files, fd, "/dev/null", O_RDWR, 0);
+	if (helper->output >= 0)
+		posix_spawn_file_actions_adddup2(&files, helper->output, STDOUT_FILENO);
+	posix_spawn_file_actions_addchdir_np(&files, helper->cwd);
+	int code = posix_spawn(&pid, program, &files, &attributes, (char *const *)helper->argv,
+			       environment(&folders, &arena));
+
+	posix_spawn_file_actions_destroy(&files);
+	posix_spawnattr_destroy(&attributes);
+	return code ? -code : pid;
+}
+
 static void add_markup(struct buf *out, const char *text)
 {
 	scoped(buf_free) struct buf safe = { 0 };
@@ -47,8 +164,10 @@ static void add_markup(struct buf *out, const char *text)
 		len--;
 	text_escape(&safe, (struct str){ text, len }, false);
 	for (const char *c = buf_str(&safe).data; *c; c++) {
-		if (*c == '&' || *c == '<' || *c == '>')
-			buf_adds(out, *c == '&' ? "&amp;" : *c == '<' ? "&lt;" : "&gt;");
+		if (*c == '&')
+			buf_adds(out, "&amp;");
+		else if (*c == '<' || *c == '>')
+			buf_adds(out, *c == '<' ? "&lt;" : "&gt;");
 		else if (*c == '\\')
 			buf_adds(out, "\\\\"); /* notify-send would turn \074 into "<". */
 		else
@@ -67,9 +186,7 @@ static void describe(struct buf *out, const struct change *change)
 		buf_addc(out, ')');
 	}
 	buf_addc(out, ' ');
-	add_markup(out, change->kind == CHANGE_DELETED ? "was deleted"
-			: change->says		       ? change->says
-						       : "has changed");
+	add_markup(out, change->kind == CHANGE_DELETED ? "was deleted" : change->says);
 }
 
 static struct burst *burst_for(struct notifier *notifier, const char *root)
@@ -174,18 +291,23 @@ static void show(struct notifier *notifier, struct burst *burst)
 	take_down(burst);
 }
 
-int64_t notify_turn(struct notifier *notifier, int64_t now)
+int64_t notify_due(const struct notifier *notifier)
 {
 	int64_t due = NEVER;
 
-	for (struct burst *burst = notifier->bursts; burst; burst = burst->next) {
-		if (burst->due <= now) {
-			burst->due = NEVER;
-			show(notifier, burst);
-		}
+	for (const struct burst *burst = notifier->bursts; burst; burst = burst->next)
 		due = sooner(due, burst->due);
-	}
 	return due;
+}
+
+void notify_turn(struct notifier *notifier, int64_t now)
+{
+	for (struct burst *burst = notifier->bursts; burst; burst = burst->next) {
+		if (burst->due > now)
+			continue;
+		burst->due = NEVER;
+		show(notifier, burst);
+	}
 }
 
 static bool open_terminal(struct notifier *notifier, const char *root, const char *terminal,

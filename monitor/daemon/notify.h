@@ -22,8 +22,9 @@ void notify_hold(struct notifier *notifier, const char *root, const struct chang
 /* Whether a workspace has a notification that is due or shown, and taking that back. */
 bool notify_is_open(struct notifier *notifier, const char *root);
 void notify_withdraw(struct notifier *notifier, const char *root);
-/* Shows what is due, and returns when to call again. */
-int64_t notify_turn(struct notifier *notifier, int64_t now);
+/* When the next notification is due, and showing those that are. */
+int64_t notify_due(const struct notifier *notifier);
+void notify_turn(struct notifier *notifier, int64_t now);
 /* Collects the children that have ended, and acts on what the person chose. */
 void notify_reap(struct notifier *notifier);
 /* Takes down what is still shown. */

@@ -5,14 +5,6 @@
 #include "base/clock.h"
 #include "base/map.h"
 
-/* All times in the daemon are clock_steady's. 0 is at once. */
-#define NEVER INT64_MAX
-
-static inline int64_t sooner(int64_t a, int64_t b)
-{
-	return a < b ? a : b;
-}
-
 /* Zeroed, it is empty. */
 struct path_queue {
 	struct map by_path;

@@ -1,75 +1,73 @@
 #include "daemon/server.h"
 
+#include "base/clock.h"
 #include "base/io.h"
-#include "daemon/path_queue.h"
 #include "ipc/message.h"
+#include "os/poller.h"
 
-#include <sys/epoll.h>
 #include <sys/socket.h>
 
 #define TO_ASK (5 * SECOND)
-#define TO_ANSWER (400 * MILLISECOND)
-#define BREATHER (100 * MILLISECOND)
+#define AFTER_FAILURE (100 * MILLISECOND)
 
+/* These are also the poller's tags. */
 enum {
-	MAX_CLIENTS = 64
+	MAX_CLIENTS = 63,
+	LISTENER = MAX_CLIENTS,
 };
 
+/* One whose request is not complete yet. */
 struct client {
 	int fd; /* -1 if the place is free. */
 	struct buf message;
-	int64_t came, due;
-	int64_t asked; /* When its request was complete, or 0. */
+	int64_t came;
 };
 
 struct server {
 	const char *state;
-	server_answer *answer;
+	server_handler *handle;
 	void *context;
-	int listener, epoll;
+	int listener, poller;
 	int64_t resume; /* When to listen again, after accepting has failed. */
 	struct client clients[MAX_CLIENTS];
 };
 
-static struct client *end_of(struct server *server)
+void request_say(struct request *request, const char *word)
 {
-	return server->clients + MAX_CLIENTS;
+	vec_push(&request->arena, &request->answer, word);
 }
 
-/* client is NULL for the listener. */
-static int wait_on(struct server *server, int fd, struct client *client)
+void request_end(struct request *request)
 {
-	return epoll_ctl(server->epoll, EPOLL_CTL_ADD, fd,
-			 &(struct epoll_event){ .events = EPOLLIN, .data.ptr = client });
+	scoped(buf_free) struct buf reply = { 0 };
+
+	ipc_pack(&reply, &request->answer);
+	/* An answer is far smaller than a socket's buffer. */
+	if (reply.len)
+		send(request->fd, reply.data, reply.len, MSG_NOSIGNAL);
+	close(request->fd);
+	arena_free(&request->arena);
+	free(request);
 }
 
-static void ignore(struct server *server, int fd)
-{
-	epoll_ctl(server->epoll, EPOLL_CTL_DEL, fd, NULL);
-}
-
-int server_open(struct server **out, const char *state, server_answer *answer, void *context,
+int server_open(struct server **out, const char *state, server_handler *handle, void *context,
 		struct error *err)
 {
-	scoped(drop_fd) int listener = ipc_listen(state, err);
+	int listener = ipc_listen(state, err);
 
 	if (listener < 0)
 		return listener;
 	struct server *server = xcalloc(1, sizeof(*server));
 
-	*server = (struct server){ .state = state,
-				   .answer = answer,
-				   .context = context,
-				   .listener = take_fd(&listener),
-				   .epoll = epoll_create1(EPOLL_CLOEXEC),
-				   .resume = NEVER };
-	for (struct client *client = server->clients; client < end_of(server); client++)
-		*client = (struct client){ .fd = -1, .due = NEVER };
-	if (server->epoll < 0 || wait_on(server, server->listener, NULL) < 0) {
-		int status = error_set(err, errno, "cannot wait for requests");
+	*server =
+		(struct server){ state, handle, context, listener, poller_open(), .resume = NEVER };
+	for (size_t i = 0; i < MAX_CLIENTS; i++)
+		server->clients[i].fd = -1;
+	int status = poller_add(server->poller, listener, LISTENER);
 
+	if (status < 0) {
 		server_close(server);
-		return status;
+		return error_set(err, -status, "cannot wait for requests");
 	}
 	*out = server;
 	return 0;
@@ -79,7 +77,7 @@ static void dismiss(struct client *client)
 {
 	drop_fd(&client->fd);
 	buf_free(&client->message);
-	*client = (struct client){ .fd = -1, .due = NEVER };
+	*client = (struct client){ .fd = -1 };
 }
 
 void server_close(struct server *server)
@@ -87,16 +85,16 @@ void server_close(struct server *server)
 	if (!server)
 		return;
 	ipc_unlink(server->state);
-	for (struct client *client = server->clients; client < end_of(server); client++)
-		dismiss(client);
+	for (size_t i = 0; i < MAX_CLIENTS; i++)
+		dismiss(&server->clients[i]);
 	drop_fd(&server->listener);
-	drop_fd(&server->epoll);
+	drop_fd(&server->poller);
 	free(server);
 }
 
 int server_fd(const struct server *server)
 {
-	return server->epoll;
+	return server->poller;
 }
 
 int64_t server_due(const struct server *server)
@@ -104,87 +102,73 @@ int64_t server_due(const struct server *server)
 	int64_t due = server->resume;
 
 	for (size_t i = 0; i < MAX_CLIENTS; i++)
-		due = sooner(due, server->clients[i].due);
+		if (server->clients[i].fd >= 0)
+			due = sooner(due, server->clients[i].came + TO_ASK);
 	return due;
-}
-
-static void serve(struct server *server, struct client *client, bool again)
-{
-	struct request request = { .again = again,
-				   .last = clock_steady() - client->asked > TO_ANSWER };
-	scoped(buf_free) struct buf reply = { 0 };
-	bool valid = ipc_unpack(&request.words, buf_str(&client->message), &request.arena);
-
-	if (valid)
-		server->answer(server->context, &request);
-	ipc_pack(&reply, &request.answer);
-	arena_free(&request.arena);
-	if (valid && !reply.len && !request.last) {
-		ignore(server, client->fd);
-		client->due = clock_steady() + MILLISECOND;
-		return;
-	}
-	/* An answer is far smaller than a socket's buffer. */
-	if (reply.len)
-		send(client->fd, reply.data, reply.len, MSG_NOSIGNAL);
-	dismiss(client);
 }
 
 static void receive(struct server *server, struct client *client)
 {
 	int status = io_read(&client->message, client->fd, IPC_MAX_REQUEST - client->message.len);
 
-	if (status == 0) {
-		client->asked = clock_steady();
-		serve(server, client, false);
-	} else if (status != -EAGAIN || client->message.len > IPC_MAX_REQUEST) {
-		dismiss(client);
-	}
+	if (status == -EAGAIN && client->message.len <= IPC_MAX_REQUEST)
+		return;
+	struct request *request = xcalloc(1, sizeof(*request));
+
+	poller_remove(server->poller, client->fd);
+	request->fd = take_fd(&client->fd);
+	request->came = clock_steady();
+	if (status == 0 && ipc_unpack(&request->words, buf_str(&client->message), &request->arena))
+		server->handle(server->context, request);
+	else
+		request_end(request);
+	dismiss(client);
 }
 
 /* With no place free, the oldest client gives way. It can look for itself. */
-static void admit(struct server *server)
+static void accept_client(struct server *server)
 {
 	int fd = accept4(server->listener, NULL, NULL, SOCK_CLOEXEC | SOCK_NONBLOCK);
-	struct client *place = server->clients;
-	int64_t now = clock_steady();
+	unsigned place = 0;
 
 	if (fd < 0 && errno != EAGAIN && errno != ECONNABORTED) {
-		ignore(server, server->listener);
-		server->resume = now + BREATHER;
+		poller_remove(server->poller, server->listener);
+		server->resume = clock_steady() + AFTER_FAILURE;
 	}
 	if (fd < 0)
 		return;
-	for (struct client *client = server->clients; client < end_of(server); client++)
-		if (client->came < place->came)
-			place = client;
-	dismiss(place);
-	*place = (struct client){ .fd = fd, .came = now, .due = now + TO_ASK };
-	if (wait_on(server, fd, place) < 0)
-		dismiss(place);
+	for (unsigned i = 0; i < MAX_CLIENTS; i++)
+		if (server->clients[i].came < server->clients[place].came)
+			place = i;
+	struct client *client = &server->clients[place];
+
+	dismiss(client);
+	*client = (struct client){ .fd = fd, .came = clock_steady() };
+	if (poller_add(server->poller, fd, place) < 0)
+		dismiss(client);
 	else
-		receive(server, place);
+		receive(server, client);
 }
 
 void server_turn(struct server *server)
 {
-	struct epoll_event event;
 	int64_t now = clock_steady();
+	uint64_t ready = 0;
 
-	if (server->resume <= now)
-		server->resume =
-			wait_on(server, server->listener, NULL) < 0 ? now + BREATHER : NEVER;
-	for (struct client *client = server->clients; client < end_of(server); client++) {
-		if (client->due <= now && client->asked)
-			serve(server, client, true);
-		else if (client->due <= now)
+	if (server->resume <= now) {
+		bool listening = poller_add(server->poller, server->listener, LISTENER) == 0;
+
+		server->resume = listening ? NEVER : now + AFTER_FAILURE;
+	}
+	poller_wait(server->poller, 0, &ready);
+	for (unsigned i = 0; i < MAX_CLIENTS; i++) {
+		struct client *client = &server->clients[i];
+
+		if (ready >> i & 1)
+			receive(server, client);
+		else if (client->fd >= 0 && client->came + TO_ASK <= now)
 			dismiss(client);
 	}
-	/* One at a time, so that workspaces get their turns in between. */
-	if (epoll_wait(server->epoll, &event, 1, 0) != 1)
-		return;
-	if (event.data.ptr)
-		receive(server, event.data.ptr);
-	else
-		admit(server);
+	if (ready >> LISTENER & 1)
+		accept_client(server);
 }

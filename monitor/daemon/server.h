@@ -3,24 +3,39 @@
 #define DAEMON_SERVER_H
 
 #include "base/error.h"
+#include "guard/launch.h"
 
 #include <stdint.h>
 
+/* A whole request. It belongs to whoever has it, on any thread, until that one ends it. */
 struct request {
+	int fd;
 	struct strings words; /* At least one. */
-	bool again;	      /* It has been put off before. */
-	bool last;	      /* It cannot be put off any longer. */
 	struct strings answer;
 	struct arena arena;
+	int64_t came;
+
+	/* For the daemon's use. */
+	struct request *next;
+	bool is_check;
+	bool put_off;	       /* It has been, at least once. */
+	struct launch launch;  /* Of a check. */
+	struct strings route;  /* The roots of the workspaces that have yet to see it. */
+	struct strings others; /* Of a check, until it is understood: all other roots. */
+	bool enforced;	       /* One of those that have seen it does more than observe. */
+	const char *unsound;   /* Why the daemon as a whole cannot be relied on, or NULL. */
 };
 
-/* Fills in the answer, or leaves it empty to be asked again in a moment. */
-typedef void server_answer(void *context, struct request *request);
+void request_say(struct request *request, const char *word);
+/* Sends the answer, if there is one, and frees the request. */
+void request_end(struct request *request);
+
+typedef void server_handler(void *context, struct request *request);
 
 struct server;
 
 /* Listens in the state folder, which it borrows. */
-int server_open(struct server **out, const char *state, server_answer *answer, void *context,
+int server_open(struct server **out, const char *state, server_handler *handle, void *context,
 		struct error *err);
 /* Also removes the socket. */
 void server_close(struct server *server);

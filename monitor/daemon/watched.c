@@ -1,306 +1,759 @@
+/*
+ * One workspace's turns.
+ *
+ * A turn starts by hearing the events in the inbox. Hearing only notes what is to be done and how
+ * soon: a path is touched in the scan at once, or waits in a queue. Then comes what is due: the
+ * queued paths, a slice of any walks, and one round of a reconcile. Turns are kept short in that
+ * way so that a write which has to be held does not wait behind an install in the same workspace.
+ *
+ * A request is different. Before it is answered, the workspace catches up with everything.
+ */
 #include "daemon/watched.h"
 
-#define WALKING_TURN (2 * MILLISECOND)
-#define LONGEST_PATIENCE SECOND
-/* Speed cannot win a fight, and would keep the ledger from review and other workspaces. */
+#include "base/path.h"
+#include "guard/judge.h"
+#include "os/fs.h"
+
+#include <assert.h>
+#include <sys/param.h>
+
+/* A file is judged when it is closed, so seldom half written. But a writer may never close it. */
+#define FOR_CLOSE (10 * MILLISECOND)
+/* Editors and git replace a file by deleting it first. */
+#define FOR_RETURN (100 * MILLISECOND)
+/* A build keeps writing what its makefiles depend on. Requests do not wait for this. */
+#define FOR_MORE (500 * MILLISECOND)
+/* Git takes and drops its locks many times in one command. */
+#define BETWEEN_MARKS (50 * MILLISECOND)
+#define LONGEST_DEFERRAL SECOND
+/* Speed cannot win a fight, and would keep the workspace's lock from a review. */
 #define AFTER_A_FIGHT (25 * MILLISECOND)
-#define FOR_LOCK MILLISECOND
+#define WALK_SLICE (2 * MILLISECOND)
+#define POLL_EVERY (2 * SECOND)
 #define FIRST_BACKOFF (50 * MILLISECOND)
 #define LONGEST_BACKOFF (30 * SECOND)
+/* How long another process's lock is waited for: by a request, and before that is logged. */
+#define TO_ANSWER (400 * MILLISECOND)
+#define TO_COMPLAIN (2 * SECOND)
 
-struct ward *ward_new(struct commons *commons, const struct registration *registration)
+enum {
+	CAME = IN_CREATE | IN_MOVED_TO,
+	WENT = IN_DELETE | IN_MOVED_FROM,
+	FOLDER_EVENTS = CAME | WENT | EVENTS_OF_A_FILE,
+	MAX_INBOX = 4 << 20,
+};
+
+static void lock(struct watched *watched)
 {
-	struct ward *ward = xcalloc(1, sizeof(*ward));
-
-	ward->listener.hear = ward_hear;
-	ward->commons = commons;
-	ward->id = registration->id;
-	ward->root = xstrdup(registration->root);
-	ward->top = watch_new(&ward->listener);
-	ward->ancestors.alarmed = true;
-	return ward;
+	pthread_mutex_lock(&watched->shared->lock);
 }
 
-static void forget_work(struct ward *ward)
+static void unlock(struct watched *watched)
 {
-	path_queue_clear(&ward->writes);
-	path_queue_clear(&ward->removals);
-	path_queue_clear(&ward->chores);
-	path_queue_clear(&ward->walks);
-	path_queue_clear(&ward->polls);
-	ward->bustle = (struct bustle){ 0 };
-	ward->lost = ward->scanning = false;
+	pthread_mutex_unlock(&watched->shared->lock);
 }
 
-/* The watches stay: dropping each one queues an event, which in a big tree is an overflow. */
-void ward_close_workspace(struct ward *ward)
+static void reconcile_by(struct watched *watched, int64_t when)
 {
-	if (ward->workspace)
-		workspace_close(ward->workspace);
-	ward->workspace = NULL;
-	ward->reconciled = false;
-	forget_work(ward);
-	ward_nudge(ward, 0);
+	watched->due = sooner(watched->due, when);
 }
 
-void ward_free(struct ward *ward)
+/* Hearing events */
+
+static void put_in_inbox(struct listener *listener, const char *path, uint32_t mask)
 {
-	ward_close_workspace(ward);
-	watch_free(&ward->commons->watches, ward->top);
-	ancestor_watch_stop(&ward->ancestors, &ward->commons->watches);
-	free(ward->trouble);
-	free(ward->root);
-	free(ward);
+	struct watched *watched = (struct watched *)listener;
+
+	if (watched->inbox.len > MAX_INBOX) {
+		watched->overflowed = true;
+		return;
+	}
+	buf_add(&watched->inbox, &mask, sizeof(mask));
+	buf_add(&watched->inbox, path, strlen(path) + 1);
 }
 
-void ward_nudge(struct ward *ward, int64_t when)
+static void touch(struct watched *watched, const char *path)
 {
-	ward->due = sooner(ward->due, when);
+	path_queue_remove(&watched->writes, path);
+	path_queue_remove(&watched->removals, path);
+	path_queue_remove(&watched->low_priority, path);
+	if (scan_touch(workspace_scan(watched->workspace), path))
+		reconcile_by(watched, 0);
 }
 
-void ward_lose_track(struct ward *ward)
+static bool look(struct watched *watched, const char *path, struct stat *st)
 {
-	ward->ancestors.alarmed = true;
-	ward->lost = ward->workspace != NULL;
+	int root = workspace_folder(watched->workspace)->fd;
+	scoped(drop_fd) int fd = fs_open_beneath(root, path, O_PATH | O_NOFOLLOW);
+
+	return fd >= 0 && fstat(fd, st) == 0;
 }
 
-static void note_outcome(struct ward *ward, int status, const struct error *err)
+/* Making a link of either kind, or a FIFO, opens nothing, so no close will follow. */
+static bool may_be_open(struct watched *watched, const char *path, uint32_t mask)
 {
-	ward->status = status;
-	if (status == -EWOULDBLOCK) {
-		ward_nudge(ward, clock_steady() + FOR_LOCK);
-	} else if (status < 0) {
-		log_trouble(&ward->commons->log, ward->root, &ward->trouble, err);
-		ward->backoff =
-			ward->backoff ? sooner(ward->backoff * 2, LONGEST_BACKOFF) : FIRST_BACKOFF;
-		ward_nudge(ward, clock_steady() + ward->backoff);
-	} else {
-		log_recovery(&ward->commons->log, ward->root, &ward->trouble);
-		ward->backoff = 0;
+	struct stat st;
+
+	if (!(mask & IN_CREATE))
+		return mask & IN_MODIFY;
+	return !look(watched, path, &st) || (S_ISREG(st.st_mode) && st.st_nlink == 1);
+}
+
+static void hear_path(struct watched *watched, const char *path, uint32_t mask)
+{
+	struct scan *scan = workspace_scan(watched->workspace);
+	enum concern concern = scan_concern(scan, path);
+	bool strict = workspace_registration(watched->workspace)->profile == PROFILE_STRICT;
+
+	if (concern == CONCERN_NONE)
+		scan_touch_trees(scan, path);
+	else if (concern == CONCERN_MILD && !strict)
+		path_queue_add(&watched->low_priority, path, clock_steady() + FOR_MORE);
+	else if (mask & WENT)
+		path_queue_add(&watched->removals, path, clock_steady() + FOR_RETURN);
+	else if (may_be_open(watched, path, mask))
+		path_queue_add(&watched->writes, path, clock_steady() + FOR_CLOSE);
+	else
+		touch(watched, path);
+}
+
+/* A change of mode or owner counts as a coming: it may open what could not be listed before. */
+static void hear_folder(struct watched *watched, const char *path, uint32_t mask)
+{
+	bool there = !(mask & WENT);
+	struct stat st;
+
+	if (!there) {
+		lock(watched);
+		watch_drop(&watched->shared->watches, watched->top, path);
+		unlock(watched);
+	}
+	/* When two folders are exchanged, one is said to come before the other has gone. */
+	if (mask & IN_MOVED_FROM)
+		there = look(watched, path, &st) && S_ISDIR(st.st_mode);
+	if (there)
+		path_queue_add_folder(&watched->walks, path, 0);
+	else
+		hear_path(watched, path, mask);
+}
+
+static void hear_busy_mark(struct git_busy *git, uint32_t mask)
+{
+	if (mask & CAME)
+		git->marks++;
+	else if ((mask & WENT) && git->marks)
+		git->marks--;
+	git->until = clock_steady() + BETWEEN_MARKS;
+}
+
+static void hear(struct watched *watched, const char *path, uint32_t mask)
+{
+	if (mask & (IN_IGNORED | IN_MOVE_SELF | IN_DELETE_SELF)) {
+		/* Of any other folder, its parent tells. */
+		if (!*path)
+			watched->may_have_moved = true;
+	} else if (mask & (IN_ISDIR | IN_UNMOUNT)) {
+		hear_folder(watched, path, mask);
+	} else if (!folder_is_own_name(path_base(path))) {
+		if (strings_has(&watched->policy->policy->busy_marks, path_base(path)))
+			hear_busy_mark(&watched->git, mask);
+		hear_path(watched, path, mask);
 	}
 }
 
-static int open_workspace(struct ward *ward, struct error *err)
+static void hear_inbox(struct watched *watched, const struct buf *inbox)
+{
+	for (size_t at = 0; at < inbox->len;) {
+		uint32_t mask;
+		const char *path = inbox->data + at + sizeof(mask);
+
+		memcpy(&mask, inbox->data + at, sizeof(mask));
+		hear(watched, path, mask);
+		at += sizeof(mask) + strlen(path) + 1;
+	}
+}
+
+/* Walking, and watching or else polling each folder on the way */
+
+static const char *why_polled(const struct watched *watched, struct arena *arena)
+{
+	if (watched->watch_error != ENOSPC)
+		return arena_printf(arena, "Some folders cannot be watched (%s), and are polled.",
+				    strerror(watched->watch_error));
+	return "The limit on inotify watches has been reached, so some folders are only polled "
+	       "every 2 seconds. To raise it: sudo sysctl fs.inotify.max_user_watches=1048576";
+}
+
+static void poll_instead(struct watched *watched, const char *path, int code)
 {
 	scoped(arena_free) struct arena arena = { 0 };
-	struct commons *commons = ward->commons;
-	struct registration registration;
 
-	if (!registry_get(&registration, commons->ledger, ward->id, &arena)) {
-		int status = ledger_check(commons->ledger, err);
+	path_queue_add_folder(&watched->polls, path, clock_steady() + POLL_EVERY);
+	if (watched->watch_error)
+		return;
+	watched->watch_error = code;
+	log_say(&watched->shared->log, "polling", watched->root, "%s", why_polled(watched, &arena));
+}
 
-		return status < 0 ? status : error_say(err, ESRCH, "it is no longer registered");
+static int add_watch(struct watched *watched, const char *path, int fd, uint32_t mask)
+{
+	lock(watched);
+	int status =
+		watch_add(&watched->shared->watches, watched->top, path, fs_fd_path(fd).text, mask);
+
+	unlock(watched);
+	return status;
+}
+
+/* The watch comes before the listing, so whatever the listing misses raises an event. */
+static void on_list(void *context, const char *path, int fd)
+{
+	int status =
+		add_watch(context, path, fd, *path ? FOLDER_EVENTS : FOLDER_EVENTS | IN_MOVE_SELF);
+
+	if (status < 0)
+		poll_instead(context, path, -status);
+}
+
+/* A write through a hard link is told only to that link's folder, and to the file itself. */
+static void on_read(void *context, const char *path, int fd)
+{
+	struct watched *watched = context;
+
+	/* Folders need the watches more. */
+	if (!watched->watch_error)
+		add_watch(watched, path, fd, EVENTS_OF_A_FILE);
+}
+
+static void review_polling(struct watched *watched)
+{
+	if (watched->walks.first || watched->polls.first)
+		return;
+	lock(watched);
+	bool has_top = watch_is_set(watched->top);
+
+	unlock(watched);
+	if (!has_top) {
+		/* It could not be listed, and has no parent to tell when it can. */
+		poll_instead(watched, "", EACCES);
+	} else if (watched->watch_error) {
+		log_say(&watched->shared->log, "watching", watched->root,
+			"No folder is polled now.");
+		watched->watch_error = 0;
 	}
-	int status = workspace_open(&ward->workspace, commons->ledger, commons->policy,
-				    &registration, err);
+}
+
+static void begin_rescan(struct watched *watched)
+{
+	path_queue_clear(&watched->walks);
+	path_queue_clear(&watched->polls);
+	path_queue_add(&watched->walks, "", 0);
+	watched->git = (struct git_busy){ 0 };
+	watched->lost = false;
+	watched->rescanning = true;
+	lock(watched);
+	watch_doubt(watched->top);
+	unlock(watched);
+}
+
+static void end_rescan(struct watched *watched)
+{
+	struct scan *scan = workspace_scan(watched->workspace);
+
+	watched->rescanning = false;
+	lock(watched);
+	watch_sweep(&watched->shared->watches, watched->top);
+	unlock(watched);
+	scan_distrust(scan);
+	workspace_recall(watched->workspace, scan);
+	reconcile_by(watched, 0);
+}
+
+static void walk_from(struct watched *watched, const char *path, int64_t deadline)
+{
+	scoped(arena_free) struct arena arena = { 0 };
+	struct scan *scan = workspace_scan(watched->workspace);
+	struct walk_slice slice = { deadline, .arena = &arena };
+
+	scan_walk_some(scan, path, &slice);
+	vec_each (left, &slice.left)
+		path_queue_add(&watched->walks, *left, 0);
+	if (watched->rescanning)
+		return;
+	/* Until now a write down there raised no event, so no earlier reading holds. */
+	touch(watched, path);
+	if (!scan_is_current(scan))
+		reconcile_by(watched, 0);
+}
+
+/* Walks one folder at least, and none after the deadline. */
+static void walk(struct watched *watched, int64_t deadline)
+{
+	do {
+		/* One is finished before the next begins, or a flood could starve some folders. */
+		if (watched->lost && !watched->rescanning)
+			begin_rescan(watched);
+		scoped(drop_mem) char *path = path_queue_take(&watched->walks, 0);
+
+		if (path)
+			walk_from(watched, path, deadline);
+		if (watched->rescanning && !watched->walks.first) {
+			end_rescan(watched);
+			/* What it has found is judged first, unless someone waits for all. */
+			if (deadline != NEVER)
+				break;
+		}
+	} while ((watched->walks.first || watched->lost) && clock_steady() < deadline);
+	review_polling(watched);
+}
+
+/* Opening and reconciling */
+
+/* The watches stay: dropping each one queues an event, which in a big tree is an overflow. */
+static void close_workspace(struct watched *watched)
+{
+	workspace_close(watched->workspace);
+	watched->workspace = NULL;
+	path_queue_clear(&watched->writes);
+	path_queue_clear(&watched->removals);
+	path_queue_clear(&watched->low_priority);
+	path_queue_clear(&watched->walks);
+	path_queue_clear(&watched->polls);
+	watched->git = (struct git_busy){ 0 };
+	watched->lost = watched->rescanning = watched->reconciled = false;
+	reconcile_by(watched, 0);
+}
+
+static void note_blocked(struct watched *watched)
+{
+	int64_t now = clock_steady();
+	struct error err;
+
+	if (!watched->blocked)
+		watched->blocked = now;
+	int64_t waited = now - watched->blocked;
+
+	reconcile_by(watched, now + MIN(MILLISECOND + waited / 8, FIRST_BACKOFF));
+	if (waited < TO_COMPLAIN || watched->trouble)
+		return;
+	workspace_explain_wait(watched->workspace, &err);
+	log_trouble(&watched->shared->log, watched->root, &watched->trouble, &err);
+}
+
+static void note_outcome(struct watched *watched, int status, const struct error *err)
+{
+	struct log *log = &watched->shared->log;
+
+	watched->status = status;
+	if (status == -EWOULDBLOCK && watched->workspace) {
+		note_blocked(watched);
+		return;
+	}
+	watched->blocked = 0;
+	if (status == 0) {
+		log_recovery(log, watched->root, &watched->trouble);
+		watched->backoff = 0;
+		return;
+	}
+	log_trouble(log, watched->root, &watched->trouble, err);
+	watched->backoff = MIN(MAX(2 * watched->backoff, FIRST_BACKOFF), LONGEST_BACKOFF);
+	reconcile_by(watched, clock_steady() + watched->backoff);
+}
+
+static int open_workspace(struct watched *watched, struct error *err)
+{
+	scoped(arena_free) struct arena arena = { 0 };
+	struct registration registration;
+	bool registered = registry_get(&registration, watched->ledger, watched->id, &arena);
+	int status = ledger_check(watched->ledger, err);
 
 	if (status < 0)
 		return status;
-	ward_begin_walking(ward);
+	if (!registered)
+		return error_say(err, ESRCH, "it is no longer registered");
+	status = workspace_open(&watched->workspace, watched->ledger, watched->policy->policy,
+				&registration, err);
+	if (status < 0)
+		return status;
+	struct folder *folder = workspace_folder(watched->workspace);
+
+	folder->on_list = on_list;
+	folder->on_read = on_read;
+	folder->context = watched;
+	watched->lost = true;
 	return 0;
 }
 
-static void mourn(struct ward *ward)
+static void note_gone(struct watched *watched)
 {
-	if (!ward->gone)
-		log_say(&ward->commons->log, "gone", ward->root,
+	if (!watched->gone)
+		log_say(&watched->shared->log, "gone", watched->root,
 			"It will be watched again when it is back. If it has moved, run in its "
 			"new place: hostgate init --from OLD-PATH");
-	ward->gone = true;
-	watch_free(&ward->commons->watches, ward->top);
-	ward->top = watch_new(&ward->listener);
+	watched->gone = true;
+	lock(watched);
+	watch_free(&watched->shared->watches, watched->top);
+	watched->top = watch_new(&watched->listener);
+	unlock(watched);
+}
+
+static bool is_in_place(struct watched *watched)
+{
+	return watched->workspace && folder_is_in_place(workspace_folder(watched->workspace));
 }
 
 /* Has the workspace stand for the folder that is at the root now, if there is one. */
-static void find_folder(struct ward *ward)
+static void find_folder(struct watched *watched)
 {
-	bool posted = ancestor_watch_start(&ward->ancestors, &ward->commons->watches, ward->root);
 	struct error err;
 
-	if (ward->workspace && folder_is_in_place(workspace_folder(ward->workspace)))
+	lock(watched);
+	bool would_hear =
+		ancestor_watch_start(&watched->ancestors, &watched->shared->watches, watched->root);
+	bool no_descriptor = watched->no_descriptor;
+
+	unlock(watched);
+	watched->may_have_moved = false;
+	if (is_in_place(watched))
 		return;
-	ward_close_workspace(ward);
-	ward->due = NEVER;
-	int status = open_workspace(ward, &err);
+	close_workspace(watched);
+	watched->due = NEVER;
+	int status = no_descriptor ? error_say(&err, EMFILE,
+					       "its limit on open files leaves none for this "
+					       "workspace. Raise that (ulimit -n), and restart it")
+				   : open_workspace(watched, &err);
 
 	if (status == -ENOENT || status == -ENOTDIR || status == -ELOOP) {
-		mourn(ward);
-		ward_nudge(ward, posted ? NEVER : clock_steady() + POLL_EVERY);
+		note_gone(watched);
+		if (!would_hear)
+			reconcile_by(watched, clock_steady() + POLL_EVERY);
 	} else if (status < 0) {
-		note_outcome(ward, status, &err);
-	} else if (ward->gone) {
-		log_say(&ward->commons->log, "back", ward->root, "It is watched again.");
-		ward->gone = false;
+		note_outcome(watched, status, &err);
+	} else if (watched->gone) {
+		log_say(&watched->shared->log, "back", watched->root, "It is watched again.");
+		watched->gone = false;
 	}
 }
 
-static void touch_due(struct ward *ward, struct path_queue *queue, int64_t now)
+static void touch_due(struct watched *watched, struct path_queue *queue, int64_t by)
 {
-	for (char *path; (path = path_queue_take(queue, now)); free(path)) {
-		if (queue == &ward->polls)
-			path_queue_add_folder(&ward->walks, path, 0);
+	for (char *path; (path = path_queue_take(queue, by)); free(path)) {
+		if (queue == &watched->polls)
+			path_queue_add_folder(&watched->walks, path, 0);
 		else
-			ward_touch(ward, path);
+			touch(watched, path);
 	}
 }
 
 /* Does what is due by now, and the polls that are due by poll_by. Walks stop at the deadline. */
-static void prepare(struct ward *ward, int64_t now, int64_t poll_by, int64_t deadline)
+static void catch_up(struct watched *watched, int64_t now, int64_t poll_by, int64_t deadline)
 {
-	if (!ward->workspace || ward->ancestors.alarmed ||
-	    !folder_is_in_place(workspace_folder(ward->workspace)))
-		find_folder(ward);
-	if (!ward->workspace)
+	if (watched->may_have_moved || !is_in_place(watched))
+		find_folder(watched);
+	if (!watched->workspace)
 		return;
-	touch_due(ward, &ward->writes, now);
-	touch_due(ward, &ward->removals, now);
-	if (path_queue_due(&ward->chores) <= now)
-		touch_due(ward, &ward->chores, NEVER);
-	touch_due(ward, &ward->polls, poll_by);
-	ward_walk(ward, deadline);
-}
-
-void ward_catch_up(struct ward *ward, bool poll)
-{
-	prepare(ward, NEVER, poll ? NEVER : 0, NEVER);
-}
-
-void ward_announce(struct ward *ward, const struct event *event, const struct change *change)
-{
-	struct commons *commons = ward->commons;
-
-	log_event(&commons->log, ward->root, event, change);
-	if (commons->notifier && change && !change->rejected && streq(event->what, "held"))
-		notify_hold(commons->notifier, ward->root, change);
+	touch_due(watched, &watched->writes, now);
+	touch_due(watched, &watched->removals, now);
+	if (path_queue_due(&watched->low_priority) <= now)
+		touch_due(watched, &watched->low_priority, NEVER);
+	touch_due(watched, &watched->polls, poll_by);
+	walk(watched, deadline);
 }
 
 static void announce(void *context, const struct event *event, const struct change *change)
 {
-	ward_announce(context, event, change);
+	struct watched *watched = context;
+	struct notifier *notifier = watched->shared->notifier;
+
+	log_event(&watched->shared->log, watched->root, event, change);
+	if (!notifier || change->history.rejected || !streq(event->what, "held"))
+		return;
+	lock(watched);
+	notify_hold(notifier, watched->root, change);
+	unlock(watched);
 }
 
-/* A writer can fake the signs, so patience runs out, and the marks so far then count no more. */
-static bool be_patient(struct ward *ward, bool awaited)
+/* A writer can fake the signs of git, so deferring ends, and the marks so far then count no more.
+ */
+static bool defers_to_git(struct git_busy *git, bool awaited)
 {
-	struct bustle *bustle = &ward->bustle;
 	int64_t now = clock_steady();
 
-	if (bustle->since && now - bustle->since >= LONGEST_PATIENCE)
-		*bustle = (struct bustle){ 0 };
-	bool patient = bustle->marks || (!awaited && now < bustle->until);
+	if (git->since && now - git->since >= LONGEST_DEFERRAL)
+		*git = (struct git_busy){ 0 };
+	bool busy = git->marks || (!awaited && now < git->until);
 
-	if (patient && !bustle->since)
-		bustle->since = now;
-	return patient;
+	if (!busy)
+		git->since = 0;
+	else if (!git->since)
+		git->since = now;
+	return busy;
 }
 
-bool ward_is_patient(struct ward *ward)
+static struct reconcile plan_reconcile(struct watched *watched, bool awaited)
 {
-	return be_patient(ward, true);
+	return (struct reconcile){ .hold = true,
+				   .git_busy = defers_to_git(&watched->git, awaited),
+				   .no_wait = true,
+				   .brief = !awaited && watched->reconciled,
+				   .announce = announce,
+				   .context = watched };
 }
 
-/* When what a patient reconcile has left is to be taken up. */
-static int64_t end_of_patience(const struct bustle *bustle)
+static void reconcile(struct watched *watched, bool awaited)
 {
-	if (!bustle->since)
-		return NEVER;
-	return sooner(bustle->since + LONGEST_PATIENCE, bustle->marks ? NEVER : bustle->until);
-}
-
-static void reconcile(struct ward *ward, bool awaited)
-{
-	struct reconcile how = { .hold = true,
-				 .patient = be_patient(ward, awaited),
-				 .no_wait = true,
-				 .brief = !awaited && ward->reconciled,
-				 .announce = announce,
-				 .context = ward };
+	struct reconcile how = plan_reconcile(watched, awaited);
 	struct error err;
-	int status = workspace_reconcile(ward->workspace, &how, &err);
+	int status = workspace_reconcile(watched->workspace, &how, &err);
 
-	ward->reconciled |= status == 0;
+	/* It has asked for another turn, and the guard refuses meanwhile. */
+	if (status == -EINPROGRESS)
+		status = 0;
+	if (status == 0)
+		watched->reconciled = true;
 	if (how.fought)
-		ward->rested = clock_steady() + AFTER_A_FIGHT;
-	if (!how.patient)
-		ward->bustle.since = 0;
+		watched->rested = clock_steady() + AFTER_A_FIGHT;
 	/* A failed swap asks to be tried again at once, which would defeat the backoff. */
-	ward->due = status == 0 && how.again ? how.again : NEVER;
-	note_outcome(ward, status, &err);
+	watched->due = status == 0 && how.again ? how.again : NEVER;
+	note_outcome(watched, status, &err);
 }
 
-static bool holds_any(const struct workspace *workspace)
+static int64_t reconcile_due(const struct watched *watched)
+{
+	const struct git_busy *git = &watched->git;
+	int64_t due = watched->due;
+
+	if (git->since)
+		due = sooner(due, git->since + LONGEST_DEFERRAL);
+	if (git->since && !git->marks)
+		due = sooner(due, git->until);
+	return MAX(due, watched->rested);
+}
+
+static int64_t work_due(const struct watched *watched)
+{
+	if (watched->may_have_moved || watched->lost || watched->walks.first)
+		return 0;
+	int64_t due = reconcile_due(watched);
+
+	due = sooner(due, path_queue_due(&watched->writes));
+	due = sooner(due, path_queue_due(&watched->removals));
+	due = sooner(due, path_queue_due(&watched->low_priority));
+	return sooner(due, path_queue_due(&watched->polls));
+}
+
+static void do_what_is_due(struct watched *watched)
+{
+	int64_t now = clock_steady();
+
+	if (work_due(watched) > now)
+		return;
+	catch_up(watched, now, now, now + WALK_SLICE);
+	/* Only a first reconcile that sees everything can tell which files predate their rules. */
+	if (!watched->workspace || (watched->rescanning && !watched->reconciled))
+		return;
+	if (reconcile_due(watched) <= now)
+		reconcile(watched, false);
+}
+
+/* Answering. Anyone may be asking; see ipc/message.h. */
+
+/* Whether events cover all of it, and its last reconcile did not fail. */
+static bool is_whole(const struct watched *watched)
+{
+	if (!watched->workspace || watched->lost || watched->rescanning)
+		return false;
+	return !watched->watch_error && !watched->trouble;
+}
+
+/* An editor approves the person's save just after it is held. */
+static void withdraw_notification(struct watched *watched)
 {
 	scoped(arena_free) struct arena arena = { 0 };
-	struct changes pending = { 0 };
+	struct notifier *notifier = watched->shared->notifier;
+	struct changes pending;
+	struct error ignored;
 
-	changes_pending(&pending, workspace_ledger(workspace),
-			workspace_registration(workspace)->id, &arena);
-	vec_each (change, &pending)
-		if (change_is_held(change))
-			return true;
-	return false;
-}
+	lock(watched);
+	bool shown = notifier && notify_is_open(notifier, watched->root);
 
-void ward_reconcile(struct ward *ward)
-{
-	struct notifier *notifier = ward->commons->notifier;
-
-	if (!ward->workspace)
+	unlock(watched);
+	if (!shown || workspace_pending(&pending, watched->workspace, &arena, &ignored) < 0 ||
+	    group_where(&pending, change_is_held, &arena).len)
 		return;
-	reconcile(ward, true);
-	/* An editor approves the person's save just after it is held. */
-	if (notifier && notify_is_open(notifier, ward->root) && !holds_any(ward->workspace))
-		notify_withdraw(notifier, ward->root);
+	lock(watched);
+	notify_withdraw(notifier, watched->root);
+	unlock(watched);
 }
 
-static int64_t reconcile_due(const struct ward *ward)
+static void answer_sync(struct watched *watched, struct request *request)
 {
-	int64_t due = sooner(ward->due, end_of_patience(&ward->bustle));
+	struct arena *arena = &request->arena;
 
-	return due < ward->rested ? ward->rested : due;
+	catch_up(watched, NEVER, request->put_off ? 0 : NEVER, NEVER);
+	if (watched->workspace) {
+		reconcile(watched, true);
+		withdraw_notification(watched);
+	}
+	bool blocked = watched->workspace && watched->status == -EWOULDBLOCK;
+
+	request->put_off = blocked && clock_steady() - request->came < TO_ANSWER;
+	if (request->put_off)
+		return;
+	request_say(request,
+		    !blocked && !request->unsound && is_whole(watched) ? "watching" : "behind");
+	if (blocked && !watched->trouble)
+		request_say(request,
+			    "The daemon is waiting for another hostgate command to finish.");
+	if (watched->gone)
+		request_say(request, "The workspace's folder has gone.");
+	if (watched->workspace && watched->watch_error)
+		request_say(request, why_polled(watched, arena));
+	if (watched->trouble)
+		request_say(request,
+			    arena_printf(arena, "The daemon failed: %s", watched->trouble));
+	if (request->unsound)
+		request_say(request, request->unsound);
 }
 
-int64_t ward_due(const struct ward *ward)
+static bool is_clear(struct watched *watched, struct request *request,
+		     const struct invocation *invocation)
 {
-	if (ward->ancestors.alarmed || ward->lost || ward->walks.first)
+	struct command_reads reads;
+
+	launch_reads(&reads, &request->launch, invocation, watched->root, &request->arena);
+	catch_up(watched, NEVER, 0, NEVER);
+	if (!is_whole(watched))
+		return false;
+	struct reconcile how = plan_reconcile(watched, true);
+	bool clear = judge_quickly(watched->workspace, &reads, invocation, &how, &request->arena);
+
+	/* It may have read a changed file and then failed to act on it, or have left work. */
+	if (how.again || !clear)
+		reconcile_by(watched, 0);
+	return clear;
+}
+
+static void answer_check(struct watched *watched, struct request *request)
+{
+	struct arena *arena = &request->arena;
+	struct invocation invocation = { 0 };
+	struct command_reads unused;
+
+	invocation_parse(&invocation, watched->policy->policy, &request->launch.argv, arena);
+	vec_each (root, &request->others)
+		if (launch_reads(&unused, &request->launch, &invocation, *root, arena))
+			vec_push(arena, &request->route, *root);
+	request->others.len = 0;
+	if (!is_clear(watched, request, &invocation)) {
+		request_say(request, "ask");
+		return;
+	}
+	if (workspace_registration(watched->workspace)->profile != PROFILE_OBSERVE)
+		request->enforced = true;
+	request->route.at[0] = request->route.at[--request->route.len];
+	if (request->route.len)
+		return;
+	request_say(request, "clear");
+	if (!invocation.command)
+		request_say(request, "unmatched");
+	else if (request->enforced && invocation.command->hooks)
+		request_say(request, "hooks");
+}
+
+static struct request *answer_all(struct watched *watched, struct request *requests)
+{
+	struct request *left = NULL;
+
+	while (requests) {
+		struct request *request = requests;
+
+		requests = request->next;
+		assert(request->route.len && streq(request->route.at[0], watched->root));
+		if (request->is_check)
+			answer_check(watched, request);
+		else
+			answer_sync(watched, request);
+		log_flush(&watched->shared->log);
+		if (request->answer.len) {
+			request_end(request);
+		} else {
+			request->next = left;
+			left = request;
+		}
+	}
+	return left;
+}
+
+/* The rest runs under the shared lock, but for the middle of a turn. */
+
+struct watched *watched_new(struct shared_state *shared, const struct registration *registration)
+{
+	struct watched *watched = xcalloc(1, sizeof(*watched));
+
+	watched->listener.hear = put_in_inbox;
+	watched->shared = shared;
+	watched->id = registration->id;
+	watched->root = xstrdup(registration->root);
+	watched->top = watch_new(&watched->listener);
+	watched->may_have_moved = true;
+	return watched;
+}
+
+void watched_free(struct watched *watched)
+{
+	assert(!watched->in_turn && !watched->requests);
+	close_workspace(watched);
+	watch_free(&watched->shared->watches, watched->top);
+	ancestor_watch_stop(&watched->ancestors, &watched->shared->watches);
+	buf_free(&watched->inbox);
+	free(watched->trouble);
+	free(watched->root);
+	free(watched);
+}
+
+int64_t watched_due(const struct watched *watched)
+{
+	if (watched->inbox.len || watched->overflowed || watched->ancestors.alarmed)
 		return 0;
-	int64_t due = reconcile_due(ward);
-
-	due = sooner(due, path_queue_due(&ward->writes));
-	due = sooner(due, path_queue_due(&ward->removals));
-	due = sooner(due, path_queue_due(&ward->chores));
-	return sooner(due, path_queue_due(&ward->polls));
+	return watched->nudged || watched->asked ? 0 : watched->timer;
 }
 
-void ward_turn(struct ward *ward)
+struct request *watched_turn(struct watched *watched, struct ledger *ledger,
+			     struct counted_policy *policy)
 {
-	int64_t now = ward->served = clock_steady();
+	scoped(buf_free) struct buf inbox = watched->inbox;
+	struct request *requests = watched->requests;
 
-	prepare(ward, now, now, now + WALKING_TURN);
-	/* Only a first reconcile that sees everything can tell which files predate their rules. */
-	if (ward->workspace && (ward->reconciled || !ward->scanning) && reconcile_due(ward) <= now)
-		reconcile(ward, false);
-}
+	assert(!watched->in_turn && !watched->retired);
+	if (watched->overflowed || watched->ancestors.alarmed)
+		watched->may_have_moved = true;
+	if (watched->overflowed && watched->workspace)
+		watched->lost = true;
+	if (watched->nudged)
+		reconcile_by(watched, 0);
+	watched->inbox = (struct buf){ 0 };
+	watched->requests = NULL;
+	watched->overflowed = watched->ancestors.alarmed = watched->nudged = watched->asked = false;
+	watched->in_turn = true;
+	watched->served = clock_steady();
+	unlock(watched);
 
-bool ward_is_ready(const struct ward *ward)
-{
-	if (!ward->workspace)
-		return ward->served != 0;
-	return ward->reconciled || (ward->status < 0 && ward->status != -EWOULDBLOCK);
-}
+	watched->ledger = ledger;
+	if (watched->policy != policy)
+		close_workspace(watched);
+	watched->policy = policy;
+	if (watched->workspace) {
+		workspace_use_ledger(watched->workspace, ledger);
+		hear_inbox(watched, &inbox);
+	}
+	do_what_is_due(watched);
+	requests = answer_all(watched, requests);
 
-bool ward_is_whole(const struct ward *ward)
-{
-	return ward->workspace && !ward->lost && !ward->scanning && !ward->watch_error &&
-	       !ward->trouble;
-}
-
-void ward_holes(struct strings *out, const struct ward *ward, struct arena *arena)
-{
-	if (ward->gone)
-		vec_push(arena, out, "The workspace's folder has gone.");
-	if (ward->workspace && ward->watch_error)
-		vec_push(arena, out, ward_watch_hole(ward, arena));
-	if (ward->trouble)
-		vec_push(arena, out, arena_printf(arena, "The daemon failed: %s", ward->trouble));
+	lock(watched);
+	watched->in_turn = false;
+	watched->timer = work_due(watched);
+	watched->ready = !watched->workspace || watched->reconciled || watched->trouble;
+	watched->covered = watched->reconciled && !watched->trouble;
+	return requests;
 }

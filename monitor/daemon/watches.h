@@ -57,4 +57,23 @@ void watches_deliver(struct watches *watches, const struct inotify_event *event)
 /* Every tree has to be freed first. */
 void watches_free(struct watches *watches);
 
+/*
+ * Notices when a path may have come to name another folder, or none: when that folder or one above
+ * it is moved, deleted or made. Zero it, and do not move it once it has been started.
+ */
+struct ancestor_watch {
+	struct listener listener;
+	struct watch *top;
+	const char *path;
+	bool alarmed; /* Something has happened since it was started. */
+};
+
+/*
+ * Watches the folders that exist above an absolute path, which it borrows. Look at the path
+ * afterwards, and start again after an alarm. Returns false if its coming would go unseen.
+ */
+bool ancestor_watch_start(struct ancestor_watch *ancestors, struct watches *watches,
+			  const char *path);
+void ancestor_watch_stop(struct ancestor_watch *ancestors, struct watches *watches);
+
 #endif

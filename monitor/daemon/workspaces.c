@@ -1,249 +1,562 @@
+/*
+ * Who does what in the daemon.
+ *
+ * The main thread reads events and requests, and puts them into the inboxes of their workspaces. It
+ * follows the registry and the packs, and never reads a workspace's files. Workers do that: each
+ * takes the workspace that is due and has waited longest, and gives it one turn. A workspace has at
+ * most one worker at a time, so its scan needs no lock.
+ *
+ * Usually there is one worker. When a workspace is due and every worker has been busy for a
+ * millisecond, another is started. So however long a turn takes, no other workspace waits for it.
+ */
 #include "daemon/workspaces.h"
 
 #include "base/io.h"
+#include "os/poller.h"
 
-#include <malloc.h>
+#include <assert.h>
+#include <sys/param.h>
+#include <sys/resource.h>
 
-#define LEDGER_FILE "ledger.db"
 #define RETRY (2 * SECOND)
+#define FOR_LOCK (50 * MILLISECOND)
+#define FOR_A_WORKER MILLISECOND
+/* At the start all are due and none is in a hurry, and a worker for each would only take memory. */
+#define FOR_A_WORKER_AT_FIRST (50 * MILLISECOND)
+#define SPARE_WORKER_LIFE (10 * SECOND)
 
 enum {
-	SHED_AT_ONCE = 256
+	MAX_WORKERS = 16,
+	WORKER_STACK = 2 << 20,
+	MAX_REQUESTS = 64, /* For one workspace. Any more are closed, and look for themselves. */
+	SHED_AT_ONCE = 256,
+	/* Descriptors: for the daemon with one worker, and for each further worker. */
+	OWN_DESCRIPTORS = 28,
+	WORKER_DESCRIPTORS = 10,
 };
+
+static void release_policy(struct counted_policy *counted)
+{
+	if (!counted || --counted->users > 0)
+		return;
+	policy_free(counted->policy);
+	free(counted);
+}
+
+static struct watched *find_watched(const struct workspace_list *list, const char *root)
+{
+	vec_each (watched, &list->watched)
+		if (streq((*watched)->root, root))
+			return *watched;
+	return NULL;
+}
+
+/* Gives a request to the next workspace on its route. */
+static void route_request(struct workspace_list *list, struct request *request)
+{
+	struct watched *watched = list->stopping ? NULL : find_watched(list, request->route.at[0]);
+	size_t waiting = 0;
+
+	if (!watched) {
+		request_say(request, request->is_check ? "ask" : "unwatched");
+		request_end(request);
+		return;
+	}
+	struct request **end = &watched->requests;
+
+	for (; *end; end = &(*end)->next)
+		waiting++;
+	if (waiting >= MAX_REQUESTS) {
+		request_end(request);
+		return;
+	}
+	request->next = NULL;
+	*end = request;
+	/* One that has been put off waits for the workspace's next try. */
+	if (!request->put_off)
+		watched->asked = true;
+}
+
+static void route_all(struct workspace_list *list, struct request *requests)
+{
+	for (struct request *next; requests; requests = next) {
+		next = requests->next;
+		route_request(list, requests);
+	}
+}
+
+/* It is no longer in the list. If it is in a turn, the worker calls this again. */
+static void retire(struct workspace_list *list, struct watched *watched)
+{
+	struct request *requests = watched->requests;
+
+	watched->retired = true;
+	watched->requests = NULL;
+	route_all(list, requests);
+	if (watched->in_turn)
+		return;
+	struct counted_policy *policy = watched->policy;
+
+	watched_free(watched);
+	release_policy(policy);
+}
+
+/* Workers */
+
+static struct watched *next_in_line(const struct workspace_list *list, int64_t now)
+{
+	struct watched *next = NULL;
+
+	vec_each (it, &list->watched) {
+		struct watched *watched = *it;
+
+		if (watched->in_turn || watched_due(watched) > now)
+			continue;
+		/* Those that are watched already come before those that have yet to be walked. */
+		if (!next || watched->ready > next->ready ||
+		    (watched->ready == next->ready && watched->served < next->served))
+			next = watched;
+	}
+	return next;
+}
+
+static void wake_by(struct workspace_list *list, int64_t when)
+{
+	if (when >= list->wake_at)
+		return;
+	list->wake_at = 0;
+	waker_wake(list->waker);
+}
+
+/* Sees to it that the main thread is awake for whatever is due next, apart from the given one. */
+static void wake_for_others(struct workspace_list *list, const struct watched *taken, int64_t now)
+{
+	vec_each (watched, &list->watched)
+		if (*watched != taken && !(*watched)->in_turn)
+			wake_by(list, MAX(watched_due(*watched), now + 2 * FOR_A_WORKER));
+}
+
+static void give_turn(struct workspace_list *list, struct watched *watched, struct ledger *ledger)
+{
+	struct counted_policy *former = watched->policy;
+	struct shared_state *shared = &list->shared;
+	int64_t began = list->last_start = clock_steady();
+	bool was_ready = watched->ready;
+
+	list->policy->users++;
+	route_all(list, watched_turn(watched, ledger, list->policy));
+	release_policy(former);
+	list->worked += clock_steady() - began;
+
+	bool undelivered = log_flush(&shared->log);
+
+	if (undelivered || watched->ready != was_ready || shared->watches.unwanted.len)
+		wake_by(list, 0);
+	if (list->worked > WORK_BEFORE_TRIM)
+		wake_by(list, clock_steady() + 2 * SECOND);
+	if (shared->notifier)
+		wake_by(list, notify_due(shared->notifier));
+	if (watched->retired)
+		retire(list, watched);
+}
+
+/* Returns false if this worker is one too many. */
+static bool wait_for_work(struct workspace_list *list)
+{
+	int64_t until = clock_steady() + SPARE_WORKER_LIFE;
+	struct timespec deadline = { until / SECOND, until % SECOND };
+	int result;
+
+	list->idle_workers++;
+	if (list->workers > 1)
+		result = pthread_cond_clockwait(&list->work, &list->shared.lock, CLOCK_MONOTONIC,
+						&deadline);
+	else
+		result = pthread_cond_wait(&list->work, &list->shared.lock);
+	list->idle_workers--;
+	return result != ETIMEDOUT || list->workers == 1 || next_in_line(list, clock_steady());
+}
+
+struct worker {
+	struct workspace_list *list;
+	struct ledger *ledger;
+};
+
+static void *work(void *context)
+{
+	struct worker worker = *(struct worker *)context;
+	struct workspace_list *list = worker.list;
+
+	free(context);
+	pthread_mutex_lock(&list->shared.lock);
+	while (!list->stopping) {
+		int64_t now = clock_steady();
+		struct watched *next = next_in_line(list, now);
+
+		wake_for_others(list, next, now);
+		if (next)
+			give_turn(list, next, worker.ledger);
+		else if (!wait_for_work(list))
+			break;
+	}
+	ledger_close(worker.ledger);
+	if (--list->workers == 0)
+		pthread_cond_signal(&list->no_workers);
+	pthread_mutex_unlock(&list->shared.lock);
+	return NULL;
+}
+
+static int start_worker(struct workspace_list *list, struct error *err)
+{
+	struct worker *worker = xcalloc(1, sizeof(*worker));
+	pthread_attr_t attributes;
+	pthread_t thread;
+	int status = ledger_open(&worker->ledger, list->dirs->state, false, err);
+
+	worker->list = list;
+	if (status == 0) {
+		pthread_attr_init(&attributes);
+		pthread_attr_setstacksize(&attributes, WORKER_STACK);
+		pthread_attr_setdetachstate(&attributes, PTHREAD_CREATE_DETACHED);
+		int code = pthread_create(&thread, &attributes, work, worker);
+
+		pthread_attr_destroy(&attributes);
+		if (code)
+			status = error_set(err, code, "cannot start a thread");
+	}
+	if (status < 0) {
+		ledger_close(worker->ledger);
+		free(worker);
+		return status;
+	}
+	list->workers++;
+	list->last_start = clock_steady();
+	return 0;
+}
+
+/* Returns when to look again for a worker for next. */
+static int64_t find_worker(struct workspace_list *list, const struct watched *next, int64_t now)
+{
+	int64_t wait = next->ready ? FOR_A_WORKER : FOR_A_WORKER_AT_FIRST;
+	struct error err;
+
+	if (list->idle_workers) {
+		pthread_cond_signal(&list->work);
+		return NEVER;
+	}
+	if (list->workers >= list->max_workers)
+		return NEVER;
+	if (now < list->last_start + wait)
+		return list->last_start + wait;
+	if (start_worker(list, &err) == 0)
+		return NEVER;
+	log_say(&list->shared.log, "note", NULL, "Workspaces may wait for each other: %s",
+		err.text);
+	list->max_workers = list->workers;
+	return NEVER;
+}
+
+/* Following the ledger and the packs */
 
 /* Whoever writes the ledger closes it, so this catches the commands that send no request. */
 static void hear_state(struct listener *listener, const char *path, uint32_t mask)
 {
-	struct roster *roster = (struct roster *)listener;
+	struct workspace_list *list = (struct workspace_list *)listener;
 
 	(void)mask;
 	if (!*path || streq(path, LEDGER_FILE) || streq(path, REGISTRY_ROOTS))
-		roster->due = 0;
+		list->ledger_due = 0;
 }
 
-static int stat_ledger(const struct roster *roster, struct stat *st)
+static int stat_ledger(const struct workspace_list *list, struct stat *st)
 {
-	scoped(drop_mem) char *path = xasprintf("%s/" LEDGER_FILE, roster->dirs->state);
+	scoped(drop_mem) char *path = xasprintf("%s/" LEDGER_FILE, list->dirs->state);
 
 	return stat(path, st);
 }
 
-/* Takes a workspace's ward out of the list, or returns NULL. */
-static struct ward *claim(struct roster *roster, const struct registration *registration)
+/* A workspace that would leave too few descriptors for reading any other is not opened at all. */
+static void share_descriptors(struct workspace_list *list)
 {
-	vec_each (place, &roster->wards) {
-		struct ward *ward = *place;
+	rlim_t needed = OWN_DESCRIPTORS + list->watched.len;
+	rlim_t wanted = needed + MAX_WORKERS * WORKER_DESCRIPTORS + MAX_REQUESTS;
+	struct rlimit limit;
 
-		if (ward && ward->id == registration->id && streq(ward->root, registration->root)) {
-			*place = NULL;
-			return ward;
-		}
+	getrlimit(RLIMIT_NOFILE, &limit);
+	if (limit.rlim_cur < wanted) {
+		limit.rlim_cur = MIN(wanted, limit.rlim_max);
+		setrlimit(RLIMIT_NOFILE, &limit);
 	}
-	return NULL;
+	rlim_t spare = limit.rlim_cur > needed ? limit.rlim_cur - needed : 0;
+
+	list->max_workers = (unsigned)MIN(1 + spare / WORKER_DESCRIPTORS, MAX_WORKERS);
+	for (size_t i = 0; i < list->watched.len; i++)
+		list->watched.at[i]->no_descriptor = OWN_DESCRIPTORS + i >= limit.rlim_cur;
 }
 
-/* Takes over arena, in which the workspaces are. */
-static void enrol(struct roster *roster, const struct registrations *all, struct arena *arena)
+static struct watched *watched_for(struct workspace_list *list,
+				   const struct registration *registration)
 {
-	__typeof__(roster->wards) wards = { 0 };
-	struct strings roots = { 0 };
+	struct watched *watched = find_watched(list, registration->root);
 
+	if (!watched || watched->id != registration->id) {
+		watched = watched_new(&list->shared, registration);
+		log_say(&list->shared.log, "watching", watched->root, "Its profile is %s.",
+			profile_name(registration->profile));
+	}
+	if (watched->revision != registration->revision)
+		watched->nudged = true;
+	watched->revision = registration->revision;
+	watched->retired = false;
+	return watched;
+}
+
+/* Makes the list that of the registry. Takes over arena, in which the registrations are. */
+static void replace_list(struct workspace_list *list, const struct registrations *all,
+			 struct arena *arena)
+{
+	scoped(arena_free) struct arena former_arena = list->arena;
+	__typeof__(list->watched) former = list->watched, watched = { 0 };
+
+	vec_each (it, &former)
+		(*it)->retired = true;
+	list->roots = (struct strings){ 0 };
 	vec_each (registration, all) {
-		vec_push(arena, &roots, registration->root);
-		if (!registration->active)
-			continue;
-		struct ward *ward = claim(roster, registration);
-
-		if (!ward) {
-			ward = ward_new(&roster->commons, registration);
-			log_say(&roster->commons.log, "watching", ward->root, "Its profile is %s.",
-				profile_name(registration->profile));
-		}
-		/* Any decision may concern it: worktrees share their approvals. */
-		ward_nudge(ward, 0);
-		vec_push(arena, &wards, ward);
+		vec_push(arena, &list->roots, registration->root);
+		if (registration->active)
+			vec_push(arena, &watched, watched_for(list, registration));
 	}
-	vec_each (left, &roster->wards) {
-		if (!*left)
-			continue;
-		log_say(&roster->commons.log, "forgotten", (*left)->root, "It is watched no more.");
-		ward_free(*left);
-	}
-	arena_free(&roster->arena);
-	roster->arena = *arena;
+	list->watched = watched;
+	list->arena = *arena;
 	*arena = (struct arena){ 0 };
-	roster->wards = wards;
-	roster->roots = roots;
+	vec_each (it, &former) {
+		if (!(*it)->retired)
+			continue;
+		log_say(&list->shared.log, "forgotten", (*it)->root, "It is watched no more.");
+		retire(list, *it);
+	}
+	share_descriptors(list);
 }
 
-static int read_registry(struct roster *roster, bool anyway, struct error *err)
+static int read_registry(struct workspace_list *list, bool anyway, struct error *err)
 {
 	scoped(arena_free) struct arena arena = { 0 };
-	struct ledger *ledger = roster->commons.ledger;
-	long generation = ledger_generation(ledger);
-	bool changed = anyway || generation != roster->generation;
+	long generation = ledger_generation(list->ledger);
 	struct registrations all = { 0 };
 
-	if (changed)
-		registry_list(&all, ledger, &arena);
-	int status = ledger_check(ledger, err);
+	if (anyway || generation != list->generation)
+		registry_list(&all, list->ledger, &arena);
+	int status = ledger_check(list->ledger, err);
 
-	if (status == 0 && changed) {
-		enrol(roster, &all, &arena);
-		roster->generation = generation;
-	}
-	return status;
+	if (status < 0 || (!anyway && generation == list->generation))
+		return status;
+	replace_list(list, &all, &arena);
+	list->generation = generation;
+	return anyway ? registry_repair_roots(list->ledger, err) : 0;
 }
 
-static void follow_ledger(struct roster *roster)
+static void follow_ledger(struct workspace_list *list)
 {
-	struct log *log = &roster->commons.log;
+	struct log *log = &list->shared.log;
+	bool anyway = list->ledger_due != NEVER;
 	struct error err;
 	struct stat st;
 
-	roster->due = NEVER;
-	if (stat_ledger(roster, &st) < 0 || st.st_ino != roster->ledger_file.st_ino ||
-	    st.st_dev != roster->ledger_file.st_dev) {
-		roster->orphaned = true;
-	} else if (read_registry(roster, roster->ledger_trouble != NULL, &err) < 0) {
-		log_trouble(log, NULL, &roster->ledger_trouble, &err);
-		roster->due = clock_steady() + RETRY;
+	list->ledger_due = NEVER;
+	if (stat_ledger(list, &st) < 0 || st.st_ino != list->ledger_file.st_ino ||
+	    st.st_dev != list->ledger_file.st_dev) {
+		list->orphaned = list->stopping = true;
+		return;
+	}
+	int status = read_registry(list, anyway, &err);
+
+	if (status == -EWOULDBLOCK) {
+		list->ledger_due = clock_steady() + FOR_LOCK;
+	} else if (status < 0) {
+		log_trouble(log, NULL, &list->ledger_trouble, &err);
+		list->ledger_due = clock_steady() + RETRY;
 	} else {
-		log_recovery(log, NULL, &roster->ledger_trouble);
+		log_recovery(log, NULL, &list->ledger_trouble);
 	}
 }
 
-static void follow_packs(struct roster *roster)
+static int load_policy(struct workspace_list *list, struct error *err)
 {
-	struct commons *commons = &roster->commons;
 	struct policy *policy;
-	struct error err;
+	int status = policy_load(&policy, list->dirs, NULL, err);
 
-	if (!roster->policy_trouble && !policy_is_stale(commons->policy))
-		return;
-	if (policy_load(&policy, roster->dirs, NULL, &err) < 0) {
-		log_trouble(&commons->log, NULL, &roster->policy_trouble, &err);
-		return;
-	}
-	vec_each (ward, &roster->wards)
-		ward_close_workspace(*ward);
-	policy_free(commons->policy);
-	commons->policy = policy;
-	log_recovery(&commons->log, NULL, &roster->policy_trouble);
-	log_say(&commons->log, "reloaded", NULL, "The rule packs have changed.");
-}
-
-int roster_open(struct roster *roster, const struct dirs *dirs, struct error *err)
-{
-	struct commons *commons = &roster->commons;
-
-	roster->listener.hear = hear_state;
-	roster->dirs = dirs;
-	roster->due = NEVER;
-	bool fresh = stat_ledger(roster, &roster->ledger_file) < 0;
-	int status = policy_load(&commons->policy, dirs, NULL, err);
-
-	if (status == 0)
-		status = ledger_open(&commons->ledger, dirs->state, true, err);
 	if (status < 0)
 		return status;
-	if (stat_ledger(roster, &roster->ledger_file) < 0)
-		return error_set(err, errno, "cannot find the ledger in %s", dirs->state);
-	if (fresh)
-		log_say(&commons->log, "note", NULL, "There was no ledger in %s, so one was made.",
-			dirs->state);
-	/* Should this fail, requests still bring the news. */
-	roster->state = watch_new(&roster->listener);
-	watch_add(&commons->watches, roster->state, "", dirs->state,
-		  IN_CLOSE_WRITE | IN_MOVED_FROM | IN_MOVED_TO | IN_DELETE | IN_MOVE_SELF);
-	return read_registry(roster, true, err);
+	release_policy(list->policy);
+	list->policy = xcalloc(1, sizeof(*list->policy));
+	*list->policy = (struct counted_policy){ policy, 1 };
+	vec_each (watched, &list->watched)
+		(*watched)->nudged = true;
+	return 0;
 }
 
-void roster_close(struct roster *roster)
+static void follow_packs(struct workspace_list *list)
 {
-	struct commons *commons = &roster->commons;
+	struct log *log = &list->shared.log;
+	struct error err;
 
-	vec_each (ward, &roster->wards)
-		ward_free(*ward);
-	watch_free(&commons->watches, roster->state);
-	watches_free(&commons->watches);
-	if (commons->ledger)
-		ledger_close(commons->ledger);
-	if (commons->policy)
-		policy_free(commons->policy);
-	arena_free(&roster->arena);
-	free(roster->ledger_trouble);
-	free(roster->policy_trouble);
+	if (!list->policy_trouble && !policy_is_stale(list->policy->policy))
+		return;
+	if (load_policy(list, &err) < 0) {
+		log_trouble(log, NULL, &list->policy_trouble, &err);
+		return;
+	}
+	log_recovery(log, NULL, &list->policy_trouble);
+	log_say(log, "reloaded", NULL, "The rule packs have changed.");
+}
+
+/* The main thread's calls */
+
+int workspaces_open(struct workspace_list *list, const struct dirs *dirs, struct error *err)
+{
+	list->listener.hear = hear_state;
+	list->dirs = dirs;
+	list->ledger_due = NEVER;
+	pthread_cond_init(&list->work, NULL);
+	pthread_cond_init(&list->no_workers, NULL);
+	bool fresh = stat_ledger(list, &list->ledger_file) < 0;
+	int status = load_policy(list, err);
+
+	if (status == 0)
+		status = ledger_open(&list->ledger, dirs->state, true, err);
+	if (status < 0)
+		return status;
+	if (stat_ledger(list, &list->ledger_file) < 0)
+		return error_set(err, errno, "cannot find the ledger in %s", dirs->state);
+	if (fresh)
+		log_say(&list->shared.log, "note", NULL,
+			"There was no ledger in %s, so one was made.", dirs->state);
+	/* Should this fail, requests still bring the news. */
+	list->state = watch_new(&list->listener);
+	watch_add(&list->shared.watches, list->state, "", dirs->state,
+		  IN_CLOSE_WRITE | IN_MOVED_FROM | IN_MOVED_TO | IN_DELETE | IN_MOVE_SELF);
+	ledger_set_patience(list->ledger, 0);
+	status = read_registry(list, true, err);
+	return status < 0 && status != -EWOULDBLOCK ? status : start_worker(list, err);
+}
+
+void workspaces_stop(struct workspace_list *list)
+{
+	list->stopping = true;
+	if (list->workers)
+		pthread_cond_broadcast(&list->work);
+	while (list->workers)
+		pthread_cond_wait(&list->no_workers, &list->shared.lock);
+}
+
+void workspaces_close(struct workspace_list *list)
+{
+	assert(list->stopping && !list->workers);
+	vec_each (watched, &list->watched)
+		retire(list, *watched);
+	watch_free(&list->shared.watches, list->state);
+	watches_free(&list->shared.watches);
+	ledger_close(list->ledger);
+	release_policy(list->policy);
+	arena_free(&list->arena);
+	free(list->ledger_trouble);
+	free(list->policy_trouble);
 }
 
 /* There is one queue, so nothing tells whose events were lost. */
-static void overflow(struct roster *roster)
+static void overflow(struct workspace_list *list)
 {
-	log_say(&roster->commons.log, "overflow", NULL,
+	log_say(&list->shared.log, "overflow", NULL,
 		"Events were lost, so every workspace is scanned again. If this happens often, "
 		"raise fs.inotify.max_queued_events with sysctl.");
-	vec_each (ward, &roster->wards)
-		ward_lose_track(*ward);
-	roster->due = 0;
+	vec_each (watched, &list->watched)
+		(*watched)->overflowed = true;
+	list->ledger_due = 0;
 }
 
-void roster_drain(struct roster *roster, size_t limit)
+void workspaces_drain(struct workspace_list *list, size_t limit)
 {
 	const struct inotify_event *event;
 
 	for (; limit > 0 && (event = events_next()); limit--) {
 		if (event->mask & IN_Q_OVERFLOW)
-			overflow(roster);
+			overflow(list);
 		else
-			watches_deliver(&roster->commons.watches, event);
+			watches_deliver(&list->shared.watches, event);
 	}
-	roster->draining = limit == 0;
+	list->draining = limit == 0;
 }
 
-void roster_refresh(struct roster *roster)
-{
-	/* An event is queued before the write returns, so this hears all that a client has seen. */
-	roster_drain(roster, events_capacity());
-	follow_ledger(roster);
-	follow_packs(roster);
-}
-
-void roster_turn(struct roster *roster)
+int64_t workspaces_dispatch(struct workspace_list *list)
 {
 	int64_t now = clock_steady();
-	struct ward *next = NULL;
 
-	if (roster->due <= now)
-		follow_ledger(roster);
-	vec_each (ward, &roster->wards)
-		if (ward_due(*ward) <= now && (!next || (*ward)->served < next->served))
-			next = *ward;
-	if (next && !roster->orphaned)
-		ward_turn(next);
-	watches_shed(&roster->commons.watches, SHED_AT_ONCE);
+	if (list->ledger_due <= now)
+		follow_ledger(list);
+	const struct watched *next = list->stopping ? NULL : next_in_line(list, now);
+	int64_t due = sooner(list->ledger_due, next ? find_worker(list, next, now) : NEVER);
+
+	vec_each (watched, &list->watched)
+		if ((*watched)->timer > now)
+			due = sooner(due, (*watched)->timer);
+	watches_shed(&list->shared.watches, SHED_AT_ONCE);
+	return list->draining || list->shared.watches.unwanted.len ? 0 : due;
 }
 
-int64_t roster_due(const struct roster *roster)
+bool workspaces_are_ready(const struct workspace_list *list, size_t *covered)
 {
-	int64_t due = roster->draining || roster->commons.watches.unwanted.len ? 0 : roster->due;
-
-	vec_each (ward, &roster->wards)
-		due = sooner(due, ward_due(*ward));
-	return due;
-}
-
-bool roster_is_ready(const struct roster *roster)
-{
-	vec_each (ward, &roster->wards)
-		if (!ward_is_ready(*ward))
+	*covered = 0;
+	vec_each (watched, &list->watched) {
+		if (!(*watched)->ready)
 			return false;
+		*covered += (*watched)->covered;
+	}
 	return true;
 }
 
-void roster_trim(struct roster *roster)
+/* Starts a check's route at a workspace that its words name. Returns false if there is none. */
+static bool route_check(const struct workspace_list *list, struct request *request)
 {
-	vec_each (ward, &roster->wards)
-		if ((*ward)->workspace)
-			scan_trim(workspace_scan((*ward)->workspace));
-	malloc_trim(0);
+	struct arena *arena = &request->arena;
+
+	vec_each (watched, &list->watched) {
+		const char *root = arena_strdup(arena, (*watched)->root);
+		bool first = !request->route.len &&
+			     launch_touches(&request->launch, &(struct strings){ &root, 1, 1 });
+
+		vec_push(arena, first ? &request->route : &request->others, root);
+	}
+	return request->route.len > 0;
+}
+
+void workspaces_handle(void *context, struct request *request)
+{
+	struct workspace_list *list = context;
+	const struct strings *words = &request->words;
+	struct arena *arena = &request->arena;
+
+	/* An event is queued before the write returns, so this hears all that a client has seen. */
+	workspaces_drain(list, events_capacity());
+	follow_ledger(list);
+	follow_packs(list);
+	if (list->policy_trouble)
+		request->unsound = arena_printf(arena, "The daemon still has the earlier rules: %s",
+						list->policy_trouble);
+	if (list->ledger_trouble)
+		request->unsound = arena_printf(arena, "The daemon cannot read the ledger: %s",
+						list->ledger_trouble);
+
+	request->is_check = launch_unpack(&request->launch, words, arena);
+	if (streq(words->at[0], "sync") && words->len == 2) {
+		vec_push(arena, &request->route, words->at[1]);
+		route_request(list, request);
+	} else if (request->is_check && !request->unsound && route_check(list, request)) {
+		route_request(list, request);
+	} else if (streq(words->at[0], "formats")) {
+		request_say(request, arena_printf(arena, "%d", LEDGER_FORMAT));
+		request_end(request);
+	} else {
+		request_say(request, "ask");
+		request_end(request);
+	}
 }

@@ -129,12 +129,9 @@ static struct pathspec read_magic(const char *text, struct arena *arena)
 		char *words = arena_copy(arena, text + 2, (size_t)(close - text - 2));
 
 		for (const char *word; (word = strsep(&words, ","));) {
-			if (streq(word, "top"))
-				spec.top = true;
-			else if (streq(word, "exclude"))
-				spec.exclude = true;
-			else
-				spec.unknown = true;
+			spec.top |= streq(word, "top");
+			spec.exclude |= streq(word, "exclude");
+			spec.unknown |= !streq(word, "top") && !streq(word, "exclude");
 		}
 		spec.pattern = close + 1;
 	} else if (*text == ':') {
@@ -160,11 +157,8 @@ bool pathspecs_match(const struct strings *pathspecs, const char *prefix, const 
 
 		if (spec.exclude && matches && !spec.unknown)
 			return false;
-		if (spec.exclude)
-			continue;
-		any = true;
-		if (matches || spec.unknown)
-			matched = true;
+		any |= !spec.exclude;
+		matched |= !spec.exclude && (matches || spec.unknown);
 	}
 	return matched || !any;
 }

@@ -24,14 +24,14 @@ enum {
 };
 
 struct git_call {
-	const char *const *words; /* Ends with NULL. */
-	struct str input;	  /* With NULL data, git keeps this process's standard input. */
-	struct str *output;	  /* Set to a mapping of what it prints. Or NULL. */
-	bool foreign_url;	  /* The repository chose the address, not the person. */
+	const struct checkout *in; /* NULL for a command that needs no repository. */
+	const char *const *words;  /* Ends with NULL. */
+	struct str input;	   /* With NULL data, git keeps this process's standard input. */
+	struct str *output;	   /* Set to a mapping of what it prints. Or NULL. */
+	bool foreign_url;	   /* The repository chose the address, not the person. */
 };
 
 #define WORDS(...) ((const char *const[]){ __VA_ARGS__, NULL })
-#define GIT(checkout, ...) run_git(checkout, (struct git_call){ .words = WORDS(__VA_ARGS__) })
 
 static const char *const safe_settings[] = {
 	"core.hooksPath=/dev/null",
@@ -63,17 +63,24 @@ static void add_words(struct strings *out, const char *const *words, struct aren
 		vec_push(arena, out, *words);
 }
 
-static int become_git(const struct checkout *checkout, const struct git_call *call, int in, int out)
+static struct strings command_line(struct clone *clone, const struct git_call *call)
 {
-	struct clone *clone = checkout->clone;
+	struct arena *arena = clone->arena;
 	struct strings argv = { 0 };
 
-	add_words(&argv, WORDS("git", "--no-pager", "--literal-pathspecs"), clone->arena);
+	add_words(&argv, WORDS("git", "--no-pager", "--literal-pathspecs"), arena);
 	for (size_t i = 0; i < countof(safe_settings); i++)
-		add_words(&argv, WORDS("-c", safe_settings[i]), clone->arena);
-	if (!streq(call->words[0], "clone"))
-		add_words(&argv, WORDS("-C", clone_path(clone, checkout->dir)), clone->arena);
-	add_words(&argv, call->words, clone->arena);
+		add_words(&argv, WORDS("-c", safe_settings[i]), arena);
+	if (call->in)
+		add_words(&argv, WORDS("-C", clone_path(clone, call->in->dir)), arena);
+	add_words(&argv, call->words, arena);
+	return argv;
+}
+
+static int become_git(struct clone *clone, const struct git_call *call, int in, int out)
+{
+	struct strings argv = command_line(clone, call);
+
 	for (size_t i = 0; i < countof(stray_variables); i++)
 		unsetenv(stray_variables[i]);
 	/* libgit2 reads no other kind. */
@@ -84,6 +91,19 @@ static int become_git(const struct checkout *checkout, const struct git_call *ca
 	if ((in >= 0 && dup2(in, STDIN_FILENO) < 0) || dup2(out, STDOUT_FILENO) < 0)
 		return STATUS_CANNOT_RUN;
 	return program_exec(clone->git, &argv);
+}
+
+static int spawn_git(struct clone *clone, const struct git_call *call, int in, int out)
+{
+	pid_t child = child_fork();
+
+	if (child == 0)
+		_exit(become_git(clone, call, in, out));
+	if (child < 0)
+		return error_set(clone->err, errno, "cannot start %s", clone->git);
+	if (child_wait(child) == 0 && !child_caught_signal())
+		return 0;
+	return error_say(clone->err, EIO, "git %s failed", call->words[0]);
 }
 
 /* A file without a name. It is not in memory, since it may come to the size of the tree. */
@@ -116,36 +136,40 @@ static void drop_mapping(struct str *mapping)
 }
 
 /* Git explains its own failures. */
-static int run_git(const struct checkout *checkout, struct git_call call)
+static int run_git(struct clone *clone, const struct git_call *call)
 {
-	struct clone *clone = checkout->clone;
-	scoped(drop_fd) int in = call.input.data ? open_scratch(clone, call.input) : -1;
-	scoped(drop_fd) int out = call.output ? open_scratch(clone, str_of("")) : -1;
+	scoped(drop_fd) int in = call->input.data ? open_scratch(clone, call->input) : -1;
+	scoped(drop_fd) int out = call->output ? open_scratch(clone, str_of("")) : -1;
 
-	if ((call.input.data && in < 0) || (call.output && out < 0))
+	if ((call->input.data && in < 0) || (call->output && out < 0))
 		return -EIO;
-	pid_t child = child_fork();
-
 	/* Standard output is for the summary. */
-	if (child == 0)
-		_exit(become_git(checkout, &call, in, call.output ? out : STDERR_FILENO));
-	if (child < 0)
-		return error_set(clone->err, errno, "cannot start %s", clone->git);
-	if (child_wait(child) != 0 || child_caught_signal())
-		return error_say(clone->err, EIO, "git %s failed", call.words[0]);
-	return call.output ? map_file(call.output, out, clone->err) : 0;
+	int status = spawn_git(clone, call, in, call->output ? out : STDERR_FILENO);
+
+	return status == 0 && call->output ? map_file(call->output, out, clone->err) : status;
 }
 
 /* Sets *out to the value that git has for a key, or to "". */
-static int ask_setting(const char **out, const struct checkout *checkout, const char *key)
+static int ask_setting(const char **out, struct clone *clone, const struct checkout *in,
+		       const char *key)
 {
 	scoped(drop_mapping) struct str value = { "", 0 };
-	const char *const *words = WORDS("config", "-z", "--default=", "--get", key);
-	int status = run_git(checkout, (struct git_call){ words, .output = &value });
+	int status = run_git(
+		clone, &(struct git_call){ in, WORDS("config", "-z", "--default=", "--get", key),
+					   .output = &value });
 
-	*out = str_copy(checkout->clone->arena, value).data;
+	*out = arena_copy(clone->arena, value.data, value.len);
 	return status;
 }
+
+struct checkout_listing {
+	struct clone *clone;
+	struct checkout *checkout;
+	struct arena *arena;
+	struct {
+		VEC(struct tracked *);
+	} files; /* Only the regular ones. */
+};
 
 /* Takes the next string off output that git has written for -z. Returns NULL at the end. */
 static const char *next_field(struct str *rest)
@@ -163,22 +187,28 @@ static const char *own_path(const struct tracked *file)
 	return path_within(file->path, file->checkout->dir);
 }
 
-static struct tracked *track(struct checkout *checkout, const char *name, struct version version)
+static struct tracked *track(struct checkout_listing *listing, const char *name,
+			     struct version version)
 {
-	struct clone *clone = checkout->clone;
-	struct tracked *file = arena_new(clone->arena, struct tracked);
+	struct clone *clone = listing->clone;
+	struct tracked *file = arena_new(listing->arena, struct tracked);
 
-	*file = (struct tracked){ path_join(clone->arena, checkout->dir, name), checkout,
-				  .version = version };
-	vec_push(clone->arena, &clone->paths, file->path);
+	*file = (struct tracked){
+		.path = path_join(listing->arena, listing->checkout->dir,
+				  arena_strdup(listing->arena, name)),
+		.checkout = listing->checkout,
+		.version = version,
+	};
+	vec_push(listing->arena, &clone->paths, file->path);
 	map_put(&clone->tracked, str_of(file->path), file);
 	return file;
 }
 
 /* A record is "MODE TYPE ID SIZE<tab>PATH". Git and libgit2 have to agree on what it names. */
-static int add_record(struct checkout *checkout, const char *record)
+static int add_record(struct checkout_listing *listing, const char *record)
 {
-	struct error *err = checkout->clone->err;
+	struct checkout *checkout = listing->checkout;
+	struct error *err = listing->clone->err;
 	const char *tab = strchr(record, '\t');
 	char type[8], id[65], size[24];
 	struct version version;
@@ -193,44 +223,46 @@ static int add_record(struct checkout *checkout, const char *record)
 	if (!version.kind || !streq(version.id ? version.id : "", gitlink ? "" : id))
 		return error_say(err, EINVAL, "the repository has a path that is not safe: %s",
 				 tab + 1);
-	struct tracked *file = track(checkout, tab + 1, version);
+	struct tracked *file = track(listing, tab + 1, version);
 
 	file->from_git = strtoull(size, NULL, 10) > FORMAT_MAX_BYTES;
 	if (version.kind == FILE_REGULAR)
-		vec_push(checkout->clone->arena, &checkout->files, file);
+		vec_push(listing->arena, &listing->files, file);
 	if (gitlink)
-		vec_push(checkout->clone->arena, &checkout->gitlinks,
-			 (struct gitlink){ own_path(file),
-					   arena_strdup(checkout->clone->arena, id) });
+		vec_push(listing->arena, &checkout->gitlinks,
+			 (struct gitlink){ own_path(file), arena_strdup(listing->arena, id) });
 	return 0;
 }
 
-static int list_tree(struct checkout *checkout)
+static int list_tree(struct checkout_listing *listing)
 {
+	const struct checkout *checkout = listing->checkout;
 	scoped(arena_free) struct arena arena = { 0 };
 	scoped(drop_mapping) struct str output = { "", 0 };
-	const char *const *words = WORDS("ls-tree", "-rtlz", checkout->commit);
 	struct differences unused = { 0 };
 	/* This has limits, where git would go on unfolding a tree that repeats itself. */
 	int status = tree_compare(&unused, checkout->repo, NULL, checkout->commit, &arena,
-				  checkout->clone->err);
+				  listing->clone->err);
 
 	if (status == 0)
-		status = run_git(checkout, (struct git_call){ words, .output = &output });
+		status = run_git(listing->clone,
+				 &(struct git_call){ checkout,
+						     WORDS("ls-tree", "-rtlz", checkout->commit),
+						     .output = &output });
 	struct str rest = output;
 
 	for (const char *record; status == 0 && (record = next_field(&rest));)
-		status = add_record(checkout, record);
+		status = add_record(listing, record);
 	return status;
 }
 
-static void note_attribute(struct checkout *checkout, const char *path, const char *name,
+static void note_attribute(struct checkout_listing *listing, const char *path, const char *name,
 			   const char *value)
 {
-	struct clone *clone = checkout->clone;
+	struct clone *clone = listing->clone;
 	scoped(arena_free) struct arena arena = { 0 };
 	struct tracked *file =
-		map_get(&clone->tracked, str_of(path_join(&arena, checkout->dir, path)));
+		map_get(&clone->tracked, str_of(path_join(&arena, listing->checkout->dir, path)));
 
 	if (!file || streq(value, "unset"))
 		return;
@@ -243,48 +275,50 @@ static void note_attribute(struct checkout *checkout, const char *path, const ch
 		file->from_git = true;
 }
 
-static int read_attributes(struct checkout *checkout)
+static int read_attributes(struct checkout_listing *listing)
 {
 	scoped(buf_free) struct buf paths = { 0 };
 	scoped(drop_mapping) struct str output = { "", 0 };
 
-	vec_each (file, &checkout->files)
+	vec_each (file, &listing->files)
 		buf_add(&paths, own_path(*file), strlen(own_path(*file)) + 1);
-	const char *const *words = WORDS("check-attr", "--cached", "--all", "--stdin", "-z");
-	int status =
-		run_git(checkout, (struct git_call){ words, buf_str(&paths), .output = &output });
+	int status = run_git(
+		listing->clone,
+		&(struct git_call){ listing->checkout,
+				    WORDS("check-attr", "--cached", "--all", "--stdin", "-z"),
+				    buf_str(&paths), .output = &output });
 	struct str rest = output;
 
 	for (const char *path; (path = next_field(&rest));) {
 		const char *name = next_field(&rest), *value = next_field(&rest);
 
 		if (value)
-			note_attribute(checkout, path, name, value);
+			note_attribute(listing, path, name, value);
 	}
 	return status;
 }
 
 /* The person's own settings may ask for CRLF in any text file. */
-static int read_line_endings(struct checkout *checkout)
+static int read_line_endings(struct checkout_listing *listing)
 {
 	const char *automatic = "", *ending = "";
-	int status = ask_setting(&automatic, checkout, "core.autocrlf");
+	int status = ask_setting(&automatic, listing->clone, listing->checkout, "core.autocrlf");
 
 	if (status == 0)
-		status = ask_setting(&ending, checkout, "core.eol");
+		status = ask_setting(&ending, listing->clone, listing->checkout, "core.eol");
 	if ((*automatic && !streq(automatic, "false") && !streq(automatic, "input")) ||
 	    strcasecmp(ending, "crlf") == 0)
-		vec_each (file, &checkout->files)
+		vec_each (file, &listing->files)
 			(*file)->from_git = true;
 	return status;
 }
 
 /* Runs git with no filter for any file: a filter is a program, and the repository chooses it. */
-static int run_unfiltered(struct checkout *checkout, const char *const *words, struct str input)
+static int run_unfiltered(struct checkout_listing *listing, const struct git_call *call)
 {
-	struct clone *clone = checkout->clone;
-	const char *info = path_join(clone->arena, checkout->git_dir, "info");
-	const char *path = clone_path(clone, path_join(clone->arena, info, "attributes"));
+	struct clone *clone = listing->clone;
+	const char *info = path_join(listing->arena, listing->checkout->git_dir, "info");
+	const char *path = clone_path(clone, path_join(listing->arena, info, "attributes"));
 	scoped(drop_fd) int fd = fs_mkdirs_beneath(clone->root_fd, info, 0777);
 
 	if (fd < 0)
@@ -292,25 +326,24 @@ static int run_unfiltered(struct checkout *checkout, const char *const *words, s
 	int status = io_save(path, str_of("* !filter\n"), 0600, clone->err);
 
 	if (status == 0)
-		status = run_git(checkout,
-				 (struct git_call){ words, input, .output = &checkout->converted });
+		status = run_git(clone, call);
 	if (status == 0 && unlink(path) < 0)
 		return error_set(clone->err, errno, "cannot remove %s", path);
 	return status;
 }
 
-static int split_at(struct checkout *checkout, const char *border)
+static int split_at(struct checkout_listing *listing, const char *border)
 {
-	const struct str *output = &checkout->converted;
+	const struct str *output = &listing->checkout->converted;
 	const char *end = output->data + output->len;
 	size_t len = strlen(border);
 	const char *at = memmem(output->data, output->len, border, len);
 
-	vec_each (file, &checkout->files) {
+	vec_each (file, &listing->files) {
 		if (!(*file)->from_git)
 			continue;
 		if (!at || at + len == end)
-			return error_say(checkout->clone->err, EIO, "git cannot convert %s",
+			return error_say(listing->clone->err, EIO, "git cannot convert %s",
 					 (*file)->path);
 		const char *start = at + len;
 
@@ -321,12 +354,12 @@ static int split_at(struct checkout *checkout, const char *border)
 }
 
 /* Git announces each file's size before conversion, so a random line has to part them. */
-static int convert(struct checkout *checkout)
+static int convert(struct checkout_listing *listing)
 {
 	scoped(buf_free) struct buf requests = { 0 };
 	struct digest random;
 
-	vec_each (file, &checkout->files) {
+	vec_each (file, &listing->files) {
 		const char *path = own_path(*file);
 
 		/* A name that does not fit on a line only loses its own attributes. */
@@ -337,39 +370,46 @@ static int convert(struct checkout *checkout)
 	if (!requests.len)
 		return 0;
 	if (getentropy(&random, sizeof(random)) < 0)
-		return error_set(checkout->clone->err, errno, "cannot get random bytes");
-	const char *mark = arena_strdup(checkout->clone->arena, digest_hex(&random).text);
-	const char *batch = arena_printf(checkout->clone->arena, "--batch=%s", mark);
+		return error_set(listing->clone->err, errno, "cannot get random bytes");
+	const char *mark = arena_strdup(listing->arena, digest_hex(&random).text);
+	const char *batch = arena_printf(listing->arena, "--batch=%s", mark);
 
 	/* Asking the index for a name makes git load it, and so find the attributes there. */
 	buf_replace(&requests, 0, 0, str_of(":.git\n"));
-	int status = run_unfiltered(checkout, WORDS("cat-file", batch, "--buffer", "--filters"),
-				    buf_str(&requests));
+	int status = run_unfiltered(
+		listing,
+		&(struct git_call){ listing->checkout,
+				    WORDS("cat-file", batch, "--buffer", "--filters"),
+				    buf_str(&requests), .output = &listing->checkout->converted });
 
-	return status < 0
-		       ? status
-		       : split_at(checkout, arena_printf(checkout->clone->arena, "\n%s\n", mark));
+	return status < 0 ? status
+			  : split_at(listing, arena_printf(listing->arena, "\n%s\n", mark));
 }
 
 /* Fills in the checkout's index, and adds its files to the clone's. */
-static int list_checkout(struct checkout *checkout)
+static int list_checkout(struct clone *clone, struct checkout *checkout)
 {
-	int status = list_tree(checkout);
+	struct checkout_listing listing = { .clone = clone,
+					    .checkout = checkout,
+					    .arena = clone->arena };
+	int status = list_tree(&listing);
 
 	if (status == 0)
-		status = GIT(checkout, "read-tree", checkout->commit);
+		status = run_git(
+			clone, &(struct git_call){ .in = checkout,
+						   .words = WORDS("read-tree", checkout->commit) });
 	if (status == 0)
-		status = read_attributes(checkout);
+		status = read_attributes(&listing);
 	if (status == 0)
-		status = read_line_endings(checkout);
-	return status < 0 ? status : convert(checkout);
+		status = read_line_endings(&listing);
+	return status < 0 ? status : convert(&listing);
 }
 
 static struct checkout *add_checkout(struct clone *clone, const char *dir, const char *git_dir)
 {
 	struct checkout *checkout = arena_new(clone->arena, struct checkout);
 
-	*checkout = (struct checkout){ .clone = clone, .dir = dir, .git_dir = git_dir };
+	*checkout = (struct checkout){ .dir = dir, .git_dir = git_dir };
 	vec_push(clone->arena, &clone->checkouts, checkout);
 	return checkout;
 }
@@ -392,7 +432,10 @@ static int tie_together(struct clone *clone, const struct checkout *sub)
 	int status = io_save(clone_path(clone, path_join(arena, sub->dir, ".git")), str_of(line),
 			     0666 & ~clone->umask, clone->err);
 
-	return status < 0 ? status : GIT(sub, "config", "core.worktree", back);
+	if (status < 0)
+		return status;
+	return run_git(clone, &(struct git_call){
+				      .in = sub, .words = WORDS("config", "core.worktree", back) });
 }
 
 static int transfer(struct clone *clone, struct checkout *checkout, const char *url,
@@ -409,8 +452,8 @@ static int transfer(struct clone *clone, struct checkout *checkout, const char *
 		vec_push(arena, &words, *option);
 	add_words(&words, WORDS("--", url, clone_path(clone, checkout->dir)), arena);
 	vec_push(arena, &words, NULL);
-	int status =
-		run_git(checkout, (struct git_call){ words.at, .foreign_url = *checkout->dir });
+	int status = run_git(
+		clone, &(struct git_call){ .words = words.at, .foreign_url = *checkout->dir });
 
 	if (status == 0 && *checkout->dir)
 		status = tie_together(clone, checkout);
@@ -422,14 +465,17 @@ static int transfer(struct clone *clone, struct checkout *checkout, const char *
 static int move_to_commit(struct clone *clone, struct checkout *sub, const char *commit)
 {
 	const char *depth = clone->shallow_submodules ? "--depth=1" : "--no-tags";
-	const char *const *fetch =
-		WORDS("fetch", "--quiet", "--no-recurse-submodules", depth, "origin", commit);
-	int status = 0;
+	const struct git_call fetch = {
+		sub, WORDS("fetch", "--quiet", "--no-recurse-submodules", depth, "origin", commit),
+		.foreign_url = true
+	};
+	const struct git_call detach = {
+		.in = sub, .words = WORDS("update-ref", "--no-deref", "HEAD", commit)
+	};
+	int status = repo_commit(sub->repo, commit) ? 0 : run_git(clone, &fetch);
 
 	sub->commit = commit;
-	if (!repo_commit(sub->repo, commit))
-		status = run_git(sub, (struct git_call){ fetch, .foreign_url = true });
-	return status < 0 ? status : GIT(sub, "update-ref", "--no-deref", "HEAD", commit);
+	return status < 0 ? status : run_git(clone, &detach);
 }
 
 static bool is_printable(struct arena *arena, const char *text)
@@ -464,10 +510,12 @@ static int register_url(const char **out, struct clone *clone, const struct chec
 {
 	struct arena *arena = clone->arena;
 	const char *key = arena_printf(arena, "submodule.%s.url", name);
-	int status = GIT(parent, "submodule", "--quiet", "init", "--", path);
+	int status = run_git(clone, &(struct git_call){ .in = parent,
+							.words = WORDS("submodule", "--quiet",
+								       "init", "--", path) });
 
 	if (status == 0)
-		status = ask_setting(out, parent, key);
+		status = ask_setting(out, clone, parent, key);
 	if (status == 0 && (!**out || !is_printable(arena, *out)))
 		return error_say(clone->err, EINVAL, "it has no usable address");
 	return status;
@@ -542,8 +590,9 @@ static const char *name_to_fetch(const struct git_settings *settings, const char
 static int fetch_submodules(struct clone *clone, const struct checkout *parent)
 {
 	struct git_settings settings = { 0 };
-	bool wanted = clone->submodules && parent->gitlinks.len;
-	int status = wanted ? read_gitmodules(&settings, clone, parent) : 0;
+	int status = parent->gitlinks.len && clone->submodules
+			     ? read_gitmodules(&settings, clone, parent)
+			     : 0;
 
 	if (status < 0)
 		return status;
@@ -571,7 +620,7 @@ int clone_fetch(struct clone *clone)
 	top->commit = repo_commit(top->repo, "HEAD");
 	status = repo_check(top->repo, clone->err);
 	for (size_t i = 0; top->commit && status == 0 && i < clone->checkouts.len; i++) {
-		status = list_checkout(clone->checkouts.at[i]);
+		status = list_checkout(clone, clone->checkouts.at[i]);
 		if (status == 0)
 			status = fetch_submodules(clone, clone->checkouts.at[i]);
 	}

@@ -17,16 +17,12 @@ struct gitlink {
 
 /* The repository that was named, or a submodule. Paths start at the clone's root. */
 struct checkout {
-	struct clone *clone;
 	const char *dir, *git_dir;
 	struct repo *repo;
 	const char *commit; /* NULL in an empty repository. */
 	struct {
 		VEC(struct gitlink);
 	} gitlinks;
-	struct {
-		VEC(struct tracked *);
-	} files;	       /* Only the regular ones. */
 	struct strings intact; /* The files, from dir, that were written with nothing held. */
 	struct str converted;  /* A mapping that has the bytes that git has made for files. */
 };

@@ -3,14 +3,18 @@
 #include "base/io.h"
 #include "git/private.h"
 
+static void drop_index(git_index **index)
+{
+	git_index_free(*index);
+}
+
 static int load(git_index **out, struct str bytes, const char *scratch, struct error *err)
 {
 	int status = io_save(scratch, bytes, 0600, err);
 
-	if (status < 0)
-		return status;
-	status = git_index_open(out, scratch);
-	return status < 0 ? library_error(err, status, "read the index") : 0;
+	if (status == 0 && (status = git_index_open(out, scratch)) < 0)
+		return library_error(err, status, "read the index");
+	return status;
 }
 
 static int load_commit(git_index **out, struct repo *repo, const char *commit, struct error *err)
@@ -38,10 +42,9 @@ static bool agree(git_index *a, git_index *b, const char *path)
 		const git_index_entry *first = git_index_get_bypath(a, path, stage);
 		const git_index_entry *second = git_index_get_bypath(b, path, stage);
 
-		if (!first && !second)
-			continue;
-		if (!first || !second || first->mode != second->mode ||
-		    !git_oid_equal(&first->id, &second->id))
+		if (first && second
+			    ? first->mode != second->mode || !git_oid_equal(&first->id, &second->id)
+			    : first != second)
 			return false;
 	}
 	return true;
@@ -91,12 +94,9 @@ int index_merge(struct buf *out, struct repo *repo, const struct index_merge *me
 		status = load(&ours, merge->ours, merge->scratch, err);
 	if (status == 0)
 		status = load_commit(&base, repo, merge->base, err);
-	if (status < 0)
-		return status;
-	status = combine(ours, theirs, base, merge->ours_wins);
-	if (status < 0)
+	if (status == 0 && (status = combine(ours, theirs, base, merge->ours_wins)) < 0)
 		return library_error(err, status, "merge the index");
-	return io_load(out, merge->scratch, SIZE_MAX, err);
+	return status < 0 ? status : io_load(out, merge->scratch, SIZE_MAX, err);
 }
 
 static int stamp(git_index *index, int dir_fd, const char *path)

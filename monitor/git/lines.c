@@ -59,19 +59,12 @@ static git_merge_file_input merge_input(struct str text)
 				       .size = text.len };
 }
 
-int lines_merge(struct buf *out, struct str base, struct str ours, struct str theirs,
-		struct error *err)
+static int merge_texts(struct buf *out, struct str base, struct str ours, struct str theirs,
+		       struct error *err)
 {
 	git_merge_file_input inputs[] = { merge_input(base), merge_input(ours),
 					  merge_input(theirs) };
 	scoped(git_merge_file_result_free) git_merge_file_result result = { 0 };
-
-	if (str_eq(base, ours) || str_eq(base, theirs) || str_eq(ours, theirs)) {
-		struct str changed = str_eq(base, ours) ? theirs : ours;
-
-		buf_add(out, changed.data, changed.len);
-		return 0;
-	}
 	int status = library_start(err);
 
 	if (status < 0)
@@ -82,5 +75,17 @@ int lines_merge(struct buf *out, struct str base, struct str ours, struct str th
 	if (!result.automergeable)
 		return error_say(err, EBUSY, "both versions change the same lines");
 	buf_add(out, result.ptr, result.len);
+	return 0;
+}
+
+int lines_merge(struct buf *out, struct str base, struct str ours, struct str theirs,
+		struct error *err)
+{
+	if (str_eq(base, ours))
+		buf_add(out, theirs.data, theirs.len);
+	else if (str_eq(base, theirs) || str_eq(ours, theirs))
+		buf_add(out, ours.data, ours.len);
+	else
+		return merge_texts(out, base, ours, theirs, err);
 	return 0;
 }

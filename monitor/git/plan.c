@@ -7,7 +7,6 @@
 struct planner {
 	struct git_plan *plan;
 	struct repo *repo;
-	const char *moves;
 	struct git_args args;
 	const char *head; /* NULL on a branch that has no commit yet. */
 	struct arena *arena;
@@ -328,11 +327,11 @@ static int plan_rebase(struct planner *p)
 	return applying && stopped ? replay(p, stopped, applying) : 0;
 }
 
-static int plan_picks(struct planner *p)
+static int plan_picks(struct planner *p, bool revert)
 {
 	const char *before = noted_commit(p, "sequencer/head");
 	struct strings commits = { 0 };
-	bool range = false, revert = streq(p->moves, "revert");
+	bool range = false;
 
 	if (option(p, "abort"))
 		return discard_for(p, before ? before : p->head);
@@ -353,6 +352,16 @@ static int plan_picks(struct planner *p)
 	for (size_t i = 0; status == 0 && i < commits.len; i++)
 		pick(p, commits.at[revert && range ? commits.len - 1 - i : i], revert);
 	return status == -ENOENT ? 0 : status;
+}
+
+static int plan_cherry_pick(struct planner *p)
+{
+	return plan_picks(p, false);
+}
+
+static int plan_revert(struct planner *p)
+{
+	return plan_picks(p, true);
 }
 
 /* A stash is a commit on the one that it was made at. A third parent has its untracked files. */
@@ -444,8 +453,8 @@ static const struct {
 			   "exec/x= force-rebase/f no-ff signoff rebase-merges/r? whitespace= "
 			   "Context/C= empty=",
 	  plan_rebase },
-	{ "cherry-pick", PICKING, plan_picks },
-	{ "revert", PICKING, plan_picks },
+	{ "cherry-pick", PICKING, plan_cherry_pick },
+	{ "revert", PICKING, plan_revert },
 	{ "stash", PATHS "message/m=", plan_stash },
 	{ "worktree",
 	  "branch/b= Branch/B= detach/d no-checkout orphan guess-remote reason=", plan_worktree },
@@ -462,9 +471,7 @@ static void admit_failure(const struct planner *p)
 int git_plan_make(struct git_plan *out, struct repo *repo, const char *moves,
 		  const struct strings *words, struct arena *arena, struct error *err)
 {
-	struct planner p = {
-		.plan = out, .repo = repo, .moves = moves, .arena = arena, .err = err
-	};
+	struct planner p = { .plan = out, .repo = repo, .arena = arena, .err = err };
 
 	p.head = repo_commit(repo, "HEAD");
 	/* After a clone with no checkout there is no index, and every file is yet to come. */

@@ -54,9 +54,4 @@ static inline void drop_object(git_object **object)
 	git_object_free(*object);
 }
 
-static inline void drop_index(git_index **index)
-{
-	git_index_free(*index);
-}
-
 #endif

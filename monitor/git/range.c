@@ -147,6 +147,11 @@ int range_parse(struct range *range, const char *text, struct error *err)
 	return status == 0 && forked && !empty ? go_back_to_fork(range, err) : status;
 }
 
+static void drop_index(git_index **index)
+{
+	git_index_free(*index);
+}
+
 /* From here on, what libgit2 writes to the repository goes to memory. */
 static int keep_writes_in_memory(struct repo *repo)
 {
@@ -187,10 +192,8 @@ int range_staged(struct range *range, struct error *err)
 		return explain_index(library_error(err, status, "read the index"), err);
 	if (git_index_has_conflicts(index))
 		return error_say(err, EBUSY, "the index has conflicts. Resolve them first");
-	status = keep_writes_in_memory(repo);
-	if (status == 0)
-		status = git_index_write_tree_to(&id, index, repo->git);
-	if (status < 0)
+	if ((status = keep_writes_in_memory(repo)) < 0 ||
+	    (status = git_index_write_tree_to(&id, index, repo->git)) < 0)
 		return range_explain(range, library_error(err, status, "read what is staged"), err);
 	range->base = repo_commit(repo, "HEAD");
 	range->head = repo_id(repo, &id);

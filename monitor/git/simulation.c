@@ -17,9 +17,9 @@ static const char *to_work_tree(const struct simulation *sim, const char *path)
 	return path_within(path_join(sim->arena, sim->local->root, path), sim->top);
 }
 
-static struct git_arrival *new_file(const struct simulation *sim, struct git_arrival arrival)
+static struct incoming_file *new_file(const struct simulation *sim, struct incoming_file arrival)
 {
-	return memcpy(arena_new(sim->arena, struct git_arrival), &arrival, sizeof(arrival));
+	return memcpy(arena_new(sim->arena, struct incoming_file), &arrival, sizeof(arrival));
 }
 
 static const struct str *keep_bytes(const struct simulation *sim, const struct buf *bytes)
@@ -30,14 +30,14 @@ static const struct str *keep_bytes(const struct simulation *sim, const struct b
 	return kept;
 }
 
-static void put_file(struct simulation *sim, const struct git_arrival *arrival)
+static void put_file(struct simulation *sim, const struct incoming_file *arrival)
 {
 	map_put(&sim->files, str_of(arrival->path), (void *)arrival);
 	vec_push(sim->arena, &sim->news, arrival);
 }
 
-int arrival_image(struct image *out, struct simulation *sim, const struct git_arrival *arrival,
-		  struct error *err)
+int incoming_file_image(struct image *out, struct simulation *sim,
+			const struct incoming_file *arrival, struct error *err)
 {
 	scoped(buf_free) struct buf bytes = { 0 };
 	int status = arrival->bytes ? 0 : version_read(&bytes, sim->repo, &arrival->version, err);
@@ -48,10 +48,10 @@ int arrival_image(struct image *out, struct simulation *sim, const struct git_ar
 }
 
 /* The file as git would record it. What it cannot record counts as absent. */
-static struct git_arrival *local_file(const struct simulation *sim, const char *path)
+static struct incoming_file *local_file(const struct simulation *sim, const char *path)
 {
 	scoped(buf_free) struct buf bytes = { 0 };
-	struct git_arrival *file = new_file(sim, (struct git_arrival){ .path = path });
+	struct incoming_file *file = new_file(sim, (struct incoming_file){ .path = path });
 	struct file_info info;
 
 	file->unreadable = sim->local->read(sim->local, path, &info, &bytes) < 0;
@@ -65,11 +65,11 @@ static struct git_arrival *local_file(const struct simulation *sim, const char *
 	return file;
 }
 
-static int committed_file(const struct git_arrival **out, const struct simulation *sim,
+static int committed_file(const struct incoming_file **out, const struct simulation *sim,
 			  const char *tree, const char *path, struct error *err)
 {
-	struct git_arrival *file =
-		new_file(sim, (struct git_arrival){ .path = path, .commit = tree });
+	struct incoming_file *file =
+		new_file(sim, (struct incoming_file){ .path = path, .commit = tree });
 	int status = tree_find(&file->version, sim->repo, tree, to_work_tree(sim, path), err);
 
 	if (status < 0 || !version_is_file(&file->version))
@@ -102,8 +102,8 @@ static int discard_local(struct simulation *sim, const char *tree, const char *p
 			 struct error *err)
 {
 	const char *tracked = to_work_tree(sim, path);
-	const struct git_arrival *committed;
-	struct image theirs = { 0 }, ours = { 0 };
+	const struct incoming_file *committed;
+	struct image theirs, ours;
 
 	if (!tracked || !to_workspace(sim, tracked) || map_get(&sim->files, str_of(path)))
 		return 0;
@@ -111,9 +111,9 @@ static int discard_local(struct simulation *sim, const char *tree, const char *p
 
 	if (status < 0 || !version_is_file(&committed->version))
 		return status;
-	status = arrival_image(&theirs, sim, committed, err);
+	status = incoming_file_image(&theirs, sim, committed, err);
 	if (status == 0)
-		status = arrival_image(&ours, sim, local_file(sim, path), err);
+		status = incoming_file_image(&ours, sim, local_file(sim, path), err);
 	if (status < 0 && status != -EFBIG)
 		return status;
 	/* Git also overwrites a file that cannot be compared here. */
@@ -134,11 +134,12 @@ static int lay(struct simulation *sim, const char *base, const struct git_step *
 
 		if (!path || (!removes && it->after.kind == FILE_ABSENT))
 			continue;
-		const struct git_arrival *there = map_get(&sim->files, str_of(path));
+		const struct incoming_file *there = map_get(&sim->files, str_of(path));
 
 		if (!there || !version_eq(&there->version, &it->after))
-			put_file(sim, new_file(sim, (struct git_arrival){ path, step->commit,
-									  .version = it->after }));
+			put_file(sim,
+				 new_file(sim, (struct incoming_file){ path, step->commit,
+								       .version = it->after }));
 	}
 	return status;
 }
@@ -154,18 +155,18 @@ static int check_out(struct simulation *sim, const struct git_step *step,
 	return status;
 }
 
-static void conflict(struct simulation *sim, const struct git_arrival *ours,
-		     const struct git_arrival *theirs)
+static void conflict(struct simulation *sim, const struct incoming_file *ours,
+		     const struct incoming_file *theirs)
 {
-	struct git_arrival *shown =
+	struct incoming_file *shown =
 		new_file(sim, theirs->version.kind == FILE_ABSENT ? *ours : *theirs);
 
 	shown->conflicts = true;
 	put_file(sim, shown);
 }
 
-static int merge_images(struct simulation *sim, const struct git_arrival *ours,
-			const struct git_arrival *theirs, const struct image images[3],
+static int merge_images(struct simulation *sim, const struct incoming_file *ours,
+			const struct incoming_file *theirs, const struct image images[3],
 			struct error *err)
 {
 	const struct image *base = &images[0], *our = &images[1], *their = &images[2];
@@ -185,20 +186,20 @@ static int merge_images(struct simulation *sim, const struct git_arrival *ours,
 		return status;
 	unsigned mode = our->mode == base->mode ? their->mode : our->mode;
 
-	put_file(sim, new_file(sim, (struct git_arrival){ .path = theirs->path,
-							  .commit = theirs->commit,
-							  .version = { FILE_REGULAR, mode, NULL },
-							  .bytes = keep_bytes(sim, &merged),
-							  .ours = ours,
-							  .theirs = theirs }));
+	put_file(sim, new_file(sim, (struct incoming_file){ .path = theirs->path,
+							    .commit = theirs->commit,
+							    .version = { FILE_REGULAR, mode, NULL },
+							    .bytes = keep_bytes(sim, &merged),
+							    .ours = ours,
+							    .theirs = theirs }));
 	return 0;
 }
 
-static int merge_file(struct simulation *sim, const struct git_arrival *base,
-		      const struct git_arrival *ours, const struct git_arrival *theirs,
+static int merge_file(struct simulation *sim, const struct incoming_file *base,
+		      const struct incoming_file *ours, const struct incoming_file *theirs,
 		      struct error *err)
 {
-	const struct git_arrival *sides[] = { base, ours, theirs };
+	const struct incoming_file *sides[] = { base, ours, theirs };
 	struct image images[countof(sides)];
 	int status = 0;
 
@@ -213,7 +214,7 @@ static int merge_file(struct simulation *sim, const struct git_arrival *base,
 	if (!ours->bytes && version_eq(&ours->version, &theirs->version))
 		return 0;
 	for (size_t i = 0; status == 0 && i < countof(sides); i++)
-		status = arrival_image(&images[i], sim, sides[i], err);
+		status = incoming_file_image(&images[i], sim, sides[i], err);
 	if (status == 0)
 		status = merge_images(sim, ours, theirs, images, err);
 	if (status != -EBUSY && status != -EFBIG)
@@ -229,7 +230,7 @@ static int merge_difference(struct simulation *sim, const struct git_step *step,
 
 	if (!path)
 		return 0;
-	const struct git_arrival *ours = map_get(&sim->files, str_of(path));
+	const struct incoming_file *ours = map_get(&sim->files, str_of(path));
 	int status = 0;
 
 	if (!ours && sim->plan->on_local)
@@ -238,9 +239,9 @@ static int merge_difference(struct simulation *sim, const struct git_step *step,
 		status = committed_file(&ours, sim, sim->tree, path, err);
 	if (status < 0)
 		return status;
-	return merge_file(sim, &(struct git_arrival){ .version = difference->before }, ours,
-			  new_file(sim, (struct git_arrival){ path, step->commit,
-							      .version = difference->after }),
+	return merge_file(sim, &(struct incoming_file){ .version = difference->before }, ours,
+			  new_file(sim, (struct incoming_file){ path, step->commit,
+								.version = difference->after }),
 			  err);
 }
 
@@ -249,7 +250,7 @@ int simulation_step(struct simulation *sim, const struct git_step *step,
 {
 	struct differences differences = { 0 };
 
-	sim->news = (struct git_arrivals){ 0 };
+	sim->news = (struct incoming_files){ 0 };
 	if (step->kind == STEP_UNKNOWN)
 		return repo_check(sim->repo, err);
 	if (step->kind == STEP_CHECKOUT)
@@ -266,14 +267,14 @@ int simulation_step(struct simulation *sim, const struct git_step *step,
 
 int simulation_carry(struct simulation *sim, struct error *err)
 {
-	struct git_arrivals changed = { 0 };
+	struct incoming_files changed = { 0 };
 	int status = 0;
 
-	sim->news = (struct git_arrivals){ 0 };
+	sim->news = (struct incoming_files){ 0 };
 	map_each (slot, &sim->files)
 		vec_push(sim->arena, &changed, slot->value);
 	for (size_t i = 0; status == 0 && i < changed.len; i++) {
-		const struct git_arrival *base, *ours = changed.at[i];
+		const struct incoming_file *base, *ours = changed.at[i];
 
 		status = committed_file(&base, sim, sim->plan->start, ours->path, err);
 		if (status == 0 && version_is_file(&base->version))

@@ -12,18 +12,18 @@
 #include "git/tree.h"
 
 /* What one step puts at one path. It never changes afterwards. */
-struct git_arrival {
+struct incoming_file {
 	const char *path;   /* In the workspace. */
 	const char *commit; /* Where it comes from; NULL for the person's local change. */
 	struct version version;
 	const struct str *bytes; /* Set if it is no object: a merge's result, or a local file. */
 	bool conflicts;		 /* The version is then that of one side. */
 	bool unreadable;	 /* It is a local file, of which nothing is known. */
-	const struct git_arrival *ours, *theirs; /* Set if it is a clean merge of these. */
+	const struct incoming_file *ours, *theirs; /* Set if it is a clean merge of these. */
 };
 
-struct git_arrivals {
-	VEC(const struct git_arrival *);
+struct incoming_files {
+	VEC(const struct incoming_file *);
 };
 
 struct simulation {
@@ -34,9 +34,9 @@ struct simulation {
 	const char *prefix;   /* Where pathspecs start, from top. */
 	struct arena *arena;
 
-	const char *tree;	  /* The tree that is checked out; at first the plan's start. */
-	struct map files;	  /* From a path to its latest arrival. */
-	struct git_arrivals news; /* Those of the latest step. */
+	const char *tree;	    /* The tree that is checked out; at first the plan's start. */
+	struct map files;	    /* From a path to its latest arrival. */
+	struct incoming_files news; /* Those of the latest step. */
 };
 
 /*
@@ -49,7 +49,7 @@ int simulation_step(struct simulation *simulation, const struct git_step *step,
 int simulation_carry(struct simulation *simulation, struct error *err);
 
 /* The bytes live in the simulation's arena. */
-int arrival_image(struct image *out, struct simulation *simulation,
-		  const struct git_arrival *arrival, struct error *err);
+int incoming_file_image(struct image *out, struct simulation *simulation,
+			const struct incoming_file *arrival, struct error *err);
 
 #endif

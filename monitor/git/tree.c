@@ -4,7 +4,6 @@
 #include "formats/format.h"
 #include "git/private.h"
 
-#include <assert.h>
 #include <limits.h>
 #include <strings.h>
 
@@ -105,6 +104,15 @@ struct file_info version_info(const struct version *version)
 	return info;
 }
 
+/* Git fetches what such a repository lacks when it needs it. */
+static bool is_partial_clone(const struct repo *repo)
+{
+	vec_each (setting, &repo->config)
+		if (glob_name("remote.*.promisor", setting->key))
+			return true;
+	return repo_config(repo, "extensions.partialclone");
+}
+
 int version_read(struct buf *out, struct repo *repo, const struct version *version,
 		 struct error *err)
 {
@@ -125,9 +133,11 @@ int version_read(struct buf *out, struct repo *repo, const struct version *versi
 				 version->id);
 	if (status == 0)
 		status = git_odb_read(&blob, repo->objects, &id);
-	if (status == GIT_ENOTFOUND)
-		return error_say(err, EIO, "the object %s is missing, as in a partial clone",
+	if (status == GIT_ENOTFOUND && is_partial_clone(repo))
+		return error_say(err, ENOTSUP, "the object %s is missing from this partial clone",
 				 version->id);
+	if (status == GIT_ENOTFOUND)
+		return error_say(err, EIO, "the object %s is missing", version->id);
 	if (status < 0)
 		return library_error(err, status, "read the object %s", version->id);
 	buf_add(out, git_odb_object_data(blob), git_odb_object_size(blob));
@@ -270,7 +280,6 @@ int tree_compare_all(struct tree_changes *out, struct repo *repo, const char *be
 	};
 	WITHOUT_HANGING;
 
-	assert(out);
 	return compare_folders(&comparison, "", before, after);
 }
 

@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/path.h"
 #include "formats/node.h"
+#include "os/process.h"
 #include "store/baseline.h"
 #include "store/content.h"
 #include "store/window.h"
@@ -105,35 +106,13 @@ static bool output_covers(const struct output *output, const struct change *chan
 	       (!output->named || is_named(change, value, adoption->argv, arena));
 }
 
-/* The output that a change belongs to, or NULL. */
-static const struct output *output_of(const struct change *change, const struct adoption *adoption,
-				      struct workspace *workspace, struct arena *arena)
+const struct output *adopt_output_of(const struct change *change, const struct adoption *adoption,
+				     struct workspace *workspace, struct arena *arena)
 {
 	vec_each (output, &adoption->outputs)
 		if (!output->moved && output_covers(output, change, adoption, workspace, arena))
 			return output;
 	return NULL;
-}
-
-void adopt_screen(struct changes *obstacles, struct adoption *adoption, struct workspace *workspace,
-		  struct arena *arena)
-{
-	size_t kept = 0;
-
-	adoption->before = (struct changes){ 0 };
-	changes_pending(&adoption->before, workspace_ledger(workspace),
-			workspace_registration(workspace)->id, arena);
-	vec_each (change, &adoption->before)
-		if (change->action >= ACTION_GATE && !changes_have(obstacles, &change->id) &&
-		    output_of(change, adoption, workspace, arena))
-			vec_push(arena, obstacles, *change);
-	vec_each (change, obstacles) {
-		const struct output *output = output_of(change, adoption, workspace, arena);
-
-		if (!(change->tree && output && output->replaces))
-			obstacles->at[kept++] = *change;
-	}
-	obstacles->len = kept;
 }
 
 /* An empty list stands for anything, which a window spells NULL. */
@@ -163,6 +142,26 @@ int adopt_begin(struct adoption *adoption, struct workspace *workspace, struct e
 	vec_each (output, &adoption->outputs)
 		open_windows(output, workspace);
 	return ledger_end(workspace_ledger(workspace), err);
+}
+
+bool adopt_is_under_way(const struct change *change, const struct windows *windows,
+			struct workspace *workspace)
+{
+	const struct entry *entry = scan_find(workspace_scan(workspace), change->path, change->key);
+
+	if (change_is_held(change) || change_is_contested(change))
+		return false;
+	vec_each (window, windows) {
+		/* One with only a path is for what git brings in, which nobody has adopted. */
+		if (window->path && !window->rule)
+			continue;
+		if (!window->owner || !window_covers(window, change) ||
+		    !process_is_ancestor(window->owner))
+			continue;
+		if (change->tree || !entry || entry->ctime >= process_start_time(window->owner))
+			return true;
+	}
+	return false;
 }
 
 bool adopt_wants_trees(const struct adoption *adoption, const struct policy *policy)
@@ -222,20 +221,25 @@ static bool has_moved(const struct change *change, const struct changes *pending
 	return false;
 }
 
-void adopt_find(struct changes *out, const struct adoption *adoption, struct workspace *workspace,
-		struct arena *arena)
+int adopt_find(struct changes *out, const struct adoption *adoption, struct workspace *workspace,
+	       struct arena *arena, struct error *err)
 {
-	struct changes pending = { 0 };
+	struct changes pending;
 	bool moves = false;
+	int status = workspace_pending(&pending, workspace, arena, err);
 
-	changes_pending(&pending, workspace_ledger(workspace),
-			workspace_registration(workspace)->id, arena);
+	if (status < 0)
+		return status;
 	vec_each (output, &adoption->outputs)
 		moves |= output->moved;
-	vec_each (change, &pending)
-		if (!change_is_contested(change) &&
-		    ((moves && has_moved(change, &pending, adoption, workspace)) ||
-		     (output_of(change, adoption, workspace, arena) &&
-		      is_written_since(change, adoption, workspace))))
+	vec_each (change, &pending) {
+		if (change_is_contested(change))
+			continue;
+		if (moves && has_moved(change, &pending, adoption, workspace))
 			vec_push(arena, out, *change);
+		else if (adopt_output_of(change, adoption, workspace, arena) &&
+			 is_written_since(change, adoption, workspace))
+			vec_push(arena, out, *change);
+	}
+	return ledger_check(workspace_ledger(workspace), err);
 }

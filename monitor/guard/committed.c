@@ -10,44 +10,36 @@ static bool is_flagged(const struct change *change)
 	return change->action == ACTION_FLAG && change->trigger <= TRIGGER_REMOTE;
 }
 
-/* Finds the wanted pending changes in a work tree, and for each its path from the top. */
-static void find_pending(struct changes *out, struct strings *paths, struct workspace *workspace,
-			 bool (*wanted)(const struct change *), const char *top,
-			 struct arena *arena)
+/* A change's path from the top of a work tree, or NULL if it lies outside. */
+static const char *path_from(const char *top, const struct change *change,
+			     const struct workspace *workspace, struct arena *arena)
 {
-	const struct registration *registration = workspace_registration(workspace);
-	struct changes pending = { 0 };
-
-	changes_pending(&pending, workspace_ledger(workspace), registration->id, arena);
-	vec_each (change, &pending) {
-		const char *path =
-			path_within(path_join(arena, registration->root, change->path), top);
-
-		if (path && wanted(change)) {
-			vec_push(arena, out, *change);
-			vec_push(arena, paths, path);
-		}
-	}
+	return path_within(path_join(arena, workspace_registration(workspace)->root, change->path),
+			   top);
 }
 
-int records_held(struct changes *out, struct workspace *workspace, const struct git_command *git,
-		 const struct strings *words, struct arena *arena, struct error *err)
+int committed_mark_recorded(struct encounters *encounters, struct workspace *workspace,
+			    const struct git_command *git, const struct strings *words,
+			    struct arena *arena, struct error *err)
 {
 	scoped(map_free) struct map recorded = { 0 };
-	struct changes held = { 0 };
-	struct strings paths = { 0 };
+	bool asked = false;
 
-	if (git->top)
-		find_pending(&held, &paths, workspace, change_is_held, git->top, arena);
-	if (!held.len)
-		return 0;
-	int status = outgoing_recorded(&recorded, git, words, arena, err);
+	vec_each (encounter, encounters) {
+		const char *path = NULL;
 
-	if (status < 0)
-		return error_wrap(err, status, "cannot tell whether this would record a held file");
-	for (size_t i = 0; i < held.len; i++)
-		if (map_get(&recorded, str_of(paths.at[i])))
-			vec_push(arena, out, held.at[i]);
+		if (git->top && change_is_held(encounter->change))
+			path = path_from(git->top, encounter->change, workspace, arena);
+		if (!path)
+			continue;
+		int status = asked ? 0 : outgoing_recorded(&recorded, git, words, arena, err);
+
+		if (status < 0)
+			return error_wrap(err, status,
+					  "cannot tell whether this would record a held file");
+		asked = true;
+		encounter->recorded = map_get(&recorded, str_of(path)) != NULL;
+	}
 	return 0;
 }
 
@@ -56,14 +48,21 @@ int committed_in_push(struct changes *out, struct workspace *workspace,
 		      struct arena *arena, struct error *err)
 {
 	scoped(drop_repo) struct repo *repo = NULL;
-	struct changes flagged = { 0 };
+	struct changes pending, flagged = { 0 };
 	struct strings paths = { 0 }, pushed = { 0 };
+	int status = workspace_pending(&pending, workspace, arena, err);
 
-	find_pending(&flagged, &paths, workspace, is_flagged, place->top, arena);
-	if (!flagged.len)
-		return 0;
-	int status = repo_open(&repo, place->git_dir, err);
+	vec_each (change, &pending) {
+		const char *path = path_from(place->top, change, workspace, arena);
 
+		if (path && is_flagged(change)) {
+			vec_push(arena, &flagged, *change);
+			vec_push(arena, &paths, path);
+		}
+	}
+	if (status < 0 || !flagged.len)
+		return status;
+	status = repo_open(&repo, place->git_dir, err);
 	if (status == -ENOTSUP)
 		return 0;
 	if (status == 0)

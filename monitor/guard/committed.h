@@ -7,12 +7,12 @@
 #include "quarantine/workspace.h"
 
 /*
- * Appends the held changes to tracked files that the command takes from the work tree. words
+ * Marks the held changes to tracked files that the command takes from the work tree. words
  * have any alias expanded. It asks the real git, so nothing else may be in the command's way.
  */
-must_check int records_held(struct changes *out, struct workspace *workspace,
-			    const struct git_command *git, const struct strings *words,
-			    struct arena *arena, struct error *err);
+must_check int committed_mark_recorded(struct encounters *encounters, struct workspace *workspace,
+				       const struct git_command *git, const struct strings *words,
+				       struct arena *arena, struct error *err);
 
 /*
  * Appends the pending flagged changes (remote, instructs) that "git push ARGS" would carry.

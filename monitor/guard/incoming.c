@@ -1,210 +1,276 @@
 /*
- * The command line gives a plan, the plan is simulated in memory, and the engine scans the
- * workspace as it would be after each step that touches automation. Every such step counts,
- * not only the last, since git runs hooks between them and may stop at any.
+ * The command line gives a plan, and the plan is simulated in memory. After each step that touches
+ * automation, the workspace is scanned as it would be then. Every such step counts, not only the
+ * last, since git runs hooks between them and may stop at any.
+ *
+ * No verdict is worked out here. findings_at, which the watcher uses on the real files, is given
+ * the simulated ones.
  */
 #include "guard/incoming.h"
 
 #include "base/clock.h"
 #include "base/path.h"
-#include "guard/stage.h"
-#include "store/window.h"
-#include "workspace/folder.h"
+#include "git/simulation.h"
+#include "quarantine/findings.h"
+#include "scan/overlay.h"
+#include "store/content.h"
 
-/* An entry that is to be approved. */
-struct find {
-	struct stage *stage;
-	const struct entry *entry;
-	bool asked;	/* Otherwise it is a clean merge of approved versions. */
-	bool dependent; /* It was found after something that has to be asked. */
-};
-
-struct incoming_private {
+struct forecast {
 	/* Takes what has been found so far for approved, as it will be by the next step. */
 	struct approvals approvals;
-	struct map accepted;
+	struct map accepted; /* The ids of those changes. */
 
 	struct incoming *out;
+	struct arena *arena;
 	struct workspace *workspace;
-	struct repo *repo;
 	bool everything; /* Not only what would be held is wanted. */
+	struct repo *repo;
 	struct git_plan plan;
 	struct simulation simulation;
 	struct strings known; /* The paths that the workspace's own scan and changes have. */
-	struct {
-		VEC(struct stage *);
-	} stages;
-	struct {
-		VEC(struct find);
-	} finds;
-	struct windows windows;
-	struct map windowed;
+	struct map windowed;  /* Paths to the incoming files that their windows were noted for. */
+
+	/* The workspace after the latest step that mattered. view.scan is NULL before that. */
+	struct source arrived;
+	struct overlay overlay;
+	struct view view;
+	int read_status; /* Of the first object that could not be read. */
+	struct error read_error;
 };
 
-static struct digest identity(const struct entry *entry)
+static void forecast_free(struct forecast *forecast)
 {
-	return digest_of(str_of(entry->path), str_of(entry->key), digest_str(&entry->digest));
+	scan_free(forecast->view.scan);
+	overlay_clear(&forecast->overlay);
+	map_free(&forecast->accepted);
+	map_free(&forecast->windowed);
+	map_free(&forecast->simulation.files);
+	repo_close(forecast->repo);
 }
 
-static enum approval_status verdict(struct approvals *approvals, const struct entry *entry)
+static const struct incoming_file *incoming_at(const struct forecast *forecast, const char *path)
 {
-	struct incoming_private *in = (struct incoming_private *)approvals;
-	struct approvals *ledger = workspace_approvals(in->workspace);
-	struct digest id = identity(entry);
+	return map_get(&forecast->simulation.files, str_of(path));
+}
 
-	if (map_get(&in->accepted, digest_str(&id)))
+static void note_unread(struct forecast *forecast, int status, const struct error *err)
+{
+	if (status >= 0 || status == -EFBIG || forecast->read_status < 0)
+		return;
+	forecast->read_status = status;
+	forecast->read_error = *err;
+}
+
+static int arrived_read(struct source *source, const char *path, struct file_info *info,
+			struct buf *bytes)
+{
+	struct forecast *forecast = (void *)((char *)source - offsetof(struct forecast, arrived));
+	const struct incoming_file *file = incoming_at(forecast, path);
+	struct error err;
+
+	if (file->bytes) {
+		*info = (struct file_info){ file->version.kind, .mode = file->version.mode };
+		if (bytes)
+			buf_add(bytes, file->bytes->data, file->bytes->len);
+		return 0;
+	}
+	*info = version_info(&file->version);
+	int status = bytes ? version_read(bytes, forecast->repo, &file->version, &err) : 0;
+
+	note_unread(forecast, status, &err);
+	return status;
+}
+
+static int arrived_stat(struct source *source, const char *path, struct file_info *info)
+{
+	return arrived_read(source, path, info, NULL);
+}
+
+static enum approval_status look_up(struct approvals *approvals, const struct entry *entry)
+{
+	struct forecast *forecast = (struct forecast *)approvals;
+	struct approvals *ledger = workspace_approvals(forecast->workspace);
+	struct digest id = change_id(workspace_registration(forecast->workspace)->project,
+				     entry->path, entry->key, &entry->digest);
+
+	if (map_get(&forecast->accepted, digest_str(&id)))
 		return APPROVAL_GIVEN;
 	return ledger->lookup(ledger, entry);
 }
 
-static bool needs_approval(struct incoming_private *in, const struct entry *entry)
+static int update_scan(struct forecast *forecast, struct error *err)
 {
-	return !entry->harmless && !entry->tree && verdict(&in->approvals, entry) == APPROVAL_NONE;
+	scan_update(forecast->view.scan);
+	if (forecast->read_status == 0)
+		return scan_check(forecast->view.scan, err);
+	*err = forecast->read_error;
+	return forecast->read_status;
 }
 
-static void accept_entry(struct incoming_private *in, const struct entry *entry)
+static int scan_step(struct forecast *forecast, struct error *err)
 {
-	struct digest id = identity(entry);
+	struct workspace *workspace = forecast->workspace;
+	struct source *local = &workspace_folder(workspace)->source;
 
-	map_put(&in->accepted, str_copy(&in->out->arena, digest_str(&id)), in);
+	scan_free(forecast->view.scan);
+	overlay_clear(&forecast->overlay);
+	forecast->arrived =
+		(struct source){ local->root, .stat = arrived_stat, .read = arrived_read };
+	overlay_init(&forecast->overlay, local, local->root);
+	map_each (slot, &forecast->simulation.files)
+		overlay_take(&forecast->overlay, slot->key.data, &forecast->arrived);
+	struct source *source = &forecast->overlay.source;
+	struct scan *scan = scan_new(source, workspace_policy(workspace), &forecast->approvals);
+
+	/* With no windows, since git's changes are judged for what becomes of them afterwards. */
+	forecast->view = (struct view){ workspace, scan, source, .now = clock_wall() };
+	workspace_recall(workspace, scan);
+	vec_each (path, &forecast->known)
+		scan_touch(scan, *path);
+	map_each (slot, &forecast->simulation.files)
+		scan_touch(scan, slot->key.data);
+	return update_scan(forecast, err);
 }
 
 /* Whether one side of a merge has an approved entry with this key. */
-static bool side_is_approved(struct incoming_private *in, struct stage *stage,
-			     const struct git_arrival *side, const char *key)
+static bool side_is_approved(struct forecast *forecast, const struct incoming_file *side,
+			     const char *key)
 {
 	scoped(arena_free) struct arena arena = { 0 };
 	struct entries entries = { 0 };
 	struct image image;
-	struct error ignored;
+	struct error ignored; /* What cannot be read is not approved. */
 	bool found = false;
 
-	if (side->conflicts || arrival_image(&image, &in->simulation, side, &ignored) < 0)
+	if (side->conflicts ||
+	    incoming_file_image(&image, &forecast->simulation, side, &ignored) < 0)
 		return false;
-	scan_suppose(&entries, stage->scan, side->path, NULL, &image, &arena);
+	scan_suppose(&entries, forecast->view.scan, side->path, NULL, &image, &arena);
 	vec_each (entry, &entries) {
-		if (streq((*entry)->key, key) && needs_approval(in, *entry))
+		if (!streq((*entry)->key, key))
+			continue;
+		if (!(*entry)->harmless && look_up(&forecast->approvals, *entry) == APPROVAL_NONE)
 			return false;
-		found |= streq((*entry)->key, key);
+		found = true;
 	}
 	return found;
 }
 
-static bool is_approved_merge(struct incoming_private *in, struct stage *stage,
-			      const struct entry *entry)
+static bool is_new(const struct forecast *forecast, const struct finding *finding)
 {
-	const struct git_arrival *arrival = stage_arrival(stage, entry->path);
-
-	return arrival && arrival->ours && !arrival->conflicts && needs_approval(in, entry) &&
-	       side_is_approved(in, stage, arrival->ours, entry->key) &&
-	       side_is_approved(in, stage, arrival->theirs, entry->key);
+	return !finding->change.tree &&
+	       !map_get(&forecast->accepted, digest_str(&finding->change.id));
 }
 
-/* What such a merge calls counts only once the merge itself does, so the scan goes again. */
-static void accept_merges(struct incoming_private *in, struct stage *stage)
+static bool is_unapproved_entry(const struct finding *finding)
 {
-	struct arena *arena = &in->out->arena;
-	struct strings paths = { 0 }, keys = { 0 };
+	return finding->entry && finding->entry->approval == APPROVAL_NONE;
+}
 
-	vec_each (entry, stage->entries) {
-		if (!is_approved_merge(in, stage, *entry))
-			continue;
-		accept_entry(in, *entry);
-		vec_push(arena, &paths, arena_strdup(arena, (*entry)->path));
-		vec_push(arena, &keys, arena_strdup(arena, (*entry)->key));
+/* Adds the change to a list, and stores its content for the review and the approval. */
+static int accept_change(struct forecast *forecast, struct changes *list,
+			 const struct finding *finding, struct error *err)
+{
+	struct change change = change_copy(&finding->change, forecast->arena);
+	struct image image;
+
+	if (!digest_is_zero(&change.content)) {
+		if (scan_image(forecast->view.scan, change.path, &image) < 0)
+			return error_say(err, ESTALE, "%s changed meanwhile; try again",
+					 change.path);
+		change.content = content_put(workspace_ledger(forecast->workspace), &image);
 	}
-	if (!paths.len)
-		return;
-	scan_reconsider(stage->scan);
-	stage->entries = scan_update(stage->scan);
-	for (size_t i = 0; i < paths.len; i++) {
-		const struct entry *entry = scan_find(stage->scan, paths.at[i], keys.at[i]);
-
-		if (entry)
-			vec_push(arena, &in->finds,
-				 (struct find){ stage, entry, .dependent = in->out->changes.len });
-	}
-}
-
-static void name_commit(struct incoming_private *in, const struct git_arrival *arrival)
-{
-	if (arrival && arrival->commit)
-		strings_add(&in->out->arena, &in->out->commits, arrival->commit);
-}
-
-static int ask(struct incoming_private *in, struct stage *stage, const struct entry *entry,
-	       struct error *err)
-{
-	const struct git_arrival *arrival = stage_arrival(stage, entry->path);
-	struct incoming *out = in->out;
-	struct change change;
-
-	if (!needs_approval(in, entry))
-		return 0;
-	int status = decision_preview(&change, in->workspace, stage->scan, entry, &out->arena, err);
-
-	if (status < 0)
-		return status;
-	name_commit(in, arrival);
-	if (arrival && arrival->ours && !side_is_approved(in, stage, arrival->ours, entry->key))
-		name_commit(in, arrival->ours);
-	change.incoming = true;
-	vec_push(&out->arena, &out->changes, change);
-	vec_push(&out->arena, &in->finds, (struct find){ stage, entry, .asked = true });
-	accept_entry(in, entry);
+	change.state = CHANGE_INCOMING;
+	vec_push(forecast->arena, list, change);
+	map_put(&forecast->accepted, str_copy(forecast->arena, digest_str(&change.id)), forecast);
 	return 0;
 }
 
-static int ask_with_callees(struct incoming_private *in, struct stage *stage,
-			    const struct entry *entry, struct error *err)
+static int accept_merges(struct forecast *forecast, const struct incoming_file *file,
+			 struct error *err)
 {
-	struct entries callees = { 0 };
-	int status = ask(in, stage, entry, err);
-
-	/* Trusting a commit says nothing about files that only the workspace has. */
-	if (!in->everything)
-		scan_callees(&callees, stage->scan, entry->path, entry->key, &in->out->arena);
-	for (size_t i = 0; status == 0 && i < callees.len; i++)
-		status = ask(in, stage, callees.at[i], err);
-	return status;
-}
-
-static bool would_hold(const struct registration *registration, const struct entry *entry)
-{
-	vec_each (dir, &registration->ignored)
-		if (path_within(entry->path, *dir))
-			return false;
-	if (registration->paused_until > clock_wall() || entry->needs)
-		return false;
-	return entry->action == ACTION_HOLD ||
-	       (entry->action == ACTION_GATE && registration->profile == PROFILE_STRICT);
-}
-
-static bool is_wanted(struct incoming_private *in, const struct stage *stage,
-		      const struct entry *entry)
-{
-	return stage_arrival(stage, entry->path) && needs_approval(in, entry) &&
-	       (in->everything || would_hold(workspace_registration(in->workspace), entry));
-}
-
-static int judge_stage(struct incoming_private *in, struct stage *stage, struct error *err)
-{
-	struct entries deletions = { 0 };
+	scoped(arena_free) struct arena arena = { 0 };
+	struct findings findings;
 	int status = 0;
 
-	if (*stage->failure.text) {
-		*err = stage->failure;
-		return -EIO;
+	if (!file->ours || file->conflicts)
+		return 0;
+	findings_at(&findings, &forecast->view, file->path, &arena);
+	vec_each (finding, &findings.changes) {
+		const struct change *change = &finding->change;
+
+		if (!is_unapproved_entry(finding) || !is_new(forecast, finding) ||
+		    change->history.rejected)
+			continue;
+		if (status == 0 && side_is_approved(forecast, file->ours, change->key) &&
+		    side_is_approved(forecast, file->theirs, change->key))
+			status = accept_change(forecast, &forecast->out->merges, finding, err);
 	}
-	accept_merges(in, stage);
-	vec_each (entry, stage->entries)
-		if (status == 0 && is_wanted(in, stage, *entry))
-			status = ask_with_callees(in, stage, *entry, err);
-	stage_deletions(&deletions, stage, workspace_scan(in->workspace), &in->out->arena);
-	vec_each (entry, &deletions)
-		if (status == 0 && is_wanted(in, stage, *entry))
-			status = ask(in, stage, *entry, err);
 	return status;
+}
+
+static void name_commit(struct forecast *forecast, const struct incoming_file *file)
+{
+	if (file && file->commit)
+		strings_add(forecast->arena, &forecast->out->commits,
+			    arena_strdup(forecast->arena, file->commit));
+}
+
+static int add_question(struct forecast *forecast, const struct finding *finding, struct error *err)
+{
+	const struct incoming_file *file = incoming_at(forecast, finding->change.path);
+
+	name_commit(forecast, file);
+	if (file && file->ours && !side_is_approved(forecast, file->ours, finding->change.key))
+		name_commit(forecast, file->ours);
+	return accept_change(forecast, &forecast->out->changes, finding, err);
+}
+
+static int add_callees(struct forecast *forecast, const struct change *caller, struct error *err)
+{
+	scoped(arena_free) struct arena arena = { 0 };
+	struct entries callees = { 0 };
+	int status = 0;
+
+	scan_callees(&callees, forecast->view.scan, caller->path, caller->key, &arena);
+	vec_each (callee, &callees) {
+		struct findings findings;
+
+		findings_at(&findings, &forecast->view, (*callee)->path, &arena);
+		vec_each (finding, &findings.changes)
+			if (status == 0 && finding->entry == *callee &&
+			    is_unapproved_entry(finding) && is_new(forecast, finding))
+				status = add_question(forecast, finding, err);
+	}
+	return status;
+}
+
+static bool is_wanted(const struct forecast *forecast, const struct finding *finding)
+{
+	if (forecast->everything)
+		return is_unapproved_entry(finding) || finding->verdict.unsafe;
+	return finding->verdict.take != TAKE_NEVER;
+}
+
+static int judge_file(struct forecast *forecast, const struct incoming_file *file,
+		      struct error *err)
+{
+	scoped(arena_free) struct arena arena = { 0 };
+	struct findings findings;
+
+	findings_at(&findings, &forecast->view, file->path, &arena);
+	vec_each (finding, &findings.changes) {
+		if (!is_new(forecast, finding) || !is_wanted(forecast, finding))
+			continue;
+		int status = add_question(forecast, finding, err);
+
+		/* Trusting a commit says nothing about files that only the workspace has. */
+		if (status == 0 && !forecast->everything)
+			status = add_callees(forecast, &finding->change, err);
+		if (status < 0)
+			return status;
+	}
+	return 0;
 }
 
 static const char *literal_glob(struct arena *arena, const char *path)
@@ -216,26 +282,17 @@ static const char *literal_glob(struct arena *arena, const char *path)
 	return arena_strdup(arena, buf_str(&glob).data);
 }
 
-static void note_windows(struct incoming_private *in, const struct stage *stage)
+static void note_windows(struct forecast *forecast, const struct incoming_file *file)
 {
-	struct arena *arena = &in->out->arena;
+	const struct incoming_file *noted = map_get(&forecast->windowed, str_of(file->path));
+	struct window window = { .path = literal_glob(forecast->arena, file->path) };
 
-	map_each (slot, &stage->files) {
-		const struct git_arrival *arrival = slot->value;
-
-		if (map_get(&in->windowed, slot->key) == arrival ||
-		    (!scan_file(stage->scan, arrival->path) &&
-		     !scan_file(workspace_scan(in->workspace), arrival->path)))
-			continue;
-		const char *glob = literal_glob(arena, arrival->path);
-
-		if (!map_get(&in->windowed, slot->key))
-			vec_push(arena, &in->windows, (struct window){ .path = glob });
-		if (arrival->conflicts)
-			vec_push(arena, &in->windows,
-				 (struct window){ .path = glob, .lasting = true });
-		map_put(&in->windowed, slot->key, (void *)arrival);
-	}
+	if (!noted)
+		vec_push(forecast->arena, &forecast->out->windows, window);
+	window.lasting = true;
+	if (file->conflicts && noted != file)
+		vec_push(forecast->arena, &forecast->out->windows, window);
+	map_put(&forecast->windowed, str_of(file->path), (void *)file);
 }
 
 /* A folder on the way to a path may be one that the scan found missing. */
@@ -248,87 +305,103 @@ static bool cares(const struct scan *scan, const char *path)
 	return *path;
 }
 
-static bool news_matter(struct incoming_private *in)
+static bool step_matters(struct forecast *forecast)
 {
-	const struct scan *latest = in->stages.len ? in->stages.at[in->stages.len - 1]->scan
-						   : workspace_scan(in->workspace);
+	const struct scan *latest = forecast->view.scan;
 
-	vec_each (arrival, &in->simulation.news)
-		if (cares(latest, (*arrival)->path) || (*arrival)->version.kind == FILE_LINK)
+	if (!latest)
+		latest = workspace_scan(forecast->workspace);
+	vec_each (file, &forecast->simulation.news)
+		if (cares(latest, (*file)->path) || (*file)->version.kind == FILE_LINK)
 			return true;
 	return false;
 }
 
-static int judge_news(struct incoming_private *in, struct error *err)
+static int judge_step(struct forecast *forecast, struct error *err)
 {
-	if (!news_matter(in))
+	scoped(arena_free) struct arena arena = { 0 };
+	size_t merges = forecast->out->merges.len;
+	struct strings paths = { 0 };
+
+	if (!step_matters(forecast))
 		return 0;
-	struct stage *stage = stage_new(&in->simulation, in->workspace, &in->known, &in->approvals);
+	int status = scan_step(forecast, err);
 
-	vec_push(&in->out->arena, &in->stages, stage);
-	int status = judge_stage(in, stage, err);
-
-	note_windows(in, stage);
-	return status;
-}
-
-static void find_known(struct incoming_private *in)
-{
-	struct arena *arena = &in->out->arena;
-	struct changes pending = { 0 };
-
-	vec_each (subject, scan_files(workspace_scan(in->workspace)))
-		vec_push(arena, &in->known, arena_strdup(arena, (*subject)->path));
-	changes_pending(&pending, workspace_ledger(in->workspace),
-			workspace_registration(in->workspace)->id, arena);
-	vec_each (change, &pending)
-		vec_push(arena, &in->known, change->path);
-}
-
-static int simulate(struct incoming_private *in, const struct git_place *place, struct error *err)
-{
-	const char *prefix = path_within(place->cwd, place->top);
-	int status = 0;
-
-	in->simulation = (struct simulation){ .repo = in->repo,
-					      .plan = &in->plan,
-					      .local = &workspace_folder(in->workspace)->source,
-					      .top = place->top,
-					      .prefix = prefix ? prefix : "",
-					      .arena = &in->out->arena,
-					      .tree = in->plan.start };
-	find_known(in);
-	for (size_t i = 0; status == 0 && i < in->plan.steps.len; i++) {
-		status = simulation_step(&in->simulation, &in->plan.steps.at[i], &in->known, err);
+	map_each (slot, &forecast->simulation.files)
 		if (status == 0)
-			status = judge_news(in, err);
+			status = accept_merges(forecast, slot->value, err);
+	/* What such a merge calls counts only once the merge itself does. */
+	if (status == 0 && forecast->out->merges.len > merges) {
+		scan_reconsider(forecast->view.scan);
+		status = update_scan(forecast, err);
 	}
-	if (status == 0 && in->plan.carries &&
-	    (status = simulation_carry(&in->simulation, err)) == 0)
-		status = judge_news(in, err);
+	map_each (slot, &forecast->simulation.files)
+		if (scan_file(forecast->view.scan, slot->key.data) ||
+		    scan_file(workspace_scan(forecast->workspace), slot->key.data))
+			vec_push(&arena, &paths, slot->key.data);
+	strings_sort(&paths);
+	vec_each (path, &paths) {
+		note_windows(forecast, incoming_at(forecast, *path));
+		if (status == 0)
+			status = judge_file(forecast, incoming_at(forecast, *path), err);
+	}
 	return status;
 }
 
-static int start(struct incoming *out, struct workspace *workspace, const struct git_place *place,
-		 struct error *err)
+static int run_steps(struct forecast *forecast, struct error *err)
 {
-	out->private = arena_new(&out->arena, struct incoming_private);
-	*out->private = (struct incoming_private){ { .lookup = verdict },
-						   .out = out,
-						   .workspace = workspace };
-	return repo_open(&out->private->repo, place->git_dir, err);
+	struct changes pending;
+	int status = workspace_pending(&pending, forecast->workspace, forecast->arena, err);
+
+	vec_each (file, scan_files(workspace_scan(forecast->workspace)))
+		vec_push(forecast->arena, &forecast->known, (*file)->path);
+	vec_each (change, &pending)
+		vec_push(forecast->arena, &forecast->known, change->path);
+	vec_each (step, &forecast->plan.steps) {
+		if (status == 0)
+			status =
+				simulation_step(&forecast->simulation, step, &forecast->known, err);
+		if (status == 0)
+			status = judge_step(forecast, err);
+	}
+	if (status < 0 || !forecast->plan.carries)
+		return status;
+	status = simulation_carry(&forecast->simulation, err);
+	return status < 0 ? status : judge_step(forecast, err);
+}
+
+static int simulate(struct forecast *forecast, const struct git_place *place, struct error *err)
+{
+	struct ledger *ledger = workspace_ledger(forecast->workspace);
+	const char *prefix = path_within(place->cwd, place->top);
+
+	forecast->simulation = (struct simulation){
+		.repo = forecast->repo,
+		.plan = &forecast->plan,
+		.local = &workspace_folder(forecast->workspace)->source,
+		.top = place->top,
+		.prefix = prefix ? prefix : "",
+		.arena = forecast->arena,
+		.tree = forecast->plan.start,
+	};
+	ledger_begin(ledger);
+	int status = run_steps(forecast, err);
+	int stored = ledger_end(ledger, err);
+
+	return stored < 0 ? stored : status;
 }
 
 /* A new worktree shares the project's approvals, so it was judged in the place of this one. */
-static void move_windows(struct incoming_private *in, const struct git_place *place)
+static void move_windows(struct forecast *forecast, const struct git_place *place)
 {
-	struct arena *arena = &in->out->arena;
-	const char *folder = path_clean(arena, path_join(arena, place->cwd, in->plan.worktree));
-	const char *inside = path_within(folder, workspace_registration(in->workspace)->root);
+	struct arena *arena = forecast->arena;
+	const char *folder =
+		path_clean(arena, path_join(arena, place->cwd, forecast->plan.worktree));
+	const char *inside = path_within(folder, workspace_registration(forecast->workspace)->root);
 
-	in->windows.len = 0;
+	forecast->out->windows.len = 0;
 	if (inside && *inside)
-		vec_push(arena, &in->windows,
+		vec_push(arena, &forecast->out->windows,
 			 (struct window){
 				 .path = path_join(arena, literal_glob(arena, inside), "**") });
 }
@@ -337,20 +410,26 @@ int incoming_review(struct incoming *out, struct workspace *workspace,
 		    const struct git_place *place, const char *moves, const struct strings *args,
 		    struct error *err)
 {
-	int status = start(out, workspace, place, err);
-	struct incoming_private *in = out->private;
+	scoped(forecast_free) struct forecast forecast = {
+		{ .lookup = look_up }, .out = out, .arena = &out->arena, .workspace = workspace
+	};
+	int status = repo_open(&forecast.repo, place->git_dir, err);
+	bool opened = status == 0;
 
+	if (opened)
+		status =
+			git_plan_make(&forecast.plan, forecast.repo, moves, args, &out->arena, err);
+	if (status == 0 && forecast.plan.steps.len)
+		status = simulate(&forecast, place, err);
+	if (forecast.plan.worktree)
+		move_windows(&forecast, place);
 	if (status == 0)
-		status = git_plan_make(&in->plan, in->repo, moves, args, &out->arena, err);
-	if (status == 0 && in->plan.steps.len)
-		status = simulate(in, place, err);
-	if (in->plan.worktree)
-		move_windows(in, place);
-	/* What was found before the failure would still arrive. */
-	if (status < 0 && !out->changes.len)
-		out->notice = arena_printf(&out->arena,
-					   "what git brings in is checked only once it is here: %s",
-					   err->text);
+		return 0;
+	if (opened && status != -ENOTSUP)
+		return error_wrap(err, status, "cannot tell what it would bring in");
+	/* Git can do things that hostgate cannot follow. The watcher and the trampolines remain. */
+	out->notice = arena_printf(
+		&out->arena, "what git brings in is checked only once it is here: %s", err->text);
 	return 0;
 }
 
@@ -358,89 +437,67 @@ int incoming_commits(struct incoming *out, struct workspace *workspace,
 		     const struct git_place *place, const struct strings *revisions,
 		     struct error *err)
 {
+	scoped(forecast_free) struct forecast forecast = { { .lookup = look_up },
+							   .out = out,
+							   .arena = &out->arena,
+							   .workspace = workspace,
+							   .everything = true };
 	struct strings commits = { 0 };
-	int status = start(out, workspace, place, err);
-	struct incoming_private *in = out->private;
+	int status = repo_open(&forecast.repo, place->git_dir, err);
 
-	in->everything = true;
 	/* Each is taken by itself, so that a range does not swallow a commit beside it. */
 	for (size_t i = 0; status == 0 && i < revisions->len; i++)
-		status = repo_commits(&commits, in->repo,
+		status = repo_commits(&commits, forecast.repo,
 				      &(struct strings){ revisions->at + i, 1, 1 }, err);
 	if (status < 0)
 		return status;
-	git_plan_commits(&in->plan, in->repo, &commits, &out->arena);
-	status = simulate(in, place, err);
-	out->commits = commits;
+	git_plan_commits(&forecast.plan, forecast.repo, &commits, &out->arena);
+	status = simulate(&forecast, place, err);
+	out->commits.len = 0;
+	vec_each (commit, &commits)
+		vec_push(&out->arena, &out->commits, arena_strdup(&out->arena, *commit));
 	return status;
 }
 
-static int approve_stage(struct incoming_private *in, struct stage *stage, bool asked, bool agreed,
-			 struct decision *decision, struct error *err)
+int incoming_trust(const struct incoming *incoming, struct workspace *workspace,
+		   struct decision *decision, struct error *err)
 {
-	struct entries entries = { 0 };
-
-	vec_each (find, &in->finds)
-		if (find->stage == stage && find->asked == asked && (agreed || !find->dependent))
-			vec_push(decision->arena, &entries, find->entry);
-	return entries.len ? decision_trust(in->workspace, stage->scan, &entries, decision, err)
-			   : 0;
-}
-
-static int approve(struct incoming_private *in, bool asked, bool agreed, struct decision *decision,
-		   struct error *err)
-{
-	int status = 0;
-
-	for (size_t i = 0; status == 0 && i < in->stages.len; i++)
-		status = approve_stage(in, in->stages.at[i], asked, agreed, decision, err);
-	return status;
-}
-
-int incoming_trust(struct incoming *incoming, struct decision *decision, struct error *err)
-{
+	enum {
+		MOST_NAMED = 8
+	};
 	scoped(buf_free) struct buf detail = { 0 };
 
-	for (size_t i = 0; i < incoming->commits.len && i < 8; i++)
+	if (!incoming->changes.len)
+		return 0;
+	for (size_t i = 0; i < incoming->commits.len && i < MOST_NAMED; i++)
 		buf_printf(&detail, "%s%.12s", i ? " " : "", incoming->commits.at[i]);
-	if (incoming->commits.len > 8)
-		buf_printf(&detail, " and %zu more", incoming->commits.len - 8);
-	decision->what = "trusted";
-	decision->detail = arena_strdup(decision->arena, buf_str(&detail).data);
-	return approve(incoming->private, true, true, decision, err);
+	if (incoming->commits.len > MOST_NAMED)
+		buf_printf(&detail, " and %zu more", incoming->commits.len - MOST_NAMED);
+	decision->by.evidence = EVIDENCE_COMMIT;
+	decision->by.detail = arena_strdup(decision->arena, buf_str(&detail).data);
+	return decision_trust(workspace, &incoming->changes, decision, err);
 }
 
-int incoming_admit(struct incoming *incoming, bool agreed, struct error *err)
+int incoming_admit(struct incoming *incoming, struct workspace *workspace, struct error *err)
 {
-	struct incoming_private *in = incoming->private;
 	struct decision decision = { .arena = &incoming->arena };
+	struct ledger *ledger = workspace_ledger(workspace);
+	int status = incoming_trust(incoming, workspace, &decision, err);
 
-	if (!in)
-		return 0;
-	int status = agreed ? incoming_trust(incoming, &decision, err) : 0;
-
-	decision.what = "adopted";
-	decision.detail = "a clean merge of approved versions";
-	if (status < 0 || (status = approve(in, false, agreed, &decision, err)) < 0)
+	decision.by.evidence = EVIDENCE_MERGE;
+	decision.by.detail = "a clean merge of approved versions";
+	if (status == 0 && incoming->merges.len)
+		status = decision_trust(workspace, &incoming->merges, &decision, err);
+	if (status < 0)
 		return status;
-	vec_each (window, &in->windows)
-		window_open(workspace_ledger(in->workspace),
-			    workspace_registration(in->workspace)->id, window);
-	return 0;
+	ledger_begin(ledger);
+	vec_each (window, &incoming->windows)
+		window_open(ledger, workspace_registration(workspace)->id, window);
+	return ledger_end(ledger, err);
 }
 
 void incoming_free(struct incoming *incoming)
 {
-	struct incoming_private *in = incoming->private;
-
-	if (in) {
-		vec_each (stage, &in->stages)
-			stage_free(*stage);
-		map_free(&in->accepted);
-		map_free(&in->windowed);
-		map_free(&in->simulation.files);
-		repo_close(in->repo);
-	}
 	arena_free(&incoming->arena);
 	*incoming = (struct incoming){ 0 };
 }

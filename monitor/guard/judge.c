@@ -2,6 +2,7 @@
 
 #include "base/io.h"
 #include "base/path.h"
+#include "guard/committed.h"
 
 #include <sys/stat.h>
 
@@ -65,64 +66,189 @@ bool launch_reads(struct command_reads *out, const struct launch *launch,
 	return out->dirs.len > 0;
 }
 
-/* Whether there is something to review, adopt or say, even though nothing is in the way. */
-static bool needs_hostgate(struct workspace *workspace, const struct invocation *invocation,
-			   struct arena *arena)
+static struct str entry_name(const char *path, const char *key, struct arena *arena)
 {
-	const struct command *command = invocation->command;
-	struct changes pending = { 0 };
-	struct error err;
+	size_t len = strlen(path) + 1 + strlen(key);
+	char *name = arena_alloc(arena, len + 1);
 
-	if (invocation->writes.len || (command && (command->moves || command->relays)))
-		return true;
-	if (!command || !(command->records || command->pushes))
-		return false;
-	changes_pending(&pending, workspace_ledger(workspace),
-			workspace_registration(workspace)->id, arena);
-	vec_each (change, &pending)
-		if (change_is_held(change) ? command->records : command->pushes)
-			return true;
-	return ledger_check(workspace_ledger(workspace), &err) < 0;
+	stpcpy(stpcpy(name, path) + 1, key);
+	return (struct str){ name, len };
 }
 
-static bool is_clear(struct workspace *workspace, const struct command_reads *reads,
-		     const struct invocation *invocation, struct reconcile *how,
-		     struct arena *arena)
+/* Reconciles, and finds the entries that a command reads, as their files are at this moment. */
+static int reach(struct entries *out, struct workspace *workspace,
+		 const struct command_reads *reads, struct reconcile *how, struct arena *arena,
+		 struct error *err)
 {
-	struct obstacles found = { 0 };
-	struct error err;
+	struct scan *scan = workspace_scan(workspace);
+	int status = workspace_reconcile(workspace, how, err);
 
-	return !needs_hostgate(workspace, invocation, arena) &&
-	       workspace_judge(&found, workspace, reads, invocation->looks, how, arena, &err) >=
-		       0 &&
-	       !found.changes.len && !found.contested && !found.unsealed;
-}
-
-void judge_quickly(struct strings *answer, const struct launch *launch,
-		   const struct workspaces *workspaces, const struct policy *policy,
-		   struct reconcile *how, struct arena *arena)
-{
-	struct invocation invocation = { 0 };
-	bool clear = launch->argv.len > 0, judged = false, enforced = false;
-
-	if (clear)
-		invocation_parse(&invocation, policy, &launch->argv, arena);
-	for (size_t i = 0; clear && i < workspaces->len; i++) {
-		const struct registration *registration = workspace_registration(workspaces->at[i]);
-		struct command_reads reads;
-
-		if (!launch_reads(&reads, launch, &invocation, registration->root, arena))
-			continue;
-		judged = true;
-		enforced |= registration->profile != PROFILE_OBSERVE;
-		clear = is_clear(workspaces->at[i], &reads, &invocation, how, arena);
+	if (status == 0 && scan_reach(out, scan, reads, true, arena)) {
+		out->len = 0;
+		status = workspace_reconcile(workspace, how, err);
+		scan_reach(out, scan, reads, false, arena);
 	}
-	/* The guard asks only about workspaces, so one that is not among the workspaces is
-	 * unwatched. */
-	clear &= judged;
-	vec_push(arena, answer, clear ? "clear" : "ask");
-	if (clear && enforced && invocation.command && invocation.command->hooks)
-		vec_push(arena, answer, "hooks");
-	if (clear && !invocation.command)
-		vec_push(arena, answer, "unmatched");
+	scan_trim(scan);
+	return status;
+}
+
+/*
+ * Gives an encounter for each pending change, with whether the command reads it. Sets *unhashed if
+ * it reads an installed tree of which nothing is known.
+ */
+static int meet(struct encounters *out, bool *unhashed, struct workspace *workspace,
+		const struct command_reads *reads, struct reconcile *how, struct arena *arena,
+		struct error *err)
+{
+	scoped(arena_free) struct arena scratch = { 0 };
+	scoped(map_free) struct map read = { 0 };
+	struct entries reached = { 0 };
+	struct changes pending = { 0 };
+	int status = reach(&reached, workspace, reads, how, &scratch, err);
+
+	if (status == 0)
+		status = workspace_pending(&pending, workspace, arena, err);
+	if (status < 0)
+		return status;
+	vec_each (entry, &reached) {
+		if ((*entry)->approval == APPROVAL_UNKNOWN)
+			*unhashed = true;
+		if (pending.len)
+			map_put(&read, entry_name((*entry)->path, (*entry)->key, &scratch),
+				workspace);
+	}
+	vec_each (change, &pending) {
+		struct encounter encounter = { change, .read = strings_has(&reads->tags, "*") };
+
+		if (map_get(&read, entry_name(change->path, change->key, &scratch)))
+			encounter.read = true;
+		/* A file that cannot be told apart by key stands for all of them. */
+		if (change_is_held(change) &&
+		    map_get(&read, entry_name(change->path, "", &scratch)))
+			encounter.read = true;
+		vec_push(arena, out, encounter);
+	}
+	return 0;
+}
+
+static struct command_verdict ask_verdict(const struct encounters *encounters, bool looks,
+					  const struct workspace *workspace, struct arena *arena)
+{
+	return decide_command(encounters, looks, workspace_registration(workspace)->profile, arena);
+}
+
+static bool has_conflict_markers(const struct change *change, struct scan *scan)
+{
+	const struct scanned_file *file = scan_file(scan, change->path);
+	struct image image;
+
+	if (change_is_held(change) || !file || !file->broken)
+		return false;
+	/* Otherwise its tool would load it all the same. */
+	if (!file->rule || !file->rule->format || !file->rule->format->strict)
+		return false;
+	return scan_image(scan, change->path, &image) == 0 && format_has_conflict(image.bytes);
+}
+
+/* Moving the tree is the way out of anyone's conflict, and its hooks are judged as they run. */
+static bool is_conflict_to_resolve(const struct change *change,
+				   const struct judged_command *command,
+				   const struct windows *windows)
+{
+	bool expected = command->invocation->command && command->invocation->command->moves;
+
+	vec_each (window, windows)
+		if (window->lasting && window_covers(window, change))
+			expected = true;
+	return expected && has_conflict_markers(change, workspace_scan(command->workspace));
+}
+
+static void add_circumstances(struct encounters *encounters, const struct judged_command *command,
+			      struct arena *arena)
+{
+	struct workspace *workspace = command->workspace;
+	struct windows windows = { 0 };
+
+	command->adoption->before = (struct changes){ 0 };
+	if (encounters->len)
+		windows = workspace_view(workspace, arena).windows;
+	vec_each (encounter, encounters) {
+		const struct change *change = encounter->change;
+		const struct output *output =
+			adopt_output_of(change, command->adoption, workspace, arena);
+
+		vec_push(arena, &command->adoption->before, *change);
+		encounter->written = output != NULL;
+		encounter->replaced = output && output->replaces;
+		encounter->being_adopted = adopt_is_under_way(change, &windows, workspace);
+		encounter->conflict =
+			command->git && is_conflict_to_resolve(change, command, &windows);
+	}
+}
+
+int judge_command(struct command_verdict *out, const struct judged_command *command,
+		  seal_progress *progress, struct arena *arena, struct error *err)
+{
+	const struct invocation *invocation = command->invocation;
+	struct workspace *workspace = command->workspace;
+	struct reconcile how = { .seal = command->reads, .progress = progress };
+	struct encounters encounters = { 0 };
+	bool unhashed = false;
+	int status = meet(&encounters, &unhashed, workspace, command->reads, &how, arena, err);
+
+	if (status < 0)
+		return status;
+	add_circumstances(&encounters, command, arena);
+	*out = ask_verdict(&encounters, invocation->looks, workspace, arena);
+	if (out->blocker != BLOCKER_NONE)
+		return ledger_check(workspace_ledger(workspace), err);
+	if (unhashed)
+		return error_say(
+			err, EAGAIN,
+			"an installed tree in %s could not be hashed. See: hostgate status",
+			workspace_registration(workspace)->root);
+	/* Git itself has to be asked what it would record, which is safe only now. */
+	if (command->git && invocation->command && invocation->command->records) {
+		status = committed_mark_recorded(&encounters, workspace, command->git,
+						 command->words, arena, err);
+		*out = ask_verdict(&encounters, invocation->looks, workspace, arena);
+	}
+	return status < 0 ? status : ledger_check(workspace_ledger(workspace), err);
+}
+
+int judge_hook(struct command_verdict *out, struct workspace *workspace, const char *path,
+	       struct arena *arena, struct error *err)
+{
+	struct encounters encounters = { 0 };
+	struct changes pending;
+	int status = workspace_pending(&pending, workspace, arena, err);
+
+	vec_each (change, &pending)
+		vec_push(arena, &encounters,
+			 (struct encounter){ change, .run = streq(change->path, path) });
+	*out = ask_verdict(&encounters, true, workspace, arena);
+	return status;
+}
+
+bool judge_quickly(struct workspace *workspace, const struct command_reads *reads,
+		   const struct invocation *invocation, struct reconcile *how, struct arena *arena)
+{
+	static const struct command plain;
+	const struct command *command = invocation->command ? invocation->command : &plain;
+	struct encounters encounters = { 0 };
+	bool unhashed = false;
+	struct error err;
+
+	if (invocation->writes.len || command->moves || command->relays)
+		return false;
+	if (meet(&encounters, &unhashed, workspace, reads, how, arena, &err) < 0 || unhashed)
+		return false;
+	/* The daemon runs no git, so it assumes the worst. */
+	vec_each (encounter, &encounters) {
+		encounter->recorded = command->records;
+		if (command->pushes && !change_is_held(encounter->change))
+			return false;
+	}
+	return ask_verdict(&encounters, invocation->looks, workspace, arena).blocker ==
+	       BLOCKER_NONE;
 }

@@ -3,24 +3,44 @@
 #include "base/io.h"
 #include "base/path.h"
 #include "ipc/message.h"
+#include "os/process.h"
 #include "store/registry.h"
 
 #include <ctype.h>
 #include <limits.h>
 
-enum {
-	MAX_ROOTS_BYTES = 16 << 20
-};
+bool is_sandboxed(const char *state)
+{
+	scoped(arena_free) struct arena arena = { 0 };
+	const char *file = path_join(&arena, state, LEDGER_FILE);
+	struct stat st;
+
+	/* A ledger that has been lost is not one that is hidden. */
+	if (lstat(file, &st) < 0 && errno == ENOENT)
+		file = path_join(&arena, state, REGISTRY_ROOTS);
+	if (!process_is_confined())
+		return false;
+	/* A sandbox may hide a file behind /dev/null. */
+	if (stat(file, &st) < 0 || !S_ISREG(st.st_mode))
+		return true;
+	/* Only a real open shows what Landlock forbids. */
+	scoped(drop_fd) int fd = open(file, O_WRONLY | O_CLOEXEC);
+
+	return fd < 0 && (errno == EACCES || errno == EPERM || errno == EROFS);
+}
 
 int roots_read(struct strings *roots, const char *state, struct arena *arena, struct error *err)
 {
 	scoped(buf_free) struct buf text = { 0 };
 	const char *path = path_join(arena, state, REGISTRY_ROOTS);
-	int status = io_load(&text, path, MAX_ROOTS_BYTES, err);
+	int status = io_load(&text, path, REGISTRY_MAX_ROOTS_BYTES, err);
 
-	if (status == 0 && text.len && !ipc_unpack(roots, buf_str(&text), arena))
+	if (status < 0)
+		return status;
+	if (!text.len || !ipc_unpack(roots, buf_str(&text), arena) || *roots->at[roots->len - 1])
 		return error_say(err, EINVAL, "%s is damaged", path);
-	return status;
+	roots->len--;
+	return 0;
 }
 
 const char *roots_around(const struct strings *roots, const char *path)
@@ -124,4 +144,37 @@ void launch_describe_git(struct launch *out, const struct git_command *git,
 			vec_push(arena, &out->places, io_resolve(arena, git->cwd, others[i]));
 	if (git->top)
 		out->cwd = git->top;
+}
+
+struct strings launch_pack(const struct launch *launch, struct arena *arena)
+{
+	struct strings words = { 0 };
+
+	vec_push(arena, &words, "check");
+	vec_push(arena, &words, launch->cwd);
+	vec_push(arena, &words, arena_printf(arena, "%zu", launch->places.len));
+	vec_each (place, &launch->places)
+		vec_push(arena, &words, *place);
+	vec_each (word, &launch->argv)
+		vec_push(arena, &words, *word);
+	return words;
+}
+
+bool launch_unpack(struct launch *out, const struct strings *words, struct arena *arena)
+{
+	char *end;
+
+	if (words->len < 4 || !streq(words->at[0], "check") || *words->at[1] != '/')
+		return false;
+	unsigned long places = strtoul(words->at[2], &end, 10);
+
+	if (end == words->at[2] || *end || places > words->len - 4)
+		return false;
+	*out = (struct launch){ .cwd = words->at[1] };
+	for (size_t i = 3; i < words->len; i++)
+		vec_push(arena, i - 3 < places ? &out->places : &out->argv, words->at[i]);
+	vec_each (place, &out->places)
+		if (**place != '/')
+			return false;
+	return true;
 }

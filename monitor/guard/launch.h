@@ -18,7 +18,16 @@ struct launch {
 	struct strings argv;
 };
 
-/* Appends the roots of the active workspaces, from the copy that needs no SQLite. */
+/*
+ * Whether this process is confined and cannot write the ledger. An agent may run its own
+ * changes there. Call it before opening the ledger: closing a file drops SQLite's locks on it.
+ */
+bool is_sandboxed(const char *state);
+
+/*
+ * Fills an empty list with the roots of the active workspaces, from the copy that needs no SQLite.
+ * After a failure it has those that could still be read.
+ */
 int roots_read(struct strings *roots, const char *state, struct arena *arena, struct error *err);
 /* The innermost root that contains path, or NULL. */
 const char *roots_around(const struct strings *roots, const char *path);
@@ -37,5 +46,9 @@ bool launch_touches(const struct launch *launch, const struct strings *roots);
 
 void launch_describe_git(struct launch *out, const struct git_command *git,
 			 const struct strings *roots, struct arena *arena);
+
+/* To and from the "check" of ipc/message.h. The second returns false for any other request. */
+struct strings launch_pack(const struct launch *launch, struct arena *arena);
+bool launch_unpack(struct launch *out, const struct strings *words, struct arena *arena);
 
 #endif

@@ -7,7 +7,7 @@
 #ifndef GUARD_RELAY_H
 #define GUARD_RELAY_H
 
-#include "base/dirs.h"
+#include "os/dirs.h"
 
 /* Makes a relay for one command, and puts the real helpers' folder first on PATH. */
 int relay_open(const char **folder, const char *helpers, const struct dirs *dirs,

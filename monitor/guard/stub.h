@@ -8,7 +8,7 @@
 #ifndef GUARD_STUB_H
 #define GUARD_STUB_H
 
-#include "base/dirs.h"
+#include "os/dirs.h"
 
 /* Writes a stub that runs "hostgate-guard MODE PATH ARG...", unless path is that already. */
 int stub_write(const char *path, const char *mode, const struct dirs *dirs, struct error *err);

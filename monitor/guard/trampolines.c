@@ -117,32 +117,32 @@ static int fill_folder(const char *path, uint32_t set, struct arena *arena, stru
 	return chmod(path, 0500) < 0 ? error_set(err, errno, "cannot protect %s", path) : 0;
 }
 
-static int pin_fsmonitor(struct strings *options, const struct git_command *git,
+static int fix_fsmonitor(struct strings *options, const struct git_command *git,
 			 const struct dirs *dirs, struct arena *arena, struct error *err)
 {
 	const struct git_value *now = git_settings_get(git, "core.fsmonitor");
 	const char *trampoline = path_join(arena, dirs->state, "run/" FSMONITOR_HOOK);
 	int truth = now ? git_settings_truth(now->value) : 0;
-	scoped(buf_free) struct buf pin = { 0 };
+	scoped(buf_free) struct buf option = { 0 };
 
-	buf_adds(&pin, "core.fsmonitor=");
+	buf_adds(&option, "core.fsmonitor=");
 	if (truth >= 0)
-		buf_adds(&pin, truth ? "true" : "false");
+		buf_adds(&option, truth ? "true" : "false");
 	else if (!now->local)
-		buf_adds(&pin, now->value);
+		buf_adds(&option, now->value);
 	else
-		text_shell(&pin, trampoline);
+		text_shell(&option, trampoline);
 	vec_push(arena, options, "-c");
-	vec_push(arena, options, arena_strdup(arena, pin.data));
+	vec_push(arena, options, arena_strdup(arena, option.data));
 	return truth < 0 && now->local ? stub_write(trampoline, "--hook", dirs, err) : 0;
 }
 
-int pins_make(struct strings *options, const struct git_command *git, bool moves,
-	      const struct dirs *dirs, struct arena *arena, struct error *err)
+int trampolines_make(struct strings *options, const struct git_command *git, bool moves,
+		     const struct dirs *dirs, struct arena *arena, struct error *err)
 {
 	if (!git->git_dir)
 		return 0;
-	/* A submodule inherits the pins, and has hooks of its own. */
+	/* A submodule inherits the options, and has hooks of its own. */
 	bool recurses = access(path_join(arena, hook_start(git), ".gitmodules"), F_OK) == 0;
 	uint32_t set = hooks_present(git, arena) | (moves || recurses ? ORDINARY_HOOKS : 0);
 	const char *folder = arena_printf(arena, "%s/" TRAMPOLINES "/%06x", dirs->state, set);
@@ -154,10 +154,10 @@ int pins_make(struct strings *options, const struct git_command *git, bool moves
 		return status;
 	vec_push(arena, options, "-c");
 	vec_push(arena, options, arena_printf(arena, "core.hooksPath=%s", folder));
-	return pin_fsmonitor(options, git, dirs, arena, err);
+	return fix_fsmonitor(options, git, dirs, arena, err);
 }
 
-void pins_remove(const struct dirs *dirs, struct arena *arena)
+void trampolines_leave(const struct dirs *dirs, struct arena *arena)
 {
 	const char *all = getenv(GIT_PARAMETERS),
 		   *ours = path_join(arena, dirs->state, TRAMPOLINES);
@@ -170,7 +170,7 @@ void pins_remove(const struct dirs *dirs, struct arena *arena)
 	for (const char *end = all; git_settings_parameter(&item, &end, arena); start = end) {
 		if (streq(item.key, "core.hookspath") && item.value &&
 		    path_within(item.value, ours))
-			git_settings_parameter(&item, &end, arena); /* The other pin. */
+			git_settings_parameter(&item, &end, arena); /* The other option. */
 		else
 			buf_add(&kept, start, (size_t)(end - start));
 	}

@@ -1,15 +1,15 @@
 /*
  * trampolines.h: making one git command run its hooks through the guard. Needs only libc.
  *
- * The pins are two -c options. One points core.hooksPath at a read-only folder of trampolines,
+ * That takes two -c options. One points core.hooksPath at a read-only folder of trampolines,
  * which are stubs for "hostgate-guard --hook". The other fixes core.fsmonitor at the value that
  * it has now or, if that is the repository's own command, at another trampoline.
  */
 #ifndef GUARD_TRAMPOLINES_H
 #define GUARD_TRAMPOLINES_H
 
-#include "base/dirs.h"
 #include "git/command.h"
+#include "os/dirs.h"
 
 /* The name that the trampoline for core.fsmonitor goes by. */
 #define FSMONITOR_HOOK "fsmonitor"
@@ -18,20 +18,20 @@
  * Makes the trampolines and appends the options. There is one for each hook that exists now,
  * and for each that could arrive if the command moves the tree or there are submodules.
  */
-int pins_make(struct strings *options, const struct git_command *git, bool moves,
-	      const struct dirs *dirs, struct arena *arena, struct error *err);
+int trampolines_make(struct strings *options, const struct git_command *git, bool moves,
+		     const struct dirs *dirs, struct arena *arena, struct error *err);
 
-/* Takes the pins of an outer git command out of this process's environment. */
-void pins_remove(const struct dirs *dirs, struct arena *arena);
+/* Takes those options of an outer git command out of this process's environment. */
+void trampolines_leave(const struct dirs *dirs, struct arena *arena);
 
-/* What git would run as a hook without the pins. */
+/* What git would run as a hook without them. */
 struct hook {
 	const char *path;    /* As git would spell it in $0. NULL if there is no such file. */
 	const char *command; /* In place of path, for FSMONITOR_HOOK: a shell command. */
 	bool personal;	     /* The person's own config chose it, not the repository's. */
 };
 
-/* Describes the git command that is calling a hook. The pins have to be removed first. */
+/* Describes the git command that is calling a hook. Call trampolines_leave first. */
 void hook_caller(struct git_command *git, struct arena *arena);
 struct hook hook_find(const struct git_command *git, const char *name, struct arena *arena);
 /*

@@ -2,6 +2,8 @@
 
 #include "base/io.h"
 #include "base/path.h"
+#include "git/discover.h"
+#include "quarantine/registration.h"
 
 static bool has_dot_git(const char *dir, struct arena *arena)
 {
@@ -20,56 +22,49 @@ void worktrees_note(struct worktrees *out, const struct git_command *git,
 
 static bool belongs_to(const char *dir, const struct git_command *git, struct arena *arena)
 {
-	const char *words[] = { "git", "-C", dir };
-	struct git_command there;
+	struct git_location there;
 
-	git_command_parse(&there, git->program,
-			  &(struct strings){ .at = words, .len = countof(words) }, arena);
-	return has_dot_git(dir, arena) && there.common && streq(there.common, git->common);
+	return git_locate(&there, path_join(arena, dir, ".git"), NULL, arena) &&
+	       streq(there.common, git->common);
+}
+
+static bool is_dot_git(const struct change *change)
+{
+	return streq(change->path, ".git");
 }
 
 /* The .git file leads out of the new workspace, so it is a change, and git has just written it. */
-static int adopt_dot_git(const struct registration *registration, struct ledger *ledger,
-			 const struct policy *policy, struct arena *arena, struct error *err)
+static int adopt_dot_git(const struct registration *registration, const struct workspace *parent,
+			 struct arena *arena, struct error *err)
 {
 	struct decision decision = {
-		.what = "adopted", .detail = "git worktree", .alone = true, .arena = arena
+		.by = { .evidence = EVIDENCE_COMMAND, .detail = "git worktree" }, .arena = arena
 	};
-	struct changes pending = { 0 }, pointer = { 0 };
 	scoped(drop_workspace) struct workspace *workspace = NULL;
-	int status = workspace_open(&workspace, ledger, policy, registration, err);
+	int status = workspace_open(&workspace, workspace_ledger(parent), workspace_policy(parent),
+				    registration, err);
 
 	if (status < 0)
 		return status;
 	scan_walk(workspace_scan(workspace), "");
-	status = workspace_reconcile(workspace, &(struct reconcile){ 0 }, err);
-	changes_pending(&pending, ledger, registration->id, arena);
-	vec_each (change, &pending)
-		if (streq(change->path, ".git"))
-			vec_push(arena, &pointer, *change);
-	return status < 0 || !pointer.len ? status
-					  : decision_approve(workspace, &pointer, &decision, err);
+	return decision_approve_where(workspace, is_dot_git, &decision, err);
 }
 
-static int enrol(const char *dir, struct workspace *workspace, const struct policy *policy,
-		 struct arena *arena, struct error *err)
+static int enrol(const char *dir, struct workspace *workspace, struct arena *arena,
+		 struct error *err)
 {
 	const struct registration *parent = workspace_registration(workspace);
+	struct ledger *ledger = workspace_ledger(workspace);
 	struct registration registration = { .project = parent->project,
 					     .root = dir,
 					     .profile = parent->profile,
 					     .policy_seen = parent->policy_seen };
-	int status = registry_save(workspace_ledger(workspace), &registration, err);
+	int status = registration_add(ledger, &registration, arena, err);
 
 	/* Until it is active, the daemon holds nothing there. */
-	if (status >= 0)
-		status = adopt_dot_git(&registration, workspace_ledger(workspace), policy, arena,
-				       err);
-	if (status < 0 ||
-	    !registry_get(&registration, workspace_ledger(workspace), registration.id, arena))
-		return status;
-	registration.active = true;
-	return registry_save(workspace_ledger(workspace), &registration, err);
+	if (status == 0)
+		status = adopt_dot_git(&registration, workspace, arena, err);
+	return status < 0 ? status : registration_activate(ledger, &registration, arena, err);
 }
 
 static int release(const char *dir, struct workspace *workspace, struct arena *arena,
@@ -90,8 +85,7 @@ static int release(const char *dir, struct workspace *workspace, struct arena *a
 }
 
 int worktrees_update(const struct worktrees *noted, const struct git_command *git,
-		     struct workspace *workspace, const struct policy *policy, struct arena *arena,
-		     struct error *err)
+		     struct workspace *workspace, struct arena *arena, struct error *err)
 {
 	struct registration around;
 	int status = 0;
@@ -99,7 +93,7 @@ int worktrees_update(const struct worktrees *noted, const struct git_command *gi
 	vec_each (dir, &noted->absent)
 		if (status >= 0 && belongs_to(*dir, git, arena) &&
 		    !registry_around(&around, workspace_ledger(workspace), *dir, arena))
-			status = enrol(*dir, workspace, policy, arena, err);
+			status = enrol(*dir, workspace, arena, err);
 	vec_each (dir, &noted->present)
 		if (status >= 0)
 			status = release(*dir, workspace, arena, err);

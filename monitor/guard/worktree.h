@@ -19,7 +19,6 @@ void worktrees_note(struct worktrees *out, const struct git_command *git,
  * lie in no workspace. Unregisters those of the project that have gone, unless they hold something.
  */
 int worktrees_update(const struct worktrees *noted, const struct git_command *git,
-		     struct workspace *workspace, const struct policy *policy, struct arena *arena,
-		     struct error *err);
+		     struct workspace *workspace, struct arena *arena, struct error *err);
 
 #endif

@@ -18,7 +18,6 @@
 #include "base/text.h"
 #include "formats/format.h"
 #include "formats/shell.h"
-#include "guard/confine.h"
 #include "guard/launch.h"
 #include "ipc/message.h"
 #include "policy/policy.h"
@@ -381,7 +380,7 @@ static int mark_changes(struct news *news, const struct hook *hook, const char *
 	if (!changes_to_mark(news, registration.id).len)
 		return ledger_check(news->ledger, hook->err);
 	/* Read again under the lock: an agent runs several calls, and their hooks, at once. */
-	ledger_begin(news->ledger);
+	ledger_lock(news->ledger);
 	struct changes changes = changes_to_mark(news, registration.id);
 
 	vec_each (change, &changes) {
@@ -417,7 +416,8 @@ static int find_roots(struct strings *out, const struct hook *hook)
 		if (root)
 			strings_add(hook->arena, out, root);
 	}
-	return status == -ENOENT ? 0 : status;
+	/* This is only for telling the model, so part of the list will do. */
+	return status == -ENOENT || all.len ? 0 : status;
 }
 
 /* Marks the changes. Once the call has ended, appends what the model has not yet been told. */

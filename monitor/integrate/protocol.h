@@ -2,8 +2,8 @@
 #ifndef INTEGRATE_PROTOCOL_H
 #define INTEGRATE_PROTOCOL_H
 
-#include "base/dirs.h"
 #include "formats/node.h"
+#include "os/dirs.h"
 
 struct protocol {
 	const char *name; /* The file's, without its ending. */

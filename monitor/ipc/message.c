@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/io.h"
+#include "os/fs.h"
 
 #include <poll.h>
 #include <stdio.h>
@@ -22,8 +23,8 @@ static struct sockaddr_un address_in(int folder)
 {
 	struct sockaddr_un address = { .sun_family = AF_UNIX };
 
-	snprintf(address.sun_path, sizeof(address.sun_path), "/proc/self/fd/%d/" SOCKET_NAME,
-		 folder);
+	snprintf(address.sun_path, sizeof(address.sun_path), "%s/" SOCKET_NAME,
+		 fs_fd_path(folder).text);
 	return address;
 }
 

@@ -15,6 +15,8 @@
  *       N, in decimal, counts the PLACEs; see struct launch. "clear" means that the command
  *       may simply be run. The FEATURE "hooks" says that it is a git command that runs hooks,
  *       and "unmatched" that the packs list no such subcommand.
+ *   formats  ->  LEDGER
+ *       The ledger format that the daemon writes, in decimal. One from 0.1.0 answers "ask".
  */
 #ifndef IPC_MESSAGE_H
 #define IPC_MESSAGE_H
@@ -23,7 +25,11 @@
 #include "base/error.h"
 
 enum {
-	IPC_MAX_REQUEST = 256 * 1024
+	IPC_MAX_REQUEST = 256 * 1024,
+	/* For a client that can look for itself, which is as right as waiting for a busy daemon. */
+	IPC_BRIEF_WAIT_MS = 500,
+	/* For one that wants the daemon to have acted. */
+	IPC_LONG_WAIT_MS = 10000,
 };
 
 /* Returns a non-blocking connection, or a negative errno. Closing it at once asks nothing. */

@@ -121,6 +121,11 @@ int child_mirror(int ended)
 	return 128 + WTERMSIG(ended);
 }
 
+int child_keep_only_streams(void)
+{
+	return close_range(3, ~0U, CLOSE_RANGE_CLOEXEC);
+}
+
 bool child_die_with(pid_t parent, int signal)
 {
 	return prctl(PR_SET_PDEATHSIG, signal) == 0 && getppid() == parent;
@@ -128,7 +133,7 @@ bool child_die_with(pid_t parent, int signal)
 
 int child_adopt_orphans(void)
 {
-	return prctl(PR_SET_CHILD_SUBREAPER, 1);
+	return prctl(PR_SET_CHILD_SUBREAPER, 1) < 0 ? -errno : 0;
 }
 
 static int child_watch(pid_t child)
@@ -277,21 +282,28 @@ pid_t child_fork(void)
 	return 0;
 }
 
+/* Git's signal handlers can deadlock, so a child that was told to end gets two seconds for it. */
+static void await_end(pid_t child)
+{
+	scoped(drop_fd) int fd = child_watch(child);
+	struct pollfd end = { .fd = fd, .events = POLLIN };
+
+	for (int waits = 0; fd >= 0 && poll(&end, 1, 1000) <= 0;) {
+		if (caught)
+			waits++;
+		if (waits > 2)
+			kill(child, SIGKILL);
+	}
+}
+
 int child_wait(pid_t child)
 {
-	scoped(drop_fd) int end = child_watch(child);
 	int ended = -1;
 
 	running = child;
 	if (caught)
 		kill(child, SIGTERM);
-	/* Git's signal handlers can deadlock, so a child that was told to end gets two seconds. */
-	for (int waits = 0; end >= 0 && await_readable(end, clock_steady() + SECOND) < 0;) {
-		if (caught)
-			waits++;
-		if (waits >= 2)
-			kill(child, SIGKILL);
-	}
+	await_end(child);
 	TEMP_FAILURE_RETRY(waitpid(child, &ended, 0));
 	running = 0;
 	return ended;

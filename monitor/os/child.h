@@ -40,9 +40,11 @@ int child_mirror(int ended);
 must_check int child_output(struct buf *out, const char *program, const struct strings *argv,
 			    struct error *err);
 
+/* Lets the next program inherit only the three standard streams. Fails as close does. */
+int child_keep_only_streams(void);
 /* In a child: asks for the signal when parent ends. False if it has ended already. */
 bool child_die_with(pid_t parent, int signal);
-/* Makes descendants that lose their parent this process's children. Returns -1 with errno set. */
+/* From now on, descendants that lose their parent become this process's children. */
 must_check int child_adopt_orphans(void);
 
 /* From now on a signal to end is only noted, and ends the child that child_wait waits for. */

@@ -6,6 +6,7 @@
 #include <signal.h>
 #include <stdint.h>
 #include <stdio.h>
+#include <sys/sendfile.h>
 #include <sys/syscall.h>
 
 enum {
@@ -108,6 +109,11 @@ int fs_listing_next(struct fs_listing *listing, const char **name, mode_t *type)
 	return 1;
 }
 
+int fs_sync_all(int fd)
+{
+	return syncfs(fd) < 0 ? -errno : 0;
+}
+
 int fs_exchange(int dir_fd, const char *name, const char *other)
 {
 	return renameat2(dir_fd, name, dir_fd, other, RENAME_EXCHANGE) < 0 ? -errno : 0;
@@ -134,4 +140,29 @@ struct fd_path fs_fd_path(int fd)
 
 	snprintf(path.text, sizeof(path.text), "/proc/self/fd/%d", fd);
 	return path;
+}
+
+int fs_copy(int to, int from)
+{
+	struct stat st;
+
+	if (fstat(from, &st) < 0)
+		return -errno;
+	for (off_t at = 0; at < st.st_size;) {
+		at = lseek(from, at, SEEK_DATA);
+		if (at < 0 && errno == ENXIO)
+			break;
+		off_t end = at < 0 ? at : lseek(from, at, SEEK_HOLE);
+
+		if (end < 0 || lseek(to, at, SEEK_SET) < 0)
+			return -errno;
+		ssize_t len = sendfile(to, from, &at, (size_t)(end - at));
+
+		if (len <= 0)
+			return len < 0 ? -errno : -ESTALE;
+	}
+	if (ftruncate(to, st.st_size) < 0 ||
+	    futimens(to, (struct timespec[]){ st.st_atim, st.st_mtim }) < 0)
+		return -errno;
+	return 0;
 }

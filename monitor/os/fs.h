@@ -26,6 +26,10 @@ void fs_listing_start(struct fs_listing *listing, int dir_fd);
 /* Returns 1 and a name other than "." and "..", or 0 at the end. *type is 0 if it has gone. */
 int fs_listing_next(struct fs_listing *listing, const char **name, mode_t *type);
 
+/* Copies a file's bytes and times. A sparse one stays small. */
+int fs_copy(int to, int from);
+/* Makes all that has been written to the file system of fd durable. */
+int fs_sync_all(int fd);
 /* Makes two names trade their files, atomically. */
 int fs_exchange(int dir_fd, const char *name, const char *other);
 /* Renames a file, but fails with -EEXIST rather than replace another. */

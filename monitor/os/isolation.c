@@ -10,6 +10,7 @@
 #include <stdio.h>
 #include <sys/ioctl.h>
 #include <sys/mount.h>
+#include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/vfs.h>
 #include <sys/xattr.h>
@@ -179,4 +180,22 @@ int mount_is_opaque(int fd)
 	if (fgetxattr(fd, "user.overlay.opaque", &value, 1) >= 0)
 		return value == 'y';
 	return errno == ENODATA || errno == ERANGE || errno == ENOTSUP ? 0 : -errno;
+}
+
+int isolation_give_up_network(struct error *err)
+{
+	scmp_filter_ctx filter = seccomp_init(SCMP_ACT_ALLOW);
+	int status = prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) < 0 ? -errno : filter ? 0 : -ENOMEM;
+
+	if (status == 0)
+		status = seccomp_rule_add(filter, SCMP_ACT_ERRNO(EAFNOSUPPORT), SCMP_SYS(socket), 1,
+					  SCMP_A0(SCMP_CMP_NE, AF_UNIX));
+	/* It could open sockets without that call. */
+	if (status == 0)
+		status = seccomp_rule_add(filter, SCMP_ACT_ERRNO(ENOSYS), SCMP_SYS(io_uring_setup),
+					  0);
+	if (status == 0)
+		status = seccomp_load(filter);
+	seccomp_release(filter);
+	return status < 0 ? error_set(err, -status, "cannot give up the network") : 0;
 }

@@ -6,6 +6,7 @@
 #ifndef OS_ISOLATION_H
 #define OS_ISOLATION_H
 
+#include "base/error.h"
 #include "base/mem.h"
 
 /* Moves this process, with its own ids, to a new user, mount and network namespace. */
@@ -34,5 +35,8 @@ must_check int mount_make_read_only(int target);
 bool mount_is_sysfs(int fd);
 /* Returns 1 if a folder of an overlay's upper layer hides the one below it, and 0 if not. */
 int mount_is_opaque(int fd);
+
+/* Gives up new privileges and every socket but local ones, for the process and its children. */
+int isolation_give_up_network(struct error *err);
 
 #endif

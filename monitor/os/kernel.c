@@ -25,7 +25,7 @@ int kernel_memory_file(struct str bytes)
 
 int kernel_signal_fd(const sigset_t *signals)
 {
-	int fd = signalfd(-1, signals, SFD_CLOEXEC);
+	int fd = signalfd(-1, signals, SFD_CLOEXEC | SFD_NONBLOCK);
 
 	return fd < 0 ? -errno : fd;
 }
@@ -47,4 +47,11 @@ int kernel_abstract_sockets(struct strings *out, struct arena *arena, struct err
 			vec_push(arena, out, arena_strdup(arena, name + 2));
 	}
 	return status;
+}
+
+int kernel_next_signal(int fd)
+{
+	struct signalfd_siginfo info;
+
+	return read(fd, &info, sizeof(info)) == sizeof(info) ? (int)info.ssi_signo : 0;
 }

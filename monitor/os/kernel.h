@@ -11,6 +11,8 @@
 int kernel_memory_file(struct str bytes);
 /* Returns a descriptor that is readable while one of the signals is blocked and pending. */
 int kernel_signal_fd(const sigset_t *signals);
+/* Takes one of those signals and returns its number, or 0 without waiting. */
+int kernel_next_signal(int fd);
 
 /* Whether this process and its children can gain no privileges, as in most sandboxes. */
 bool kernel_no_new_privs(void);

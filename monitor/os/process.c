@@ -1,42 +1,136 @@
 #include "os/process.h"
 
+#include "base/clock.h"
 #include "base/io.h"
+
+#include <pthread.h>
+#include <sys/prctl.h>
+
+/* Numbered as in proc(5). */
+enum {
+	FIELD_STATE = 3,
+	FIELD_PARENT = 4,
+	FIELD_START = 22,
+};
+
+struct process_stat {
+	char name[32];
+	char state;
+	pid_t parent;
+	long long start; /* In clock ticks since the boot. */
+};
+
+static char boot_id[37];
+
+static void read_boot_id(void)
+{
+	scoped(drop_fd) int fd = open("/proc/sys/kernel/random/boot_id", O_RDONLY | O_CLOEXEC);
+
+	if (fd < 0 || read(fd, boot_id, sizeof(boot_id) - 1) < 0)
+		*boot_id = '\0';
+}
 
 const char *process_boot_id(void)
 {
-	static char id[37];
+	static pthread_once_t once = PTHREAD_ONCE_INIT;
 
-	if (!*id) {
-		scoped(drop_fd) int fd =
-			open("/proc/sys/kernel/random/boot_id", O_RDONLY | O_CLOEXEC);
-
-		if (fd < 0 || read(fd, id, sizeof(id) - 1) < 0)
-			*id = '\0';
-	}
-	return id;
+	pthread_once(&once, read_boot_id);
+	return boot_id;
 }
 
-int64_t process_field(pid_t pid, enum process_field number)
+/* Returns false unless the process is running. */
+static bool read_stat(struct process_stat *out, pid_t pid)
 {
 	scoped(drop_mem) char *path = xasprintf("/proc/%d/stat", pid);
 	scoped(buf_free) struct buf text = { 0 };
 	struct error ignored;
 
-	if (io_load(&text, path, 4096, &ignored) < 0)
-		return -1;
-	/* The second field is the name, in brackets, and may hold anything. The state follows. */
-	const char *at = strrchr(buf_str(&text).data, ')');
+	*out = (struct process_stat){ 0 };
+	if (io_load(&text, path, 4096, &ignored) < 0 || !text.len)
+		return false;
+	/* The second field is the name, in brackets, and may hold anything. */
+	char *name = strchr(text.data, '('), *rest = strrchr(text.data, ')');
 
-	if (!at || skip_prefix(at, ") Z"))
-		return -1;
-	for (unsigned field = 2; at && field < number; field++)
-		at = strchr(at + 1, ' ');
-	return at ? strtoll(at, NULL, 10) : -1;
+	if (!name || !rest || !rest[1])
+		return false;
+	*rest = '\0';
+	rest += 2;
+	strncpy(out->name, name + 1, sizeof(out->name) - 1);
+	for (int number = FIELD_STATE; rest && number <= FIELD_START; number++) {
+		const char *field = strsep(&rest, " ");
+
+		if (number == FIELD_STATE)
+			out->state = *field;
+		else if (number == FIELD_PARENT)
+			out->parent = (pid_t)strtol(field, NULL, 10);
+		else if (number == FIELD_START)
+			out->start = strtoll(field, NULL, 10);
+	}
+	return out->state != 'Z';
 }
 
 const char *process_identity(pid_t pid, struct arena *arena)
 {
-	long long start = process_field(pid, PROCESS_START);
+	struct process_stat st;
 
-	return start < 0 ? NULL : arena_printf(arena, "%d %lld %s", pid, start, process_boot_id());
+	if (!read_stat(&st, pid))
+		return NULL;
+	return arena_printf(arena, "%d %lld %s", pid, st.start, process_boot_id());
+}
+
+int64_t process_start_time(pid_t pid)
+{
+	int64_t boot = clock_read(CLOCK_REALTIME_COARSE) - clock_read(CLOCK_BOOTTIME);
+	struct process_stat st;
+
+	return read_stat(&st, pid) ? boot + st.start * (SECOND / sysconf(_SC_CLK_TCK)) : INT64_MAX;
+}
+
+bool process_is_ancestor(pid_t pid)
+{
+	struct process_stat st = { .parent = getppid() };
+
+	while (st.parent != pid)
+		if (st.parent <= 0 || !read_stat(&st, st.parent))
+			return false;
+	return true;
+}
+
+bool process_is_working(pid_t pid)
+{
+	struct process_stat st;
+
+	return read_stat(&st, pid) && (st.state == 'R' || st.state == 'D');
+}
+
+const char *process_describe(pid_t pid, struct arena *arena)
+{
+	struct process_stat st;
+
+	if (!read_stat(&st, pid))
+		return "another process";
+	bool suspended = st.state == 'T' || st.state == 't';
+
+	return arena_printf(arena, "process %d (%s%s)", pid, st.name,
+			    suspended ? ", suspended" : "");
+}
+
+static long first_mount_id(const char *table)
+{
+	scoped(drop_fd) int fd = open(table, O_RDONLY | O_CLOEXEC);
+	char start[24] = "";
+
+	if (fd < 0 || read(fd, start, sizeof(start) - 1) <= 0)
+		return -1;
+	return strtol(start, NULL, 10);
+}
+
+bool process_is_confined(void)
+{
+	if (prctl(PR_GET_NO_NEW_PRIVS, 0, 0, 0, 0) == 1)
+		return true;
+	/* Each namespace has mount ids of its own. Unlike its ns links, anyone may read init's. */
+	long init = first_mount_id("/proc/1/mountinfo");
+
+	return init >= 0 && init != first_mount_id("/proc/self/mountinfo");
 }

@@ -1,24 +1,27 @@
-/* process.h: naming processes and boots, in ways that are never reused. */
+/* process.h: who a process is, what it is doing, and what it may do. */
 #ifndef OS_PROCESS_H
 #define OS_PROCESS_H
 
-#include "base/mem.h"
+#include "base/error.h"
 
 #include <stdint.h>
 #include <sys/types.h>
 
 /* Differs after every restart of the machine. */
 const char *process_boot_id(void);
-
-/* Numbered as in proc(5). */
-enum process_field {
-	PROCESS_PARENT = 4,
-	PROCESS_START = 22, /* In clock ticks since the boot. */
-};
-
-/* A number from a process's stat file. -1 unless the process is running. */
-int64_t process_field(pid_t pid, enum process_field number);
-/* "PID START BOOT" for a process that is running, or NULL. */
+/* "PID START BOOT", which is never reused, for a process that is running. Else NULL. */
 const char *process_identity(pid_t pid, struct arena *arena);
+/* When it started, by the coarse clock that files' times come from. INT64_MAX if it has ended. */
+int64_t process_start_time(pid_t pid);
+/* Whether it is this process's parent, or that one's, and so on. */
+bool process_is_ancestor(pid_t pid);
+
+/* Whether it is running or waiting for a disk, rather than asleep, suspended or gone. */
+bool process_is_working(pid_t pid);
+/* For people: "process 12 (make, suspended)". */
+const char *process_describe(pid_t pid, struct arena *arena);
+
+/* Whether this process has no_new_privs, or mounts of its own. Every sandbox needs one of them. */
+bool process_is_confined(void);
 
 #endif

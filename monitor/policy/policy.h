@@ -2,7 +2,7 @@
 #ifndef POLICY_POLICY_H
 #define POLICY_POLICY_H
 
-#include "base/dirs.h"
+#include "os/dirs.h"
 #include "policy/tool.h"
 
 /* What a variable such as ${workspaceFolder} stands for. */

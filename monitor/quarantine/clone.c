@@ -11,7 +11,6 @@
 #include "os/fs.h"
 #include "quarantine/decision.h"
 #include "quarantine/registration.h"
-#include "quarantine/renamed.h"
 #include "quarantine/write.h"
 #include "store/content.h"
 
@@ -201,8 +200,7 @@ static int write_files(const struct clone_request *request, struct workspace *wo
 	struct delivery delivery = {
 		.import = { &delivery.fetched.source, clone->paths, deliver_all,
 			    .arena = clone->arena },
-		.fetched = { { clone->root, .stat = fetched_stat, .read = fetched_read },
-			     .clone = clone },
+		.fetched = { { clone->root, .stat = fetched_stat, .read = fetched_read }, clone },
 		.request = request,
 	};
 	int status =
@@ -214,43 +212,27 @@ static int write_files(const struct clone_request *request, struct workspace *wo
 	return status;
 }
 
+static bool is_remote_address(const struct change *change)
+{
+	return streq(change->path, ".git/config") && glob_name("remote.*.url", change->key);
+}
+
 /* Comes before any file has been written, and reads only the repository that was named. */
 static int approve_remote(struct clone *clone, struct workspace *workspace)
 {
-	struct ledger *ledger = workspace_ledger(workspace);
-	struct changes pending = { 0 }, remote = { 0 };
-	struct decision decision = {
-		.what = "trusted", .detail = "clone", .alone = true, .arena = clone->arena
-	};
+	struct decision decision = { .by = { .evidence = EVIDENCE_CLONE, .detail = "clone" },
+				     .arena = clone->arena };
 
 	scan_walk(workspace_scan(workspace), "");
-	int status = workspace_reconcile(workspace, &(struct reconcile){ 0 }, clone->err);
-
-	if (status < 0)
-		return status;
-	changes_pending(&pending, ledger, workspace_registration(workspace)->id, clone->arena);
-	vec_each (change, &pending)
-		if (streq(change->path, ".git/config") && glob_name("remote.*.url", change->key))
-			vec_push(clone->arena, &remote, *change);
-	if (!remote.len)
-		return ledger_check(ledger, clone->err);
-	return decision_approve(workspace, &remote, &decision, clone->err);
+	return decision_approve_where(workspace, is_remote_address, &decision, clone->err);
 }
 
 static int activate(const struct clone_request *request, struct workspace *workspace,
 		    struct registration *registration)
 {
 	struct clone *clone = request->clone;
-	struct command_reads everything = { 0 };
-	struct reconcile how = { .seal = &everything, .progress = request->hashing };
+	int status = workspace_refresh(workspace, request->hashing, clone->err);
 
-	vec_push(clone->arena, &everything.tags, "*");
-	vec_push(clone->arena, &everything.dirs, "");
-	scan_walk(workspace_scan(workspace), "");
-	int status = workspace_reconcile(workspace, &how, clone->err);
-
-	if (status == 0)
-		status = renamed_stamp(workspace, clone->err);
 	if (status == 0)
 		status = registration_activate(workspace_ledger(workspace), registration,
 					       clone->arena, clone->err);

@@ -1,300 +1,414 @@
-/* Approving and rejecting. */
-#include "quarantine/round.h"
+/*
+ * Approving and rejecting, and taking either back.
+ *
+ * A decision is recorded in a round of its own, and a reconcile then draws the consequences. An
+ * approval takes two rounds. The first records it and puts what was held back, and only the second
+ * ends the changes. So they stay listed until they are back, and a crash in between hides nothing.
+ */
+#include "quarantine/private.h"
 
 #include "base/clock.h"
-#include "quarantine/renamed.h"
+#include "base/path.h"
 
 #include <unistd.h>
 
+/* A swapped-out file that can go this soon is waited for, so that none is left behind. */
+#define FOR_SWAPPED_OUT (20 * MILLISECOND)
+
+bool agent_is_at_work(const struct policy *policy)
+{
+	vec_each (mark, &policy->agent_marks) {
+		const char *value = getenv(*mark);
+
+		if (value && *value)
+			return true;
+	}
+	return false;
+}
+
 void decision_begin(struct round *round, struct workspace *workspace, struct decision *decision)
 {
-	*round = (struct round){ .workspace = workspace, .start = clock_wall() };
-	round_begin(round);
+	round_begin(round, workspace, NULL);
+	if (decision->by.evidence == EVIDENCE_NONE)
+		decision->by.evidence = EVIDENCE_REVIEW;
+	decision->by.who = agent_is_at_work(workspace->policy) ? WHO_AGENT : WHO_PERSON;
 	if (!decision->serial)
-		decision->serial = history_next_decision(workspace->ledger);
+		decision->serial = history_next_decision(round->ledger);
+	round->first_done = decision->done.len;
 }
 
-int decision_end(struct round *round, int status, struct error *err)
+static void reload_done(struct workspace *workspace, struct decision *decision, size_t first)
+{
+	for (size_t i = first; i < decision->done.len; i++) {
+		struct change *done = &decision->done.at[i];
+		const struct digest id = done->id;
+
+		change_get(done, workspace->ledger, done->workspace, &id, decision->arena);
+	}
+}
+
+int decision_end(struct round *round, struct decision *decision, int status, struct error *err)
 {
 	if (status < 0)
-		ledger_abandon(round->workspace->ledger, status, err);
-	return round_end(round, err);
-}
-
-static void save_decided(struct round *round, const struct change *change,
-			 struct decision *decision)
-{
-	struct change *done = arena_new(&round->arena, struct change);
-
-	change_save(round->workspace->ledger, change);
-	if (change_get(done, round->workspace->ledger, change->workspace, &change->id,
-		       decision->arena))
-		vec_push(decision->arena, &decision->done, *done);
+		ledger_abandon(round->ledger, status, err);
+	status = round_end(round, err);
+	if (status == 0) {
+		reload_done(round->workspace, decision, round->first_done);
+		status = ledger_check(round->ledger, err);
+	}
+	if (status < 0)
+		decision->done.len = round->first_done;
+	return status;
 }
 
 void decision_add(struct round *round, const char *what, const struct change *change,
 		  struct decision *decision)
 {
-	save_decided(round, change, decision);
-	round_tell(round, what, change, decision);
+	change_save(round->ledger, change);
+	vec_push(decision->arena, &decision->done, *change);
+	if (what)
+		round_tell(round, what, change, decision);
 }
 
-int reconcile_decided(struct workspace *workspace, const struct map *forced,
-		      struct decision *decision, struct error *err)
+int decision_reconcile(struct workspace *workspace, const struct map *ordered,
+		       struct decision *decision, struct error *err)
 {
 	struct reconcile how = { 0 };
-	int status = reconcile_locked(workspace, &how, forced, err);
+	int status = reconcile_locked(workspace, &how, ordered, err);
 	int64_t wait = workspace->again - clock_steady();
 
-	/* Waiting out a swapped-out file's last moments leaves none behind. */
-	if (status == 0 && workspace->again && wait < 20 * MILLISECOND) {
+	if (status == 0 && workspace->again && wait < FOR_SWAPPED_OUT) {
 		usleep(wait > 0 ? (useconds_t)(wait / 1000) + 1 : 0);
 		status = reconcile_locked(workspace, &how, NULL, err);
 	}
-	vec_each (done, &decision->done) {
-		const struct digest id = done->id;
-
-		change_get(done, workspace->ledger, done->workspace, &id, decision->arena);
-	}
+	reload_done(workspace, decision, 0);
+	/* The decision stands, whatever a writer goes on to do. */
+	if (status == 0 || status == -EINPROGRESS)
+		return ledger_check(workspace->ledger, err);
 	return status;
 }
 
-/* Changes as the ledger has them now, each once. */
-struct batch {
+/* The changes of one decision as the ledger has them now, each once. */
+struct selection {
 	struct changes changes;
 	struct map ids;
-	struct map renamed_to; /* From the ids of those that are parked to their files' info. */
 	struct arena arena;
 };
 
-static void batch_free(struct batch *batch)
+static void selection_free(struct selection *selection)
 {
-	map_free(&batch->ids);
-	map_free(&batch->renamed_to);
-	arena_free(&batch->arena);
+	map_free(&selection->ids);
+	arena_free(&selection->arena);
 }
 
-static void batch_add(struct batch *batch, const struct change *change)
+static void select_change(struct selection *selection, const struct change *change)
 {
-	if (map_get(&batch->ids, digest_str(&change->id)))
+	if (map_get(&selection->ids, digest_str(&change->id)))
 		return;
-	map_put(&batch->ids, str_copy(&batch->arena, digest_str(&change->id)), batch);
-	vec_push(&batch->arena, &batch->changes, *change);
+	map_put(&selection->ids, str_copy(&selection->arena, digest_str(&change->id)), selection);
+	vec_push(&selection->arena, &selection->changes, *change);
 }
 
 /* A rejection can be overruled by an approval, or it could never be ended. */
-static int batch_load(struct batch *batch, struct workspace *workspace,
-		      const struct changes *changes, bool approving, struct error *err)
+static int select_pending(struct selection *selection, struct round *round,
+			  const struct changes *changes, bool or_rejected, struct error *err)
 {
 	vec_each (asked, changes) {
 		struct change change = { .state = CHANGE_SUPERSEDED };
+		struct short_id id = change_short_id(&asked->id);
 
-		change_get(&change, workspace->ledger, workspace->registration.id, &asked->id,
-			   &batch->arena);
-		if (change.state == CHANGE_PENDING ||
-		    (approving && change.state == CHANGE_REJECTED))
-			batch_add(batch, &change);
-		else if (change.state == CHANGE_SUPERSEDED)
+		change_get(&change, round->ledger, round->id, &asked->id, &selection->arena);
+		if (change.state == CHANGE_SUPERSEDED)
 			return error_say(err, ESTALE,
 					 "%s is no longer pending: its file has changed since; "
 					 "'hostgate status' lists what is",
-					 change_short_id(&asked->id).text);
-		else
-			return error_say(err, ESTALE, "%s is %s already",
-					 change_short_id(&asked->id).text,
+					 id.text);
+		if (!change_is_pending(&change) &&
+		    !(or_rejected && change.state == CHANGE_REJECTED))
+			return error_say(err, ESTALE, "%s is %s already", id.text,
 					 change_state_name(change.state));
+		select_change(selection, &change);
 	}
 	return 0;
-}
-
-void callees_pending(struct changes *out, struct workspace *workspace, const struct change *caller,
-		     struct arena *arena)
-{
-	struct entries callees = { 0 };
-
-	scan_callees(&callees, workspace->scan, caller->path, caller->key, arena);
-	vec_each (entry, &callees) {
-		struct digest id = change_id(workspace->registration.project, (*entry)->path,
-					     (*entry)->key, &(*entry)->digest);
-		struct change callee;
-
-		if (change_get(&callee, workspace->ledger, workspace->registration.id, &id,
-			       arena) &&
-		    callee.state == CHANGE_PENDING)
-			vec_push(arena, out, callee);
-	}
 }
 
 /* Each pass reaches at least one call further, so there are few. */
-static void batch_add_callees(struct batch *batch, struct workspace *workspace)
+static void select_shown_callees(struct selection *selection, const struct changes *pending)
 {
-	struct changes pending = { 0 };
-
-	changes_pending(&pending, workspace->ledger, workspace->registration.id, &batch->arena);
-	for (size_t had = 0; had != batch->changes.len;) {
-		had = batch->changes.len;
-		vec_each (callee, &pending)
-			if (callee->shown && map_get(&batch->ids, digest_str(&callee->parent)))
-				batch_add(batch, callee);
+	for (size_t had = 0; had != selection->changes.len;) {
+		had = selection->changes.len;
+		vec_each (callee, pending)
+			if (callee->shown && map_get(&selection->ids, digest_str(&callee->parent)))
+				select_change(selection, callee);
 	}
 }
 
-static int batch_check_parked(struct batch *batch, struct workspace *workspace, struct error *err)
+/* Whether somebody has looked at the changes, rather than vouched for where they came from. */
+static bool is_reviewed(const struct decision *decision)
 {
-	vec_each (change, &batch->changes) {
+	return !decision->undoing && streq(evidence_verb(decision->by.evidence), "approved");
+}
+
+static void grant(struct round *round, struct change *change, const struct decision *decision)
+{
+	struct approval approval = change_approval(round->workspace, change);
+	const struct digest none = { { 0 } };
+
+	/* It is listed again until it is back. */
+	if (change->state == CHANGE_REJECTED) {
+		change_advance(change, ON_REOPEN);
+		change_save(round->ledger, change);
+	}
+	approval_grant(round->ledger, &approval, change->tree ? &none : &change->content,
+		       &decision->by);
+	change_advance(change, ON_APPROVE);
+	round_tell(round, decision->undoing ? "undone" : evidence_verb(decision->by.evidence),
+		   change, decision);
+	if (!is_reviewed(decision) || change->kind != CHANGE_MODIFIED)
+		return;
+	/* Trees and other worktrees go back and forth all day. */
+	if (change->tree || change->shared)
+		return;
+	approval.digest = baseline_digest(round->ledger, round->id, change->path, change->key);
+	if (!digest_eq(&approval.digest, &change->digest))
+		approval_set_replaced(round->ledger, &approval, true, &decision->by);
+}
+
+/*
+ * Putting a file back can itself make a change. A file without bytes is known by its ctime, which
+ * the renaming moves. And an installed tree changes when a file is released into it. The person has
+ * approved all that goes into the result, so that is approved too if nothing else has changed.
+ */
+struct side_effect {
+	const char *path;
+	struct file_info renamed; /* For a renamed file: as it was checked. */
+	struct str manifest;	  /* For a tree: as it was before. */
+	struct strings released;  /* Likewise: the files' paths from the tree. */
+};
+
+struct side_effects {
+	VEC(struct side_effect);
+	struct command_reads trees;
+};
+
+static const struct entry *tree_around(struct scan *scan, const char *path, struct arena *arena)
+{
+	for (path = path_dir(arena, path); *path; path = path_dir(arena, path)) {
+		const struct entry *entry = scan_find(scan, path, "");
+
+		if (entry && entry->tree)
+			return entry;
+	}
+	return NULL;
+}
+
+static bool read_manifest(struct str *out, struct workspace *workspace, const struct entry *tree,
+			  struct arena *arena)
+{
+	struct digest content = entry_content(workspace, tree);
+	struct image image = { 0 };
+	bool found = content_get(&image, workspace->ledger, &content, arena);
+
+	*out = image.bytes;
+	return found;
+}
+
+static void expect_tree_change(struct side_effects *effects, struct workspace *workspace,
+			       const char *path, struct arena *arena)
+{
+	const struct entry *tree = tree_around(workspace->scan, path, arena);
+	struct side_effect effect = { 0 };
+
+	if (!tree)
+		return;
+	vec_each (known, effects) {
+		if (streq(known->path, tree->path)) {
+			vec_push(arena, &known->released, path_within(path, tree->path));
+			return;
+		}
+	}
+	/* This goes by the last seal, however old: whatever has changed since shows in the next. */
+	struct entry sealed = *tree;
+
+	workspace->approvals.seal(&workspace->approvals, tree, 0, &sealed.digest);
+	if (!entry_is_approved(workspace, &sealed) ||
+	    !read_manifest(&effect.manifest, workspace, tree, arena))
+		return;
+	effect.path = arena_strdup(arena, tree->path);
+	vec_push(arena, &effect.released, path_within(path, tree->path));
+	vec_push(arena, effects, effect);
+	vec_push(arena, &effects->trees.files, effect.path);
+}
+
+static int expect_side_effects(struct side_effects *effects, struct workspace *workspace,
+			       const struct changes *approved, struct arena *arena,
+			       struct error *err)
+{
+	vec_each (change, approved) {
+		struct side_effect effect = { .path = change->path };
+
+		if (change_is_held(change))
+			expect_tree_change(effects, workspace, change->path, arena);
 		if (!change->renamed_to)
 			continue;
-		struct file_info *info = arena_new(&batch->arena, struct file_info);
-		int status = renamed_check(info, workspace, change, err);
+		int status = renamed_check(&effect.renamed, workspace, change, err);
 
 		if (status < 0)
 			return status;
-		map_put(&batch->renamed_to, digest_str(&change->id), info);
+		vec_push(arena, effects, effect);
 	}
 	return 0;
 }
 
-static void grant(struct workspace *workspace, struct change *change, bool reviewed)
+static bool is_as_expected(struct workspace *workspace, const struct entry *entry,
+			   const struct side_effect *effect, struct arena *arena)
 {
-	struct approval approval = change_approval(workspace, change);
+	struct file_info info;
+	struct str manifest;
 
-	approval_grant(workspace->ledger, &approval,
-		       change->tree ? &(struct digest){ { 0 } } : &change->content);
-	if (reviewed && change->kind == CHANGE_MODIFIED && !change->tree && !change->shared) {
-		approval.digest = baseline_digest(workspace->ledger, workspace->registration.id,
-						  change->path, change->key);
-		if (!digest_eq(&approval.digest, &change->digest))
-			approval_set_replaced(workspace->ledger, &approval, true);
-	}
-	change->state = CHANGE_APPROVED;
-	change->rejected = change->contested = change->standing = false;
-	change->streak = 0;
+	if (effect->released.len)
+		return entry->tree && read_manifest(&manifest, workspace, entry, arena) &&
+		       seal_same_but_for(effect->manifest, manifest, &effect->released);
+	if (!entry->unstorable ||
+	    folder_read_at(workspace->folder.fd, entry->path, &info, NULL) < 0)
+		return false;
+	return info.ctime == entry->ctime && info.inode == effect->renamed.inode &&
+	       info.size == effect->renamed.size;
 }
 
-static int compare_paths(const void *a, const void *b)
-{
-	return strcmp((*(struct change *const *)a)->path, (*(struct change *const *)b)->path);
-}
-
-static int release_held(struct round *round, const struct changes *changes, bool overwrite,
-			struct error *err)
-{
-	struct offenders held = { 0 };
-	struct changes undecided = { 0 };
-	int status = 0;
-
-	vec_each (change, changes) {
-		if (!change->held)
-			continue;
-		vec_push(&round->arena, &held, change);
-		change_save(round->workspace->ledger, change);
-	}
-	if (!held.len)
-		return 0;
-	qsort(held.at, held.len, sizeof(struct change *), compare_paths);
-	changes_pending(&undecided, round->workspace->ledger, round->workspace->registration.id,
-			&round->arena);
-	const struct offenders waiting = held;
-
-	for (size_t start = 0, end; start < held.len && status == 0; start = end) {
-		for (end = start;
-		     end < held.len && streq(held.at[end]->path, held.at[start]->path);)
-			end++;
-		status = release_plan(round, &(struct offenders){ held.at + start, end - start, 0 },
-				      &undecided, overwrite, err);
-	}
-	/* They stay pending until they are back, so that a crash in between hides nothing. */
-	vec_each (it, &waiting) {
-		struct change pending = **it;
-
-		pending.state = CHANGE_PENDING;
-		pending.held = true;
-		change_save(round->workspace->ledger, &pending);
-	}
-	return status;
-}
-
-/* Renaming changed the ctime by which a file without bytes is known. */
-static int approve_unparked(struct workspace *workspace, const struct batch *batch,
-			    struct decision *decision, struct error *err)
+static int approve_side_effects(struct workspace *workspace, const struct side_effects *effects,
+				const struct decision *decision, struct error *err)
 {
 	scoped(arena_free) struct arena arena = { 0 };
-	struct changes back = { 0 };
-
-	vec_each (change, &batch->changes) {
-		const struct file_info *checked =
-			map_get(&batch->renamed_to, digest_str(&change->id));
-		const struct entry *entry =
-			checked ? scan_find(workspace->scan, change->path, change->key) : NULL;
-
-		if (entry && entry->unstorable && entry->approval == APPROVAL_NONE &&
-		    renamed_is_back(workspace, entry, checked))
-			vec_push(&arena, &back, change_of_entry(workspace, entry, NULL, &arena));
-	}
+	struct reconcile how = { .seal = &effects->trees };
 	struct decision same = *decision;
+	struct changes changes = { 0 };
+	int status = effects->trees.files.len ? workspace_reconcile(workspace, &how, err) : 0;
 
+	if (status < 0)
+		return status;
+	vec_each (effect, effects) {
+		const struct entry *entry = scan_find(workspace->scan, effect->path, "");
+
+		if (entry && entry->approval == APPROVAL_NONE &&
+		    is_as_expected(workspace, entry, effect, &arena))
+			vec_push(&arena, &changes, change_of_entry(workspace, entry, NULL, &arena));
+	}
 	same.done = (struct changes){ 0 };
-	return back.len ? approve_locked(workspace, &back, false, &same, err) : 0;
+	return changes.len ? approve_locked(workspace, &changes, false, &same, err) : 0;
 }
 
 int approve_locked(struct workspace *workspace, const struct changes *changes, bool with_callees,
 		   struct decision *decision, struct error *err)
 {
-	scoped(batch_free) struct batch batch = { 0 };
-	scoped(arena_free) struct arena arena = { 0 };
-	struct reseals reseals = { 0 };
+	scoped(selection_free) struct selection selection = { 0 };
+	struct arena *arena = &selection.arena;
+	struct side_effects effects = { 0 };
+	struct changes pending = { 0 };
 	struct round round;
 
 	decision_begin(&round, workspace, decision);
-	int status = batch_load(&batch, workspace, changes, true, err);
+	changes_pending(&pending, round.ledger, round.id, arena);
+	int status = select_pending(&selection, &round, changes, true, err);
 
-	if (status == 0 && with_callees && !decision->alone)
-		batch_add_callees(&batch, workspace);
+	if (with_callees)
+		select_shown_callees(&selection, &pending);
+	vec_each (change, &selection.changes)
+		grant(&round, change, decision);
 	if (status == 0)
-		status = batch_check_parked(&batch, workspace, err);
-	vec_each (change, &batch.changes) {
-		grant(workspace, change, !decision->what);
-		round_tell(&round, decision->what ? decision->what : "approved", change, decision);
-	}
-	reseals_plan(&reseals, workspace, &batch.changes, &arena);
+		status = expect_side_effects(&effects, workspace, &selection.changes, arena, err);
+	pending = group_without(&pending, &selection.changes, arena);
 	if (status == 0)
-		status = release_held(&round, &batch.changes, decision->overwrite, err);
-	if ((status = decision_end(&round, status, err)) < 0)
+		status = release_plan(&round, &selection.changes, &pending, decision, err);
+	status = decision_end(&round, decision, status, err);
+	if (status < 0)
 		return status;
 
 	decision_begin(&round, workspace, decision);
-	vec_each (change, &batch.changes)
-		save_decided(&round, change, decision);
-	if ((status = decision_end(&round, 0, err)) == 0)
-		status = reconcile_decided(workspace, NULL, decision, err);
+	vec_each (change, &selection.changes)
+		decision_add(&round, NULL, change, decision);
+	status = decision_end(&round, decision, 0, err);
 	if (status == 0)
-		status = reseals_approve(workspace, &reseals, decision, err);
-	return status < 0 ? status : approve_unparked(workspace, &batch, decision, err);
+		status = decision_reconcile(workspace, NULL, decision, err);
+	return status < 0 ? status : approve_side_effects(workspace, &effects, decision, err);
 }
 
 int decision_approve(struct workspace *workspace, const struct changes *changes,
 		     struct decision *decision, struct error *err)
 {
+	enum evidence evidence = decision->by.evidence;
+	bool with_callees = evidence == EVIDENCE_NONE || evidence == EVIDENCE_REVIEW ||
+			    evidence == EVIDENCE_INIT;
 	int status = workspace_lock(workspace, true, err);
 
 	if (status < 0)
 		return status;
-	status = approve_locked(workspace, changes, true, decision, err);
+	status = approve_locked(workspace, changes, with_callees, decision, err);
+	workspace_unlock(workspace);
+	return status;
+}
+
+int decision_approve_where(struct workspace *workspace, bool (*test)(const struct change *),
+			   struct decision *decision, struct error *err)
+{
+	struct changes pending = { 0 };
+	int status = workspace_reconcile(workspace, &(struct reconcile){ 0 }, err);
+
+	if (status == 0)
+		status = workspace_pending(&pending, workspace, decision->arena, err);
+	struct changes chosen = group_where(&pending, test, decision->arena);
+
+	if (status < 0 || !chosen.len)
+		return status;
+	return decision_approve(workspace, &chosen, decision, err);
+}
+
+int decision_trust(struct workspace *workspace, const struct changes *changes,
+		   struct decision *decision, struct error *err)
+{
+	struct changes pending = { 0 };
+	struct round round;
+	int status = workspace_lock(workspace, true, err);
+
+	if (status < 0)
+		return status;
+	decision_begin(&round, workspace, decision);
+	vec_each (incoming, changes) {
+		struct approval approval = change_approval(workspace, incoming);
+		struct change change;
+
+		if (approval_lookup(round.ledger, &approval) == APPROVAL_GIVEN)
+			continue;
+		/* One that is pending here already is approved like any other. */
+		if (change_get(&change, round.ledger, round.id, &incoming->id, decision->arena) &&
+		    change_is_pending(&change)) {
+			vec_push(decision->arena, &pending, change);
+			continue;
+		}
+		change = *incoming;
+		grant(&round, &change, decision);
+		decision_add(&round, NULL, &change, decision);
+	}
+	status = decision_end(&round, decision, 0, err);
+	if (status == 0 && pending.len)
+		status = approve_locked(workspace, &pending, false, decision, err);
 	workspace_unlock(workspace);
 	return status;
 }
 
 /* Says why a change cannot be rejected by itself, or returns 0. */
-static int refuse_rejection(struct workspace *workspace, const struct change *change,
-			    struct error *err)
+static int check_rejection(struct workspace *workspace, const struct change *change,
+			   struct error *err)
 {
 	struct short_id id = change_short_id(&change->id);
 	struct file_info info;
 
-	if (!change->held && !digest_is_zero(&change->parent))
+	if (change_is_held(change))
+		return 0;
+	if (!digest_is_zero(&change->parent))
 		return error_say(err, EINVAL, "%s only counts because %s calls it; reject that",
 				 id.text, change_short_id(&change->parent).text);
-	if (!change->held && folder_read_at(workspace->folder.fd, change->path, &info, NULL) == 0 &&
+	if (folder_read_at(workspace->folder.fd, change->path, &info, NULL) == 0 &&
 	    info.kind == FILE_FOLDER)
 		return error_say(err, EISDIR,
 				 "%s is a folder, and hostgate keeps no copy to put back; remove "
@@ -303,51 +417,230 @@ static int refuse_rejection(struct workspace *workspace, const struct change *ch
 	return 0;
 }
 
-static int reject_locked(struct workspace *workspace, const struct changes *changes,
-			 struct decision *decision, struct error *err)
+/* Those that cannot be rejected are passed over, unless that is all of them. */
+static int record_rejections(struct round *round, const struct changes *changes,
+			     struct decision *decision, struct error *err)
 {
-	scoped(batch_free) struct batch batch = { 0 };
-	size_t first = decision->done.len;
-	struct round round;
 	int refusal = 0;
 
-	decision_begin(&round, workspace, decision);
-	int status = batch_load(&batch, workspace, changes, false, err);
+	vec_each (change, changes) {
+		int status = check_rejection(round->workspace, change, err);
 
-	for (size_t i = 0; status == 0 && i < batch.changes.len; i++) {
-		struct change *change = &batch.changes.at[i];
-		int why = refuse_rejection(workspace, change, err);
-
-		if (why < 0) {
-			refusal = why;
+		if (status < 0) {
+			refusal = status;
 			continue;
 		}
-		change->state = change->held ? CHANGE_REJECTED : CHANGE_PENDING;
-		change->rejected = true;
-		change->contested = false;
-		change->streak = 0;
-		decision_add(&round, "rejected", change, decision);
+		change_advance(change, ON_REJECT);
+		change->history.streak = 0;
+		decision_add(round, "rejected", change, decision);
 	}
-	if (status == 0 && decision->done.len == first)
-		status = refusal;
-	if ((status = decision_end(&round, status, err)) == 0)
-		status = reconcile_decided(workspace, &batch.ids, decision, err);
-	for (size_t i = first; status == 0 && i < decision->done.len; i++)
-		if (decision->done.at[i].state == CHANGE_PENDING && !decision->done.at[i].held)
-			status = error_say(err, ENOENT,
-					   "no earlier version of %s is stored to put back",
-					   decision->done.at[i].path);
-	return status;
+	return decision->done.len == round->first_done ? refusal : 0;
 }
 
 int decision_reject(struct workspace *workspace, const struct changes *changes,
 		    struct decision *decision, struct error *err)
 {
+	scoped(selection_free) struct selection selection = { 0 };
+	struct round round;
 	int status = workspace_lock(workspace, true, err);
 
 	if (status < 0)
 		return status;
-	status = reject_locked(workspace, changes, decision, err);
+	decision_begin(&round, workspace, decision);
+	status = select_pending(&selection, &round, changes, false, err);
+	if (status == 0)
+		status = record_rejections(&round, &selection.changes, decision, err);
+	status = decision_end(&round, decision, status, err);
+	if (status == 0)
+		status = decision_reconcile(workspace, &selection.ids, decision, err);
+	workspace_unlock(workspace);
+	for (size_t i = round.first_done; status == 0 && i < decision->done.len; i++) {
+		const struct change *change = &decision->done.at[i];
+
+		if (change_is_pending(change) && !change_is_held(change))
+			return error_say(err, ENOENT,
+					 "no earlier version of %s is stored to put back",
+					 change->path);
+	}
+	return status;
+}
+
+/* Makes the value that an approved change replaced the baseline again. */
+static void restore_baseline(struct round *round, const struct change *change,
+			     const struct decision *decision)
+{
+	struct workspace *workspace = round->workspace;
+	struct entries entries = { 0 };
+	struct known known;
+	struct image image;
+
+	if (!digest_is_zero(&change->stand_in) &&
+	    known_get(&known, round->ledger, round->id, change->path)) {
+		known.clean = change->stand_in;
+		known_save(round->ledger, round->id, change->path, &known);
+	}
+	if (!content_get(&image, round->ledger, &change->baseline, &round->arena))
+		return;
+	scan_suppose(&entries, workspace->scan, change->path, change->seen_as, &image,
+		     &round->arena);
+	vec_each (it, &entries) {
+		struct entry entry = **it;
+		struct approval approval = entry_approval(workspace, &entry);
+
+		if (!streq(entry.key, change->key))
+			continue;
+		entry.rule = policy_rule(workspace->policy, change->rule);
+		entry.says = change->says;
+		entry.trigger = change->trigger;
+		entry.action = change->action;
+		struct baseline baseline = baseline_of_entry(&entry, &change->baseline);
+
+		approval_set_replaced(round->ledger, &approval, false, &decision->by);
+		baseline_save(round->ledger, round->id, &baseline);
+	}
+}
+
+static void withdraw(struct round *round, struct change *change, const struct decision *decision)
+{
+	struct approval approval = change_approval(round->workspace, change);
+	struct digest present =
+		baseline_digest(round->ledger, round->id, change->path, change->key);
+	bool baseline_goes = digest_is_zero(&present) || digest_eq(&present, &change->digest);
+
+	if (change->kind == CHANGE_RETURNED) {
+		approval_set_replaced(round->ledger, &approval, true, &decision->by);
+		baseline_drop(round->ledger, round->id, change->path, change->key);
+		baseline_goes = true;
+	} else {
+		approval_revoke(round->ledger, &approval, &decision->by);
+	}
+	if (baseline_goes && !change->tree)
+		restore_baseline(round, change, decision);
+	/* It may have come back since, as a change of its own. */
+	if (change_is_approved(change))
+		change_advance(change, ON_WITHDRAW);
+}
+
+int decision_revoke(struct workspace *workspace, const struct change *change,
+		    struct decision *decision, struct error *err)
+{
+	struct approval approval = change_approval(workspace, change);
+	struct change revoked = *change;
+	struct round round;
+	int status = workspace_lock(workspace, true, err);
+
+	if (status < 0)
+		return status;
+	decision_begin(&round, workspace, decision);
+	if (approval_lookup(round.ledger, &approval) == APPROVAL_NONE)
+		status = error_say(err, ENOENT, "%s is not approved",
+				   change_short_id(&change->id).text);
+	if (revoked.kind == CHANGE_RETURNED)
+		revoked.kind = CHANGE_MODIFIED;
+	withdraw(&round, &revoked, decision);
+	decision_add(&round, "revoked", &revoked, decision);
+	status = decision_end(&round, decision, status, err);
+	if (status == 0)
+		status = decision_reconcile(workspace, NULL, decision, err);
+	workspace_unlock(workspace);
+	return status;
+}
+
+/* What was only gated or flagged goes back where it was, if nothing has come there since. */
+static void undo_rejection(struct round *round, struct change *change)
+{
+	if (change->state != CHANGE_REJECTED)
+		return;
+	change_advance(change, ON_REOPEN);
+	if (change->action == ACTION_HOLD || change->renamed_to)
+		return;
+	vec_each (swap, &round->swaps)
+		if (streq(swap->intent.path, change->path))
+			return;
+	struct source *folder = &round->workspace->folder.source;
+	struct image current = source_image(folder, change->path, &round->arena), rejected;
+	struct digest there = image_digest(&current);
+
+	if (digest_eq(&there, &change->stand_in) &&
+	    content_get(&rejected, round->ledger, &change->content, &round->arena))
+		swap_plan(round, change->path, &current, &rejected, false);
+}
+
+/* What undoing has left to do once its round is over. */
+struct undo {
+	struct selection to_hold;
+	struct changes to_approve;
+};
+
+static void undo_event(struct round *round, const struct event *event, struct undo *undo,
+		       struct decision *decision)
+{
+	struct workspace *workspace = round->workspace;
+	struct change change;
+
+	if (!change_get(&change, round->ledger, round->id, &event->change, decision->arena))
+		return;
+	if (streq(event->what, "rejected")) {
+		undo_rejection(round, &change);
+	} else if (streq(event->what, "revoked") && change.state != CHANGE_SUPERSEDED) {
+		if (!change_is_approved(&change))
+			vec_push(decision->arena, &undo->to_approve, change);
+		return;
+	} else if (streq(event->what, "revoked")) {
+		grant(round, &change, decision);
+		decision_add(round, NULL, &change, decision);
+		return;
+	} else {
+		withdraw(round, &change, decision);
+		/* What a review has let in goes out again, with or without a daemon. */
+		if (streq(event->what, "approved") && change.action == ACTION_HOLD &&
+		    workspace->registration.profile != PROFILE_OBSERVE)
+			select_change(&undo->to_hold, &change);
+	}
+	decision_add(round, "undone", &change, decision);
+}
+
+static int undo_locked(struct workspace *workspace, struct undo *undo, struct decision *decision,
+		       struct error *err)
+{
+	struct events events = { 0 };
+	struct round round;
+	int status = 0;
+
+	decision_begin(&round, workspace, decision);
+	history_last_decision(&events, round.ledger, round.id, decision->arena);
+	vec_each (event, &events)
+		undo_event(&round, event, undo, decision);
+	if (events.len)
+		history_mark_undone(round.ledger, round.id, events.at[0].decision);
+	else
+		status = error_say(err, ENOENT, "there is no decision to undo");
+	/* This one is marked too, so that the next undo goes further back. */
+	history_mark_undone(round.ledger, round.id, decision->serial);
+	status = decision_end(&round, decision, status, err);
+	if (status == 0)
+		status = decision_reconcile(workspace, &undo->to_hold.ids, decision, err);
+	if (status < 0 || !undo->to_approve.len)
+		return status;
+
+	status = approve_locked(workspace, &undo->to_approve, false, decision, err);
+	decision_begin(&round, workspace, decision);
+	history_mark_undone(round.ledger, round.id, decision->serial);
+	int marked = decision_end(&round, decision, 0, err);
+
+	return status < 0 ? status : marked;
+}
+
+int decision_undo(struct workspace *workspace, struct decision *decision, struct error *err)
+{
+	struct undo undo = { 0 };
+	int status = workspace_lock(workspace, true, err);
+
+	if (status < 0)
+		return status;
+	decision->undoing = true;
+	status = undo_locked(workspace, &undo, decision, err);
+	selection_free(&undo.to_hold);
 	workspace_unlock(workspace);
 	return status;
 }

@@ -10,59 +10,67 @@
 #include "quarantine/workspace.h"
 
 struct decision {
-	const char *what;   /* For the history: "approved" if NULL, "adopted" or "trusted". */
-	const char *detail; /* Likewise, or NULL. */
-	bool overwrite;	    /* Where a release conflicts, store the file as it is and replace it. */
-	bool alone;	    /* Approve nothing that the changes call, since nobody is looking. */
-	int64_t serial;	    /* 0 at first. Calls that share it are undone together. */
+	/* Set the evidence, unless it is a review, and any detail. Who decides is filled in. */
+	struct provenance by;
+	bool overwrite; /* Where a release conflicts, store the file as it is and replace it. */
+	int64_t serial; /* 0 at first. Calls that share it are undone together. */
+	bool undoing;	/* Set by decision_undo. */
 
 	struct arena *arena;
 	struct changes done;
 };
 
+/* Whether the environment shows that a coding agent is at work. */
+bool agent_is_at_work(const struct policy *policy);
+
 /*
- * Approves exactly these changes, with those that they call if these have been shown, and
- * merges the held ones into the files as they are now. Fails with -ESTALE, deciding nothing,
- * if one is no longer pending, and with -EBUSY for a release that conflicts.
+ * Approves exactly these changes, and merges the held ones into the files as they are now. Fails
+ * with -ESTALE, deciding nothing, if one is no longer pending, and with -EBUSY for a release that
+ * conflicts. In a review, what they call is approved with them if it has been shown.
  *
  * A file that is held whole comes back only once all the changes in it are approved. Until
  * then those that are approved stay held.
  */
-int decision_approve(struct workspace *workspace, const struct changes *changes,
-		     struct decision *decision, struct error *err);
+must_check int decision_approve(struct workspace *workspace, const struct changes *changes,
+				struct decision *decision, struct error *err);
+/* Reconciles, and approves the pending changes that pass a test. */
+must_check int decision_approve_where(struct workspace *workspace,
+				      bool (*test)(const struct change *),
+				      struct decision *decision, struct error *err);
+/* Approves incoming changes, for when they arrive. Their content has to be stored. */
+must_check int decision_trust(struct workspace *workspace, const struct changes *changes,
+			      struct decision *decision, struct error *err);
 
 /* Puts the baseline back. The rejected content stays stored. */
-int decision_reject(struct workspace *workspace, const struct changes *changes,
-		    struct decision *decision, struct error *err);
-
+must_check int decision_reject(struct workspace *workspace, const struct changes *changes,
+			       struct decision *decision, struct error *err);
 /* Ends the approval that a change got. Where its content is in place, it is a change again. */
-int decision_revoke(struct workspace *workspace, const struct change *change,
-		    struct decision *decision, struct error *err);
-
+must_check int decision_revoke(struct workspace *workspace, const struct change *change,
+			       struct decision *decision, struct error *err);
 /* Takes back the latest decision. Fails with -ENOENT if there is none. */
-int decision_undo(struct workspace *workspace, struct decision *decision, struct error *err);
+must_check int decision_undo(struct workspace *workspace, struct decision *decision,
+			     struct error *err);
 
-/*
- * Approves entries of another scan, such as one of a commit, for when they arrive.
- * Those that are approved already are left out. One with a zero digest stands for a deletion.
- */
-int decision_trust(struct workspace *workspace, struct scan *scan, const struct entries *entries,
-		   struct decision *decision, struct error *err);
+/* The rest is in edit.c. */
 
-/*
- * Describes an entry of any scan as the change that it would be here, to show it. Stores
- * its file, so that content_get finds it, but records no change.
- */
-int decision_preview(struct change *out, struct workspace *workspace, struct scan *scan,
-		     const struct entry *entry, struct arena *arena, struct error *err);
+/* The person's edit of a private copy of one file. */
+struct file_edit {
+	const char *path;
+	struct image original;	   /* What the workspace has. */
+	struct image start;	   /* What the editor opens. */
+	const struct change *from; /* The change whose version that is, or NULL. */
+};
 
+/* Fills in an edit of the file at path or, if change is not NULL, of that change's version. */
+must_check int edit_begin(struct file_edit *out, struct workspace *workspace, const char *path,
+			  const struct change *change, struct arena *arena, struct error *err);
 /*
- * Writes the person's own version of a file, and approves the entries in which it differs
- * from original, the version that they started from. Fails with -ESTALE, having stored their
- * version and named its id, if the file has changed since and the two cannot be merged.
+ * Writes the person's text, and approves the entries in which it differs from the original. What
+ * they have taken out of a held version is rejected. Fails with -ESTALE, having stored their
+ * text and named its id, if the file has changed since and the two cannot be merged.
  */
-int decision_edit(struct workspace *workspace, const char *path, const struct image *original,
-		  const struct image *edited, struct decision *decision, struct error *err);
+must_check int decision_edit(struct workspace *workspace, const struct file_edit *edit,
+			     struct str text, struct decision *decision, struct error *err);
 
 /* What an editor says of a file that it has written itself. */
 struct save {
@@ -76,13 +84,10 @@ struct save {
  * text and not of the original. The file itself is no evidence, since a writer may have replaced
  * it. A change to an entry that was itself unreviewed is left out.
  */
-void save_changes(struct changes *out, struct workspace *workspace, const struct save *save,
-		  struct arena *arena);
+must_check int save_changes(struct changes *out, struct workspace *workspace,
+			    const struct save *save, struct arena *arena, struct error *err);
 /* Approves those changes, and releases the ones that are held. */
-int decision_save(struct workspace *workspace, const struct save *save, struct decision *decision,
-		  struct error *err);
-
-/* The earliest ctime of any file in an installed tree that this workspace has hashed, or 0. */
-int64_t workspace_tree_oldest(const struct workspace *workspace, const char *path);
+must_check int decision_save(struct workspace *workspace, const struct save *save,
+			     struct decision *decision, struct error *err);
 
 #endif

@@ -1,218 +1,71 @@
-/* Works out what has changed at one path, and which of that is to be held. */
-#include "quarantine/settle.h"
+#include "quarantine/private.h"
 
 #include "base/clock.h"
 #include "base/path.h"
+#include "git/discover.h"
 
-#define PATIENCE (10 * MILLISECOND)
+struct finder {
+	struct findings *out;
+	const struct view *view;
+	struct workspace *workspace;
+	const struct registration *registration;
+	struct arena *arena;
+};
 
-static bool is_ignored(const struct settling *s)
+struct view workspace_view(struct workspace *workspace, struct arena *arena)
 {
-	vec_each (dir, &s->workspace->registration.ignored)
-		if (path_within(s->path, *dir))
-			return true;
-	return false;
+	struct view view = { workspace, workspace->scan, &workspace->overlay.source,
+			     .now = clock_wall() };
+
+	windows_list(&view.windows, workspace->ledger, workspace->registration.id, false, arena);
+	return view;
 }
 
-static bool is_softened(const struct settling *s, const struct change *change)
+struct change change_of_entry(struct workspace *workspace, const struct entry *entry,
+			      const struct baseline *baseline, struct arena *arena)
 {
-	const struct registration *registration = &s->workspace->registration;
-
-	if (is_ignored(s))
-		return true;
-	vec_each (window, &s->round->windows)
-		if (window_covers(window, change->rule, change->path, change->key))
-			return true;
-	return change->standing || registration->paused_until > s->round->start;
-}
-
-/* Whether a rule that is new since the last look has found this in a file that is not. */
-static bool was_there_first(const struct settling *s, const struct entry *entry)
-{
-	int64_t seen = s->workspace->registration.policy_seen;
-
-	if (!seen || seen == s->workspace->policy->since || entry->unstorable)
-		return false;
-	if (s->is_known && !digest_is_zero(&s->known.safe))
-		return digest_eq(&s->known.safe, &entry->content);
-	return entry->rule->since > seen && entry->ctime <= entry->rule->since;
-}
-
-/* Takes over what the ledger remembers of this very change, and of others to its key. */
-static void recall(struct settling *s, struct finding *finding)
-{
-	struct change *change = &finding->change, past;
-
-	vec_each (other, s->pending) {
-		if (digest_eq(&other->id, &change->id))
-			finding->old = other;
-		else if (streq(other->key, change->key))
-			finding->rival = other;
-	}
-	if (finding->old) {
-		past = *finding->old;
-	} else if (!change_get(&past, s->workspace->ledger, change->workspace, &change->id,
-			       s->arena)) {
-		change->standing = finding->entry && was_there_first(s, finding->entry);
-		past = *change;
-		past.time = 0;
-		map_put(&s->round->debuts, str_copy(s->arena, digest_str(&change->id)), s->round);
-	}
-	change->standing = past.standing;
-	change->rejected = past.rejected;
-	change->shown = past.shown && digest_eq(&past.parent, &change->parent);
-	change->streak = s->round->start - past.time < STREAK_GAP ? past.streak : 0;
-	if (finding->old) {
-		change->contested = past.contested;
-		if (!past.held) {
-			change->time = past.time;
-			change->content = past.content;
-		}
-	}
-	if (finding->rival) {
-		change->contested |= finding->rival->contested;
-		if (s->round->start - finding->rival->time < STREAK_GAP &&
-		    finding->rival->streak > change->streak)
-			change->streak = finding->rival->streak;
-	}
-}
-
-/* Whether a file or a link has taken the place of a folder above the path. */
-static bool is_cut_off(struct settling *s)
-{
-	struct source *source = &s->workspace->overlay.source;
-	struct file_info info;
-
-	for (const char *dir = s->path; *(dir = path_dir(s->arena, dir));)
-		if (source->stat(source, dir, &info) == 0 && info.kind != FILE_ABSENT)
-			return info.kind != FILE_FOLDER;
-	return false;
-}
-
-static void add_finding(struct settling *s, struct finding finding)
-{
-	const struct registration *registration = &s->workspace->registration;
-	struct change *change = &finding.change;
-	const struct entry *entry = finding.entry;
-	bool movable = entry ? !(entry->tree || entry->needs ||
-				 (entry->unstorable && settling_image(s)->kind == FILE_FOLDER))
-			     : !is_cut_off(s);
-
-	recall(s, &finding);
-	bool strict = registration->profile == PROFILE_STRICT && change->action == ACTION_GATE &&
-		      !(s->subject && s->subject->broken);
-
-	bool forced = s->round->forced && map_get(s->round->forced, digest_str(&change->id));
-
-	if (movable && (strict || (change->rejected && !forced)))
-		change->action = ACTION_HOLD;
-	finding.dangerous = change->action == ACTION_HOLD && !change->standing;
-	if (change->action == ACTION_HOLD && is_softened(s, change))
-		change->action = ACTION_GATE;
-
-	bool admitted = map_get(&s->workspace->admitted, str_of(s->path));
-	/* These are about to be written, so holding them cannot be left to a daemon. */
-	bool late = admitted || map_get(&s->round->late, str_of(s->path));
-	bool due = change->action == ACTION_HOLD && registration->profile != PROFILE_OBSERVE &&
-		   (registration->active || admitted);
-
-	if (forced) {
-		finding.offends = movable;
-	} else if (due && s->round->how->patient && !late && change->trigger < TRIGGER_AMBIENT &&
-		   !is_under_git(s->path)) {
-		workspace_remind(s->workspace, PATIENCE);
-	} else {
-		finding.offends = due && (s->round->how->hold || late);
-	}
-	/* A pause or a window ends by itself. What only a command ends raises the revision. */
-	s->workspace->unfinished |= finding.dangerous && !finding.offends && !is_ignored(s) &&
-				    registration->profile != PROFILE_OBSERVE;
-	vec_push(s->arena, &s->findings, finding);
-}
-
-/* A mark, kept among the approvals, that a value has been deleted with the person's consent. */
-static struct approval deletion_mark(struct approval deletion, const struct digest *value)
-{
-	deletion.digest = digest_of(str_of("deleted"), digest_str(value));
-	return deletion;
-}
-
-/*
- * An approved deletion holds for the values that it has taken away, which branches bring back.
- * It ends once the key has any other, since nobody has agreed to lose that.
- */
-static void expire_deletion(struct workspace *workspace, const struct entry *entry)
-{
-	struct approval deletion = workspace_approval(workspace, entry);
-
-	deletion.digest = (struct digest){ { 0 } };
-	struct approval mark = deletion_mark(deletion, &entry->digest);
-
-	if (approval_lookup(workspace->ledger, &deletion) != APPROVAL_NONE &&
-	    approval_lookup(workspace->ledger, &mark) == APPROVAL_NONE)
-		approval_revoke(workspace->ledger, &deletion);
-}
-
-static void update_baseline(struct settling *s, const struct entry *entry,
-			    const struct baseline *old)
-{
-	struct digest content = content_of_entry(s->workspace, entry);
-	struct baseline baseline = baseline_of_entry(entry, &content);
-
-	if (old && digest_eq(&old->digest, &entry->digest) && old->removal == baseline.removal)
-		return;
-	if (!entry->unstorable && !settling_store(s) && s->stale)
-		return;
-	baseline_save(s->workspace->ledger, s->workspace->registration.id, &baseline);
-	if (baseline.removal && !(old && digest_eq(&old->digest, &entry->digest)))
-		expire_deletion(s->workspace, entry);
-	if (old && entry->tree)
-		content_release(s->workspace->ledger, &old->content);
-}
-
-static void find_entries(struct settling *s)
-{
-	vec_each (it, &s->subject->entries) {
-		const struct entry *entry = *it;
-		const struct baseline *baseline = map_get(&s->baseline_by_key, str_of(entry->key));
-		bool as_before = baseline && digest_eq(&baseline->digest, &entry->digest);
-
-		/* A tree is found again by its marker. */
-		if (entry->tree && !known_get(&(struct known){ 0 }, s->workspace->ledger,
-					      s->workspace->registration.id, entry->seen_as))
-			known_save(s->workspace->ledger, s->workspace->registration.id,
-				   entry->seen_as, &(struct known){ 0 });
-		if (entry->approval == APPROVAL_GIVEN ||
-		    (entry->approval == APPROVAL_REPLACED && as_before))
-			update_baseline(s, entry, baseline);
-		else if (entry->approval != APPROVAL_UNKNOWN)
-			add_finding(s,
-				    (struct finding){ .change = change_of_entry(s->workspace, entry,
-										baseline, s->arena),
-						      .entry = entry });
-	}
-}
-
-/* A harmless key goes along when the version that brought it is held whole. */
-static bool is_held_away(const struct settling *s, const struct baseline *baseline)
-{
-	vec_each (change, s->pending)
-		if (change->held && change->kind != CHANGE_DELETED &&
-		    digest_is_zero(&change->stand_in) &&
-		    (!*change->key || streq(change->key, baseline->key) ||
-		     digest_eq(&change->content, &baseline->content)))
-			return true;
-	return false;
-}
-
-static void find_deletion(struct settling *s, const struct baseline *baseline)
-{
-	struct workspace *workspace = s->workspace;
 	struct change change = {
-		.id = change_id(workspace->registration.project, s->path, baseline->key,
-				&(struct digest){ { 0 } }),
+		.id = entry_change_id(workspace, entry),
 		.workspace = workspace->registration.id,
-		.path = s->path,
+		.path = entry->path,
+		.key = entry->key,
+		.digest = entry->digest,
+		.kind = CHANGE_ADDED,
+		.time = clock_wall(),
+		.rule = entry->rule ? entry->rule->id : "",
+		.seen_as = entry->seen_as,
+		.shared = entry->shared,
+		.says = entry->says ? entry->says : "is called",
+		.note = entry->note,
+		.chain = entry_chain(entry, arena),
+		.line = entry->line,
+		.trigger = entry->trigger,
+		.action = entry->action,
+		.tree = entry->tree,
+		.after = entry->value,
+		.content = entry_content(workspace, entry),
+	};
+
+	if (baseline) {
+		change.kind = CHANGE_MODIFIED;
+		change.before = baseline->value;
+		change.baseline = baseline->content;
+	}
+	if (entry->needs)
+		change.parent = entry_change_id(workspace, entry->needs);
+	if (entry->approval == APPROVAL_REPLACED) {
+		change.kind = CHANGE_RETURNED;
+		change.action = ACTION_FLAG;
+	}
+	return change;
+}
+
+static struct change change_of_deletion(const struct finder *finder,
+					const struct baseline *baseline)
+{
+	struct change change = {
+		.workspace = finder->registration->id,
+		.path = baseline->path,
 		.key = baseline->key,
 		.kind = CHANGE_DELETED,
 		.time = clock_wall(),
@@ -221,83 +74,262 @@ static void find_deletion(struct settling *s, const struct baseline *baseline)
 		.shared = baseline->shared,
 		.says = baseline->says,
 		.trigger = baseline->trigger,
-		/* Nothing is let loose where the whole folder has gone. */
-		.action = workspace_has(workspace, baseline->home) ? baseline->removal
-			  : baseline->shared			   ? ACTION_NONE
-								   : ACTION_FLAG,
+		.action = baseline->removal,
 		.before = baseline->value,
 		.baseline = baseline->content,
 	};
-	struct approval approval = change_approval(workspace, &change);
 
-	if (s->subject)
-		change.content = s->subject->content;
-	if (change.action == ACTION_HOLD && is_cut_off(s)) {
-		change.action = ACTION_GATE;
-		change.note = "it cannot be put back while a file or link has its folder's place";
-		s->workspace->unfinished = true;
+	change.id =
+		change_id(finder->registration->project, change.path, change.key, &change.digest);
+	if (finder->out->file)
+		change.content = finder->out->file->content;
+	/* Nothing is let loose where the whole folder has gone. */
+	if (baseline->removal && !source_has(finder->view->source, baseline->home))
+		change.action = baseline->shared ? ACTION_NONE : ACTION_FLAG;
+	return change;
+}
+
+static struct situation situation_of(const struct view *view, const struct change *change)
+{
+	const struct workspace *workspace = view->workspace;
+	const struct registration *registration = &workspace->registration;
+	struct situation situation = { .profile = registration->profile,
+				       .git_busy = view->git_busy };
+
+	/* What is imported is judged before it is written, whether or not init has asked. */
+	if (!registration->active && !map_get(&workspace->imported, str_of(change->path)))
+		situation.exemption = EXEMPTION_UNREGISTERED;
+	if (registration->paused_until > view->now)
+		situation.exemption = EXEMPTION_PAUSED;
+	vec_each (dir, &registration->ignored)
+		if (path_within(change->path, *dir))
+			situation.exemption = EXEMPTION_IGNORED;
+	vec_each (window, &view->windows)
+		if (window_covers(window, change))
+			situation.provenance =
+				(struct provenance){ WHO_PERSON, EVIDENCE_COMMAND, NULL };
+	situation.ordered = view->ordered && map_get(view->ordered, digest_str(&change->id));
+	return situation;
+}
+
+/* Whether a file or a link has taken the place of a folder above the path. */
+static bool is_cut_off(struct source *source, const char *path, struct arena *arena)
+{
+	struct file_info info;
+
+	for (const char *dir = path_dir(arena, path); *dir; dir = path_dir(arena, dir))
+		if (source->stat(source, dir, &info) == 0 && info.kind != FILE_ABSENT)
+			return info.kind != FILE_FOLDER;
+	return false;
+}
+
+static bool is_immovable(struct source *source, const char *path, const struct entry *entry,
+			 struct arena *arena)
+{
+	struct file_info info;
+
+	if (!entry)
+		return is_cut_off(source, path, arena);
+	/* Otherwise a writer could have any file quarantined by naming it in a hook. */
+	if (entry->tree || entry->needs)
+		return true;
+	return entry->unstorable && source->stat(source, path, &info) == 0 &&
+	       info.kind == FILE_FOLDER;
+}
+
+/* The one place where a change's facts are gathered for its verdict. */
+static struct verdict ask_verdict(const struct view *view, const struct change *change,
+				  const struct entry *entry, struct arena *arena)
+{
+	const struct scanned_file *file = scan_file(view->scan, change->path);
+	struct situation situation = situation_of(view, change);
+	struct change_facts facts = {
+		.action = change->action,
+		.trigger = change->trigger,
+		.immovable = is_immovable(view->source, change->path, entry, arena),
+		.malformed = file && file->broken,
+		.in_git_folder = git_path_is_internal(change->path),
+	};
+
+	return decide_change(&facts, &change->history, &situation);
+}
+
+struct verdict verdict_if_changed(const struct view *view, const struct entry *entry,
+				  struct arena *arena)
+{
+	struct change change = change_of_entry(view->workspace, entry, NULL, arena);
+
+	change.action = entry->action;
+	return ask_verdict(view, &change, entry, arena);
+}
+
+/* Whether a rule that is new since the last look has found this in a file that is not. */
+static bool predates_its_rule(const struct finder *finder, const struct entry *entry)
+{
+	const struct known *known = &finder->out->known;
+	int64_t seen = finder->registration->policy_seen;
+
+	if (!seen || seen == finder->workspace->policy->since || entry->unstorable)
+		return false;
+	if (!digest_is_zero(&known->safe))
+		return digest_eq(&known->safe, &entry->content);
+	return entry->rule->since > seen && entry->ctime <= entry->rule->since;
+}
+
+static int streak_of(const struct change *past, int64_t now)
+{
+	return now - past->time < STREAK_GAP ? past->history.streak : 0;
+}
+
+/* Takes over what the ledger remembers of this very change, and of others to its key. */
+static void recall(const struct finder *finder, struct finding *finding)
+{
+	struct change *change = &finding->change, past = *change;
+	int64_t now = finder->view->now;
+
+	vec_each (other, &finder->out->pending) {
+		if (digest_eq(&other->id, &change->id))
+			finding->old = other;
+		else if (streq(other->key, change->key))
+			finding->rival = other;
 	}
-	bool approved = approval_lookup(workspace->ledger, &approval) != APPROVAL_NONE;
+	if (finding->old)
+		past = *finding->old;
+	else if (!change_get(&past, finder->workspace->ledger, change->workspace, &change->id,
+			     finder->arena))
+		past.history.preexisting =
+			finding->entry && predates_its_rule(finder, finding->entry);
 
-	if (!baseline->removal || !change.action || approved) {
-		struct approval mark = deletion_mark(approval, &baseline->digest);
-
-		/* An emptied file is usually being saved, and may yet need its baseline. */
-		if (workspace_has(workspace, s->path) && (!s->subject || s->subject->absent))
-			return;
-		if (approved)
-			approval_grant(workspace->ledger, &mark, &(struct digest){ { 0 } });
-		baseline_drop(workspace->ledger, workspace->registration.id, s->path,
-			      baseline->key);
-		content_release(workspace->ledger, &baseline->content);
-	} else if (!is_held_away(s, baseline)) {
-		add_finding(s, (struct finding){ .change = change });
+	change->state = past.state;
+	change_advance(change, ON_FIND);
+	change->history = past.history;
+	change->history.streak = streak_of(&past, now);
+	change->shown = past.shown && digest_eq(&past.parent, &change->parent);
+	if (finding->old && !change_is_held(&past)) {
+		change->time = past.time;
+		change->content = past.content;
 	}
+	/* A writer does not escape being contested by writing something else each time. */
+	if (finding->rival && change_is_contested(finding->rival))
+		change_advance(change, ON_CONTEST);
+	if (finding->rival && streak_of(finding->rival, now) > change->history.streak)
+		change->history.streak = finding->rival->history.streak;
+}
+
+static void add_change(const struct finder *finder, struct change change, const struct entry *entry)
+{
+	struct finding finding = { .change = change, .entry = entry };
+
+	recall(finder, &finding);
+	finding.verdict = ask_verdict(finder->view, &finding.change, entry, finder->arena);
+	finding.change.action = finding.verdict.action;
+	if (!entry && finding.verdict.reason == REASON_IMMOVABLE)
+		finding.change.note =
+			"it cannot be put back while a file or link has its folder's place";
+	vec_push(finder->arena, &finder->out->changes, finding);
+}
+
+static void add_move(const struct finder *finder, struct baseline_move move)
+{
+	vec_push(finder->arena, &finder->out->moves, move);
+}
+
+static void judge_entry(const struct finder *finder, const struct entry *entry,
+			const struct baseline *baseline)
+{
+	bool as_before = baseline && digest_eq(&baseline->digest, &entry->digest);
+
+	if (entry->approval == APPROVAL_UNKNOWN)
+		return;
+	if (entry->approval == APPROVAL_GIVEN ||
+	    (entry->approval == APPROVAL_REPLACED && as_before))
+		add_move(finder, (struct baseline_move){ .entry = entry, .old = baseline });
+	else
+		add_change(finder,
+			   change_of_entry(finder->workspace, entry, baseline, finder->arena),
+			   entry);
+}
+
+/* A harmless key goes along when the version that brought it is held whole. */
+static bool went_with_a_hold(const struct finder *finder, const struct baseline *baseline)
+{
+	vec_each (change, &finder->out->pending) {
+		if (!change_is_held(change) || change->kind == CHANGE_DELETED)
+			continue;
+		if (!digest_is_zero(&change->stand_in))
+			continue;
+		if (!*change->key || streq(change->key, baseline->key) ||
+		    digest_eq(&change->content, &baseline->content))
+			return true;
+	}
+	return false;
+}
+
+static void judge_deletion(const struct finder *finder, const struct baseline *baseline)
+{
+	const struct scanned_file *file = finder->out->file;
+	struct change change = change_of_deletion(finder, baseline);
+	struct approval approval = change_approval(finder->workspace, &change);
+	bool approved = approval_lookup(finder->workspace->ledger, &approval) != APPROVAL_NONE;
+
+	if (change.action != ACTION_NONE && !approved) {
+		if (!went_with_a_hold(finder, baseline))
+			add_change(finder, change, NULL);
+		return;
+	}
+	/* An emptied file is usually being saved, and may yet need its baseline. */
+	if ((!file || file->absent) && source_has(finder->view->source, baseline->path))
+		return;
+	add_move(finder, (struct baseline_move){ .old = baseline, .consented = approved });
 }
 
 /* A file that is only no longer called, or cannot be read by key, has lost nothing. */
-static bool is_intact(struct settling *s)
+static bool is_intact(const struct finder *finder)
 {
-	const struct scanned_file *subject = s->subject;
-	struct source *source = &s->workspace->overlay.source;
+	const struct findings *findings = finder->out;
+	struct source *source = finder->view->source;
 	struct file_info info;
 
-	if (subject)
-		return subject->entries.len == 1 && !*subject->entries.at[0]->key;
-	if (source->stat(source, s->path, &info) < 0)
+	if (findings->file)
+		return findings->file->entries.len == 1 && !*findings->file->entries.at[0]->key;
+	if (source->stat(source, findings->path, &info) < 0)
 		return true;
 	if (info.kind != FILE_FOLDER)
 		return info.kind != FILE_ABSENT;
 	/* A baseline without content is that of the folder itself. */
-	return !s->baselines.len || digest_is_zero(&s->baselines.at[0].content);
+	return digest_is_zero(&findings->baselines.at[0].content);
 }
 
-static void find_deletions(struct settling *s)
+void findings_at(struct findings *out, const struct view *view, const char *path,
+		 struct arena *arena)
 {
-	const struct scanned_file *subject = s->subject;
-	scoped(map_free) struct map present = { 0 };
+	struct workspace *workspace = view->workspace;
+	const struct finder finder = { out, view, workspace, &workspace->registration, arena };
+	const struct scanned_file *file = scan_file(view->scan, path);
+	scoped(map_free) struct map unmet = { 0 };
+	int64_t id = workspace->registration.id;
 
-	if (is_intact(s))
+	*out = (struct findings){ .path = path, .file = file };
+	changes_pending_at(&out->pending, workspace->ledger, id, path, arena);
+	baselines_at(&out->baselines, workspace->ledger, id, path, arena);
+	out->is_known = known_get(&out->known, workspace->ledger, id, path);
+
+	vec_each (baseline, &out->baselines)
+		map_put(&unmet, str_of(baseline->key), baseline);
+	if (file)
+		vec_each (entry, &file->entries)
+			judge_entry(&finder, *entry, map_remove(&unmet, str_of((*entry)->key)));
+	if (!unmet.len || is_intact(&finder))
 		return;
-	if (subject)
-		vec_each (entry, &subject->entries)
-			map_put(&present, str_of((*entry)->key), s);
-	vec_each (baseline, &s->baselines) {
-		bool by_key = subject && subject->rule && subject->rule->format;
+	bool read_by_key = file && !file->absent && file->rule && file->rule->format;
 
-		if (map_get(&present, str_of(baseline->key)))
+	vec_each (baseline, &out->baselines) {
+		if (!map_get(&unmet, str_of(baseline->key)))
 			continue;
-		if (by_key && !*baseline->key && !subject->absent)
-			baseline_drop(s->workspace->ledger, s->workspace->registration.id, s->path,
-				      "");
+		/* The file was judged whole while it was malformed, and has been mended. */
+		if (read_by_key && !*baseline->key)
+			add_move(&finder, (struct baseline_move){ .old = baseline });
 		else
-			find_deletion(s, baseline);
+			judge_deletion(&finder, baseline);
 	}
-}
-
-void findings_collect(struct settling *s)
-{
-	if (s->subject)
-		find_entries(s);
-	find_deletions(s);
 }

@@ -1,75 +1,87 @@
-/* Puts approved changes back, merged into the file as it is by then. */
-#include "quarantine/round.h"
+/*
+ * Puts approved changes back, merged into the file as it is by then.
+ *
+ * The changes at a path go back by the version of the file that they came with, oldest first. A
+ * version goes back whole if all of it is approved and the file is still its stand-in. Otherwise
+ * the approved keys are spliced in, or the lines merged.
+ *
+ * A file that could not be stored was only renamed, and lies where the writer can still reach it.
+ * Its change's digest says nothing of it any more, since the renaming has moved the ctime. So
+ * before such a change is shown, its content is set to a stamp of what the kernel says of the file.
+ */
+#include "quarantine/private.h"
 
+#include "base/clock.h"
 #include "git/lines.h"
 
-/* The changes that came with one version of the file. */
+#include <endian.h>
+
+/* The changes that came with one version of a file. */
 struct release {
 	struct round *round;
-	const char *path;
-	struct offenders changes;
-	const struct changes *pending;
+	const struct decision *decision;
+	const struct changes *undecided;
+	const struct change *first;
+	struct change_list changes;
 	struct image theirs;
 	struct image *ours;
-	bool overwrite;
 };
 
 static struct entries entries_of(const struct release *release, const struct image *image)
 {
+	struct round *round = release->round;
 	struct entries entries = { 0 };
 
-	scan_suppose(&entries, release->round->workspace->scan, release->path,
-		     release->changes.at[0]->seen_as, image, &release->round->arena);
+	scan_suppose(&entries, round->view.scan, release->first->path, release->first->seen_as,
+		     image, &round->arena);
 	return entries;
-}
-
-static bool has_entry(const struct entries *entries, const struct entry *entry)
-{
-	vec_each (other, entries)
-		if (streq((*other)->key, entry->key) &&
-		    digest_eq(&(*other)->digest, &entry->digest))
-			return true;
-	return false;
 }
 
 /* Whether the writer's version would bring nothing unapproved with it. */
 static bool is_all_approved(const struct release *release, const struct entries *theirs)
 {
-	struct workspace *workspace = release->round->workspace;
 	struct entries ours = entries_of(release, release->ours);
 
-	vec_each (entry, theirs)
-		if (!(*entry)->harmless && !has_entry(&ours, *entry) &&
-		    workspace->approvals.lookup(&workspace->approvals, *entry) == APPROVAL_NONE)
+	vec_each (entry, theirs) {
+		struct digest present = entries_digest(&ours, (*entry)->key);
+
+		if (!digest_eq(&present, &(*entry)->digest) &&
+		    !entry_is_approved(release->round->workspace, *entry))
 			return false;
-	vec_each (change, release->pending)
-		if (change->held && change->kind == CHANGE_DELETED &&
-		    change->action > ACTION_FLAG && streq(change->path, release->path) &&
-		    digest_eq(&change->content, &release->changes.at[0]->content))
+	}
+	vec_each (change, release->undecided) {
+		if (change->kind != CHANGE_DELETED || change->action <= ACTION_FLAG)
+			continue;
+		if (change_is_held(change) && streq(change->path, release->first->path) &&
+		    digest_eq(&change->content, &release->first->content))
 			return false;
+	}
 	return true;
 }
 
 static bool splice_keys(const struct release *release)
 {
 	struct round *round = release->round;
-	const struct rule *rule =
-		policy_rule(round->workspace->policy, release->changes.at[0]->rule);
+	const struct rule *rule = policy_rule(round->workspace->policy, release->first->rule);
 	scoped(buf_free) struct buf text = { 0 };
 	struct image *ours = release->ours;
 	struct error err;
 
-	if (!rule || !rule->format || !rule->format->splicer || ours->kind > FILE_REGULAR ||
-	    release->theirs.kind > FILE_REGULAR)
+	if (!rule || !rule->format || !rule->format->splicer)
+		return false;
+	if (ours->kind > FILE_REGULAR || release->theirs.kind > FILE_REGULAR)
 		return false;
 	buf_add(&text, ours->bytes.data, ours->bytes.len);
-	vec_each (change, &release->changes)
-		if (!*(*change)->key ||
-		    format_splice(&text, rule->format, &rule->labels, (*change)->key,
-				  release->theirs.bytes, &err) < 0)
+	vec_each (change, &release->changes) {
+		const char *key = (*change)->key;
+
+		if (!*key || format_splice(&text, rule->format, &rule->labels, key,
+					   release->theirs.bytes, &err) < 0)
 			return false;
-	*ours = (struct image){ FILE_REGULAR, ours->kind ? ours->mode : release->theirs.mode,
-				str_copy(&round->arena, buf_str(&text)) };
+	}
+	unsigned mode = ours->kind == FILE_ABSENT ? release->theirs.mode : ours->mode;
+
+	*ours = (struct image){ FILE_REGULAR, mode, str_copy(&round->arena, buf_str(&text)) };
 	return true;
 }
 
@@ -77,163 +89,160 @@ static bool splice_keys(const struct release *release)
 static void approve_merge(const struct release *release, const struct image *merged)
 {
 	struct workspace *workspace = release->round->workspace;
-	struct entries before = entries_of(release, release->ours),
-		       after = entries_of(release, merged);
+	const struct provenance by = { release->decision->by.who, EVIDENCE_MERGE, NULL };
+	struct entries before = entries_of(release, release->ours);
+	struct entries after = entries_of(release, merged);
 	struct digest content = content_put(workspace->ledger, merged);
 
 	/* Having no entry is no approval: a hook has none until it is executable. */
-	if (!before.len)
+	if (!before.len || *release->first->key)
 		return;
 	vec_each (entry, &before)
-		if (!*(*entry)->key &&
-		    workspace->approvals.lookup(&workspace->approvals, *entry) == APPROVAL_NONE)
+		if (!*(*entry)->key && !entry_is_approved(workspace, *entry))
 			return;
 	vec_each (entry, &after) {
-		struct approval approval = workspace_approval(workspace, *entry);
+		struct approval approval = entry_approval(workspace, *entry);
 
-		if (!*(*entry)->key && !*release->changes.at[0]->key)
-			approval_grant(workspace->ledger, &approval, &content);
+		if (!*(*entry)->key)
+			approval_grant(workspace->ledger, &approval, &content, &by);
 	}
 }
 
-static int merge_lines(const struct release *release, struct error *err)
+static bool merge_lines(const struct release *release)
 {
 	struct round *round = release->round;
-	const struct change *first = release->changes.at[0];
 	scoped(buf_free) struct buf text = { 0 };
 	struct image base, *ours = release->ours;
-	int status = -EBUSY;
+	struct error ignored;
 
-	if (ours->kind == FILE_REGULAR && release->theirs.kind == FILE_REGULAR &&
-	    content_get(&base, round->workspace->ledger, &first->stand_in, &round->arena) &&
-	    base.kind != FILE_LINK)
-		status = lines_merge(&text, base.bytes, ours->bytes, release->theirs.bytes, err);
-	if (status == 0) {
-		struct image merged = { FILE_REGULAR, release->theirs.mode,
-					str_copy(&round->arena, buf_str(&text)) };
+	if (ours->kind != FILE_REGULAR || release->theirs.kind != FILE_REGULAR)
+		return false;
+	if (!content_get(&base, round->ledger, &release->first->stand_in, &round->arena) ||
+	    base.kind == FILE_LINK)
+		return false;
+	if (lines_merge(&text, base.bytes, ours->bytes, release->theirs.bytes, &ignored) < 0)
+		return false;
+	struct image merged = { FILE_REGULAR, release->theirs.mode,
+				str_copy(&round->arena, buf_str(&text)) };
 
-		approve_merge(release, &merged);
-		*ours = merged;
-		return 0;
-	}
-	const char *id = arena_strdup(&round->arena, change_short_id(&first->id).text);
+	approve_merge(release, &merged);
+	*ours = merged;
+	return true;
+}
 
-	if (!release->overwrite)
-		return error_say(err, EBUSY,
-				 "%s has changed since %s was held, and the two conflict; "
-				 "'hostgate show %s' prints the held version,"
-				 " and 'hostgate approve --overwrite %s' stores the present one "
-				 "and replaces it",
-				 release->path, id, id, id);
-	swapped_out_keep(round, release->path, ours, NULL);
-	*ours = release->theirs;
+static int overwrite(const struct release *release, struct error *err)
+{
+	struct short_id id = change_short_id(&release->first->id);
+
+	if (!release->decision->overwrite)
+		return error_say(
+			err, EBUSY,
+			"%s has changed since %s was held, and the two conflict; 'hostgate "
+			"show %s' prints the held version, and 'hostgate approve "
+			"--overwrite %s' stores the present one and replaces it",
+			release->first->path, id.text, id.text, id.text);
+	keep_version(release->round, release->first->path, release->ours, NULL);
+	*release->ours = release->theirs;
 	return 0;
+}
+
+/* Changes that were approved earlier, and waited for these, come back with the whole version. */
+static void release_waiting(struct round *round, const struct entries *entries)
+{
+	vec_each (entry, entries) {
+		struct digest id = entry_change_id(round->workspace, *entry);
+		struct change waiting = { 0 };
+
+		change_get(&waiting, round->ledger, round->id, &id, &round->arena);
+		if (waiting.state != CHANGE_APPROVED_HELD)
+			continue;
+		change_advance(&waiting, ON_RELEASE);
+		change_save(round->ledger, &waiting);
+	}
 }
 
 static int release_version(struct release *release, struct error *err)
 {
 	struct round *round = release->round;
-	struct workspace *workspace = round->workspace;
-	const struct change *first = release->changes.at[0];
+	const struct change *first = release->first;
 	struct digest ours = image_digest(release->ours);
 
-	if (!content_get(&release->theirs, workspace->ledger, &first->content, &round->arena))
+	if (!content_get(&release->theirs, round->ledger, &first->content, &round->arena))
 		return error_say(err, ENOENT, "the content of %s is no longer stored",
 				 change_short_id(&first->id).text);
 	struct entries theirs = entries_of(release, &release->theirs);
 	bool whole = is_all_approved(release, &theirs);
+	bool untouched = release->ours->kind == FILE_ABSENT || digest_eq(&ours, &first->stand_in) ||
+			 digest_eq(&ours, &first->content);
 	int status = 0;
 
-	if (whole && (digest_eq(&ours, &first->stand_in) || digest_eq(&ours, &first->content) ||
-		      !release->ours->kind))
+	if (whole && untouched)
 		*release->ours = release->theirs;
 	else if (splice_keys(release))
 		whole = false;
-	else if (whole)
-		status = merge_lines(release, err);
-	else
+	else if (!whole)
 		return 0;
+	else if (!merge_lines(release))
+		status = overwrite(release, err);
 	vec_each (change, &release->changes)
-		(*change)->held = false;
-	/* Changes that were approved earlier, and waited for these, have come back with them. */
-	for (size_t i = 0; whole && i < theirs.len; i++) {
-		struct digest id = change_id(workspace->registration.project, release->path,
-					     theirs.at[i]->key, &theirs.at[i]->digest);
-		struct change waiting;
-
-		if (change_get(&waiting, workspace->ledger, workspace->registration.id, &id,
-			       &round->arena) &&
-		    waiting.state == CHANGE_APPROVED && waiting.held) {
-			waiting.held = false;
-			change_save(workspace->ledger, &waiting);
-		}
-	}
+		change_advance(*change, ON_RELEASE);
+	if (whole)
+		release_waiting(round, &theirs);
 	return status;
 }
 
-static int unpark(struct round *round, struct change *change, const struct image *current,
-		  struct error *err)
+static int rename_back(struct round *round, const struct change *change,
+		       const struct image *current, struct error *err)
 {
-	struct workspace *workspace = round->workspace;
+	const struct image absent = { .kind = FILE_ABSENT };
 	struct file_info info;
 
-	if (folder_read_at(workspace->folder.fd, change->renamed_to, &info, NULL) < 0 || !info.kind)
+	if (folder_read_at(round->workspace->folder.fd, change->renamed_to, &info, NULL) < 0 ||
+	    info.kind == FILE_ABSENT)
 		return error_say(err, ENOENT, "%s, where %s was kept, has gone", change->renamed_to,
 				 change->path);
-	content_put(workspace->ledger, current);
-	struct swap *swap = swap_plan(round, change->path, current,
-				      &(struct image){ .kind = FILE_ABSENT }, false);
+	content_put(round->ledger, current);
+	struct swap *swap = swap_plan(round, change->path, current, &absent, false);
 
+	intent_drop(round->ledger, round->id, &swap->intent);
+	/* Until the exchange the renamed file is what lies there, and must be left alone. */
 	swap->from = change->renamed_to;
-	intent_drop(workspace->ledger, workspace->registration.id, &swap->intent);
-	/* Until the exchange the parked file is what lies there, and must be left alone. */
 	swap->intent =
 		(struct intent){ change->path, change->renamed_to, .placed = swap->intent.expected,
-				 .parks = true, .time = swap->intent.time };
-	intent_save(workspace->ledger, workspace->registration.id, &swap->intent);
-	change->held = false;
+				 .renames = true, .time = swap->intent.time };
+	intent_save(round->ledger, round->id, &swap->intent);
 	return 0;
 }
 
-static int compare_times(const void *a, const void *b)
+/* changes are those at one path, oldest first. */
+static int release_path(const struct release *common, const struct change_list *changes,
+			struct error *err)
 {
-	int64_t left = (*(struct change *const *)a)->time,
-		right = (*(struct change *const *)b)->time;
-
-	return (left > right) - (left < right);
-}
-
-int release_plan(struct round *round, const struct offenders *approved,
-		 const struct changes *pending, bool overwrite, struct error *err)
-{
-	const char *path = approved->at[0]->path;
-	const struct image current = workspace_read(round->workspace, path, &round->arena);
+	struct round *round = common->round;
+	const struct change *latest = changes->at[changes->len - 1];
+	const struct image current =
+		source_image(&round->workspace->folder.source, latest->path, &round->arena);
+	scoped(map_free) struct map done = { 0 };
 	struct image result = current;
 
 	if (current.kind > FILE_LINK)
 		return error_say(err, EBUSY, "%s is in the way and cannot be stored; move it aside",
-				 path);
-	qsort(approved->at, approved->len, sizeof(struct change *), compare_times);
-	if (approved->at[approved->len - 1]->renamed_to) {
-		vec_each (change, approved)
-			(*change)->held = false;
-		return unpark(round, approved->at[approved->len - 1], &current, err);
+				 latest->path);
+	if (latest->renamed_to) {
+		vec_each (change, changes)
+			change_advance(*change, ON_RELEASE);
+		return rename_back(round, latest, &current, err);
 	}
-	scoped(map_free) struct map done = { 0 };
-
-	vec_each (first, approved) {
-		struct release release = { .round = round,
-					   .path = path,
-					   .ours = &result,
-					   .overwrite = overwrite,
-					   .pending = pending };
+	vec_each (first, changes) {
+		struct release release = *common;
 
 		if ((*first)->renamed_to || map_get(&done, digest_str(&(*first)->content)))
 			continue;
 		map_put(&done, digest_str(&(*first)->content), *first);
-		vec_push(&round->arena, &release.changes, *first);
-		vec_each (change, approved)
-			if (change != first && !(*change)->renamed_to &&
+		release.first = *first;
+		release.ours = &result;
+		vec_each (change, changes)
+			if (!(*change)->renamed_to &&
 			    digest_eq(&(*change)->content, &(*first)->content))
 				vec_push(&round->arena, &release.changes, *change);
 		int status = release_version(&release, err);
@@ -244,8 +253,104 @@ int release_plan(struct round *round, const struct offenders *approved,
 	struct digest before = image_digest(&current), after = image_digest(&result);
 
 	if (!digest_eq(&before, &after)) {
-		content_put(round->workspace->ledger, &current);
-		swap_plan(round, path, &current, &result, false);
+		content_put(round->ledger, &current);
+		swap_plan(round, latest->path, &current, &result, false);
 	}
 	return 0;
+}
+
+static int by_path_and_time(const void *a, const void *b)
+{
+	const struct change *left = *(struct change *const *)a, *right = *(struct change *const *)b;
+	int order = strcmp(left->path, right->path);
+
+	return order ? order : (left->time > right->time) - (left->time < right->time);
+}
+
+int release_plan(struct round *round, const struct changes *approved,
+		 const struct changes *undecided, const struct decision *decision,
+		 struct error *err)
+{
+	const struct release common = { round, decision, undecided, .first = NULL };
+	struct change_list held = { 0 };
+	int status = 0;
+
+	vec_each (change, approved)
+		if (change->state == CHANGE_APPROVED_HELD)
+			vec_push(&round->arena, &held, change);
+	if (held.len)
+		qsort(held.at, held.len, sizeof(struct change *), by_path_and_time);
+	for (size_t start = 0, end = 0; status == 0 && start < held.len; start = end) {
+		while (end < held.len && streq(held.at[end]->path, held.at[start]->path))
+			end++;
+		status = release_path(
+			&common, &(struct change_list){ held.at + start, end - start, 0 }, err);
+	}
+	return status;
+}
+
+/* Zero if the file has gone, which releasing reports. */
+static struct digest stamp_of(struct file_info *info, struct workspace *workspace,
+			      const struct change *change)
+{
+	if (!change->renamed_to ||
+	    folder_read_at(workspace->folder.fd, change->renamed_to, info, NULL) < 0 ||
+	    info->kind == FILE_ABSENT)
+		return (struct digest){ { 0 } };
+	uint64_t facts[] = { htole64(info->inode), htole64(info->size),
+			     htole64((uint64_t)info->ctime) };
+
+	return digest_of(str_of(change->renamed_to), { (const char *)facts, sizeof(facts) });
+}
+
+int renamed_check(struct file_info *info, struct workspace *workspace, const struct change *change,
+		  struct error *err)
+{
+	struct digest stamp = stamp_of(info, workspace, change);
+
+	if (digest_is_zero(&stamp) || digest_is_zero(&change->content) ||
+	    digest_eq(&stamp, &change->content))
+		return 0;
+	return error_say(err, ESTALE,
+			 "%s has changed since it was shown, so nothing was decided; "
+			 "'hostgate status' lists what is pending",
+			 change_short_id(&change->id).text);
+}
+
+static void restamp(struct round *round, struct change *change, const struct digest *stamp)
+{
+	if (!digest_is_zero(&change->content)) {
+		struct change shown = *change;
+
+		change_advance(&shown, ON_SUPERSEDE);
+		change_save(round->ledger, &shown);
+		change->id = change_id(round->workspace->registration.project, change->path,
+				       change->key, stamp);
+		change->time = clock_wall();
+		round_tell(round, "held", change, NULL);
+	}
+	change->content = *stamp;
+	change_save(round->ledger, change);
+}
+
+int workspace_stamp_renamed(struct workspace *workspace, struct error *err)
+{
+	struct changes changes = { 0 };
+	struct round round;
+	int status = workspace_lock(workspace, true, err);
+
+	if (status < 0)
+		return status;
+	round_begin(&round, workspace, NULL);
+	changes_renamed(&changes, round.ledger, round.id, &round.arena);
+	vec_each (change, &changes) {
+		struct file_info info;
+		struct digest stamp = stamp_of(&info, workspace, change);
+
+		if (!digest_is_zero(&stamp) && !digest_eq(&stamp, &change->content))
+			restamp(&round, change, &stamp);
+	}
+	status = round_end(&round, err);
+	workspace_unlock(workspace);
+	return status;
 }

@@ -1,130 +1,267 @@
-/* Holds what is to be held at one path, and brings its records into line. */
-#include "quarantine/settle.h"
+/* Carries out the verdicts at one path, and brings its records into line. */
+#include "quarantine/private.h"
 
 #include "base/clock.h"
+#include "git/discover.h"
+
+#include <assert.h>
+
+#define FOR_GIT (10 * MILLISECOND)
 
 /* A key that is held this often in a row is contested. */
 enum {
 	CONTESTED_STREAK = 5
 };
 
-const struct image *settling_image(struct settling *s)
+static const struct provenance implied = { .evidence = EVIDENCE_IMPLIED };
+
+struct settling {
+	struct round *round;
+	struct ledger *ledger;
+	struct arena *arena;
+	const char *path;
+	struct findings found;
+	const struct late_write *late; /* Or NULL. */
+	bool imported;
+
+	struct image image; /* The file, once it has been needed. */
+	bool loaded, stored;
+	bool stale; /* The writer has replaced what the scan read. */
+};
+
+static const struct image *judged_image(struct settling *s)
 {
+	const struct scanned_file *file = s->found.file;
+	const struct view *view = &s->round->view;
+
 	if (s->loaded)
 		return &s->image;
 	s->loaded = true;
-	if (!s->subject || digest_is_zero(&s->subject->content)) {
-		s->image = workspace_view(s->workspace, s->path, s->arena);
-		/* The scan found no bytes here, so whatever has some is newer than the scan. */
-		s->stale =
-			s->subject && (s->image.kind == FILE_REGULAR || s->image.kind == FILE_LINK);
-		if (s->stale)
-			scan_touch(s->workspace->scan, s->path);
-	} else if (scan_image(s->workspace->scan, s->path, &s->image) == 0) {
-		s->image.bytes = str_copy(s->arena, s->image.bytes);
-	} else {
-		s->stale = true;
+	if (file && !digest_is_zero(&file->content)) {
+		s->stale = scan_image(view->scan, s->path, &s->image) < 0;
+		if (!s->stale)
+			s->image.bytes = str_copy(s->arena, s->image.bytes);
+		return &s->image;
 	}
+	s->image = source_image(view->source, s->path, s->arena);
+	/* The scan found no bytes here, so whatever has some is newer than the scan. */
+	s->stale = file && image_has_bytes(&s->image);
+	if (s->stale)
+		scan_touch(view->scan, s->path);
 	return &s->image;
 }
 
-static bool has_bytes(const struct image *image)
+/* Stores the file if it can, and sets stored or stale. */
+static void store_image(struct settling *s)
 {
-	return image->kind == FILE_REGULAR || image->kind == FILE_LINK;
+	const struct image *image = judged_image(s);
+
+	if (s->stored || s->stale || !image_has_bytes(image))
+		return;
+	s->stored = content_fits(s->ledger, image->bytes.len);
+	if (s->stored)
+		content_put(s->ledger, image);
 }
 
-bool settling_store(struct settling *s)
+struct baseline baseline_of_entry(const struct entry *entry, const struct digest *content)
 {
-	const struct image *image = settling_image(s);
+	/* Trees, worktrees and git's own state, such as a rebase's, come and go all day. */
+	bool gits_own = entry->action < ACTION_HOLD && git_path_is_internal(entry->path);
+	bool passing = entry->tree || entry->shared || gits_own;
 
-	if (!s->stored && !s->stale && has_bytes(image) &&
-	    content_fits(s->workspace->ledger, image->bytes.len)) {
-		content_put(s->workspace->ledger, image);
-		s->stored = true;
+	return (struct baseline){
+		.path = entry->path,
+		.key = entry->key,
+		.digest = entry->digest,
+		.content = *content,
+		.value = entry->value,
+		.rule = entry->rule ? entry->rule->id : "",
+		.seen_as = entry->seen_as,
+		.home = entry->home,
+		.shared = entry->shared,
+		.says = entry->says ? entry->says : "is called",
+		.trigger = entry->trigger,
+		.removal = passing && entry->removal <= ACTION_FLAG ? ACTION_NONE : entry->removal,
+	};
+}
+
+/*
+ * An approved deletion holds for the values that it has taken away, which branches bring back. Each
+ * of those gets a mark among the approvals. Any other value ends the approval, since nobody has
+ * agreed to lose that.
+ */
+static void describe_deletion(struct approval *deletion, struct approval *mark,
+			      const struct settling *s, const struct baseline *value)
+{
+	*deletion = (struct approval){ s->round->workspace->registration.project, value->path,
+				       value->shared, value->key, .digest = { { 0 } } };
+	*mark = *deletion;
+	mark->digest = digest_of(str_of("deleted"), digest_str(&value->digest));
+}
+
+static void drop_baseline(struct settling *s, const struct baseline_move *move)
+{
+	struct approval deletion, mark;
+
+	describe_deletion(&deletion, &mark, s, move->old);
+	if (move->consented && approval_lookup(s->ledger, &mark) == APPROVAL_NONE)
+		approval_grant(s->ledger, &mark, &deletion.digest, &implied);
+	baseline_drop(s->ledger, s->round->id, s->path, move->old->key);
+	content_release(s->ledger, &move->old->content);
+}
+
+static void save_baseline(struct settling *s, const struct baseline_move *move)
+{
+	const struct entry *entry = move->entry;
+	struct digest content = entry_content(s->round->workspace, entry);
+	struct baseline baseline = baseline_of_entry(entry, &content);
+	bool same_value = move->old && digest_eq(&move->old->digest, &entry->digest);
+	struct approval deletion, mark;
+
+	if (same_value && move->old->removal == baseline.removal)
+		return;
+	if (!entry->unstorable) {
+		store_image(s);
+		if (s->stale)
+			return;
 	}
-	return s->stored;
+	baseline_save(s->ledger, s->round->id, &baseline);
+	if (move->old && entry->tree)
+		content_release(s->ledger, &move->old->content);
+	if (same_value || !baseline.removal)
+		return;
+	describe_deletion(&deletion, &mark, s, &baseline);
+	if (approval_lookup(s->ledger, &deletion) != APPROVAL_NONE &&
+	    approval_lookup(s->ledger, &mark) == APPROVAL_NONE)
+		approval_revoke(s->ledger, &deletion, &implied);
 }
 
-static void mark_held(struct finding *finding, const struct digest *stand_in, const char *parked)
+static void move_baselines(struct settling *s)
 {
-	struct change *change = &finding->change;
-
-	change->held = true;
-	change->time = clock_wall();
-	change->stand_in = *stand_in;
-	change->renamed_to = parked;
-	if (finding->offends && ++change->streak >= CONTESTED_STREAK)
-		change->contested = true;
-	if (change->rejected && !change->contested && finding->offends)
-		change->state = CHANGE_REJECTED;
+	/* A tree is found again by its marker. */
+	if (s->found.file)
+		vec_each (entry, &s->found.file->entries)
+			if ((*entry)->tree)
+				known_add(s->ledger, s->round->id, (*entry)->seen_as);
+	vec_each (move, &s->found.moves) {
+		if (move->entry)
+			save_baseline(s, move);
+		else
+			drop_baseline(s, move);
+	}
 }
 
-static bool survives(const struct entries *left, const struct finding *finding)
+/* Whether this round is the one to carry out a verdict. */
+static bool takes(const struct settling *s, const struct finding *finding)
 {
-	vec_each (entry, left)
-		if (streq((*entry)->key, finding->change.key))
-			return digest_eq(&(*entry)->digest, &finding->change.digest);
-	return !finding->entry;
+	const struct verdict *verdict = &finding->verdict;
+
+	if (verdict->take == TAKE_NEVER)
+		return false;
+	/* These are about to be written, so holding them cannot be left to a daemon. */
+	if (s->imported || s->late)
+		return true;
+	if (verdict->reason == REASON_ORDERED)
+		return true;
+	return verdict->take == TAKE_NOW && s->round->how->hold;
 }
 
-/* Arranges for replacement to take the file's place. Returns where that is parked, or NULL. */
-static const char *displace(struct settling *s, const struct image *replacement, bool urgent)
+/* Arranges for stand_in to take the file's place. Returns what that is renamed to, or NULL. */
+static const char *plan_swap(struct settling *s, const struct image *stand_in, bool urgent)
 {
-	struct workspace *workspace = s->workspace;
+	struct workspace *workspace = s->round->workspace;
 	struct import *import = workspace->import;
-	const struct late_write *late = map_get(&s->round->late, str_of(s->path));
 	/* What was read before the ledger failed is sound; what is read after is not. */
-	bool sound = !ledger_failed(workspace->ledger);
-	bool unstored = s->image.kind != FILE_ABSENT && !settling_store(s) && !late;
+	bool sound = !ledger_failed(s->ledger);
 
-	if (map_get(&workspace->admitted, str_of(s->path))) {
-		overlay_put(&workspace->arriving, s->path, replacement);
+	store_image(s);
+	/* A late write has been stored already. */
+	bool unstored = s->image.kind != FILE_ABSENT && !s->stored && !s->late;
+
+	if (s->imported) {
+		overlay_put(&workspace->arriving, s->path, stand_in);
 		vec_push(s->arena, &s->round->diverted, s->path);
 		if (unstored)
 			vec_push(import->arena, &import->unstored,
 				 arena_strdup(import->arena, s->path));
 		return NULL;
 	}
-	struct swap *swap = swap_plan(s->round, s->path, late ? &late->on_disk : &s->image,
-				      replacement, unstored);
+	const struct image *on_disk = s->late ? &s->late->on_disk : &s->image;
+	struct swap *swap = swap_plan(s->round, s->path, on_disk, stand_in, unstored);
 
-	swap->urgent = urgent && sound && !late;
+	swap->urgent = urgent && sound && !s->late;
 	return unstored ? swap->intent.temp : NULL;
+}
+
+/* A change that is not taken for its own sake goes along if its file is held whole. */
+static void mark_held(struct settling *s, struct finding *finding)
+{
+	struct change *change = &finding->change;
+
+	change_advance(change, ON_HOLD);
+	change->time = clock_wall();
+	change->content = (struct digest){ { 0 } };
+	if (s->stored && s->found.file)
+		change->content = s->found.file->content;
+	if (!s->stored && image_has_bytes(&s->image))
+		change->note = "the store's quota of 1 GiB is used up; 'hostgate gc' frees some";
+	if (takes(s, finding)) {
+		if (++change->history.streak >= CONTESTED_STREAK)
+			change_advance(change, ON_CONTEST);
+		/* What was rejected is put to the person again only if it keeps coming back. */
+		if (change->history.rejected && !change_is_contested(change))
+			change_advance(change, ON_REJECT);
+	}
+	if (change_is_contested(change))
+		s->round->how->fought = true;
 }
 
 static void hold(struct settling *s)
 {
-	struct offenders offenders = { 0 };
+	struct change_list taken = { 0 };
 	struct entries left = { 0 };
 	bool urgent = false;
 
-	vec_each (finding, &s->findings) {
-		if (finding->offends)
-			vec_push(s->arena, &offenders, &finding->change);
-		urgent |=
-			finding->offends && finding->entry && finding->change.action == ACTION_HOLD;
-	}
-	if (!offenders.len && !map_get(&s->round->late, str_of(s->path)))
-		return;
-	struct image replacement = *settling_image(s);
-
-	if (s->stale || (offenders.len && !hold_replacement(&replacement, s->round, s->path,
-							    &s->image, &offenders, &s->baselines)))
-		return;
-	const char *parked = displace(s, &replacement, urgent);
-	struct digest stand_in = content_put(s->workspace->ledger, &replacement);
-
-	scan_suppose(&left, s->workspace->scan, s->path, NULL, &replacement, s->arena);
-	vec_each (finding, &s->findings) {
-		if (!finding->offends && survives(&left, finding))
+	vec_each (finding, &s->found.changes) {
+		if (!takes(s, finding))
 			continue;
-		finding->change.content =
-			s->stored && s->subject ? s->subject->content : (struct digest){ { 0 } };
-		if (!s->stored && has_bytes(&s->image))
-			finding->change.note =
-				"the store's quota of 1 GiB is used up; 'hostgate gc' frees some";
-		mark_held(finding, &stand_in, parked);
-		s->round->how->fought |= finding->change.contested;
+		vec_push(s->arena, &taken, &finding->change);
+		if (finding->entry && finding->change.action == ACTION_HOLD)
+			urgent = true;
+	}
+	/* A late write with nothing to hold still has to get to its place. */
+	if (!taken.len && !s->late)
+		return;
+	struct image stand_in = *judged_image(s);
+
+	if (s->stale)
+		return;
+	if (taken.len && !stand_in_choose(&stand_in, s->round, &s->found, &s->image, &taken))
+		return;
+	const char *renamed_to = plan_swap(s, &stand_in, urgent);
+	struct digest stored = content_put(s->ledger, &stand_in);
+
+	scan_suppose(&left, s->round->view.scan, s->path, NULL, &stand_in, s->arena);
+	vec_each (finding, &s->found.changes) {
+		struct digest remaining = entries_digest(&left, finding->change.key);
+
+		if (!takes(s, finding) && digest_eq(&remaining, &finding->change.digest))
+			continue;
+		finding->change.stand_in = stored;
+		finding->change.renamed_to = renamed_to;
+		mark_held(s, finding);
+	}
+}
+
+static void plan_next_look(struct settling *s)
+{
+	vec_each (finding, &s->found.changes) {
+		if (takes(s, finding))
+			continue;
+		if (verdict_may_lapse(&finding->verdict))
+			s->round->workspace->may_lapse = true;
+		if (finding->verdict.take == TAKE_AFTER_GIT)
+			workspace_remind(s->round->workspace, FOR_GIT);
 	}
 }
 
@@ -133,172 +270,207 @@ static bool same_text(const char *a, const char *b)
 	return a && b ? streq(a, b) : a == b;
 }
 
-static bool differs(const struct change *a, const struct change *b)
+static bool is_as_recorded(const struct change *a, const struct change *b)
 {
-	return a->state != b->state || a->held != b->held || a->time != b->time ||
-	       a->kind != b->kind || a->action != b->action || a->trigger != b->trigger ||
-	       a->line != b->line || !digest_eq(&a->parent, &b->parent) ||
-	       !digest_eq(&a->baseline, &b->baseline) || !same_text(a->chain, b->chain) ||
-	       !same_text(a->note, b->note) || !same_text(a->says, b->says);
+	if (a->state != b->state || a->time != b->time || a->kind != b->kind)
+		return false;
+	if (a->action != b->action || a->trigger != b->trigger || a->line != b->line)
+		return false;
+	if (!digest_eq(&a->parent, &b->parent) || !digest_eq(&a->baseline, &b->baseline))
+		return false;
+	return same_text(a->chain, b->chain) && same_text(a->note, b->note) &&
+	       same_text(a->says, b->says);
 }
 
-static const char *news_of(const struct finding *finding)
+/* The history's word for what has happened to a change, or NULL if that is no news. */
+static const char *news_of(const struct settling *s, const struct finding *finding)
 {
 	const struct change *change = &finding->change, *old = finding->old;
-	bool known = (old && old->contested) || (finding->rival && finding->rival->contested);
 
-	if (change->contested)
-		return known ? NULL : "contested";
-	if (change->held)
-		return "held";
-	if (old && !old->held && old->action == change->action)
+	/* Nothing is news while init has yet to ask. */
+	if (!s->round->workspace->registration.active)
 		return NULL;
-	return change->action == ACTION_HOLD   ? "found"
-	       : change->action == ACTION_GATE ? "gated"
-					       : "flagged";
+	if (old && change_is_contested(old))
+		return NULL;
+	if (finding->rival && change_is_contested(finding->rival))
+		return NULL;
+	if (change_is_contested(change))
+		return "contested";
+	if (change_is_held(change))
+		return "held";
+	if (old && !change_is_held(old) && old->action == change->action)
+		return NULL;
+	if (change->action == ACTION_HOLD)
+		return s->round->view.git_busy ? NULL : "found";
+	return change->action == ACTION_GATE ? "gated" : "flagged";
 }
 
 /*
  * A callee that turned up together with its caller has been announced with it. A caller that has
  * been here before does not count, since it may have been reviewed with another callee.
  */
-static bool came_with_parent(struct settling *s, const struct change *change)
+static bool came_with_parent(const struct settling *s, const struct finding *finding)
 {
+	const struct digest *id = &finding->change.parent;
 	struct change parent;
 
-	return map_get(&s->round->debuts, digest_str(&change->parent)) ||
-	       !change_get(&parent, s->workspace->ledger, change->workspace, &change->parent,
-			   s->arena);
+	if (digest_is_zero(id) || (finding->old && digest_eq(&finding->old->parent, id)))
+		return false;
+	return !change_get(&parent, s->ledger, s->round->id, id, s->arena);
 }
 
-static void record_findings(struct settling *s)
+static void record_changes(struct settling *s)
 {
-	vec_each (finding, &s->findings) {
+	vec_each (finding, &s->found.changes) {
 		struct change *change = &finding->change;
 
-		if (finding->old && !differs(change, finding->old))
+		if (finding->old && is_as_recorded(change, finding->old))
 			continue;
-		if (!finding->old && !change->tree && !digest_is_zero(&change->content) &&
-		    !settling_store(s) && s->stale)
-			continue;
-		if (!digest_is_zero(&change->parent) &&
-		    !(finding->old && digest_eq(&finding->old->parent, &change->parent)))
-			change->shown |= came_with_parent(s, change);
-		change_save(s->workspace->ledger, change);
-		const char *news = news_of(finding);
+		if (!finding->old && !change->tree && !digest_is_zero(&change->content)) {
+			store_image(s);
+			if (s->stale)
+				continue;
+		}
+		if (came_with_parent(s, finding))
+			change->shown = true;
+		change_save(s->ledger, change);
+		const char *news = news_of(s, finding);
 
-		/* Nothing is news while init has yet to ask, or git is about to move on. */
-		if (news && s->workspace->registration.active &&
-		    !(s->round->how->patient && streq(news, "found")))
+		if (news)
 			round_tell(s->round, news, change, NULL);
 	}
 }
 
-/* Whether the writer has written something else over a change, in quarantine or not. */
-static bool is_replaced(const struct settling *s, const struct change *change)
+/* Whether the writer has written something else over a change that is no longer in the file. */
+static bool is_overwritten(const struct settling *s, const struct change *change)
 {
-	const struct late_write *late = map_get(&s->round->late, str_of(s->path));
+	const struct scanned_file *file = s->found.file;
 
-	if (!change->held || (late && digest_eq(&late->replaces, &change->content)))
+	if (!change_is_held(change))
+		return true;
+	if (s->late && digest_eq(&s->late->replaces, &change->content))
 		return true;
 	/* What holding put back is not the writer's doing. */
-	if (s->subject && !digest_is_zero(&change->stand_in) &&
-	    digest_eq(&change->stand_in, &s->subject->content))
+	if (file && !digest_is_zero(&change->stand_in) &&
+	    digest_eq(&change->stand_in, &file->content))
 		return false;
-	vec_each (finding, &s->findings)
-		if (finding->entry && finding->change.kind != CHANGE_RETURNED &&
-		    (!finding->old || finding->change.held) &&
-		    streq(finding->change.key, change->key))
+	vec_each (finding, &s->found.changes) {
+		const struct change *other = &finding->change;
+
+		if (!finding->entry || other->kind == CHANGE_RETURNED ||
+		    !streq(other->key, change->key))
+			continue;
+		if (change_is_held(other))
+			return true;
+		/* A file that could not be read, perhaps for a moment, may still be the stand-in.
+		 */
+		if (!finding->old && !finding->entry->unstorable)
+			return true;
+	}
+	return false;
+}
+
+static bool is_found(const struct settling *s, const struct change *record)
+{
+	vec_each (finding, &s->found.changes)
+		if (finding->old == record)
 			return true;
 	return false;
 }
 
 /* Ends the pending changes that are neither in the file nor, as the latest, in quarantine. */
-static void retire(struct settling *s)
+static void retire_changes(struct settling *s)
 {
-	vec_each (change, s->pending) {
-		const struct entry *entry = scan_find(s->workspace->scan, s->path, change->key);
-		bool found = false;
+	vec_each (change, &s->found.pending) {
+		const struct entry *entry = scan_find(s->round->view.scan, s->path, change->key);
 
-		vec_each (finding, &s->findings)
-			found |= finding->old == change;
-		if (found || (entry && entry->approval == APPROVAL_UNKNOWN))
+		if (is_found(s, change) || (entry && entry->approval == APPROVAL_UNKNOWN))
 			continue;
 		if (entry && entry->approval == APPROVAL_GIVEN &&
 		    digest_eq(&entry->digest, &change->digest)) {
-			change->state = CHANGE_APPROVED;
-			change->held = change->contested = false;
-		} else if (is_replaced(s, change)) {
-			change->state = CHANGE_SUPERSEDED;
+			change_advance(change, ON_FIND);
+			change_advance(change, ON_APPROVE);
+		} else if (is_overwritten(s, change)) {
+			change_advance(change, ON_SUPERSEDE);
 		} else {
 			continue;
 		}
-		change_save(s->workspace->ledger, change);
+		change_save(s->ledger, change);
 	}
 }
 
-static void remember(struct settling *s)
+/* Whether a version with this change in it could be put back in the place of a worse one. */
+static bool is_safe(const struct finding *finding)
 {
-	const struct scanned_file *subject = s->subject;
-	struct workspace *workspace = s->workspace;
-	struct known known = s->known;
-	bool safe = subject && !subject->absent && !digest_is_zero(&subject->content), clean = safe;
+	const struct change *change = &finding->change;
 
-	if (!subject || digest_is_zero(&subject->content)) {
-		if (s->is_known && !s->findings.len && !s->pending->len &&
-		    !workspace_has(workspace, s->path))
-			known_drop(workspace->ledger, workspace->registration.id, s->path);
+	if (finding->verdict.unsafe || change_is_held(change))
+		return false;
+	return *change->key || change->history.preexisting || change->kind == CHANGE_RETURNED;
+}
+
+static bool needs_review(const struct change *change)
+{
+	if (change->kind == CHANGE_DELETED)
+		return change_is_blocking(change);
+	return change->kind != CHANGE_RETURNED;
+}
+
+/* Keeps the versions of the whole file that a later hold may need. */
+static void remember_versions(struct settling *s)
+{
+	const struct findings *found = &s->found;
+	struct known known = found->known;
+
+	if (!found->file || digest_is_zero(&found->file->content)) {
+		bool in_use = found->changes.len || found->pending.len;
+
+		if (found->is_known && !in_use && !source_has(s->round->view.source, s->path))
+			known_drop(s->ledger, s->round->id, s->path);
 		return;
 	}
-	vec_each (finding, &s->findings) {
-		const struct change *change = &finding->change;
+	bool safe = !found->file->absent, clean = true;
 
-		clean &= change->kind == CHANGE_RETURNED ||
-			 (!finding->entry && change->action == ACTION_FLAG && !change->held);
-		safe &= !finding->dangerous && !change->held &&
-			(*change->key || change->standing || change->kind == CHANGE_RETURNED);
+	vec_each (finding, &found->changes) {
+		safe = safe && is_safe(finding);
+		clean = clean && !needs_review(&finding->change);
 	}
 	if (safe)
-		known.safe = subject->content;
+		known.safe = found->file->content;
 	if (safe && clean)
-		known.clean = subject->content;
-	if (s->is_known && memcmp(&known, &s->known, sizeof(known)) == 0)
+		known.clean = found->file->content;
+	if (found->is_known && memcmp(&known, &found->known, sizeof(known)) == 0)
 		return;
 	if (safe) {
-		const struct image *image = settling_image(s);
+		const struct image *image = judged_image(s);
 
-		if (s->stale || !content_fits(workspace->ledger, image->bytes.len))
+		if (s->stale || !content_fits(s->ledger, image->bytes.len))
 			return;
-		content_lend(workspace->ledger, image);
+		content_lend(s->ledger, image);
 	}
-	known_save(workspace->ledger, workspace->registration.id, s->path, &known);
+	known_save(s->ledger, s->round->id, s->path, &known);
 }
 
 void settle_path(struct round *round, const char *path)
 {
-	struct workspace *workspace = round->workspace;
-	struct changes pending = { 0 };
 	struct settling s = {
 		.round = round,
-		.workspace = workspace,
+		.ledger = round->ledger,
 		.arena = &round->arena,
-		.path = path,
-		.subject = scan_file(workspace->scan, path),
-		.pending = &pending,
+		.path = arena_strdup(&round->arena, path),
+		.late = map_get(&round->late, str_of(path)),
+		.imported = map_get(&round->workspace->imported, str_of(path)),
 	};
 
-	changes_pending_at(&pending, workspace->ledger, workspace->registration.id, path, s.arena);
-	baselines_at(&s.baselines, workspace->ledger, workspace->registration.id, path, s.arena);
-	vec_each (baseline, &s.baselines)
-		map_put(&s.baseline_by_key, str_of(baseline->key), baseline);
-	s.is_known = known_get(&s.known, workspace->ledger, workspace->registration.id, path);
-	findings_collect(&s);
+	assert(round->how && round->workspace->lock_depth > 0);
+	findings_at(&s.found, &round->view, s.path, s.arena);
+	move_baselines(&s);
 	hold(&s);
+	plan_next_look(&s);
 	/* The next round judges what the writer has put there since. */
-	if (!s.stale) {
-		record_findings(&s);
-		retire(&s);
-		remember(&s);
-	}
-	map_free(&s.baseline_by_key);
+	if (s.stale)
+		return;
+	record_changes(&s);
+	retire_changes(&s);
+	remember_versions(&s);
 }

@@ -1,13 +1,19 @@
-#include "quarantine/round.h"
+#include "quarantine/private.h"
 
-#include "base/clock.h"
 #include "base/io.h"
 #include "base/path.h"
+#include "os/lock.h"
+#include "os/process.h"
 
+#include <assert.h>
 #include <stdio.h>
-#include <sys/file.h>
 
-struct approval workspace_approval(const struct workspace *workspace, const struct entry *entry)
+const struct command_reads reads_everything = {
+	.tags = { (const char *[]){ "*" }, 1, 1 },
+	.dirs = { (const char *[]){ "" }, 1, 1 },
+};
+
+struct approval entry_approval(const struct workspace *workspace, const struct entry *entry)
 {
 	return (struct approval){ workspace->registration.project, entry->path, entry->shared,
 				  entry->key, entry->digest };
@@ -19,16 +25,36 @@ struct approval change_approval(const struct workspace *workspace, const struct 
 				  change->key, change->digest };
 }
 
-static enum approval_status give_verdict(struct approvals *approvals, const struct entry *entry)
+struct digest entry_change_id(const struct workspace *workspace, const struct entry *entry)
+{
+	return change_id(workspace->registration.project, entry->path, entry->key, &entry->digest);
+}
+
+struct digest entry_content(struct workspace *workspace, const struct entry *entry)
+{
+	struct stored_seal seal;
+
+	if (!entry->tree)
+		return entry->content;
+	stored_seal_get(&seal, workspace->ledger, workspace->registration.id, entry->path);
+	return seal.manifest;
+}
+
+static enum approval_status look_up_approval(struct approvals *approvals, const struct entry *entry)
 {
 	struct workspace *workspace = (struct workspace *)approvals;
-	struct approval approval = workspace_approval(workspace, entry);
+	struct approval approval = entry_approval(workspace, entry);
 
 	return approval_lookup(workspace->ledger, &approval);
 }
 
-static bool give_seal(struct approvals *approvals, const struct entry *tree, int64_t touched,
-		      struct digest *digest)
+bool entry_is_approved(struct workspace *workspace, const struct entry *entry)
+{
+	return entry->harmless || look_up_approval(&workspace->approvals, entry) != APPROVAL_NONE;
+}
+
+static bool look_up_seal(struct approvals *approvals, const struct entry *tree, int64_t touched,
+			 struct digest *digest)
 {
 	struct workspace *workspace = (struct workspace *)approvals;
 	struct stored_seal seal;
@@ -41,28 +67,28 @@ static bool give_seal(struct approvals *approvals, const struct entry *tree, int
 int workspace_open(struct workspace **out, struct ledger *ledger, const struct policy *policy,
 		   const struct registration *registration, struct error *err)
 {
-	scoped(drop_workspace) struct workspace *workspace = xcalloc(1, sizeof(*workspace));
-	int status = folder_open(&workspace->folder, registration->root, err);
+	struct folder folder;
+	int status = folder_open(&folder, registration->root, err);
 
-	workspace->lock_fd = workspace->journal_fd = -1;
 	if (status < 0)
 		return status;
-	workspace->approvals = (struct approvals){ give_verdict, give_seal };
+	struct workspace *workspace = xcalloc(1, sizeof(*workspace));
+	struct arena *arena = &workspace->registration_arena;
+	const char *root = folder.source.root;
+
+	workspace->approvals = (struct approvals){ look_up_approval, look_up_seal };
 	workspace->ledger = ledger;
 	workspace->policy = policy;
+	workspace->folder = folder;
 	workspace->registration = *registration;
-	workspace->registration.root = workspace->folder.source.root;
+	workspace->registration.root = root;
 	workspace->registration.ignored = (struct strings){ 0 };
 	vec_each (path, &registration->ignored)
-		vec_push(&workspace->record, &workspace->registration.ignored,
-			 arena_strdup(&workspace->record, *path));
-	strcpy(workspace->notice, "?");
-	overlay_init(&workspace->arriving, &workspace->folder.source, workspace->registration.root);
-	overlay_init(&workspace->overlay, &workspace->arriving.source,
-		     workspace->registration.root);
+		vec_push(arena, &workspace->registration.ignored, arena_strdup(arena, *path));
+	overlay_init(&workspace->arriving, &workspace->folder.source, root);
+	overlay_init(&workspace->overlay, &workspace->arriving.source, root);
 	workspace->scan = scan_new(&workspace->overlay.source, policy, &workspace->approvals);
 	*out = workspace;
-	workspace = NULL;
 	return 0;
 }
 
@@ -70,15 +96,22 @@ void workspace_close(struct workspace *workspace)
 {
 	if (!workspace)
 		return;
+	assert(workspace->lock_depth == 0);
 	scan_free(workspace->scan);
 	overlay_clear(&workspace->overlay);
 	folder_close(&workspace->folder);
-	drop_fd(&workspace->lock_fd);
-	drop_fd(&workspace->journal_fd);
+	map_free(&workspace->unsettled);
 	map_free(&workspace->oldest);
-	arena_free(&workspace->record);
-	arena_free(&workspace->lasting);
+	arena_free(&workspace->registration_arena);
+	arena_free(&workspace->unsettled_arena);
+	arena_free(&workspace->oldest_arena);
 	free(workspace);
+}
+
+void workspace_use_ledger(struct workspace *workspace, struct ledger *ledger)
+{
+	assert(workspace->lock_depth == 0);
+	workspace->ledger = ledger;
 }
 
 const struct registration *workspace_registration(const struct workspace *workspace)
@@ -121,35 +154,91 @@ void workspace_recall(struct workspace *workspace, struct scan *scan)
 		scan_visit(scan, *path);
 }
 
+int workspace_pending(struct changes *out, const struct workspace *workspace, struct arena *arena,
+		      struct error *err)
+{
+	*out = (struct changes){ 0 };
+	changes_pending(out, workspace->ledger, workspace->registration.id, arena);
+	return ledger_check(workspace->ledger, err);
+}
+
+int workspace_mark_shown(struct workspace *workspace, const struct changes *changes,
+			 struct error *err)
+{
+	ledger_begin(workspace->ledger);
+	vec_each (change, changes)
+		if (!change->shown && !digest_is_zero(&change->parent))
+			change_mark_shown(workspace->ledger, change);
+	return ledger_end(workspace->ledger, err);
+}
+
+bool workspace_approved_by(struct provenance *out, int64_t *time, const struct workspace *workspace,
+			   const struct entry *entry, struct arena *arena)
+{
+	struct approval approval = entry_approval(workspace, entry);
+
+	return entry->approval == APPROVAL_GIVEN &&
+	       approval_origin(out, time, workspace->ledger, &approval, arena);
+}
+
+const char *workspace_run_file(const struct workspace *workspace, const char *suffix,
+			       struct arena *arena)
+{
+	return arena_printf(arena, "%s/run/workspace-%lld.%s", ledger_state(workspace->ledger),
+			    (long long)workspace->registration.id, suffix);
+}
+
+/* The file is open only while it is locked, so a daemon needs one descriptor for a workspace. */
 int workspace_lock(struct workspace *workspace, bool wait, struct error *err)
 {
-	if (workspace->lock_fd < 0) {
-		scoped(arena_free) struct arena arena = { 0 };
-		const char *dir = path_join(&arena, ledger_state(workspace->ledger), "run");
-		const char *path = arena_printf(&arena, "%s/workspace-%lld.lock", dir,
-						(long long)workspace->registration.id);
-		int status = io_mkdirs(dir, err);
-
-		if (status < 0)
-			return status;
-		/* Write-only: a sandbox that could read it could take the lock. */
-		workspace->lock_fd = open(path, O_WRONLY | O_CREAT | O_CLOEXEC, 0200);
-		if (workspace->lock_fd < 0)
-			return error_set(err, errno, "cannot open %s", path);
-		journal_open(workspace, arena_printf(&arena, "%s/workspace-%lld.spare", dir,
-						     (long long)workspace->registration.id));
+	if (workspace->lock_depth > 0) {
+		workspace->lock_depth++;
+		return 0;
 	}
-	if (!workspace->lock_depth &&
-	    TEMP_FAILURE_RETRY(flock(workspace->lock_fd, wait ? LOCK_EX : LOCK_EX | LOCK_NB)) < 0)
-		return error_set(err, errno, "cannot lock %s", workspace->registration.root);
-	workspace->lock_depth++;
+	scoped(arena_free) struct arena arena = { 0 };
+	const char *path = workspace_run_file(workspace, "lock", &arena);
+	const char *what = arena_printf(&arena, "the workspace %s", workspace->registration.root);
+	int status = workspace->has_journal ? 0 : io_mkdirs(path_dir(&arena, path), err);
+
+	if (status < 0)
+		return status;
+	/* Write-only: a sandbox that could read it could take the lock. */
+	scoped(drop_fd) int fd = open(path, O_WRONLY | O_CREAT | O_CLOEXEC, 0200);
+
+	if (fd < 0) {
+		workspace->has_journal = false;
+		return error_set(err, errno, "cannot open %s", path);
+	}
+	status = lock_take(fd, path, what, wait ? LOCK_PATIENCE : 0, err);
+	if (status < 0)
+		return status;
+	lock_defer_suspension(&workspace->signals);
+	workspace->lock_fd = take_fd(&fd);
+	workspace->lock_depth = 1;
+	if (!workspace->has_journal)
+		journal_create(workspace);
 	return 0;
 }
 
 void workspace_unlock(struct workspace *workspace)
 {
-	if (--workspace->lock_depth == 0)
-		flock(workspace->lock_fd, LOCK_UN);
+	assert(workspace->lock_depth > 0);
+	if (--workspace->lock_depth > 0)
+		return;
+	close(workspace->lock_fd);
+	lock_allow_suspension(&workspace->signals);
+}
+
+void workspace_explain_wait(const struct workspace *workspace, struct error *err)
+{
+	scoped(arena_free) struct arena arena = { 0 };
+	pid_t holder = lock_holder(workspace_run_file(workspace, "lock", &arena));
+	const char *what = holder ? "this workspace, so nothing in it is held"
+				  : "the ledger, so what is held is not listed yet";
+
+	if (!holder)
+		holder = ledger_lock_holder(workspace->ledger);
+	error_say(err, EWOULDBLOCK, "%s has locked %s", process_describe(holder, &arena), what);
 }
 
 void workspace_remind(struct workspace *workspace, int64_t delay)
@@ -160,7 +249,7 @@ void workspace_remind(struct workspace *workspace, int64_t delay)
 		workspace->again = due;
 }
 
-static struct image read_image(struct source *source, const char *path, struct arena *arena)
+struct image source_image(struct source *source, const char *path, struct arena *arena)
 {
 	scoped(buf_free) struct buf bytes = { 0 };
 	struct file_info info;
@@ -170,22 +259,24 @@ static struct image read_image(struct source *source, const char *path, struct a
 	return (struct image){ info.kind, info.mode, str_copy(arena, buf_str(&bytes)) };
 }
 
-struct image workspace_view(struct workspace *workspace, const char *path, struct arena *arena)
+bool source_has(struct source *source, const char *path)
 {
-	return read_image(&workspace->overlay.source, path, arena);
-}
-
-struct image workspace_read(struct workspace *workspace, const char *path, struct arena *arena)
-{
-	return read_image(&workspace->folder.source, path, arena);
-}
-
-bool workspace_has(struct workspace *workspace, const char *path)
-{
-	struct source *source = &workspace->overlay.source;
 	struct file_info info;
 
 	return source->stat(source, path, &info) < 0 || info.kind != FILE_ABSENT;
+}
+
+bool image_has_bytes(const struct image *image)
+{
+	return image->kind == FILE_REGULAR || image->kind == FILE_LINK;
+}
+
+struct digest entries_digest(const struct entries *entries, const char *key)
+{
+	vec_each (entry, entries)
+		if (streq((*entry)->key, key))
+			return (*entry)->digest;
+	return (struct digest){ { 0 } };
 }
 
 static int seal_one(struct workspace *workspace, const struct entry *tree, seal_progress *progress,
@@ -193,55 +284,45 @@ static int seal_one(struct workspace *workspace, const struct entry *tree, seal_
 {
 	scoped(arena_free) struct arena arena = { 0 };
 	scoped(seal_free) struct seal seal = { 0 };
+	struct ledger *ledger = workspace->ledger;
+	int64_t id = workspace->registration.id;
 	struct stored_seal stored;
-	struct image manifest;
+	struct image earlier;
 
-	stored_seal_get(&stored, workspace->ledger, workspace->registration.id, tree->path);
-	if (!content_get(&manifest, workspace->ledger, &stored.manifest, &arena))
-		manifest.bytes.len = 0;
+	stored_seal_get(&stored, ledger, id, tree->path);
+	if (!content_get(&earlier, ledger, &stored.manifest, &arena))
+		earlier.bytes.len = 0;
 	stored.verified = clock_steady();
 	int status = seal_tree(&seal, &workspace->folder, tree->path, tree->rule->tree,
-			       manifest.bytes, progress, err);
+			       earlier.bytes, progress, err);
 
 	if (status < 0)
 		return status == -ENOENT ? 0 : status;
-	int64_t *oldest = arena_new(&workspace->lasting, int64_t);
+	struct image manifest = { FILE_REGULAR, 0, buf_str(&seal.manifest) };
+	int64_t *oldest = arena_new(&workspace->oldest_arena, int64_t);
 
 	*oldest = seal.oldest;
-	map_put(&workspace->oldest, str_copy(&workspace->lasting, str_of(tree->path)), oldest);
+	map_put(&workspace->oldest, str_copy(&workspace->oldest_arena, str_of(tree->path)), oldest);
 
-	ledger_begin(workspace->ledger);
+	ledger_begin(ledger);
 	stored.digest = seal.digest;
-	if (!str_eq(manifest.bytes, buf_str(&seal.manifest)))
-		stored.manifest =
-			content_lend(workspace->ledger,
-				     &(struct image){ FILE_REGULAR, 0, buf_str(&seal.manifest) });
-	stored_seal_save(workspace->ledger, workspace->registration.id, tree->path, &stored);
-	registry_revise(workspace->ledger, workspace->registration.id);
-	return ledger_end(workspace->ledger, err);
+	if (!str_eq(earlier.bytes, manifest.bytes))
+		stored.manifest = content_lend(ledger, &manifest);
+	stored_seal_save(ledger, id, tree->path, &stored);
+	registry_revise(ledger, id);
+	return ledger_end(ledger, err);
 }
 
-/* Hashing takes long, so it happens before the lock is taken. */
 int workspace_seal(struct workspace *workspace, const struct reconcile *how, struct error *err)
 {
 	scoped(arena_free) struct arena arena = { 0 };
 	struct entries reached = { 0 };
 
-	if (!scan_is_current(workspace->scan)) {
-		ledger_begin(workspace->ledger);
-		scan_update(workspace->scan);
-		/* No round has seen what this found, and it may be old by the time one does. */
-		workspace->revision = 0;
-		int status = ledger_end(workspace->ledger, err);
-
-		if (status < 0)
-			return status;
-	}
 	scan_reach(&reached, workspace->scan, how->seal, false, &arena);
 	vec_each (entry, &reached) {
-		int status = (*entry)->approval == APPROVAL_UNKNOWN
-				     ? seal_one(workspace, *entry, how->progress, err)
-				     : 0;
+		if ((*entry)->approval != APPROVAL_UNKNOWN)
+			continue;
+		int status = seal_one(workspace, *entry, how->progress, err);
 
 		if (status < 0)
 			return status;
@@ -256,39 +337,46 @@ int64_t workspace_tree_oldest(const struct workspace *workspace, const char *pat
 	return oldest ? *oldest : 0;
 }
 
-/* The notice is only a reminder, so it is neither synced nor worth an error. */
-void workspace_write_notice(struct workspace *workspace, const struct changes *pending)
+void workspace_summarise(struct workspace *workspace, const struct changes *pending)
 {
-	scoped(arena_free) struct arena arena = { 0 };
 	const struct change *latest = NULL;
 	size_t held = 0, gated = 0;
-	char summary[sizeof(workspace->notice)] = "";
-	struct error ignored;
 
 	vec_each (change, pending) {
-		if (change->action == ACTION_FLAG && !change->held)
+		if (!change_is_blocking(change))
 			continue;
-		*(change->held || change->action == ACTION_HOLD ? &held : &gated) += 1;
+		if (change_is_held(change) || change->action == ACTION_HOLD)
+			held++;
+		else
+			gated++;
 		if (!latest || change->time > latest->time)
 			latest = change;
 	}
+	*workspace->notice = '\0';
 	if (latest && workspace->registration.active)
-		snprintf(summary, sizeof(summary), "%zu %zu %s\n", held, gated,
+		snprintf(workspace->notice, sizeof(workspace->notice), "%zu %zu %s\n", held, gated,
 			 change_short_id(&latest->id).text);
-	if (streq(summary, workspace->notice))
+}
+
+/* The notice is only a reminder, so it is neither synced nor worth an error. */
+void workspace_write_notice(struct workspace *workspace)
+{
+	if (streq(workspace->notice, workspace->notice_written))
 		return;
-	memcpy(workspace->notice, summary, sizeof(summary));
-	const char *dir = path_join(&arena, ledger_state(workspace->ledger), WORKSPACE_NOTICES);
+	scoped(arena_free) struct arena arena = { 0 };
+	const char *dir = path_join(&arena, ledger_state(workspace->ledger), REGISTRY_NOTICES);
 	const char *path =
 		arena_printf(&arena, "%s/%lld", dir, (long long)workspace->registration.id);
 	const char *root = workspace->registration.root;
+	struct error ignored;
 
-	if (!*summary || io_mkdirs(dir, &ignored) < 0) {
+	memcpy(workspace->notice_written, workspace->notice, sizeof(workspace->notice));
+	if (!*workspace->notice || io_mkdirs(dir, &ignored) < 0) {
 		unlink(path);
 		return;
 	}
 	scoped(drop_fd) int fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
 
 	if (fd >= 0 && io_write(fd, (struct str){ root, strlen(root) + 1 }) == 0)
-		io_write(fd, str_of(summary));
+		io_write(fd, str_of(workspace->notice));
 }

@@ -1,9 +1,9 @@
 /*
  * workspace.h: a registered workspace, open for reconciling with the ledger.
  *
- * The daemon keeps a workspace open and tells it what was touched. A command opens one, lets
- * it look, and reconciles once. Either way workspace_reconcile is the one path by which
- * changes are found and held, and running it again changes nothing.
+ * The daemon keeps one open and tells its scan what was touched. A command opens one, has it look,
+ * and reconciles once. Either way workspace_reconcile is the one path by which changes are found
+ * and held, and running it again changes nothing.
  */
 #ifndef QUARANTINE_WORKSPACE_H
 #define QUARANTINE_WORKSPACE_H
@@ -16,8 +16,9 @@
 struct workspace;
 
 /* Borrows the ledger and the policy. Fails with -ENOENT if the folder has gone. */
-int workspace_open(struct workspace **out, struct ledger *ledger, const struct policy *policy,
-		   const struct registration *workspace, struct error *err);
+must_check int workspace_open(struct workspace **out, struct ledger *ledger,
+			      const struct policy *policy, const struct registration *registration,
+			      struct error *err);
 void workspace_close(struct workspace *workspace);
 
 static inline void drop_workspace(struct workspace **workspace)
@@ -25,14 +26,17 @@ static inline void drop_workspace(struct workspace **workspace)
 	workspace_close(*workspace);
 }
 
-/* The workspace's record, as of the last reconcile. */
+/* For a thread that takes the workspace over from another, and has its own connection. */
+void workspace_use_ledger(struct workspace *workspace, struct ledger *ledger);
+
+/* As of the last reconcile. */
 const struct registration *workspace_registration(const struct workspace *workspace);
 struct ledger *workspace_ledger(const struct workspace *workspace);
 const struct policy *workspace_policy(const struct workspace *workspace);
 struct folder *workspace_folder(struct workspace *workspace);
 /* For scan_walk, scan_touch and reading the entries. Only the workspace updates it. */
 struct scan *workspace_scan(struct workspace *workspace);
-/* Gives this workspace's verdicts to another scan, such as one of a commit. */
+/* Gives this workspace's approvals to another scan, such as one of a commit. */
 struct approvals *workspace_approvals(struct workspace *workspace);
 
 /*
@@ -41,22 +45,36 @@ struct approvals *workspace_approvals(struct workspace *workspace);
  */
 void workspace_recall(struct workspace *workspace, struct scan *scan);
 
+/* Sets *out to the pending changes, the most dangerous first. */
+must_check int workspace_pending(struct changes *out, const struct workspace *workspace,
+				 struct arena *arena, struct error *err);
+/* Notes that the person has been shown these changes together. */
+must_check int workspace_mark_shown(struct workspace *workspace, const struct changes *changes,
+				    struct error *err);
+/* Who approved an entry, and when (or 0). False if it is not approved, or needs no approval. */
+bool workspace_approved_by(struct provenance *out, int64_t *time, const struct workspace *workspace,
+			   const struct entry *entry, struct arena *arena);
+/* The earliest ctime of any file in an installed tree that has been hashed since the open, or 0. */
+int64_t workspace_tree_oldest(const struct workspace *workspace, const char *path);
+
+/* What a command reads that may read anything. */
+extern const struct command_reads reads_everything;
+
 struct reconcile {
 	/* Move what is to be held into quarantine. Otherwise it is only recorded. */
 	bool hold;
-	/* Git is at work: leave routine changes to its tracked files for the next time. */
-	bool patient;
-	/* Fail with -EWOULDBLOCK rather than wait for the workspace's lock. */
+	bool git_busy; /* As in a situation. */
+	/* Fail with -EWOULDBLOCK rather than wait for a lock. What has to be held is, even so. */
 	bool no_wait;
-	/* Commit once at most, and leave the rest for the next call. */
+	/* Make one round at most, and leave the rest for the next call. */
 	bool brief;
 	/*
-	 * Hash the installed trees that this command reads; "*" for all of them. A tree that
-	 * has been touched since it was last hashed is otherwise left as the ledger has it.
+	 * Hash the installed trees that this command reads. A tree that has been touched since it
+	 * was last hashed is otherwise left as the ledger has it.
 	 */
 	const struct command_reads *seal;
 	seal_progress *progress;
-	/* Hears of each event, once it is committed. change is NULL if it has none. */
+	/* Hears of each event, once it is committed. */
 	void (*announce)(void *context, const struct event *event, const struct change *change);
 	void *context;
 
@@ -67,10 +85,22 @@ struct reconcile {
 };
 
 /*
- * Brings the ledger, and with hold the workspace, into line with the files that the scan
- * knows of. If one file cannot be dealt with, the others still are, and the call fails.
+ * Brings the ledger, and with hold the workspace, into line with the files that the scan knows
+ * of. If one file cannot be dealt with, the others still are, and the call fails. Unless it is
+ * brief, it fails with -EINPROGRESS if the files keep changing.
  */
-int workspace_reconcile(struct workspace *workspace, struct reconcile *how, struct error *err);
+must_check int workspace_reconcile(struct workspace *workspace, struct reconcile *how,
+				   struct error *err);
+/* After -EWOULDBLOCK, says which lock is being waited for and who has it. This takes a while. */
+void workspace_explain_wait(const struct workspace *workspace, struct error *err);
+/* Walks, hashes every tree and reconciles without holding: all that a review needs first. */
+must_check int workspace_refresh(struct workspace *workspace, seal_progress *progress,
+				 struct error *err);
+/*
+ * Ties each change that could not be stored to its file as that is now, which is what the person is
+ * about to see. One whose file has changed since the last call gives way to a new id.
+ */
+must_check int workspace_stamp_renamed(struct workspace *workspace, struct error *err);
 
 /* Work that was done elsewhere, such as in a sandbox, and is to come into the workspace. */
 struct import {
@@ -89,33 +119,10 @@ struct import {
 
 /*
  * Judges the workspace as it would be with the work in it, and holds what is to be held without
- * its ever touching the folder. The workspace has to have looked at the workspace, by a walk or by
+ * its ever touching the folder. The scan has to have looked at the workspace, by a walk or by
  * workspace_recall. After a crash it can be called again with the same work.
  */
-int workspace_import(struct workspace *workspace, struct import *import, struct reconcile *how,
-		     struct error *err);
-
-/* What stands in the way of a command. */
-struct obstacles {
-	struct changes changes;
-	bool contested; /* The workspace is; changes has the contested ones. */
-	bool unsealed;	/* It reads a tree that has not been hashed since it changed. */
-};
-
-/*
- * Reconciles, having read again the files that the command reads, and finds the held and
- * gated changes that it would meet. One that only looks may pass those in quarantine.
- * The profile is for the caller to heed.
- */
-int workspace_judge(struct obstacles *out, struct workspace *workspace,
-		    const struct command_reads *reads, bool looks, struct reconcile *how,
-		    struct arena *arena, struct error *err);
-
-/*
- * The file in the state folder's "notices" folder, named by a workspace's id, that sums up
- * what is pending there for the shell's prompt. It exists only while something is held or
- * gated, and holds the root, a NUL, then "HELD GATED ID\n": two counts and the latest short id.
- */
-#define WORKSPACE_NOTICES REGISTRY_NOTICES
+must_check int workspace_import(struct workspace *workspace, struct import *import,
+				struct reconcile *how, struct error *err);
 
 #endif

@@ -28,7 +28,18 @@ struct file_write {
  */
 int write_file(int root_fd, const struct file_write *file, struct error *err);
 
-/* Removes the temporary file and the lock that a killed land of this path may have left. */
+/* Removes the temporary file and the lock that a killed write of this path may have left. */
 void write_tidy(int root_fd, const char *path);
+
+/* The steps that a swap shares with that. Failures return a negative errno. */
+
+/* Makes a new file or link with the name temp. */
+int write_temp(int dir_fd, const char *temp, const struct file_write *file);
+/*
+ * Takes a lock such as git's NAME.lock, or fails with -EBUSY. The lock is a link to temp, which
+ * shows whose it is should the process die holding it. The second call removes such a one.
+ */
+int write_take_lock(int dir_fd, const char *lock, const char *temp, int64_t patience);
+void write_drop_own_lock(int dir_fd, const char *lock, const char *temp);
 
 #endif

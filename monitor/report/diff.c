@@ -67,7 +67,7 @@ static const char *where_it_is(const struct change *change)
 		return "It has been put back until you approve the deletion.";
 	if (change_is_held(change))
 		return "It is in quarantine until you approve it.";
-	if (change->standing)
+	if (change->history.preexisting)
 		return "It was there before its rule was, so it stays in place.";
 	return NULL;
 }
@@ -95,7 +95,7 @@ void show_reasons(const struct screen *screen, const struct change *change)
 		screen_say(screen, "  %s", where);
 	if (change->kind == CHANGE_RETURNED)
 		screen_say(screen, "  It goes back to a value that an approved change replaced.");
-	if (change->rejected && change_is_pending(change))
+	if (change->history.rejected && change_is_pending(change))
 		screen_say(screen, "  You have rejected it before.");
 	if (change_is_contested(change))
 		screen_say(screen, "  Something keeps writing it back, so it may have run.");

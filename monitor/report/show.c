@@ -31,7 +31,7 @@ static const char *const tag_names[] = { "held", "not held", "gated", "flagged",
 
 static enum tag tag_of(const struct change *change)
 {
-	if (change->incoming)
+	if (change->state == CHANGE_INCOMING)
 		return TAG_INCOMING;
 	if (change_is_held(change))
 		return TAG_HELD;

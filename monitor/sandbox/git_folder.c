@@ -27,21 +27,18 @@ struct refs {
 	bool repacked; /* The run has a packed-refs of its own. */
 };
 
-static const char *join(struct work *work, const char *dir, const char *name)
-{
-	return path_join(&work->arena, dir, name);
-}
-
 static void take(struct work *work, const char *path)
 {
 	map_put(&work->taken, str_of(path), work);
 }
 
-static const char *read_text(struct work *work, const struct git_reader *in, const char *path)
+static const char *read_text(struct work *work, int root_fd, const char *path)
 {
 	scoped(buf_free) struct buf text = { 0 };
+	struct file_info info;
 
-	if (!in->read(in->context, path, &text))
+	if (first_error_read(work->upper.first_error, root_fd, path, &info, &text) < 0 ||
+	    info.kind != FILE_REGULAR)
 		return NULL;
 	return arena_strdup(&work->arena, buf_str(&text).data);
 }
@@ -53,14 +50,14 @@ static const char *run_text(struct work *work, const char *path)
 
 	if (!item || item->info.kind != FILE_REGULAR)
 		return NULL;
-	return read_text(work, work->layer, upper_name(&work->upper, item));
+	return read_text(work, work->upper.fd, upper_name(&work->upper, item));
 }
 
 static const char *host_text(struct work *work, const char *path)
 {
 	if (work_look(work, path).kind != FILE_REGULAR)
 		return NULL;
-	return read_text(work, work->host, path);
+	return read_text(work, work->upper.host_fd, path);
 }
 
 static const char *first_line(struct work *work, const char *text)
@@ -80,7 +77,7 @@ static bool same(const char *a, const char *b)
 
 static const char *log_path(struct work *work, const char *git_dir, const char *name)
 {
-	return join(work, join(work, git_dir, "logs"), name);
+	return path_join(&work->arena, path_join(&work->arena, git_dir, "logs"), name);
 }
 
 /*
@@ -123,7 +120,7 @@ static const char *divert(struct work *work, const char *common, const char *nam
 	const char *branch = streq(name, "HEAD") ? name : skip_prefix(name, "refs/heads/");
 	const char *other = arena_printf(&work->arena, "refs/%srun-%s/%s", branch ? "heads/" : "",
 					 work->run->id, branch ? branch : name + strlen("refs/"));
-	const char *path = join(work, common, other);
+	const char *path = path_join(&work->arena, common, other);
 
 	if (!same(host_line(work, path), value)) {
 		write_ref(work, path, value);
@@ -150,7 +147,7 @@ static bool is_blocked(struct refs *refs, const char *name)
 	struct work *work = refs->work;
 
 	for (const char *dir = name; *dir; dir = path_dir(&work->arena, dir)) {
-		const char *path = join(work, refs->git->path, dir);
+		const char *path = path_join(&work->arena, refs->git->path, dir);
 
 		if (work_look(work, path).kind == (dir == name ? FILE_FOLDER : FILE_REGULAR) &&
 		    work_host_changed(work, path))
@@ -173,7 +170,7 @@ static void settle_ref(struct refs *refs, const char *name, const char *host, co
 		       bool host_changed)
 {
 	struct work *work = refs->work;
-	const char *path = join(work, refs->git->path, name);
+	const char *path = path_join(&work->arena, refs->git->path, name);
 	const char *log = log_path(work, refs->git->path, name);
 
 	if (same(host, run)) {
@@ -202,7 +199,7 @@ static void settle_ref(struct refs *refs, const char *name, const char *host, co
 static void plan_ref(struct refs *refs, const char *name)
 {
 	struct work *work = refs->work;
-	const char *path = join(work, refs->git->path, name);
+	const char *path = path_join(&work->arena, refs->git->path, name);
 	const struct item *item = upper_find(&work->upper, path);
 
 	if (map_get(&refs->seen, str_of(name)) || !refs_is_name(name))
@@ -264,10 +261,11 @@ static void plan_packed(struct refs *refs)
 
 static void plan_refs(struct work *work, struct git_folder *git)
 {
+	struct arena *arena = &work->arena;
 	struct refs refs = { .work = work, .git = git };
-	const char *top = join(work, git->path, "refs");
+	const char *top = path_join(arena, git->path, "refs");
 
-	refs.packed_path = join(work, git->path, "packed-refs");
+	refs.packed_path = path_join(arena, git->path, "packed-refs");
 	refs.packed_text = host_text(work, refs.packed_path);
 	const struct item *packed = upper_find(&work->upper, refs.packed_path);
 	const char *run_packed = run_text(work, refs.packed_path);
@@ -279,8 +277,8 @@ static void plan_refs(struct work *work, struct git_folder *git)
 		work->outcome->incomplete = true;
 	}
 	take(work, refs.packed_path);
-	refs_unpack(&refs.host, refs.packed_text, &work->arena);
-	refs_unpack(&refs.run, run_packed, &work->arena);
+	refs_unpack(&refs.host, refs.packed_text, arena);
+	refs_unpack(&refs.run, run_packed, arena);
 	vec_each (item, &work->upper.items) {
 		const char *rest = path_within((*item)->path, top);
 
@@ -301,16 +299,17 @@ static const char *branch_of(const char *head)
 
 static bool host_moved(struct work *work, const struct git_folder *git)
 {
-	const char *path = join(work, git->path, "HEAD");
+	const char *path = path_join(&work->arena, git->path, "HEAD");
 	const char *branch = branch_of(host_line(work, path));
 
 	return work_host_changed(work, path) ||
-	       (branch && work_host_changed(work, join(work, git->common, branch)));
+	       (branch && work_host_changed(work, path_join(&work->arena, git->common, branch)));
 }
 
 static void plan_head(struct work *work, struct git_folder *git, const struct git_folder *common)
 {
-	const char *path = join(work, git->path, "HEAD");
+	struct arena *arena = &work->arena;
+	const char *path = path_join(arena, git->path, "HEAD");
 	const char *host = host_line(work, path), *run = first_line(work, run_text(work, path));
 	const struct item *item = upper_find(&work->upper, path);
 
@@ -321,9 +320,8 @@ static void plan_head(struct work *work, struct git_folder *git, const struct gi
 			branch_of(host) && map_get(&common->diverted, str_of(branch_of(host)));
 	} else if (progress_has_item(work, item)) {
 		git->diverged = true;
-	} else if (!host_moved(work, git) ||
-		   builds_on(work, log_path(work, git->path, "HEAD"),
-			     refs_head(work->host, git->path, &work->arena))) {
+	} else if (!host_moved(work, git) || builds_on(work, log_path(work, git->path, "HEAD"),
+						       refs_head(work->host, git->path, arena))) {
 		work_add(work, path, item, NULL)->lock = true;
 	} else {
 		git->diverged = true;
@@ -385,7 +383,7 @@ static void plan_table(struct work *work, struct git_folder *git, const struct i
 		       const char *name)
 {
 	if (item->info.kind == FILE_ABSENT &&
-	    work_host_changed(work, join(work, git->path, "reftable/tables.list")))
+	    work_host_changed(work, path_join(&work->arena, git->path, "reftable/tables.list")))
 		leave_out(work, git, item, name);
 }
 
@@ -409,6 +407,7 @@ static void join_logs(struct work *work, const struct item *item, const char *ho
 static void plan_log(struct work *work, struct git_folder *git, const struct item *item,
 		     const char *name)
 {
+	struct arena *arena = &work->arena;
 	const char *other = map_get(&git->diverted, str_of(name + strlen("logs/")));
 
 	if (!other && (!work_host_changed(work, item->path) ||
@@ -422,7 +421,8 @@ static void plan_log(struct work *work, struct git_folder *git, const struct ite
 		return;
 	/* Older stashes are only in the log. */
 	if (other)
-		work_add(work, log_path(work, git->path, other), item, NULL);
+		work_add(work, path_join(arena, path_join(arena, git->path, "logs"), other), item,
+			 NULL);
 	else if (host)
 		join_logs(work, item, host, run);
 }
@@ -430,7 +430,8 @@ static void plan_log(struct work *work, struct git_folder *git, const struct ite
 static int merge_index(struct buf *out, struct work *work, const struct git_folder *git,
 		       const struct item *item, struct error *err)
 {
-	const char *git_dir = join(work, work->root, git->path);
+	struct arena *arena = &work->arena;
+	const char *git_dir = path_join(arena, work->root, git->path);
 	scoped(buf_free) struct buf host = { 0 };
 	scoped(buf_free) struct buf run = { 0 };
 	scoped(drop_repo) struct repo *repo = NULL;
@@ -438,8 +439,8 @@ static int merge_index(struct buf *out, struct work *work, const struct git_fold
 	struct index_merge merge = {
 		.base = work->run->head,
 		.ours_wins = host_moved(work, git) &&
-			     !upper_find(&work->upper, join(work, git->path, "logs/HEAD")),
-		.scratch = join(work, work->run->dir, "index"),
+			     !upper_find(&work->upper, path_join(arena, git->path, "logs/HEAD")),
+		.scratch = path_join(arena, work->run->dir, "index"),
 	};
 	int status = upper_read(&work->upper, item, &run);
 
@@ -448,7 +449,7 @@ static int merge_index(struct buf *out, struct work *work, const struct git_fold
 	if (status < 0)
 		return error_set(err, -status, "cannot read it");
 	if (!*merge.base || !streq(git_dir, work->run->git_dir))
-		merge.base = refs_head(work->host, git->path, &work->arena);
+		merge.base = refs_head(work->host, git->path, arena);
 	merge.ours = buf_str(&host);
 	merge.theirs = buf_str(&run);
 	status = repo_open(&repo, git_dir, err);
@@ -516,33 +517,36 @@ static const struct {
 
 static bool host_has(struct work *work, const char *dir, const char *name)
 {
-	return work_look(work, join(work, dir, name)).kind != FILE_ABSENT;
+	return work_look(work, path_join(&work->arena, dir, name)).kind != FILE_ABSENT;
 }
 
 /* From inside, a worktree that lies elsewhere looks as if it had been deleted. */
 static bool serves_outside(struct work *work, const char *dir)
 {
-	const char *back = refs_line(work->host, dir, "gitdir", &work->arena);
+	struct arena *arena = &work->arena;
+	const char *back = refs_line(work->host, dir, "gitdir", arena);
 
 	if (!back)
 		return false;
-	back = path_clean(&work->arena, join(work, join(work, work->root, dir), back));
+	back = path_clean(arena, path_join(arena, path_join(arena, work->root, dir), back));
 	return !path_within(back, work->run->root) && access(back, F_OK) == 0;
 }
 
 static void consider(struct git_folders *out, struct work *work, const char *dir)
 {
+	struct arena *arena = &work->arena;
+
 	if (!host_has(work, dir, "HEAD") ||
 	    !(host_has(work, dir, "objects") || host_has(work, dir, "commondir")))
 		return;
-	const struct item *head = upper_find(&work->upper, join(work, dir, "HEAD"));
+	const struct item *head = upper_find(&work->upper, path_join(arena, dir, "HEAD"));
 	struct git_folder git = { .path = dir,
-				  .common = refs_common(work->host, dir, &work->arena),
+				  .common = refs_common(work->host, dir, arena),
 				  .unseen = head && head->info.kind == FILE_ABSENT };
 
 	/* A repository that the run has deleted goes like any other folder. */
 	if (!git.unseen || serves_outside(work, dir))
-		vec_push(&work->arena, out, git);
+		vec_push(arena, out, git);
 }
 
 static struct git_folders find_folders(struct work *work)

@@ -3,13 +3,15 @@
  * bubblewrap. That enters the tree from a second user namespace, in which the command has no
  * power over the mounts or the network of the first.
  */
-#include "sandbox/sandbox.h"
+#include "sandbox/launch.h"
 
 #include "base/io.h"
 #include "base/path.h"
 #include "os/child.h"
 #include "os/isolation.h"
 #include "os/kernel.h"
+#include "sandbox/mounts.h"
+#include "sandbox/proxy.h"
 #include "shim/job.h"
 
 #include <netinet/in.h>
@@ -23,14 +25,19 @@ enum {
 };
 
 struct sandbox {
-	const struct plan *plan;
-	const char *stage; /* An empty folder to build in. */
-	struct arena *arena;
+	pid_t pid;     /* Of bubblewrap, which leads a process group. */
+	int listener;  /* In the sandbox's network, for the proxy out here to accept from. Or -1. */
+	int status_fd; /* On which bubblewrap reports. */
 	bool interactive;
-	pid_t pid;	/* Of bubblewrap, which leads a process group. */
-	int listener;	/* In the sandbox's network, for the proxy out here. Or -1. */
-	int channel[2]; /* From the child: the listener, or an error. Closes on exec. */
-	int reports[2]; /* From bubblewrap. */
+};
+
+struct child {
+	const struct plan *plan;
+	const char *stage;
+	int channel; /* To the parent: the listener, or an error. Closes on exec. */
+	int status_fd;
+	bool interactive;
+	struct arena arena;
 };
 
 union control {
@@ -78,7 +85,7 @@ static int send_listener(int channel, int listener)
 }
 
 /* A socket stays in the network in which it was made, whoever holds it. */
-static int start_network(const struct sandbox *sandbox, struct error *err)
+static int start_network(const struct child *child, struct error *err)
 {
 	struct sockaddr_in address = { .sin_family = AF_INET,
 				       .sin_port = htons(PLAN_PROXY_PORT),
@@ -88,10 +95,10 @@ static int start_network(const struct sandbox *sandbox, struct error *err)
 
 	if (status < 0)
 		return error_set(err, -status, "cannot start the sandbox's loopback");
-	if (!sandbox->plan->hosts.len)
+	if (!child->plan->hosts.len)
 		return 0;
 	if (bind(fd, (struct sockaddr *)&address, sizeof(address)) < 0 ||
-	    listen(fd, SOMAXCONN) < 0 || send_listener(sandbox->channel[1], fd) < 0)
+	    listen(fd, SOMAXCONN) < 0 || send_listener(child->channel, fd) < 0)
 		return error_set(err, errno, "cannot listen for the proxy");
 	return 0;
 }
@@ -104,11 +111,11 @@ static void add_words(struct buf *out, const char *const *words)
 
 #define ADD(out, ...) add_words(out, (const char *const[]){ __VA_ARGS__, NULL })
 
-static void describe(struct buf *out, struct sandbox *sandbox, int filter)
+static void describe(struct buf *out, struct child *child, int filter)
 {
-	const struct plan *plan = sandbox->plan;
-	struct arena *arena = sandbox->arena;
-	const char *root = path_join(arena, sandbox->stage, "root");
+	const struct plan *plan = child->plan;
+	struct arena *arena = &child->arena;
+	const char *root = path_join(arena, child->stage, "root");
 
 	ADD(out, "--unshare-user", "--unshare-pid", "--unshare-ipc", "--unshare-uts",
 	    "--unshare-cgroup-try", "--die-with-parent", "--cap-drop", "ALL");
@@ -117,7 +124,7 @@ static void describe(struct buf *out, struct sandbox *sandbox, int filter)
 		ADD(out, "--cap-add", "CAP_SETFCAP");
 	ADD(out, "--bind", root, "/", "--proc", "/proc", "--dev", "/dev", "--chdir", plan->cwd);
 	ADD(out, "--seccomp", arena_printf(arena, "%d", filter));
-	ADD(out, "--json-status-fd", arena_printf(arena, "%d", sandbox->reports[1]));
+	ADD(out, "--json-status-fd", arena_printf(arena, "%d", child->status_fd));
 	vec_each (mount, &plan->mounts)
 		if (path_within(mount->path, "/dev/shm")) {
 			ADD(out, "--bind", path_join(arena, root, "dev/shm"), "/dev/shm");
@@ -131,7 +138,7 @@ static void describe(struct buf *out, struct sandbox *sandbox, int filter)
 }
 
 /* The options travel in memory, since a command line is public and a variable may be secret. */
-static int write_options(struct sandbox *sandbox, struct error *err)
+static int write_options(struct child *child, struct error *err)
 {
 	scoped(buf_free) struct buf words = { 0 };
 	int filter = kernel_memory_file(str_of(""));
@@ -139,58 +146,58 @@ static int write_options(struct sandbox *sandbox, struct error *err)
 
 	if (status < 0)
 		return error_set(err, -status, "cannot make the seccomp filter");
-	describe(&words, sandbox, filter);
+	describe(&words, child, filter);
 	int options = kernel_memory_file(buf_str(&words));
 
 	if (options < 0)
 		return error_set(err, -options, "cannot start bubblewrap");
 	if (lseek(filter, 0, SEEK_SET) < 0 || fcntl(filter, F_SETFD, 0) < 0 ||
-	    fcntl(options, F_SETFD, 0) < 0 || fcntl(sandbox->reports[1], F_SETFD, 0) < 0)
+	    fcntl(options, F_SETFD, 0) < 0 || fcntl(child->status_fd, F_SETFD, 0) < 0)
 		return error_set(err, errno, "cannot start bubblewrap");
 	return options;
 }
 
-static int become_bubblewrap(struct sandbox *sandbox, struct error *err)
+static int become_bubblewrap(struct child *child, struct error *err)
 {
-	struct arena *arena = sandbox->arena;
+	struct arena *arena = &child->arena;
 	struct strings argv = { 0 };
 
-	if (close_range(3, ~0U, CLOSE_RANGE_CLOEXEC) < 0)
+	if (child_keep_only_streams() < 0)
 		return error_set(err, errno, "cannot close the open files");
-	int options = write_options(sandbox, err);
+	int options = write_options(child, err);
 
 	if (options < 0)
 		return options;
 	const char *start[] = {
 		"bwrap", "--args",    arena_printf(arena, "%d", options),
-		"--",	 JOB_STARTER, sandbox->interactive ? JOB_INTERACTIVE : JOB_PLAIN
+		"--",	 JOB_STARTER, child->interactive ? JOB_INTERACTIVE : JOB_PLAIN
 	};
 
 	for (size_t i = 0; i < countof(start); i++)
 		vec_push(arena, &argv, start[i]);
-	for (char *const *word = sandbox->plan->argv; *word; word++)
+	for (char *const *word = child->plan->argv; *word; word++)
 		vec_push(arena, &argv, *word);
 	vec_push(arena, &argv, NULL);
 	execve(sandbox_program(), (char *const *)argv.at, (char *const[]){ NULL });
 	return error_set(err, errno, "cannot run %s", sandbox_program());
 }
 
-static _Noreturn void run_child(struct sandbox *sandbox, pid_t parent)
+static _Noreturn void run_child(struct child *child, pid_t parent)
 {
 	struct error err = { "hostgate has ended" };
 
-	job_enter(sandbox->interactive);
+	job_enter(child->interactive);
 	int status = enter_namespaces(&err);
 
 	if (status == 0 && !child_die_with(parent, SIGKILL))
 		status = -ESRCH;
 	if (status == 0)
-		status = mounts_build(sandbox->plan, sandbox->stage, &err);
+		status = mounts_build(child->plan, child->stage, &err);
 	if (status == 0)
-		status = start_network(sandbox, &err);
+		status = start_network(child, &err);
 	if (status == 0)
-		become_bubblewrap(sandbox, &err);
-	send(sandbox->channel[1], err.text, strlen(err.text) + 1, MSG_NOSIGNAL);
+		become_bubblewrap(child, &err);
+	send(child->channel, err.text, strlen(err.text) + 1, MSG_NOSIGNAL);
 	_exit(EXIT_FAILURE);
 }
 
@@ -220,19 +227,20 @@ static int await_start(int channel, int *listener, struct error *err)
 	}
 }
 
-static void drop_sandbox(const struct sandbox *sandbox)
+static void drop_pair(int (*pair)[2])
 {
-	for (size_t i = 0; i < 2; i++) {
-		drop_fd(&sandbox->channel[i]);
-		drop_fd(&sandbox->reports[i]);
-	}
-	drop_fd(&sandbox->listener);
+	drop_fd(&(*pair)[0]);
+	drop_fd(&(*pair)[1]);
 }
 
-static int sandbox_start(struct sandbox *sandbox, struct error *err)
+static int sandbox_start(struct sandbox *out, const struct plan *plan, const char *stage,
+			 struct error *err)
 {
+	scoped(drop_pair) int channel[2] = { -1, -1 };
+	scoped(drop_pair) int reports[2] = { -1, -1 };
 	pid_t parent = getpid();
 
+	*out = (struct sandbox){ .listener = -1, .interactive = job_is_interactive() };
 	if (!sandbox_program())
 		return error_say(err, ENOENT,
 				 "the sandbox needs bubblewrap, and there is no /usr/bin/bwrap. "
@@ -240,32 +248,40 @@ static int sandbox_start(struct sandbox *sandbox, struct error *err)
 	signal(SIGCHLD, SIG_DFL);
 	fflush(NULL);
 	/* So that this process can wait for the sandbox's init. */
-	if (child_adopt_orphans() < 0 || pipe2(sandbox->reports, O_CLOEXEC | O_NONBLOCK) < 0 ||
-	    socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, sandbox->channel) < 0)
-		return error_set(err, errno, "cannot start the sandbox");
-	sandbox->pid = fork();
-	if (sandbox->pid < 0)
-		return error_set(err, errno, "cannot start the sandbox");
-	if (sandbox->pid == 0)
-		run_child(sandbox, parent);
-	close(take_fd(&sandbox->channel[1]));
-	close(take_fd(&sandbox->reports[1]));
-	int status = await_start(sandbox->channel[0], &sandbox->listener, err);
+	int status = child_adopt_orphans();
 
+	if (status < 0)
+		return error_set(err, -status, "cannot start the sandbox");
+	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, channel) < 0 ||
+	    pipe2(reports, O_CLOEXEC | O_NONBLOCK) < 0)
+		return error_set(err, errno, "cannot start the sandbox");
+	struct child child = { plan, stage, channel[1], reports[1], out->interactive, { 0 } };
+
+	out->pid = fork();
+	if (out->pid < 0)
+		return error_set(err, errno, "cannot start the sandbox");
+	if (out->pid == 0)
+		run_child(&child, parent);
+	close(take_fd(&channel[1]));
+	status = await_start(channel[0], &out->listener, err);
 	if (status < 0) {
-		kill(sandbox->pid, SIGKILL);
-		job_wait(sandbox->pid, sandbox->interactive);
+		kill(out->pid, SIGKILL);
+		job_wait(out->pid, out->interactive);
+		drop_fd(&out->listener);
+		return status;
 	}
-	return status;
+	out->status_fd = take_fd(&reports[0]);
+	return 0;
 }
 
 static int sandbox_wait(const struct sandbox *sandbox, struct error *err)
 {
 	static const char init_key[] = "\"child-pid\":";
+	scoped(drop_fd) int fd = sandbox->status_fd;
 	scoped(buf_free) struct buf report = { 0 };
 	int ended = job_wait(sandbox->pid, sandbox->interactive);
 
-	io_read(&report, sandbox->reports[0], 1 << 16);
+	io_read(&report, fd, 1 << 16);
 	const char *found = strstr(buf_str(&report).data, init_key);
 	pid_t init = found ? (pid_t)strtol(found + strlen(init_key), NULL, 10) : 0;
 
@@ -277,13 +293,14 @@ static int sandbox_wait(const struct sandbox *sandbox, struct error *err)
 	return job_status(ended);
 }
 
-static int serve_and_wait(struct sandbox *sandbox, const char *log, struct error *err)
+static int serve_and_wait(const struct sandbox *sandbox, const struct plan *plan, const char *log,
+			  struct error *err)
 {
 	if (sandbox->listener < 0)
 		return sandbox_wait(sandbox, err);
-	pid_t proxy = proxy_start(sandbox->listener, log, &sandbox->plan->hosts, err);
+	pid_t proxy = proxy_start(sandbox->listener, log, &plan->hosts, err);
 
-	close(take_fd(&sandbox->listener));
+	close(sandbox->listener);
 	/* The command is under way, and ending it could lose work. */
 	if (proxy < 0)
 		complain("%s. This run has no network", err->text);
@@ -298,6 +315,7 @@ int sandbox_run(struct plan *plan, struct run *run, bool discard, const char *st
 		struct arena *arena, struct error *err)
 {
 	int status = plan->private_home ? io_mkdirs(plan->private_home, err) : 0;
+	struct sandbox sandbox;
 	struct error ignored;
 
 	if (status == 0)
@@ -308,17 +326,9 @@ int sandbox_run(struct plan *plan, struct run *run, bool discard, const char *st
 		return status;
 	run_mark(run, RUN_MARK_DROPPED, plan->direct || discard);
 	plan_setenv(plan, "HOSTGATE_RUN", run->id, arena);
-	scoped(drop_sandbox) struct sandbox sandbox = { plan,
-							path_join(arena, run->dir, "stage"),
-							arena,
-							job_is_interactive(),
-							.listener = -1,
-							.channel = { -1, -1 },
-							.reports = { -1, -1 } };
-
-	status = sandbox_start(&sandbox, err);
+	status = sandbox_start(&sandbox, plan, path_join(arena, run->dir, "stage"), err);
 	if (status == 0)
-		status = serve_and_wait(&sandbox, netlog_path(state, run->id, arena), err);
+		status = serve_and_wait(&sandbox, plan, netlog_path(state, run->id, arena), err);
 	if (status < 0 && !run_has_work(run, arena))
 		run_drop(run, &ignored);
 	return status;

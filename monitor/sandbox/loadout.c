@@ -1,4 +1,4 @@
-#include "sandbox/sandbox.h"
+#include "sandbox/loadout.h"
 
 #include "base/io.h"
 #include "base/path.h"

@@ -5,7 +5,7 @@
  * Mount points are found by descriptor and through no link, since an earlier run may have written
  * the private home in which they lie.
  */
-#include "sandbox/sandbox.h"
+#include "sandbox/mounts.h"
 
 #include "base/path.h"
 #include "os/fs.h"

@@ -2,7 +2,7 @@
 #ifndef SANDBOX_PLAN_H
 #define SANDBOX_PLAN_H
 
-#include "base/dirs.h"
+#include "os/dirs.h"
 
 enum mount_kind {
 	MOUNT_READ,    /* The host's folder or file, read-only. Its sockets lead nowhere. */

@@ -178,7 +178,7 @@ static int sync_workspace(struct landing *landing, struct error *err)
 		if (synced)
 			synced = sync_path(fd, *path);
 	landing->unsynced.len = 0;
-	if (!synced && (fd < 0 || syncfs(fd) < 0))
+	if (!synced && (fd < 0 || fs_sync_all(fd) < 0))
 		return error_set(err, fd < 0 ? -fd : errno, "cannot sync %s", landing->work->root);
 	return 0;
 }
@@ -307,7 +307,6 @@ static int attempt(struct promotion *out, const struct run *run, size_t layer,
 	if (status < 0)
 		return status;
 	work.host = first_error_reader(work.upper.first_error, work.upper.host_fd, &work.arena);
-	work.layer = first_error_reader(work.upper.first_error, work.upper.fd, &work.arena);
 	work_plan_git(&work);
 	work_plan_files(&work);
 	status = first_error_check(work.upper.first_error, err);

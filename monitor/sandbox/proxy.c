@@ -4,7 +4,7 @@
  * A name is looked up only once it is known to be allowed, since a lookup is itself a message to
  * the outside. The address that was judged is the one connected to: there is no second lookup.
  */
-#include "sandbox/sandbox.h"
+#include "sandbox/proxy.h"
 
 #include "base/io.h"
 #include "base/path.h"

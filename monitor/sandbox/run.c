@@ -27,7 +27,6 @@ enum field {
 };
 
 #define RECORD_VERSION "1"
-#define LOCK_SECONDS 15
 /* A younger folder may be one that another process is just making or removing. */
 #define SWEEP_AGE (600 * SECOND)
 
@@ -184,9 +183,9 @@ static int take_lock(int *fd, const struct run *run, const char *name, int flags
 	*fd = open_file(run, name, O_RDONLY | flags);
 	if (*fd < 0)
 		return error_set(err, -*fd, "cannot open run %s", run->id);
-	int status = lock_wait(*fd, LOCK_SECONDS, err);
+	scoped(drop_mem) char *what = xasprintf("run %s", run->id);
 
-	return status < 0 ? error_wrap(err, status, "run %s is busy", run->id) : 0;
+	return lock_take(*fd, fs_fd_path(*fd).text, what, LOCK_PATIENCE, err);
 }
 
 int run_create(struct run *run, struct plan *plan, const char *state, struct arena *arena,
@@ -335,7 +334,7 @@ void run_keep(const struct run *run)
 	scoped(drop_fd) int fd = open_file(run, "record", O_RDONLY);
 
 	if (fd >= 0)
-		syncfs(fd);
+		fs_sync_all(fd);
 	run_mark(run, RUN_MARK_KEPT, true);
 }
 

@@ -1,4 +1,4 @@
-#include "sandbox/sandbox.h"
+#include "sandbox/view.h"
 
 #include "base/io.h"
 #include "base/path.h"

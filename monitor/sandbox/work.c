@@ -55,8 +55,7 @@ bool progress_has_item(struct work *work, const struct item *item)
 	return has(work, ITEM, item->path, &item->info);
 }
 
-/* Whether a file of the workspace is just as a promotion left it. */
-static bool progress_has_file(struct work *work, const char *path, const struct file_info *info)
+bool progress_has_file(struct work *work, const char *path, const struct file_info *info)
 {
 	return has(work, FILE_LEFT, path, info);
 }

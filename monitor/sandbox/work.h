@@ -42,7 +42,7 @@ struct work {
 	struct promotion *outcome;
 	const char *root;
 	struct upper upper;
-	const struct git_reader *host, *layer; /* Read the workspace, and the run's files. */
+	const struct git_reader *host; /* Reads the workspace. */
 	struct arena arena;
 
 	struct {
@@ -87,6 +87,8 @@ void work_plan_files(struct work *work);
 int progress_open(struct work *work, const char *layer, struct error *err);
 /* Whether an item, as it is now, has been dealt with. */
 bool progress_has_item(struct work *work, const struct item *item);
+/* Whether a file of the workspace is just as a promotion left it. */
+bool progress_has_file(struct work *work, const char *path, const struct file_info *info);
 /* Comes before a deletion: once its name has gone, nothing else leads to what a crash left. */
 void progress_add_deletion(struct work *work, const char *path);
 void progress_add(struct work *work, const struct task *task, bool wrote);

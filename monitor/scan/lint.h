@@ -2,7 +2,7 @@
 #ifndef SCAN_LINT_H
 #define SCAN_LINT_H
 
-#include "base/dirs.h"
+#include "os/dirs.h"
 
 /* The caller sets the arena, and zeroes the rest. */
 struct lint {

@@ -7,7 +7,6 @@
  */
 #include "base/io.h"
 #include "base/path.h"
-#include "guard/confine.h"
 #include "guard/launch.h"
 #include "guard/program.h"
 #include "guard/relay.h"
@@ -17,11 +16,11 @@
 #include "os/child.h"
 #include "shim/job.h"
 #include "shim/prompt.h"
+#include "store/ledger.h"
 
 #include <stdio.h>
 
 enum {
-	DAEMON_WAIT_MS = 500,
 	STATUS_MISUSE = 2,
 };
 
@@ -31,7 +30,7 @@ struct guard {
 	struct error err;
 	struct strings argv; /* The stub's name, then its arguments. */
 	struct strings roots;
-	bool blind;	      /* There is a ledger, but no list of its roots to be read. */
+	bool blind;	      /* There may be workspaces, but their list cannot be read. */
 	bool agent;	      /* The shim is a coding agent's. */
 	struct strings given; /* Options for "hostgate exec". */
 };
@@ -61,21 +60,15 @@ static bool is_exempt(const struct guard *guard, const struct launch *launch)
 /* Whether the daemon says "clear". Sets *answer to all that it says. */
 static bool is_clear(struct guard *guard, const struct launch *launch, struct strings *answer)
 {
-	struct strings request = { 0 };
-	struct arena *arena = guard->arena;
+	struct strings request = launch_pack(launch, guard->arena);
 
-	vec_push(arena, &request, "check");
-	vec_push(arena, &request, launch->cwd);
-	vec_push(arena, &request, arena_printf(arena, "%zu", launch->places.len));
-	vec_each (place, &launch->places)
-		vec_push(arena, &request, *place);
-	vec_each (word, &launch->argv)
-		vec_push(arena, &request, *word);
 	*answer = (struct strings){ 0 };
-	return !guard->blind &&
-	       ipc_ask(answer, guard->dirs.state, &request, DAEMON_WAIT_MS, arena, &guard->err) ==
-		       0 &&
-	       streq(answer->at[0], "clear");
+	if (guard->blind)
+		return false;
+	int status = ipc_ask(answer, guard->dirs.state, &request, IPC_BRIEF_WAIT_MS, guard->arena,
+			     &guard->err);
+
+	return status == 0 && streq(answer->at[0], "clear");
 }
 
 /* A subcommand that the packs do not list is an alias, or else needs a relay from hostgate. */
@@ -93,21 +86,21 @@ static bool git_is_clear(struct guard *guard, const struct git_command *git, str
 
 static int run_git(struct guard *guard, const char *program)
 {
-	struct strings pins = { 0 };
+	struct strings options = { 0 };
 	struct git_command git;
 	struct launch launch;
 	struct strings answer;
 
-	pins_remove(&guard->dirs, guard->arena);
+	trampolines_leave(&guard->dirs, guard->arena);
 	git_command_parse(&git, program, &guard->argv, guard->arena);
 	launch_describe_git(&launch, &git, &guard->roots, guard->arena);
 	if (is_exempt(guard, &launch))
 		return program_exec(program, &guard->argv);
 	if (!git_is_clear(guard, &git, launch, &answer) ||
 	    (strings_has(&answer, "hooks") &&
-	     pins_make(&pins, &git, false, &guard->dirs, guard->arena, &guard->err) < 0))
+	     trampolines_make(&options, &git, false, &guard->dirs, guard->arena, &guard->err) < 0))
 		return hand_over(guard, program);
-	struct strings argv = git_command_join(&git, &pins, &git.words, guard->arena);
+	struct strings argv = git_command_join(&git, &options, &git.words, guard->arena);
 
 	return program_exec(program, &argv);
 }
@@ -159,7 +152,7 @@ static int run_hook(struct guard *guard)
 	struct git_command git;
 	struct launch launch;
 
-	pins_remove(&guard->dirs, guard->arena);
+	trampolines_leave(&guard->dirs, guard->arena);
 	hook_caller(&git, guard->arena);
 	struct hook hook = hook_find(&git, guard->argv.at[0], guard->arena);
 
@@ -190,8 +183,12 @@ static int prepare(struct guard *guard, const char *stub, char **arguments)
 	for (; *arguments; arguments++)
 		vec_push(arena, &guard->argv, *arguments);
 	give(guard, "hostgate", "exec");
-	if (roots_read(&guard->roots, guard->dirs.state, arena, &guard->err) < 0)
-		guard->blind = access(path_join(arena, guard->dirs.state, "ledger.db"), F_OK) == 0;
+	int status = roots_read(&guard->roots, guard->dirs.state, arena, &guard->err);
+
+	if (status == -ENOENT)
+		guard->blind = access(path_join(arena, guard->dirs.state, LEDGER_FILE), F_OK) == 0;
+	else
+		guard->blind = status < 0;
 	return dirs_find(&guard->dirs, arena, &guard->err);
 }
 

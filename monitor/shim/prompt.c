@@ -14,7 +14,7 @@
 /* Returns what follows the root in a workspace's notice, or NULL if it has none. */
 static const char *find_notice(const char *state, const char *root, struct arena *arena)
 {
-	const char *folder = path_join(arena, state, WORKSPACE_NOTICES), *found = NULL;
+	const char *folder = path_join(arena, state, REGISTRY_NOTICES), *found = NULL;
 	DIR *dir = opendir(folder);
 
 	if (!dir)

@@ -45,17 +45,17 @@ struct digest baseline_digest(struct ledger *ledger, int64_t workspace, const ch
 
 void baseline_save(struct ledger *ledger, int64_t workspace, const struct baseline *b)
 {
-	sql_run(ledger,
-		"INSERT OR REPLACE INTO baseline VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-		V(workspace), V(b->path), V(b->key), V(&b->digest), V(&b->content), V(b->value),
-		V(b->rule), V(b->seen_as), V(b->home), V(b->shared), V(b->says),
-		V(trigger_name(b->trigger)), V(b->removal ? action_name(b->removal) : "none"));
+	sql_write(ledger,
+		  "INSERT OR REPLACE INTO baseline VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+		  V(workspace), V(b->path), V(b->key), V(&b->digest), V(&b->content), V(b->value),
+		  V(b->rule), V(b->seen_as), V(b->home), V(b->shared), V(b->says),
+		  V(trigger_name(b->trigger)), V(b->removal ? action_name(b->removal) : "none"));
 }
 
 void baseline_drop(struct ledger *ledger, int64_t workspace, const char *path, const char *key)
 {
-	sql_run(ledger, "DELETE FROM baseline WHERE workspace = ? AND path = ? AND key = ?",
-		V(workspace), V(path), V(key));
+	sql_write(ledger, "DELETE FROM baseline WHERE workspace = ? AND path = ? AND key = ?",
+		  V(workspace), V(path), V(key));
 }
 
 bool known_get(struct known *out, struct ledger *ledger, int64_t workspace, const char *path)
@@ -85,9 +85,18 @@ void known_save(struct ledger *ledger, int64_t workspace, const char *path,
 	struct known old;
 
 	known_get(&old, ledger, workspace, path);
-	sql_run(ledger, "INSERT OR REPLACE INTO known VALUES (?, ?, ?, ?)", V(workspace), V(path),
-		V(&known->safe), V(&known->clean));
+	sql_write(ledger, "INSERT OR REPLACE INTO known VALUES (?, ?, ?, ?)", V(workspace), V(path),
+		  V(&known->safe), V(&known->clean));
 	release_known(ledger, &old);
+}
+
+void known_add(struct ledger *ledger, int64_t workspace, const char *path)
+{
+	struct known known;
+
+	if (!known_get(&known, ledger, workspace, path))
+		sql_write(ledger, "INSERT OR IGNORE INTO known VALUES (?, ?, ?, ?)", V(workspace),
+			  V(path), V(&known.safe), V(&known.clean));
 }
 
 void known_drop(struct ledger *ledger, int64_t workspace, const char *path)
@@ -96,8 +105,8 @@ void known_drop(struct ledger *ledger, int64_t workspace, const char *path)
 
 	if (!known_get(&old, ledger, workspace, path))
 		return;
-	sql_run(ledger, "DELETE FROM known WHERE workspace = ? AND path = ?", V(workspace),
-		V(path));
+	sql_write(ledger, "DELETE FROM known WHERE workspace = ? AND path = ?", V(workspace),
+		  V(path));
 	release_known(ledger, &old);
 }
 
@@ -139,9 +148,9 @@ void stored_seal_save(struct ledger *ledger, int64_t workspace, const char *path
 	struct stored_seal old;
 
 	stored_seal_get(&old, ledger, workspace, path);
-	sql_run(ledger, "INSERT OR REPLACE INTO seal VALUES (?, ?, ?, ?, ?, ?)", V(workspace),
-		V(path), V(&seal->digest), V(&seal->manifest), V(process_boot_id()),
-		V(seal->verified));
+	sql_write(ledger, "INSERT OR REPLACE INTO seal VALUES (?, ?, ?, ?, ?, ?)", V(workspace),
+		  V(path), V(&seal->digest), V(&seal->manifest), V(process_boot_id()),
+		  V(seal->verified));
 	if (!digest_eq(&old.manifest, &seal->manifest))
 		content_release(ledger, &old.manifest);
 }

@@ -37,6 +37,8 @@ struct known {
 bool known_get(struct known *out, struct ledger *ledger, int64_t workspace, const char *path);
 void known_save(struct ledger *ledger, int64_t workspace, const char *path,
 		const struct known *known);
+/* Makes a path known, with no version, unless it is already. */
+void known_add(struct ledger *ledger, int64_t workspace, const char *path);
 void known_drop(struct ledger *ledger, int64_t workspace, const char *path);
 
 /* Appends every path that a baseline, a known file or a pending change has. */

@@ -2,36 +2,38 @@
 
 #include "store/sql.h"
 
+#include <assert.h>
 #include <ctype.h>
-#include <endian.h>
 
 #define SELECT_CHANGE "SELECT * FROM change LEFT JOIN hint USING (id, workspace) "
 
-const char *change_state_name(enum change_state state)
+/* A state is stored in three columns. Queries and indexes rely on these numbers. */
+static const struct {
+	int state;
+	bool held, contested;
+} columns[] = {
+	[CHANGE_IN_PLACE] = { 0, false, false },
+	[CHANGE_HELD] = { 0, true, false },
+	[CHANGE_CONTESTED_IN_PLACE] = { 0, false, true },
+	[CHANGE_CONTESTED_HELD] = { 0, true, true },
+	[CHANGE_INCOMING] = { -1, false, false },
+	[CHANGE_SUPERSEDED] = { 1, false, false },
+	[CHANGE_APPROVED] = { 2, false, false },
+	[CHANGE_APPROVED_HELD] = { 2, true, false },
+	[CHANGE_REJECTED] = { 3, true, false },
+};
+
+static enum change_state state_of(int64_t state, bool held, bool contested)
 {
-	return (const char *[]){ "pending", "superseded", "approved", "rejected" }[state];
-}
-
-const char *change_kind_name(enum change_kind kind)
-{
-	return (const char *[]){ "added", "modified", "deleted", "returned" }[kind];
-}
-
-struct digest change_id(int64_t project, const char *path, const char *key,
-			const struct digest *digest)
-{
-	uint64_t number = htole64((uint64_t)project);
-
-	return digest_of({ (const char *)&number, sizeof(number) }, str_of(path), str_of(key),
-			 digest_str(digest));
-}
-
-struct short_id change_short_id(const struct digest *id)
-{
-	struct short_id brief = { "" };
-
-	memcpy(brief.text, digest_hex(id).text, sizeof(brief.text) - 1);
-	return brief;
+	if (state == columns[CHANGE_SUPERSEDED].state)
+		return CHANGE_SUPERSEDED;
+	if (state == columns[CHANGE_REJECTED].state)
+		return CHANGE_REJECTED;
+	if (state == columns[CHANGE_APPROVED].state)
+		return held ? CHANGE_APPROVED_HELD : CHANGE_APPROVED;
+	if (contested)
+		return held ? CHANGE_CONTESTED_HELD : CHANGE_CONTESTED_IN_PLACE;
+	return held ? CHANGE_HELD : CHANGE_IN_PLACE;
 }
 
 static struct hint read_hint(struct query *query, struct arena *arena)
@@ -53,7 +55,8 @@ static struct change read_change(struct query *query, struct arena *arena)
 	change.path = sql_blob(query, arena).data;
 	change.key = sql_blob(query, arena).data;
 	change.digest = sql_digest(query);
-	change.state = (enum change_state)(sql_integer(query) & 3);
+	int64_t state = sql_integer(query);
+
 	change.kind = (enum change_kind)(sql_integer(query) & 3);
 	change.time = sql_integer(query);
 	change.rule = sql_blob(query, arena).data;
@@ -74,12 +77,13 @@ static struct change read_change(struct query *query, struct arena *arena)
 	change.content = sql_digest(query);
 	change.baseline = sql_digest(query);
 	change.stand_in = sql_digest(query);
-	change.held = sql_integer(query);
+	bool held = sql_integer(query);
+
 	change.renamed_to = sql_text(query, arena);
-	change.contested = sql_integer(query);
-	change.standing = sql_integer(query);
-	change.rejected = sql_integer(query);
-	change.streak = (int)sql_integer(query);
+	change.state = state_of(state, held, sql_integer(query));
+	change.history.preexisting = sql_integer(query);
+	change.history.rejected = sql_integer(query);
+	change.history.streak = (int)sql_integer(query);
 	change.parent = sql_digest(query);
 	change.shown = sql_integer(query);
 	change.hint_time = sql_integer(query);
@@ -89,15 +93,18 @@ static struct change read_change(struct query *query, struct arena *arena)
 
 void change_save(struct ledger *ledger, const struct change *c)
 {
-	sql_run(ledger,
-		"INSERT OR REPLACE INTO change VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?,"
-		" ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-		V(&c->id), V(c->workspace), V(c->path), V(c->key), V(&c->digest), V(c->state),
-		V(c->kind), V(c->time), V(c->rule), V(c->seen_as), V(c->shared), V(c->says),
-		V(c->note), V(c->chain), V(c->line), V(trigger_name(c->trigger)),
-		V(action_name(c->action)), V(c->tree), V(c->before), V(c->after), V(&c->content),
-		V(&c->baseline), V(&c->stand_in), V(c->held), V(c->renamed_to), V(c->contested),
-		V(c->standing), V(c->rejected), V(c->streak), V(&c->parent), V(c->shown));
+	assert(c->state != CHANGE_INCOMING);
+	sql_write(ledger,
+		  "INSERT OR REPLACE INTO change VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?,"
+		  " ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+		  V(&c->id), V(c->workspace), V(c->path), V(c->key), V(&c->digest),
+		  V(columns[c->state].state), V(c->kind), V(c->time), V(c->rule), V(c->seen_as),
+		  V(c->shared), V(c->says), V(c->note), V(c->chain), V(c->line),
+		  V(trigger_name(c->trigger)), V(action_name(c->action)), V(c->tree), V(c->before),
+		  V(c->after), V(&c->content), V(&c->baseline), V(&c->stand_in),
+		  V(columns[c->state].held), V(c->renamed_to), V(columns[c->state].contested),
+		  V(c->history.preexisting), V(c->history.rejected), V(c->history.streak),
+		  V(&c->parent), V(c->shown));
 }
 
 static int compare_danger(const void *left, const void *right)
@@ -112,15 +119,20 @@ static int compare_danger(const void *left, const void *right)
 	return order ? order : strcmp(a->key, b->key);
 }
 
+static void read_changes(struct changes *out, struct query query, struct arena *arena)
+{
+	while (sql_row(&query))
+		vec_push(arena, out, read_change(&query, arena));
+	sql_end(&query);
+}
+
 void changes_pending(struct changes *out, struct ledger *ledger, int64_t workspace,
 		     struct arena *arena)
 {
-	scoped(sql_end) struct query query =
-		sql_query(ledger, SELECT_CHANGE "WHERE workspace = ? AND state = 0", V(workspace));
+	const char *text = SELECT_CHANGE "WHERE workspace = ? AND state = 0";
 	size_t start = out->len;
 
-	while (sql_row(&query))
-		vec_push(arena, out, read_change(&query, arena));
+	read_changes(out, sql_query(ledger, text, V(workspace)), arena);
 	if (out->len > start)
 		qsort(out->at + start, out->len - start, sizeof(*out->at), compare_danger);
 }
@@ -128,22 +140,27 @@ void changes_pending(struct changes *out, struct ledger *ledger, int64_t workspa
 void changes_pending_at(struct changes *out, struct ledger *ledger, int64_t workspace,
 			const char *path, struct arena *arena)
 {
-	scoped(sql_end) struct query query =
-		sql_query(ledger, SELECT_CHANGE "WHERE workspace = ? AND path = ? AND state = 0",
-			  V(workspace), V(path));
+	const char *text = SELECT_CHANGE "WHERE workspace = ? AND path = ? AND state = 0";
 
-	while (sql_row(&query))
-		vec_push(arena, out, read_change(&query, arena));
+	read_changes(out, sql_query(ledger, text, V(workspace), V(path)), arena);
 }
 
 void changes_rejected(struct changes *out, struct ledger *ledger, int64_t workspace,
 		      struct arena *arena)
 {
-	scoped(sql_end) struct query query =
-		sql_query(ledger, SELECT_CHANGE "WHERE workspace = ? AND state = 3", V(workspace));
+	const char *text = SELECT_CHANGE "WHERE workspace = ? AND state = 3";
 
-	while (sql_row(&query))
-		vec_push(arena, out, read_change(&query, arena));
+	read_changes(out, sql_query(ledger, text, V(workspace)), arena);
+}
+
+void changes_renamed(struct changes *out, struct ledger *ledger, int64_t workspace,
+		     struct arena *arena)
+{
+	const char *text = SELECT_CHANGE "WHERE workspace = ?1 AND state = 0 AND parked NOT NULL"
+					 " UNION ALL " SELECT_CHANGE
+					 "WHERE workspace = ?1 AND state = 3 AND parked NOT NULL";
+
+	read_changes(out, sql_query(ledger, text, V(workspace)), arena);
 }
 
 bool change_get(struct change *out, struct ledger *ledger, int64_t workspace,
@@ -186,15 +203,10 @@ int change_lookup(struct change *out, struct ledger *ledger, int64_t workspace, 
 		return error_say(err, ENOENT, "'%s' is not a change's id", hex);
 	struct digest low = bound(hex, 0), high = bound(hex, 0xff);
 	/* Past changes count too, or a writer could swap in one whose id starts alike. */
-	struct query query =
-		sql_query(ledger,
-			  SELECT_CHANGE "WHERE id BETWEEN ?1 AND ?2 AND ?3 IN (0, workspace)"
-					" GROUP BY id LIMIT 2",
-			  V(&low), V(&high), V(workspace));
+	const char *text = SELECT_CHANGE
+		"WHERE id BETWEEN ?1 AND ?2 AND ?3 IN (0, workspace) GROUP BY id LIMIT 2";
 
-	while (sql_row(&query))
-		vec_push(arena, &found, read_change(&query, arena));
-	sql_end(&query);
+	read_changes(&found, sql_query(ledger, text, V(&low), V(&high), V(workspace)), arena);
 	if (ledger_failed(ledger))
 		return ledger_check(ledger, err);
 	if (!found.len)
@@ -207,11 +219,42 @@ int change_lookup(struct change *out, struct ledger *ledger, int64_t workspace, 
 	return 0;
 }
 
-void changes_mark_shown(struct ledger *ledger, const struct changes *changes)
+void change_mark_shown(struct ledger *ledger, const struct change *change)
 {
-	vec_each (change, changes)
-		if (!change->shown && !digest_is_zero(&change->parent))
-			sql_run(ledger,
-				"UPDATE change SET shown = 1 WHERE id = ? AND workspace = ?",
-				V(&change->id), V(change->workspace));
+	sql_write(ledger, "UPDATE change SET shown = 1 WHERE id = ? AND workspace = ?",
+		  V(&change->id), V(change->workspace));
+}
+
+void intent_save(struct ledger *ledger, int64_t workspace, const struct intent *intent)
+{
+	sql_write(ledger, "INSERT OR REPLACE INTO swap VALUES (?, ?, ?, ?, ?, ?, ?)", V(workspace),
+		  V(intent->temp), V(intent->path), V(&intent->expected), V(&intent->placed),
+		  V(intent->renames), V(intent->time));
+}
+
+void intent_drop(struct ledger *ledger, int64_t workspace, const struct intent *intent)
+{
+	sql_write(ledger, "DELETE FROM swap WHERE workspace = ? AND temp = ?", V(workspace),
+		  V(intent->temp));
+}
+
+void intents_list(struct intents *out, struct ledger *ledger, int64_t workspace,
+		  struct arena *arena)
+{
+	scoped(sql_end) struct query query =
+		sql_query(ledger,
+			  "SELECT path, temp, expected, placed, parks, time FROM swap"
+			  " WHERE workspace = ? ORDER BY time DESC",
+			  V(workspace));
+
+	while (sql_row(&query)) {
+		struct intent intent = { .path = sql_blob(&query, arena).data };
+
+		intent.temp = sql_blob(&query, arena).data;
+		intent.expected = sql_digest(&query);
+		intent.placed = sql_digest(&query);
+		intent.renames = sql_integer(&query);
+		intent.time = sql_integer(&query);
+		vec_push(arena, out, intent);
+	}
 }

@@ -1,86 +1,9 @@
-/* change.h: entries that have no approval, and what became of them. */
+/* change.h: the ledger's changes, and the swaps that are under way for them. */
 #ifndef STORE_CHANGE_H
 #define STORE_CHANGE_H
 
-#include "scan/entry.h"
+#include "decide/change.h"
 #include "store/registry.h"
-
-/* Ledgers store the numbers of both. */
-enum change_state {
-	CHANGE_PENDING = 0,
-	CHANGE_SUPERSEDED = 1,
-	CHANGE_APPROVED = 2,
-	CHANGE_REJECTED = 3,
-};
-
-enum change_kind {
-	CHANGE_ADDED = 0,
-	CHANGE_MODIFIED = 1,
-	CHANGE_DELETED = 2,
-	CHANGE_RETURNED = 3,
-};
-
-const char *change_state_name(enum change_state state);
-const char *change_kind_name(enum change_kind kind);
-
-/* The tool call during which a change appeared, in an agent's own words. Any may be NULL. */
-struct hint {
-	const char *agent; /* NULL if there is no hint at all. */
-	const char *session, *tool, *call;
-	const char *subject; /* The start of its command, or its file. */
-};
-
-struct change {
-	struct digest id; /* Of the project, path, key and digest. */
-	int64_t workspace;
-	const char *path, *key;
-	struct digest digest; /* Zero for a deletion. */
-	enum change_state state;
-	enum change_kind kind;
-	int64_t time; /* When it was last found. */
-
-	/* As in its entry. Strings that an entry lacks are NULL. */
-	const char *rule, *seen_as, *shared, *says, *note, *chain;
-	unsigned line;
-	enum trigger trigger;
-	enum action action;
-	bool tree;
-
-	/* A key's two values. For a whole file both are NULL: see content and baseline. */
-	const char *before, *after;
-	struct digest content; /* The writer's file, a tree's manifest, or a parked file's stamp. */
-	struct digest baseline; /* The stored file, or manifest, that had the approved value. */
-	struct digest stand_in; /* The stored file that holding put in its place. */
-
-	bool held;		/* It is in quarantine, not in the workspace. */
-	bool incoming;		/* It is only in a commit so far. Never stored. */
-	const char *renamed_to; /* It could not be stored, and lies under this path. Or NULL. */
-	bool contested;		/* The writer keeps putting it back. */
-	bool standing;		/* It was there before its rule was, and is never held. */
-	bool rejected;		/* The person has rejected it before. */
-	int streak;		/* How often in quick succession this key has been held. */
-
-	struct digest parent; /* The change without which it would be none, or zero. */
-	bool shown;	      /* The person has had the chance to see it with its parent. */
-
-	/* Only read with the change. See hint.h. */
-	struct hint hint;
-	int64_t hint_time;
-};
-
-struct changes {
-	VEC(struct change);
-};
-
-/* What people type: the start of an id, in hex. */
-struct short_id {
-	char text[13];
-};
-
-/* The id of the change to this content. */
-struct digest change_id(int64_t project, const char *path, const char *key,
-			const struct digest *digest);
-struct short_id change_short_id(const struct digest *id);
 
 /* Appends a workspace's pending changes, the most dangerous first, then by path and key. */
 void changes_pending(struct changes *out, struct ledger *ledger, int64_t workspace,
@@ -91,6 +14,9 @@ void changes_pending_at(struct changes *out, struct ledger *ledger, int64_t work
 /* Appends those that the person has rejected, in no particular order. */
 void changes_rejected(struct changes *out, struct ledger *ledger, int64_t workspace,
 		      struct arena *arena);
+/* Appends those, pending or rejected, whose files could only be renamed. */
+void changes_renamed(struct changes *out, struct ledger *ledger, int64_t workspace,
+		     struct arena *arena);
 bool change_get(struct change *out, struct ledger *ledger, int64_t workspace,
 		const struct digest *id, struct arena *arena);
 /*
@@ -100,27 +26,27 @@ bool change_get(struct change *out, struct ledger *ledger, int64_t workspace,
 int change_lookup(struct change *out, struct ledger *ledger, int64_t workspace, const char *hex,
 		  struct arena *arena, struct error *err);
 void change_save(struct ledger *ledger, const struct change *change);
-/* Notes that the person has been shown these changes. */
-void changes_mark_shown(struct ledger *ledger, const struct changes *changes);
+/* Notes that the person has been shown a change together with its parent. */
+void change_mark_shown(struct ledger *ledger, const struct change *change);
 
-static inline bool change_is_pending(const struct change *change)
-{
-	return change->state == CHANGE_PENDING;
-}
+/* A swap that has been planned, and whose swapped-out file has not been seen to. */
+struct intent {
+	const char *path;
+	const char *temp;	/* Beside path: first the replacement, then what is swapped out. */
+	struct digest expected; /* What was stored before the swap. */
+	struct digest placed;	/* The replacement. */
+	bool renames;		/* What is swapped out could not be stored, and stays at temp. */
+	int64_t time;
+};
 
-static inline bool change_is_approved(const struct change *change)
-{
-	return change->state == CHANGE_APPROVED;
-}
+struct intents {
+	VEC(struct intent);
+};
 
-static inline bool change_is_held(const struct change *change)
-{
-	return change->held;
-}
-
-static inline bool change_is_contested(const struct change *change)
-{
-	return change->contested;
-}
+void intent_save(struct ledger *ledger, int64_t workspace, const struct intent *intent);
+void intent_drop(struct ledger *ledger, int64_t workspace, const struct intent *intent);
+/* Appends a workspace's intents, newest first. */
+void intents_list(struct intents *out, struct ledger *ledger, int64_t workspace,
+		  struct arena *arena);
 
 #endif

@@ -10,21 +10,22 @@ static int64_t bytes_used(struct ledger *ledger)
 
 bool content_fits(struct ledger *ledger, size_t len)
 {
-	return bytes_used(ledger) + (int64_t)len <= CONTENT_QUOTA;
+	return bytes_used(ledger) + (int64_t)(sql_queued_bytes(ledger) + len) <= CONTENT_QUOTA;
 }
 
+/* The bytes are queued even if they are there now, since another process may drop them first. */
 static struct digest store(struct ledger *ledger, const struct image *image, bool transient)
 {
 	struct digest digest = image_digest(image);
 
-	if (image->kind == FILE_ABSENT)
+	if (image->kind == FILE_ABSENT || sql_noted(ledger, &digest))
 		return digest;
-	if (!sql_run(ledger, "SELECT 1 FROM content WHERE digest = ?", V(&digest)))
-		sql_run(ledger, "INSERT OR IGNORE INTO content VALUES (?, ?, ?, ?, ?)", V(&digest),
-			V(transient), V(image->kind), V(image->mode), V(image->bytes));
-	else if (!transient)
-		sql_run(ledger, "UPDATE content SET transient = 0 WHERE digest = ? AND transient",
-			V(&digest));
+	if (!transient)
+		sql_note(ledger, &digest, true);
+	sql_write(ledger,
+		  "INSERT INTO content VALUES (?1, ?2, ?3, ?4, ?5)"
+		  " ON CONFLICT (digest) DO UPDATE SET transient = 0 WHERE transient AND NOT ?2",
+		  V(&digest), V(transient), V(image->kind), V(image->mode), V(image->bytes));
 	return digest;
 }
 
@@ -42,14 +43,14 @@ void content_release(struct ledger *ledger, const struct digest *digest)
 {
 	if (digest_is_zero(digest))
 		return;
-	sql_run(ledger,
-		"DELETE FROM content WHERE digest = ?1 AND transient"
-		" AND NOT EXISTS (SELECT 1 FROM known WHERE safe = ?1 OR clean = ?1)"
-		" AND NOT EXISTS (SELECT 1 FROM seal WHERE manifest = ?1)"
-		" AND NOT EXISTS (SELECT 1 FROM baseline WHERE content = ?1)"
-		" AND NOT EXISTS (SELECT 1 FROM change WHERE state = 0 AND content = ?1)"
-		" AND NOT EXISTS (SELECT 1 FROM change WHERE state = 0 AND baseline = ?1)",
-		V(digest));
+	sql_write(ledger,
+		  "DELETE FROM content WHERE digest = ?1 AND transient"
+		  " AND NOT EXISTS (SELECT 1 FROM known WHERE safe = ?1 OR clean = ?1)"
+		  " AND NOT EXISTS (SELECT 1 FROM seal WHERE manifest = ?1)"
+		  " AND NOT EXISTS (SELECT 1 FROM baseline WHERE content = ?1)"
+		  " AND NOT EXISTS (SELECT 1 FROM change WHERE state = 0 AND content = ?1)"
+		  " AND NOT EXISTS (SELECT 1 FROM change WHERE state = 0 AND baseline = ?1)",
+		  V(digest));
 }
 
 bool content_get(struct image *out, struct ledger *ledger, const struct digest *digest,
@@ -75,7 +76,7 @@ bool content_get(struct image *out, struct ledger *ledger, const struct digest *
 
 int content_prune(struct pruned *out, struct ledger *ledger, int64_t before, struct error *err)
 {
-	ledger_begin(ledger);
+	ledger_lock(ledger);
 	int64_t used = bytes_used(ledger);
 
 	/* A rejection lasts, and an approval keeps its id so that it can be revoked. */

@@ -11,9 +11,9 @@ void hint_save(struct ledger *ledger, const struct change *change, const struct 
 {
 	if (!hint)
 		hint = &change->hint;
-	sql_run(ledger, "INSERT OR REPLACE INTO hint VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
-		V(&change->id), V(change->workspace), V(change->time), V(hint->agent),
-		V(hint->session), V(hint->tool), V(hint->call), V(hint->subject));
+	sql_write(ledger, "INSERT OR REPLACE INTO hint VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+		  V(&change->id), V(change->workspace), V(change->time), V(hint->agent),
+		  V(hint->session), V(hint->tool), V(hint->call), V(hint->subject));
 }
 
 bool hint_was_told(struct ledger *ledger, const struct change *change, const char *session)
@@ -26,6 +26,6 @@ bool hint_was_told(struct ledger *ledger, const struct change *change, const cha
 
 void hint_mark_told(struct ledger *ledger, const struct change *change, const char *session)
 {
-	sql_run(ledger, "INSERT OR REPLACE INTO told VALUES (?, ?, ?, ?)", V(&change->id),
-		V(change->workspace), V(session), V(change->time));
+	sql_write(ledger, "INSERT OR REPLACE INTO told VALUES (?, ?, ?, ?)", V(&change->id),
+		  V(change->workspace), V(session), V(change->time));
 }

@@ -3,26 +3,23 @@
 #include "base/clock.h"
 #include "store/sql.h"
 
-#define EVENTS \
-	"SELECT serial, workspace, time, what, decision, change, path, key, detail FROM event "
+#define EVENTS "SELECT workspace, time, what, decision, change, path, key, detail FROM event "
 
 void history_add(struct ledger *ledger, struct event *event)
 {
 	event->time = clock_wall();
-	event->serial = sql_run(
-		ledger,
-		"INSERT INTO event (workspace, time, what, decision, change, path, key, detail)"
-		" VALUES (?, ?, ?, ?, ?, ?, ?, ?) RETURNING serial",
-		V(event->workspace), V(event->time), V(event->what), V(event->decision),
-		V(&event->change), V(event->path), V(event->key), V(event->detail));
+	sql_write(ledger,
+		  "INSERT INTO event (workspace, time, what, decision, change, path, key, detail)"
+		  " VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+		  V(event->workspace), V(event->time), V(event->what), V(event->decision),
+		  V(&event->change), V(event->path), V(event->key), V(event->detail));
 }
 
 static void read_events(struct events *out, struct query query, struct arena *arena)
 {
 	while (sql_row(&query)) {
-		struct event event = { .serial = sql_integer(&query) };
+		struct event event = { .workspace = sql_integer(&query) };
 
-		event.workspace = sql_integer(&query);
 		event.time = sql_integer(&query);
 		event.what = sql_blob(&query, arena).data;
 		event.decision = sql_integer(&query);
@@ -38,11 +35,10 @@ static void read_events(struct events *out, struct query query, struct arena *ar
 void history_list(struct events *out, struct ledger *ledger, int64_t workspace, size_t limit,
 		  struct arena *arena)
 {
-	read_events(out,
-		    sql_query(ledger,
-			      "SELECT * FROM (" EVENTS
-			      "WHERE workspace = ? ORDER BY serial DESC LIMIT ?) ORDER BY serial",
-			      V(workspace), V(limit ? (int64_t)limit : -1)),
+	const char *text = EVENTS "WHERE serial IN (SELECT serial FROM event WHERE workspace = ?"
+				  "  ORDER BY serial DESC LIMIT ?) ORDER BY serial";
+
+	read_events(out, sql_query(ledger, text, V(workspace), V(limit ? (int64_t)limit : -1)),
 		    arena);
 }
 
@@ -69,8 +65,10 @@ void history_last_decision(struct events *out, struct ledger *ledger, int64_t wo
 		arena);
 }
 
-void history_mark_undone(struct ledger *ledger, int64_t decision)
+void history_mark_undone(struct ledger *ledger, int64_t workspace, int64_t decision)
 {
-	sql_run(ledger, "UPDATE event SET undone = 1 WHERE decision > 0 AND decision = ?",
-		V(decision));
+	sql_write(
+		ledger,
+		"UPDATE event SET undone = 1 WHERE decision > 0 AND decision = ? AND workspace = ?",
+		V(decision), V(workspace));
 }

@@ -6,7 +6,7 @@
 #include "store/ledger.h"
 
 struct event {
-	int64_t serial, workspace, time;
+	int64_t workspace, time;
 	/*
 	 * To a change: "held", "found" (to be held, but left in place), "gated", "flagged",
 	 * "contested", "kept" (a version that was overwritten at once), "approved", "adopted",
@@ -24,17 +24,17 @@ struct events {
 	VEC(struct event);
 };
 
-/* Sets the serial and the time. */
+/* Sets the time. */
 void history_add(struct ledger *ledger, struct event *event);
 /* Appends a workspace's latest events, oldest first. A limit of 0 gives all. */
 void history_list(struct events *out, struct ledger *ledger, int64_t workspace, size_t limit,
 		  struct arena *arena);
 
-/* A number for a new decision. */
+/* A number for a new decision, which no other in its workspace has. */
 int64_t history_next_decision(struct ledger *ledger);
 /* Appends the events of the latest decision that has not been undone. */
 void history_last_decision(struct events *out, struct ledger *ledger, int64_t workspace,
 			   struct arena *arena);
-void history_mark_undone(struct ledger *ledger, int64_t decision);
+void history_mark_undone(struct ledger *ledger, int64_t workspace, int64_t decision);
 
 #endif

@@ -1,48 +1,97 @@
+/*
+ * The ledger keeps a write-ahead log, so that a reader never waits for a writer, nor a writer for a
+ * reader. A hold needs only to read before it swaps, and so no other process can delay it.
+ *
+ * The log and its index stay when the last connection closes. Without them the ledger could not be
+ * opened on a read-only mount, which is how a sandbox shows it.
+ */
 #include "store/ledger.h"
 
 #include "base/io.h"
 #include "base/map.h"
-#include "store/schema.h"
+#include "os/lock.h"
 #include "store/sql.h"
 
+#include <assert.h>
 #include <sqlite3.h>
 
 enum {
-	APPLICATION_ID = 0x68676174, /* "hgat" */
-	BUSY_TIMEOUT_MS = 5000,
+	APPLICATION_ID = 0x68676174 /* "hgat" */
+};
+
+struct queued_write {
+	const char *text;
+	const struct sql_value *values;
+	size_t count;
+};
+
+struct batch {
+	int depth;
+	bool locked;
+	sigset_t signals; /* As they were before the lock was taken. */
+	struct {
+		VEC(struct queued_write);
+	} writes;
+	size_t bytes;
+	struct map notes;
+	struct arena arena;
 };
 
 struct ledger {
 	sqlite3 *db;
 	char *state, *path;
+	char *lock_path; /* The log's index, in which SQLite takes its locks. */
 	struct map statements;
-	int depth;
+	struct lock_wait wait;
+	struct batch batch;
 	int status; /* The first failure that has not been reported, or 0. */
 	struct error error;
 };
 
-static void fail(struct ledger *ledger)
+static int describe_failure(struct ledger *ledger, struct error *err)
 {
-	int code = sqlite3_errcode(ledger->db) & 0xff, cause = sqlite3_system_errno(ledger->db);
+	int cause = sqlite3_system_errno(ledger->db);
 	const char *message = sqlite3_errmsg(ledger->db);
 
-	if (ledger->status)
-		return;
-	if (code == SQLITE_CORRUPT || code == SQLITE_NOTADB || code == SQLITE_ERROR)
-		ledger->status =
-			error_say(&ledger->error, EUCLEAN,
-				  "the ledger %s is damaged (%s); restore it from a backup, or "
-				  "move it aside and run 'hostgate init' in each workspace",
-				  ledger->path, message);
-	else if (code == SQLITE_FULL)
-		ledger->status = error_set(&ledger->error, ENOSPC, "cannot write the ledger %s",
-					   ledger->path);
-	else if ((code == SQLITE_IOERR || code == SQLITE_CANTOPEN) && cause)
-		ledger->status = error_set(&ledger->error, cause == ENOENT ? EIO : cause,
-					   "cannot use the ledger %s", ledger->path);
-	else
-		ledger->status = error_say(&ledger->error, EIO, "cannot use the ledger %s: %s",
-					   ledger->path, message);
+	switch (sqlite3_errcode(ledger->db) & 0xff) {
+	case SQLITE_CORRUPT:
+	case SQLITE_NOTADB:
+	case SQLITE_ERROR:
+		return error_say(err, EUCLEAN,
+				 "the ledger %s is damaged (%s); restore it from a backup, or move "
+				 "it aside and run 'hostgate init' in each workspace",
+				 ledger->path, message);
+	case SQLITE_BUSY:
+		if (ledger->wait.began)
+			return lock_wait_failure(&ledger->wait, "the ledger", err);
+		break;
+	case SQLITE_FULL:
+		return error_set(err, ENOSPC, "cannot write the ledger %s", ledger->path);
+	case SQLITE_IOERR:
+	case SQLITE_CANTOPEN:
+		/* To callers, ENOENT means that there is no ledger. */
+		if (cause && cause != ENOENT)
+			return error_set(err, cause, "cannot use the ledger %s", ledger->path);
+		break;
+	default:
+		break;
+	}
+	return error_say(err, EIO, "cannot use the ledger %s: %s", ledger->path, message);
+}
+
+static void fail(struct ledger *ledger)
+{
+	if (!ledger->status)
+		ledger->status = describe_failure(ledger, &ledger->error);
+}
+
+static int on_busy(void *context, int tries)
+{
+	struct ledger *ledger = context;
+
+	if (tries == 0)
+		ledger->wait.began = 0;
+	return lock_wait_on(&ledger->wait);
 }
 
 static void execute(struct ledger *ledger, const char *text)
@@ -151,20 +200,124 @@ int64_t sql_changed(struct ledger *ledger)
 	return sqlite3_changes(ledger->db);
 }
 
+void sql_queue(struct ledger *ledger, const char *text, const struct sql_value *values,
+	       size_t count)
+{
+	struct batch *batch = &ledger->batch;
+
+	assert(batch->depth > 0);
+	if (batch->locked) {
+		sql_finish(sql_start(ledger, text, values, count));
+		return;
+	}
+	struct sql_value *copies = arena_alloc(&batch->arena, count * sizeof(*copies));
+
+	for (size_t i = 0; i < count; i++) {
+		copies[i] = values[i];
+		if (values[i].bytes.data)
+			copies[i].bytes = str_copy(&batch->arena, values[i].bytes);
+		batch->bytes += values[i].bytes.len;
+	}
+	vec_push(&batch->arena, &batch->writes, (struct queued_write){ text, copies, count });
+}
+
+size_t sql_queued_bytes(const struct ledger *ledger)
+{
+	return ledger->batch.bytes;
+}
+
+void sql_note(struct ledger *ledger, const struct digest *key, int number)
+{
+	struct batch *batch = &ledger->batch;
+
+	assert(batch->depth > 0 && number > 0);
+	map_put(&batch->notes, str_copy(&batch->arena, digest_str(key)), (void *)(intptr_t)number);
+}
+
+int sql_noted(const struct ledger *ledger, const struct digest *key)
+{
+	return (int)(intptr_t)map_get(&ledger->batch.notes, digest_str(key));
+}
+
+/* Unlike other statements, this has to run after an error too. */
+static void end_transaction(struct ledger *ledger)
+{
+	if (!sqlite3_get_autocommit(ledger->db))
+		sql_run(ledger, "COMMIT");
+	if (!sqlite3_get_autocommit(ledger->db))
+		sqlite3_exec(ledger->db, "ROLLBACK", NULL, NULL, NULL);
+}
+
+static void take_write_lock(struct ledger *ledger)
+{
+	lock_defer_suspension(&ledger->batch.signals);
+	ledger->batch.locked = true;
+	sql_run(ledger, "BEGIN IMMEDIATE");
+}
+
 void ledger_begin(struct ledger *ledger)
 {
-	if (ledger->depth++ == 0)
-		sql_run(ledger, "BEGIN IMMEDIATE");
+	if (ledger->batch.depth++ == 0)
+		sql_run(ledger, "BEGIN");
+}
+
+void ledger_lock(struct ledger *ledger)
+{
+	assert(ledger->batch.depth == 0 || ledger->batch.locked);
+	if (ledger->batch.depth++ == 0)
+		take_write_lock(ledger);
+}
+
+void ledger_refresh(struct ledger *ledger)
+{
+	assert(ledger->batch.depth > 0 && !ledger->batch.locked);
+	end_transaction(ledger);
+	sql_run(ledger, "BEGIN");
 }
 
 int ledger_end(struct ledger *ledger, struct error *err)
 {
-	if (--ledger->depth == 0) {
-		sql_run(ledger, "COMMIT");
-		if (!sqlite3_get_autocommit(ledger->db))
-			sqlite3_exec(ledger->db, "ROLLBACK", NULL, NULL, NULL);
+	struct batch *batch = &ledger->batch;
+
+	assert(batch->depth > 0);
+	if (--batch->depth > 0)
+		return ledger_check(ledger, err);
+	if (batch->writes.len && !ledger->status) {
+		end_transaction(ledger);
+		take_write_lock(ledger);
+		vec_each (write, &batch->writes)
+			sql_finish(sql_start(ledger, write->text, write->values, write->count));
 	}
+	end_transaction(ledger);
+	if (batch->locked)
+		lock_allow_suspension(&batch->signals);
+	map_free(&batch->notes);
+	arena_free(&batch->arena);
+	*batch = (struct batch){ 0 };
 	return ledger_check(ledger, err);
+}
+
+bool ledger_is_free(struct ledger *ledger)
+{
+	int64_t patience = ledger->wait.patience;
+	struct error err;
+
+	ledger_set_patience(ledger, 0);
+	ledger_lock(ledger);
+	int status = ledger_end(ledger, &err);
+
+	ledger_set_patience(ledger, patience);
+	return status != -EWOULDBLOCK;
+}
+
+int ledger_lock_holder(const struct ledger *ledger)
+{
+	return lock_holder(ledger->lock_path);
+}
+
+size_t ledger_queued(const struct ledger *ledger)
+{
+	return ledger->batch.writes.len;
 }
 
 int ledger_check(struct ledger *ledger, struct error *err)
@@ -173,18 +326,18 @@ int ledger_check(struct ledger *ledger, struct error *err)
 
 	if (status)
 		*err = ledger->error;
-	if (ledger->depth == 0)
+	if (ledger->batch.depth == 0)
 		ledger->status = 0;
 	return status;
 }
 
-int ledger_abandon(struct ledger *ledger, int status, const struct error *err)
+void ledger_abandon(struct ledger *ledger, int status, const struct error *err)
 {
-	if (!ledger->status) {
-		ledger->status = status;
-		ledger->error = *err;
-	}
-	return status;
+	assert(status < 0);
+	if (ledger->status)
+		return;
+	ledger->status = status;
+	ledger->error = *err;
 }
 
 bool ledger_failed(const struct ledger *ledger)
@@ -192,23 +345,23 @@ bool ledger_failed(const struct ledger *ledger)
 	return ledger->status != 0;
 }
 
-bool ledger_has_written(const struct ledger *ledger, int64_t *mark)
+void ledger_set_patience(struct ledger *ledger, int64_t patience)
 {
-	int64_t before = *mark;
-
-	*mark = sqlite3_total_changes(ledger->db);
-	return *mark != before;
+	ledger->wait = (struct lock_wait){ .path = ledger->lock_path, .patience = patience };
 }
 
-static int migrate(struct ledger *ledger, struct error *err)
+/* Returns the format, which is 0 for a new ledger, or a negative errno. */
+static int read_format(struct ledger *ledger, struct error *err)
 {
+	ledger_begin(ledger);
 	int64_t format = sql_run(ledger, "PRAGMA user_version");
 	int64_t owner = sql_run(ledger, "PRAGMA application_id");
 	bool blank = !format && !sql_run(ledger, "SELECT count(*) FROM sqlite_master");
+	int status = ledger_end(ledger, err);
 
-	if (ledger->status)
-		return ledger_check(ledger, err);
-	if (!blank && (owner != APPLICATION_ID || format < 1))
+	if (status < 0 || blank)
+		return status;
+	if (owner != APPLICATION_ID || format < 1)
 		return error_say(err, EUCLEAN,
 				 "%s is not a ledger; move it aside and run 'hostgate init' in "
 				 "each workspace",
@@ -218,24 +371,56 @@ static int migrate(struct ledger *ledger, struct error *err)
 				 "the ledger %s has format %lld, and this hostgate knows up to %d; "
 				 "install a newer hostgate",
 				 ledger->path, (long long)format, LEDGER_FORMAT);
+	return (int)format;
+}
 
-	/* A write-ahead log is unreadable on a read-only mount. A kept journal saves two syncs. */
-	execute(ledger,
-		"PRAGMA journal_mode = PERSIST; PRAGMA journal_size_limit = 1048576;"
-		"PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON; PRAGMA temp_store = MEMORY");
-	if (format == LEDGER_FORMAT)
-		return ledger_check(ledger, err);
-	ledger_begin(ledger);
+/* The change of mode needs the database to itself, and SQLite does not always wait for that. */
+static void use_log(struct ledger *ledger)
+{
+	struct lock_wait wait = { .path = ledger->path, .patience = LOCK_PATIENCE };
+	int result;
+
+	do
+		result = sqlite3_exec(ledger->db, "PRAGMA journal_mode = WAL", NULL, NULL, NULL);
+	while (result == SQLITE_BUSY && lock_wait_on(&wait));
+	if (result == SQLITE_BUSY)
+		ledger->wait = wait;
+	if (result != SQLITE_OK)
+		fail(ledger);
+}
+
+static int migrate(struct ledger *ledger, struct error *err)
+{
+	ledger_lock(ledger);
 	/* Another process may have got there first. */
-	for (format = sql_run(ledger, "PRAGMA user_version"); format < LEDGER_FORMAT; format++) {
+	for (int64_t step = sql_run(ledger, "PRAGMA user_version"); step < LEDGER_FORMAT; step++) {
 		scoped(drop_mem) char *mark =
 			xasprintf("PRAGMA application_id = %d; PRAGMA user_version = %d",
-				  APPLICATION_ID, (int)format + 1);
+				  APPLICATION_ID, (int)step + 1);
 
-		execute(ledger, schema_steps[format]);
+		execute(ledger, schema_steps[step]);
 		execute(ledger, mark);
 	}
 	return ledger_end(ledger, err);
+}
+
+static int connect_to(struct ledger *ledger, struct error *err)
+{
+	int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, keep = 1;
+
+	if (sqlite3_open_v2(ledger->path, &ledger->db, flags, NULL) != SQLITE_OK)
+		return describe_failure(ledger, err);
+	sqlite3_file_control(ledger->db, "main", SQLITE_FCNTL_PERSIST_WAL, &keep);
+	sqlite3_busy_handler(ledger->db, on_busy, ledger);
+	ledger_set_patience(ledger, LOCK_PATIENCE);
+	int format = read_format(ledger, err);
+
+	if (format < 0)
+		return format;
+	use_log(ledger);
+	execute(ledger, "PRAGMA journal_size_limit = 1048576; PRAGMA synchronous = FULL;"
+			"PRAGMA foreign_keys = ON; PRAGMA temp_store = MEMORY");
+	return format == LEDGER_FORMAT ? ledger_check(ledger, err) : migrate(ledger, err);
 }
 
 int ledger_open(struct ledger **out, const char *state, bool create, struct error *err)
@@ -244,22 +429,17 @@ int ledger_open(struct ledger **out, const char *state, bool create, struct erro
 	int status = create ? io_mkdirs(state, err) : 0;
 
 	ledger->state = xstrdup(state);
-	ledger->path = xasprintf("%s/ledger.db", state);
+	ledger->path = xasprintf("%s/" LEDGER_FILE, state);
+	ledger->lock_path = xasprintf("%s-shm", ledger->path);
 	if (status < 0)
 		return status;
-	if (access(ledger->path, F_OK) < 0) {
-		/* SQLite would make it readable by all. */
-		if (!create || errno != ENOENT ||
-		    (mknod(ledger->path, S_IFREG | 0600, 0) < 0 && errno != EEXIST))
-			return error_set(err, errno, "cannot open the ledger %s", ledger->path);
-	}
-	if (sqlite3_open_v2(ledger->path, &ledger->db, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX,
-			    NULL) != SQLITE_OK) {
-		fail(ledger);
-		return ledger_check(ledger, err);
-	}
-	sqlite3_busy_timeout(ledger->db, BUSY_TIMEOUT_MS);
-	if ((status = migrate(ledger, err)) < 0)
+	/* SQLite would make it readable by all. */
+	if (create && mknod(ledger->path, S_IFREG | 0600, 0) < 0 && errno != EEXIST)
+		return error_set(err, errno, "cannot make the ledger %s", ledger->path);
+	if (access(ledger->path, F_OK) < 0)
+		return error_set(err, errno, "cannot open the ledger %s", ledger->path);
+	status = connect_to(ledger, err);
+	if (status < 0)
 		return status;
 	*out = ledger;
 	ledger = NULL;
@@ -276,6 +456,7 @@ void ledger_close(struct ledger *ledger)
 	sqlite3_close(ledger->db);
 	free(ledger->state);
 	free(ledger->path);
+	free(ledger->lock_path);
 	free(ledger);
 }
 

@@ -4,24 +4,9 @@
 #include "base/path.h"
 #include "store/sql.h"
 
-static const char *const profiles[] = { "observe", "default", "strict" };
-
-const char *profile_name(enum profile profile)
-{
-	return profiles[profile];
-}
-
-int profile_parse(const char *name)
-{
-	for (size_t i = 0; i < countof(profiles); i++)
-		if (streq(name, profiles[i]))
-			return (int)i;
-	return -1;
-}
-
-#define WORKSPACES                                                                       \
-	"SELECT workspace.id, project, root, profile, active, paused_until, policy_seen" \
-	" FROM workspace JOIN project ON project.id = project "
+#define WORKSPACES                                                                        \
+	"SELECT workspace.id, project, root, profile, active, paused_until, policy_seen," \
+	" revision FROM workspace JOIN project ON project.id = project "
 
 static struct registration read_workspace(struct query *query, struct arena *arena)
 {
@@ -35,6 +20,7 @@ static struct registration read_workspace(struct query *query, struct arena *are
 	registration.active = sql_integer(query);
 	registration.paused_until = sql_integer(query);
 	registration.policy_seen = sql_integer(query);
+	registration.revision = sql_integer(query);
 
 	scoped(sql_end) struct query ignored = sql_query(
 		query->ledger, "SELECT path FROM ignored WHERE workspace = ?", V(registration.id));
@@ -79,37 +65,59 @@ bool registry_get(struct registration *out, struct ledger *ledger, int64_t id, s
 	return true;
 }
 
-static int write_roots(struct ledger *ledger, struct error *err)
+static void list_roots(struct buf *out, struct ledger *ledger)
 {
 	scoped(arena_free) struct arena arena = { 0 };
-	scoped(buf_free) struct buf roots = { 0 };
 	struct registrations all = { 0 };
 
 	registry_list(&all, ledger, &arena);
-	if (ledger_failed(ledger))
-		return 0;
 	vec_each (registration, &all)
 		if (registration->active)
-			buf_add(&roots, registration->root, strlen(registration->root) + 1);
-	return io_save(path_join(&arena, ledger_state(ledger), REGISTRY_ROOTS), buf_str(&roots),
-		       0600, err);
+			buf_add(out, registration->root, strlen(registration->root) + 1);
+	buf_addc(out, '\0');
 }
 
-/* The list is written inside the transaction, whose lock keeps two writers apart. */
+/* Ends the batch. The list is written under its lock, which keeps two writers apart. */
 static int publish(struct ledger *ledger, struct error *err)
 {
-	int status = write_roots(ledger, err);
+	scoped(drop_mem) char *path = xasprintf("%s/" REGISTRY_ROOTS, ledger_state(ledger));
+	scoped(buf_free) struct buf roots = { 0 };
+
+	list_roots(&roots, ledger);
+	int status = ledger_failed(ledger) ? 0 : io_save(path, buf_str(&roots), 0600, err);
 
 	if (status < 0)
 		ledger_abandon(ledger, status, err);
 	return ledger_end(ledger, err);
 }
 
+int registry_repair_roots(struct ledger *ledger, struct error *err)
+{
+	scoped(drop_mem) char *path = xasprintf("%s/" REGISTRY_ROOTS, ledger_state(ledger));
+	scoped(buf_free) struct buf wanted = { 0 };
+	scoped(buf_free) struct buf present = { 0 };
+
+	list_roots(&wanted, ledger);
+	int status = ledger_check(ledger, err);
+
+	if (status < 0)
+		return status;
+	if (io_load(&present, path, REGISTRY_MAX_ROOTS_BYTES, err) < 0)
+		buf_resize(&present, 0);
+	if (str_eq(buf_str(&present), buf_str(&wanted)))
+		return 0;
+	/* A ledger with no workspace may have lost them, and then the list keeps the guard up. */
+	if (wanted.len == 1 && present.len > 1)
+		return 0;
+	ledger_lock(ledger);
+	return publish(ledger, err);
+}
+
 int registry_save(struct ledger *ledger, struct registration *registration, struct error *err)
 {
 	const char *profile = profile_name(registration->profile);
 
-	ledger_begin(ledger);
+	ledger_lock(ledger);
 	if (!registration->project)
 		registration->project =
 			sql_run(ledger, "INSERT INTO project (profile) VALUES (?) RETURNING id",
@@ -139,7 +147,7 @@ int registry_remove(struct ledger *ledger, const struct registration *registrati
 	scoped(drop_mem) char *notice = xasprintf(
 		"%s/" REGISTRY_NOTICES "/%lld", ledger_state(ledger), (long long)registration->id);
 
-	ledger_begin(ledger);
+	ledger_lock(ledger);
 	sql_run(ledger, "DELETE FROM workspace WHERE id = ?", V(registration->id));
 	sql_run(ledger, "DELETE FROM project WHERE id NOT IN (SELECT project FROM workspace)");
 	unlink(notice);
@@ -153,14 +161,14 @@ int64_t registry_revision(struct ledger *ledger, int64_t workspace)
 
 void registry_revise(struct ledger *ledger, int64_t workspace)
 {
-	sql_run(ledger,
-		"UPDATE workspace SET revision = revision + 1"
-		" WHERE project = (SELECT project FROM workspace WHERE id = ?)",
-		V(workspace));
+	sql_write(ledger,
+		  "UPDATE workspace SET revision = revision + 1"
+		  " WHERE project = (SELECT project FROM workspace WHERE id = ?)",
+		  V(workspace));
 }
 
 void registry_set_policy_seen(struct ledger *ledger, int64_t workspace, int64_t since)
 {
-	sql_run(ledger, "UPDATE workspace SET policy_seen = ? WHERE id = ?", V(since),
-		V(workspace));
+	sql_write(ledger, "UPDATE workspace SET policy_seen = ? WHERE id = ?", V(since),
+		  V(workspace));
 }

@@ -2,19 +2,8 @@
 #ifndef STORE_REGISTRY_H
 #define STORE_REGISTRY_H
 
+#include "decide/verdict.h"
 #include "store/ledger.h"
-
-#include <stdint.h>
-
-enum profile {
-	PROFILE_OBSERVE,
-	PROFILE_DEFAULT,
-	PROFILE_STRICT,
-};
-
-const char *profile_name(enum profile profile);
-/* Returns -1 for an unknown name. */
-int profile_parse(const char *name);
 
 /* A project's own folder, or a linked worktree outside it that shares its approvals. */
 struct registration {
@@ -24,6 +13,7 @@ struct registration {
 	bool active;	      /* False while init has yet to ask: nothing watches or guards it. */
 	int64_t paused_until; /* A clock_wall; INT64_MAX for a pause without end. */
 	int64_t policy_seen;  /* The policy's since at the last reconcile. */
+	int64_t revision;     /* As registry_revision had it. */
 	struct strings ignored;
 };
 
@@ -42,10 +32,14 @@ bool registry_get(struct registration *out, struct ledger *ledger, int64_t id, s
  * Stores a workspace. One whose id is 0 is added, in a new project if its project is 0
  * too, and gets both. Also rewrites the list of active roots that the guard reads.
  */
-int registry_save(struct ledger *ledger, struct registration *registration, struct error *err);
+must_check int registry_save(struct ledger *ledger, struct registration *registration,
+			     struct error *err);
 /* Removes a workspace and its records, and the project's approvals with its last one. */
-int registry_remove(struct ledger *ledger, const struct registration *registration,
-		    struct error *err);
+must_check int registry_remove(struct ledger *ledger, const struct registration *registration,
+			       struct error *err);
+
+/* Rewrites that list if it is not what the ledger says. */
+must_check int registry_repair_roots(struct ledger *ledger, struct error *err);
 
 /* A number that grows whenever a workspace's records change. 0 once it has been removed. */
 int64_t registry_revision(struct ledger *ledger, int64_t workspace);
@@ -53,9 +47,17 @@ int64_t registry_revision(struct ledger *ledger, int64_t workspace);
 void registry_revise(struct ledger *ledger, int64_t workspace);
 void registry_set_policy_seen(struct ledger *ledger, int64_t workspace, int64_t since);
 
-/* The file in the state folder that lists the active roots, each followed by a NUL. */
+/*
+ * The file in the state folder that lists the active roots, each followed by a NUL. One more NUL
+ * ends it, so that a file that was cut short is never taken for a shorter list.
+ */
 #define REGISTRY_ROOTS "roots"
-/* The folder there with a file for each workspace that has something pending: see workspace.h. */
+#define REGISTRY_MAX_ROOTS_BYTES (16 << 20)
+/*
+ * The folder there with a file, named by its id, for each workspace in which something is held or
+ * gated. For the shell's prompt it has the root, a NUL, and "HELD GATED ID\n": two counts and the
+ * latest change's short id.
+ */
 #define REGISTRY_NOTICES "notices"
 
 #endif

@@ -1,4 +1,4 @@
-#include "store/schema.h"
+#include "store/sql.h"
 
 #define OF_WORKSPACE "workspace INTEGER NOT NULL REFERENCES workspace ON DELETE CASCADE"
 
@@ -83,4 +83,38 @@ const char *const schema_steps[LEDGER_FORMAT] = {
 
 	"CREATE TABLE window (" OF_WORKSPACE ","
 	"  owner TEXT NOT NULL, rule TEXT, path TEXT, key TEXT, lasting INTEGER NOT NULL);",
+
+	/*
+	 * Approvals get a record that only grows, and "approval" becomes the index of those that
+	 * are in force. No table of format 1 changes, so a daemon of 0.1.0 that is running goes on
+	 * holding.
+	 */
+	"CREATE TABLE approval_record ("
+	"  serial INTEGER PRIMARY KEY,"
+	"  project INTEGER NOT NULL REFERENCES project ON DELETE CASCADE,"
+	"  path TEXT NOT NULL, key TEXT NOT NULL, digest BLOB NOT NULL, content BLOB NOT NULL,"
+	"  what TEXT NOT NULL, who TEXT NOT NULL, evidence TEXT NOT NULL, detail TEXT,"
+	"  time INTEGER NOT NULL);"
+
+	"CREATE TRIGGER approval_record_update BEFORE UPDATE ON approval_record"
+	"  BEGIN SELECT RAISE(ABORT, 'the record of approvals is append-only'); END;"
+	"CREATE TRIGGER approval_record_delete BEFORE DELETE ON approval_record"
+	"  WHEN EXISTS (SELECT 1 FROM project WHERE id = old.project)"
+	"  BEGIN SELECT RAISE(ABORT, 'the record of approvals is append-only'); END;"
+
+	/* The history knows when and with which command, as far as it has not been pruned. */
+	"INSERT INTO approval_record"
+	"  SELECT NULL, project, path, key, digest, content, 'given', 'unknown', 'migrated',"
+	"    detail, coalesce(time, 0)"
+	"  FROM approval LEFT JOIN ("
+	"    SELECT project, coalesce(shared, change.path) AS path, change.key AS key, digest,"
+	"      detail, max(event.time) AS time"
+	"    FROM event JOIN change ON change.id = event.change"
+	"      AND change.workspace = event.workspace"
+	"    JOIN workspace ON workspace.id = event.workspace"
+	"    WHERE what IN ('approved', 'trusted', 'adopted') GROUP BY 1, 2, 3, 4"
+	"  ) USING (project, path, key, digest) ORDER BY time;"
+	"INSERT INTO approval_record"
+	"  SELECT NULL, project, path, key, digest, content, 'replaced', 'unknown', 'migrated',"
+	"    NULL, 0 FROM approval WHERE replaced;",
 };

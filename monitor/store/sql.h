@@ -53,15 +53,27 @@ struct query {
 /* The text has to be a constant, since statements are cached by it. */
 struct query sql_start(struct ledger *ledger, const char *text, const struct sql_value *values,
 		       size_t count);
-#define sql_query(ledger, text, ...)                                 \
-	sql_start(ledger, text, (struct sql_value[]){ __VA_ARGS__ }, \
-		  sizeof((struct sql_value[]){ __VA_ARGS__ }) / sizeof(struct sql_value))
+#define SQL_VALUES(...)                      \
+	(struct sql_value[]){ __VA_ARGS__ }, \
+		sizeof((struct sql_value[]){ __VA_ARGS__ }) / sizeof(struct sql_value)
+#define sql_query(ledger, text, ...) sql_start(ledger, text, SQL_VALUES(__VA_ARGS__))
 bool sql_row(struct query *query);
 void sql_end(struct query *query);
 
 /* Runs a statement to its end. Returns the first column of its first row, or else 0. */
 int64_t sql_finish(struct query query);
 #define sql_run(...) sql_finish(sql_query(__VA_ARGS__))
+
+/* Queues a statement for the end of the open batch, with copies of its values. */
+void sql_queue(struct ledger *ledger, const char *text, const struct sql_value *values,
+	       size_t count);
+#define sql_write(ledger, text, ...) sql_queue(ledger, text, SQL_VALUES(__VA_ARGS__))
+/* The size of the values that are queued. */
+size_t sql_queued_bytes(const struct ledger *ledger);
+
+/* A number above 0 under a key, until the batch ends: for seeing what has been queued. */
+void sql_note(struct ledger *ledger, const struct digest *key, int number);
+int sql_noted(const struct ledger *ledger, const struct digest *key);
 
 /* Each reads the row's next column. */
 int64_t sql_integer(struct query *query);
@@ -72,5 +84,8 @@ const char *sql_text(struct query *query, struct arena *arena);
 
 /* The number of rows that the last statement changed. */
 int64_t sql_changed(struct ledger *ledger);
+
+/* Step N takes a ledger from format N to N + 1. A released step never changes. */
+extern const char *const schema_steps[LEDGER_FORMAT];
 
 #endif

@@ -19,21 +19,25 @@ void window_open(struct ledger *ledger, int64_t workspace, const struct window *
 	scoped(arena_free) struct arena arena = { 0 };
 	const char *owner = own_identity(&arena);
 
-	sql_run(ledger, "INSERT INTO window VALUES (?, ?, ?, ?, ?, ?)", V(workspace), V(owner),
-		V(window->rule), V(window->path), V(window->key), V(window->lasting));
+	sql_write(ledger, "INSERT INTO window VALUES (?, ?, ?, ?, ?, ?)", V(workspace), V(owner),
+		  V(window->rule), V(window->path), V(window->key), V(window->lasting));
 	registry_revise(ledger, workspace);
 }
 
-void windows_close(struct ledger *ledger)
+int windows_close(struct ledger *ledger, struct error *err)
 {
 	scoped(arena_free) struct arena arena = { 0 };
 	const char *owner = own_identity(&arena);
 
-	sql_run(ledger,
-		"UPDATE workspace SET revision = revision + 1"
-		" WHERE id IN (SELECT workspace FROM window WHERE owner = ?)",
-		V(owner));
-	sql_run(ledger, "DELETE FROM window WHERE owner = ? AND NOT lasting", V(owner));
+	ledger_begin(ledger);
+	if (sql_run(ledger, "SELECT 1 FROM window WHERE owner = ?", V(owner))) {
+		sql_write(ledger,
+			  "UPDATE workspace SET revision = revision + 1"
+			  " WHERE id IN (SELECT workspace FROM window WHERE owner = ?)",
+			  V(owner));
+		sql_write(ledger, "DELETE FROM window WHERE owner = ? AND NOT lasting", V(owner));
+	}
+	return ledger_end(ledger, err);
 }
 
 static bool is_running(const char *owner, struct arena *arena)
@@ -56,21 +60,16 @@ static bool has_pending(struct ledger *ledger, int64_t workspace, const struct w
 	return false;
 }
 
-void windows_list(struct windows *out, struct ledger *ledger, int64_t workspace,
+void windows_list(struct windows *out, struct ledger *ledger, int64_t workspace, bool prune,
 		  struct arena *arena)
 {
-	struct query query = sql_query(ledger,
-				       "SELECT rowid, owner, rule, path, key, lasting FROM window "
-				       "WHERE workspace = ? ORDER BY owner",
-				       V(workspace));
-	struct {
-		VEC(int64_t);
-	} ended = { 0 };
+	const char *text = "SELECT owner, rule, path, key, lasting FROM window WHERE workspace = ?"
+			   " ORDER BY owner";
+	scoped(sql_end) struct query query = sql_query(ledger, text, V(workspace));
 	const char *asked = "";
 	bool running = false;
 
 	while (sql_row(&query)) {
-		int64_t row = sql_integer(&query);
 		const char *owner = sql_blob(&query, arena).data;
 		struct window window = { .rule = sql_text(&query, arena) };
 
@@ -78,22 +77,26 @@ void windows_list(struct windows *out, struct ledger *ledger, int64_t workspace,
 		window.key = sql_text(&query, arena);
 		window.lasting = sql_integer(&query);
 		if (!streq(owner, asked))
-			running = is_running(asked = owner, arena);
-		window.attended = running;
-		window.owner = (pid_t)strtol(owner, NULL, 10);
+			running = is_running(owner, arena);
+		asked = owner;
+		if (running)
+			window.owner = (pid_t)strtol(owner, NULL, 10);
 		if (running || (window.lasting && has_pending(ledger, workspace, &window, arena)))
 			vec_push(arena, out, window);
-		else
-			vec_push(arena, &ended, row);
+		else if (prune)
+			sql_write(
+				ledger,
+				"DELETE FROM window WHERE workspace = ? AND owner = ? AND path IS ?"
+				" AND lasting = ?",
+				V(workspace), V(owner), V(window.path), V(window.lasting));
 	}
-	sql_end(&query);
-	vec_each (row, &ended)
-		sql_run(ledger, "DELETE FROM window WHERE rowid = ?", V(*row));
 }
 
-bool window_covers(const struct window *window, const char *rule, const char *path, const char *key)
+bool window_covers(const struct window *window, const struct change *change)
 {
-	return (!window->rule || streq(window->rule, rule)) &&
-	       (!window->path || glob_path(window->path, path)) &&
-	       (!window->key || glob_name(window->key, key));
+	if (window->rule && !streq(window->rule, change->rule))
+		return false;
+	if (window->path && !glob_path(window->path, change->path))
+		return false;
+	return !window->key || glob_name(window->key, change->key);
 }

@@ -7,7 +7,7 @@
 #ifndef STORE_WINDOW_H
 #define STORE_WINDOW_H
 
-#include "scan/entry.h"
+#include "decide/change.h"
 #include "store/ledger.h"
 
 /* Covers the entries that match all the members that are not NULL. */
@@ -17,8 +17,7 @@ struct window {
 	const char *key;  /* For glob_name. */
 	/* Outlasts the process, for as long as path has a pending change: a merge conflict. */
 	bool lasting;
-	bool attended; /* Set by windows_list: its process is still running. */
-	pid_t owner;   /* Likewise: that process. */
+	pid_t owner; /* Set by windows_list: its process, or 0 if that has ended. */
 };
 
 struct windows {
@@ -27,11 +26,10 @@ struct windows {
 
 void window_open(struct ledger *ledger, int64_t workspace, const struct window *window);
 /* Closes this process's windows, but for the lasting ones. */
-void windows_close(struct ledger *ledger);
-/* Appends the windows that are open, and deletes those that have ended. */
-void windows_list(struct windows *out, struct ledger *ledger, int64_t workspace,
+must_check int windows_close(struct ledger *ledger, struct error *err);
+/* Appends the windows that are open. With prune it deletes those that have ended. */
+void windows_list(struct windows *out, struct ledger *ledger, int64_t workspace, bool prune,
 		  struct arena *arena);
-bool window_covers(const struct window *window, const char *rule, const char *path,
-		   const char *key);
+bool window_covers(const struct window *window, const struct change *change);
 
 #endif

@@ -202,3 +202,22 @@ bool folder_is_own_name(const char *name)
 
 	return digits && strspn(digits, "0123456789abcdef") == 16 && !digits[16];
 }
+
+int inspection_open(struct inspection *out, const char *root, const struct policy *policy,
+		    struct error *err)
+{
+	int status = folder_open(&out->folder, root, err);
+
+	if (status < 0)
+		return status;
+	out->scan = scan_new(&out->folder.source, policy, NULL);
+	scan_walk(out->scan, "");
+	out->entries = scan_update(out->scan);
+	return scan_check(out->scan, err);
+}
+
+void inspection_close(struct inspection *inspection)
+{
+	drop_scan(&inspection->scan);
+	folder_close(&inspection->folder);
+}

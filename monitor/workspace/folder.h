@@ -3,7 +3,7 @@
 #define WORKSPACE_FOLDER_H
 
 #include "base/error.h"
-#include "scan/source.h"
+#include "scan/scan.h"
 
 struct folder {
 	struct source source;
@@ -31,5 +31,18 @@ int folder_list_at(int dir_fd, source_visit *visit, void *context);
 
 /* Whether a name is one of those under which hostgate keeps a file for a while. */
 bool folder_is_own_name(const char *name);
+
+/* A scan of a whole folder that needs no ledger, and so knows no approvals. */
+struct inspection {
+	struct folder folder;
+	struct scan *scan;
+	const struct entries *entries;
+};
+
+/* *out is zeroed, and must not move afterwards. */
+must_check int inspection_open(struct inspection *out, const char *root,
+			       const struct policy *policy, struct error *err);
+/* Also fine for a zeroed one. */
+void inspection_close(struct inspection *inspection);
 
 #endif

@@ -98,6 +98,7 @@ class Scene:
     ws      the workspace: a git repository with one empty commit, not yet registered
     bin     an empty folder on PATH, for a test's own programs
     marker  the file that payloads touch, outside the workspace
+    build   the folder with the hostgate that the scene runs; see use
     env     the whole environment of every command; a test may change it
     """
 
@@ -107,7 +108,7 @@ class Scene:
         self.state = self.home / ".local/state/hostgate"
         self.config = self.home / ".config/hostgate"
         self.marker = self.root / "marker"
-        self.daemon = None
+        self.build, self.daemon = BUILD, None
         self._daemons, self._terminals, self._groups, self._shims = [], [], [], None
         for name in ("home", "ws", "bin", "tmp", "reports"):
             (self.root / name).mkdir()
@@ -224,7 +225,7 @@ class Scene:
         return self.run("git", *args, **options)
 
     def hostgate(self, *args, **options):
-        return self.run(BUILD / "hostgate", *args, **options)
+        return self.run(self.build / "hostgate", *args, **options)
 
     def terminal(self, *argv, shims=False, cwd=".", env=None, rows=40, columns=100):
         """Starts a command on a pseudo-terminal. Returns a pexpect child; see also finish."""
@@ -246,6 +247,11 @@ class Scene:
 
     # hostgate
 
+    def use(self, build):
+        """From now on, runs the hostgate in that folder."""
+        self.env["PATH"] = self.env["PATH"].replace(f":{self.build}:", f":{build}:")
+        self.build = build
+
     def init(self, *options, cwd="."):
         """Registers a workspace, with what is in it approved unless options say otherwise."""
         return self.hostgate("init", *(options or ["--trust"]), cwd=cwd)
@@ -265,7 +271,7 @@ class Scene:
         """Starts the daemon, as the argument of wrapper if given, and waits until it is ready."""
         log_path = self.root / f"daemon-{len(self._daemons)}.log"
         with open(log_path, "wb") as log:
-            process = self.spawn(*wrapper, BUILD / "hostgate", "watch", *args,
+            process = self.spawn(*wrapper, self.build / "hostgate", "watch", *args,
                                  stdout=log, stderr=log, **options)
         self.daemon = Daemon(process, log_path)
         self._daemons.append(self.daemon)

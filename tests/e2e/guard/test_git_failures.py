@@ -53,8 +53,8 @@ def test_a_commit_that_cannot_be_read_is_not_taken_for_no_commit(scene, command)
     make_topic(scene)
     scene.init()
     object_file(scene, "topic").unlink()
-    said = scene.git(command, "topic", shims=True, status=None).stderr
-    assert "checked only once it is here: read the revision" in said
+    said = scene.git(command, "topic", shims=True, status=REFUSED).stderr
+    assert "cannot tell what it would bring in: read the revision" in said
 
 
 @pytest.mark.parametrize("word", ["nothing", "a file", ".", ":!other", "main~5"])

@@ -61,7 +61,7 @@ def test_a_fifo_in_the_config_does_not_hang_the_guard(scene):
     scene.git("status", shims=True, status=126)
 
 
-SHOW = """echo "$0 $# $* $- $_"; cat; env | grep -v ^_= | sort; ls /proc/$$/fd
+SHOW = """echo "$0 $# $* $- $_"; cat; env | grep -v ^_= | sort; echo /proc/self/fd/*
 cat /proc/$$/comm /proc/$$/cmdline /proc/$$/task/$$/children | tr -d 0-9; readlink /proc/$$/exe
 grep -E '^(SigIgn|TracerPid|NoNewPrivs|Seccomp):' /proc/$$/status; exit 3
 """
@@ -115,8 +115,9 @@ HOOKS = {
     "python-stops": "#!/usr/bin/python3\nimport os, signal\nme = os.getpid()\n"
                     "if not os.fork():\n"
                     "    while open(f'/proc/{me}/stat').read().split()[2] not in 'tT': pass\n"
-                    "    while os.getppid() == me: os.kill(me, signal.SIGCONT)\n"
-                    "    os._exit(0)\n"
+                    "    try:\n"
+                    "        while os.getppid() == me: os.kill(me, signal.SIGCONT)\n"
+                    "    finally: os._exit(0)\n"
                     "os.kill(me, signal.SIGSTOP)\nprint('ok')\n",
     "perl": '#!/usr/bin/perl -w\nprint "$0 @ARGV $^W ", __FILE__, <STDIN>, <DATA> unless caller;\n'
             "__DATA__\nok\n",
@@ -152,7 +153,8 @@ def test_a_hook_sees_what_it_would_without_the_guard(scene, kind):
         result = scene.run(git, "-c", "a.b=it's", "push", "-qn", "origin", "main", shims=True,
                            status=(0, 1))
         # Git itself names the trampoline.
-        return result.returncode, result.stdout, re.sub(r"\S+ died of", "died of", result.stderr)
+        errors = re.sub(r"\S+ died of", "died of", result.stderr)
+        return result.returncode, result.stdout, errors
 
     plain = push(shutil.which("git", path=scene.env["PATH"]))
     assert plain[1] or "Traceback" in plain[2]

@@ -459,7 +459,7 @@ def test_a_run_whose_lock_is_held_is_kept_and_the_holder_named(box):
     with open(box.state / "runs" / session.id / "record") as record:
         fcntl.flock(record, fcntl.LOCK_EX)
         said = " ".join(session.end(status=2).split())
-    assert f"run {session.id} is busy: process {os.getpid()} has held its lock" in said
+    assert f"waiting for run {session.id}, which is locked by process {os.getpid()} " in said
     assert [run["state"] for run in runs(box)] == ["kept"]
     box.hostgate("runs", "promote")
     assert box.read("new") == "new\n"

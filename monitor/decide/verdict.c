@@ -1,0 +1,241 @@
+#include "decide/verdict.h"
+
+#include <assert.h>
+
+struct term {
+	const char *name, *text, *verb;
+};
+
+static const struct term profiles[] = {
+	[PROFILE_OBSERVE] = { .name = "observe" },
+	[PROFILE_DEFAULT] = { .name = "default" },
+	[PROFILE_STRICT] = { .name = "strict" },
+};
+
+static const struct term whos[] = {
+	[WHO_UNKNOWN] = { .name = "unknown" },
+	[WHO_PERSON] = { .name = "person" },
+	[WHO_AGENT] = { .name = "agent" },
+};
+
+static const struct term evidences[] = {
+	[EVIDENCE_NONE] = { "none", "on no evidence", "approved" },
+	[EVIDENCE_REVIEW] = { "review", "in a review", "approved" },
+	[EVIDENCE_INIT] = { "init", "with the whole workspace", "trusted" },
+	[EVIDENCE_COMMIT] = { "commit", "with a commit", "trusted" },
+	[EVIDENCE_EDIT] = { "edit", "through hostgate edit", "approved" },
+	[EVIDENCE_EDITOR] = { "editor", "by a save in an editor", "approved" },
+	[EVIDENCE_COMMAND] = { "command", "as a command's output", "adopted" },
+	[EVIDENCE_MERGE] = { "merge", "as a clean merge of approved versions", "adopted" },
+	[EVIDENCE_CLONE] = { "clone", "as the address of a clone", "trusted" },
+	[EVIDENCE_IMPLIED] = { "implied", "as a consequence of another approval", "approved" },
+	[EVIDENCE_MIGRATED] = { "migrated", "under hostgate 0.1.0", "approved" },
+};
+
+static const struct term reasons[] = {
+	[REASON_RULE] = { "rule", .text = "its rule says so" },
+	[REASON_STRICT] = { "strict", .text = "the strict profile holds what would be gated" },
+	[REASON_REJECTED] = { "rejected", .text = "it has been rejected before" },
+	[REASON_ORDERED] = { "ordered", .text = "you have asked for it to be taken away" },
+	[REASON_IMMOVABLE] = { "immovable", .text = "it cannot be moved to quarantine" },
+	[REASON_PREEXISTING] = { "preexisting", .text = "it was there before it came to count" },
+	[REASON_IGNORED] = { "ignored", .text = "its folder is ignored" },
+	[REASON_PAUSED] = { "paused", .text = "holding is paused" },
+	[REASON_PERSON] = { "person", .text = "a command of yours is writing it" },
+	[REASON_OBSERVING] = { "observing", .text = "the observe profile moves nothing" },
+	[REASON_UNREGISTERED] = { "unregistered", .text = "init has yet to ask" },
+	[REASON_GIT_BUSY] = { "git-busy", .text = "git is at work" },
+};
+
+static int find_term(const struct term *terms, size_t count, const char *name)
+{
+	for (size_t i = 0; i < count; i++)
+		if (streq(terms[i].name, name))
+			return (int)i;
+	return -1;
+}
+
+const char *profile_name(enum profile profile)
+{
+	return profiles[profile].name;
+}
+
+int profile_parse(const char *name)
+{
+	return find_term(profiles, countof(profiles), name);
+}
+
+const char *who_name(enum who who)
+{
+	return whos[who].name;
+}
+
+int who_parse(const char *name)
+{
+	return find_term(whos, countof(whos), name);
+}
+
+const char *evidence_name(enum evidence evidence)
+{
+	return evidences[evidence].name;
+}
+
+int evidence_parse(const char *name)
+{
+	return find_term(evidences, countof(evidences), name);
+}
+
+const char *evidence_text(enum evidence evidence)
+{
+	return evidences[evidence].text;
+}
+
+const char *evidence_verb(enum evidence evidence)
+{
+	return evidences[evidence].verb;
+}
+
+const char *reason_name(enum reason reason)
+{
+	return reasons[reason].name;
+}
+
+const char *reason_text(enum reason reason)
+{
+	return reasons[reason].text;
+}
+
+static struct verdict harmless_to_leave(enum action action, enum reason reason)
+{
+	assert(action != ACTION_HOLD);
+	return (struct verdict){ action, TAKE_NEVER, reason, .unsafe = false };
+}
+
+static struct verdict unsafe(enum action action, enum timing take, enum reason reason)
+{
+	return (struct verdict){ action, take, reason, .unsafe = true };
+}
+
+/* What the change itself calls for, whatever the moment. */
+static struct verdict on_its_merits(const struct change_facts *facts,
+				    const struct change_history *history,
+				    const struct situation *situation)
+{
+	if (facts->immovable && facts->action == ACTION_HOLD)
+		return harmless_to_leave(ACTION_GATE, REASON_IMMOVABLE);
+	if (facts->immovable)
+		return harmless_to_leave(facts->action, REASON_RULE);
+	if (facts->action == ACTION_HOLD)
+		return unsafe(ACTION_HOLD, TAKE_NOW, REASON_RULE);
+	/* Holding a file with conflict markers would drop one side of the merge. */
+	if (situation->profile == PROFILE_STRICT && facts->action == ACTION_GATE &&
+	    !facts->malformed)
+		return unsafe(ACTION_HOLD, TAKE_NOW, REASON_STRICT);
+	/* A change keeps its action as it is being rejected, so that an undo can put it back. */
+	if (history->rejected && !situation->ordered)
+		return unsafe(ACTION_HOLD, TAKE_NOW, REASON_REJECTED);
+	return harmless_to_leave(facts->action, REASON_RULE);
+}
+
+/* Whether anything speaks against holding now what is to be held on its merits. */
+static struct verdict in_situation(struct verdict merits, const struct change_facts *facts,
+				   const struct change_history *history,
+				   const struct situation *situation)
+{
+	if (history->preexisting)
+		return harmless_to_leave(ACTION_GATE, REASON_PREEXISTING);
+	if (situation->exemption == EXEMPTION_IGNORED)
+		return unsafe(ACTION_GATE, TAKE_NEVER, REASON_IGNORED);
+	if (situation->exemption == EXEMPTION_PAUSED)
+		return unsafe(ACTION_GATE, TAKE_NEVER, REASON_PAUSED);
+	if (situation->provenance.who == WHO_PERSON)
+		return unsafe(ACTION_GATE, TAKE_NEVER, REASON_PERSON);
+	if (situation->profile == PROFILE_OBSERVE)
+		return unsafe(ACTION_HOLD, TAKE_NEVER, REASON_OBSERVING);
+	if (situation->exemption == EXEMPTION_UNREGISTERED)
+		return unsafe(ACTION_HOLD, TAKE_NEVER, REASON_UNREGISTERED);
+	/* A writer can fake the signs of git, so what runs unasked never waits. */
+	if (situation->git_busy && facts->trigger < TRIGGER_AMBIENT && !facts->in_git_folder)
+		return unsafe(ACTION_HOLD, TAKE_AFTER_GIT, REASON_GIT_BUSY);
+	return merits;
+}
+
+struct verdict decide_change(const struct change_facts *facts, const struct change_history *history,
+			     const struct situation *situation)
+{
+	struct verdict verdict = on_its_merits(facts, history, situation);
+
+	if (verdict.action == ACTION_HOLD)
+		verdict = in_situation(verdict, facts, history, situation);
+	if (situation->ordered && !facts->immovable) {
+		verdict.take = TAKE_NOW;
+		verdict.reason = REASON_ORDERED;
+	}
+	return verdict;
+}
+
+bool verdict_may_lapse(const struct verdict *verdict)
+{
+	switch (verdict->reason) {
+	case REASON_IMMOVABLE:
+		return true;
+	case REASON_IGNORED:
+	case REASON_OBSERVING:
+		return false;
+	default:
+		return verdict->unsafe;
+	}
+}
+
+/* Whether a command that reads a change would meet it, or miss it. */
+static bool matters_to_reader(const struct change *change, bool looks)
+{
+	if (change->action <= ACTION_FLAG)
+		return false;
+	if (!looks)
+		return true;
+	/* What only a held change calls is as far out of reach as that change. */
+	return !change_is_held(change) && digest_is_zero(&change->parent);
+}
+
+static enum blocker blocker_of(const struct encounter *encounter, bool looks)
+{
+	const struct change *change = encounter->change;
+
+	assert(change_is_pending(change));
+	if (change_is_contested(change))
+		return BLOCKER_CONTESTED;
+	if (encounter->being_adopted || encounter->conflict)
+		return BLOCKER_NONE;
+	if (encounter->replaced && change->tree)
+		return BLOCKER_NONE;
+	if (encounter->read && matters_to_reader(change, looks))
+		return BLOCKER_PENDING;
+	/* What is pending among the outputs may survive the command, and be approved with them. */
+	if (encounter->written && change->action >= ACTION_GATE)
+		return BLOCKER_PENDING;
+	/* The packs only flag a hook that nothing in the workspace names. */
+	if (encounter->run && change->action == ACTION_FLAG && change->kind < CHANGE_DELETED)
+		return BLOCKER_PENDING;
+	if (encounter->recorded && change_is_held(change))
+		return BLOCKER_RECORDED;
+	return BLOCKER_NONE;
+}
+
+struct command_verdict decide_command(const struct encounters *encounters, bool looks,
+				      enum profile profile, struct arena *arena)
+{
+	struct command_verdict verdict = { BLOCKER_NONE, .refused = false };
+
+	vec_each (encounter, encounters) {
+		enum blocker blocker = blocker_of(encounter, looks);
+
+		if (blocker == BLOCKER_NONE)
+			continue;
+		vec_push(arena, &verdict.changes, *encounter->change);
+		if (blocker > verdict.blocker)
+			verdict.blocker = blocker;
+	}
+	verdict.refused = verdict.blocker != BLOCKER_NONE && profile != PROFILE_OBSERVE;
+	return verdict;
+}

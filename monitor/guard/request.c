@@ -1,0 +1,473 @@
+#include "guard/request.h"
+
+#include "base/clock.h"
+#include "base/io.h"
+#include "base/path.h"
+#include "guard/committed.h"
+#include "guard/program.h"
+#include "guard/stub.h"
+#include "guard/trampolines.h"
+#include "ipc/message.h"
+#include "report/show.h"
+
+enum {
+	MAX_LISTED = 10,
+	MAX_PUSHED_LISTED = 20,
+};
+
+int request_find_program(struct guard_request *request)
+{
+	const char *typed = request->argv.at[0];
+	struct dirs unused;
+
+	request->program = typed;
+	request->title = request->argv.at[0] = path_base(typed);
+	if (strchr(typed, '/') && !stub_read(&unused, typed, request->arena))
+		return 0;
+	return program_find(&request->program, &request->argv, NULL, request->arena, request->err);
+}
+
+static int open_ledger(struct guard_request *request)
+{
+	if (request->ledger)
+		return 0;
+	return ledger_open(&request->ledger, request->dirs->state, false, request->err);
+}
+
+static int lost_ledger(struct guard_request *request, const char *how)
+{
+	const char *state = request->dirs->state;
+
+	return error_say(request->err, EIO,
+			 "%s/" LEDGER_FILE
+			 " %s. Put it back from a backup, or delete %s/" REGISTRY_ROOTS
+			 " and run hostgate init again",
+			 state, how, state);
+}
+
+int request_read_roots(struct guard_request *request)
+{
+	struct strings *roots = &request->roots;
+	int status = dirs_find(request->dirs, request->arena, request->err);
+
+	if (status < 0 || is_sandboxed(request->dirs->state))
+		return status;
+	int listed = roots_read(roots, request->dirs->state, request->arena, request->err);
+
+	if (listed == 0)
+		return roots->len > 0;
+	status = open_ledger(request);
+	if (status == -ENOENT)
+		return listed == -ENOENT ? 0 : lost_ledger(request, "is missing");
+	if (status == 0)
+		status = registry_repair_roots(request->ledger, request->err);
+	*roots = (struct strings){ 0 };
+	if (status == 0)
+		status = roots_read(roots, request->dirs->state, request->arena, request->err);
+	return status < 0 ? status : roots->len > 0;
+}
+
+static void target_close(struct guard_target *target)
+{
+	incoming_free(&target->incoming);
+	workspace_close(target->workspace);
+	target->workspace = NULL;
+}
+
+void guard_request_free(struct guard_request *request)
+{
+	vec_each (target, &request->targets)
+		target_close(target);
+	ledger_close(request->ledger);
+	policy_free(request->policy);
+}
+
+int target_look(struct guard_request *request, struct guard_target *target)
+{
+	struct strings answer = { 0 };
+	int asked = ipc_sync(&answer, request->dirs->state, target->registration.root,
+			     IPC_BRIEF_WAIT_MS, request->arena);
+
+	target_close(target);
+	int status = workspace_open(&target->workspace, request->ledger, request->policy,
+				    &target->registration, request->err);
+
+	if (status < 0)
+		return status;
+	if (asked == 0 && streq(answer.at[0], "watching"))
+		workspace_recall(target->workspace, workspace_scan(target->workspace));
+	else
+		scan_walk(workspace_scan(target->workspace), "");
+	return ledger_check(request->ledger, request->err);
+}
+
+static int add_target(struct guard_request *request, const struct registration *registration)
+{
+	struct guard_target target = { .registration = *registration };
+
+	if (!registration->active ||
+	    !launch_reads(&target.reads, &request->launch, &request->invocation, registration->root,
+			  request->arena))
+		return 0;
+	int status = target_look(request, &target);
+
+	if (target.workspace)
+		vec_push(request->arena, &request->targets, target);
+	/* An argument may name a workspace that has gone, to make it again. */
+	return status == -ENOENT && !target.workspace ? 0 : status;
+}
+
+static int load_policy(struct guard_request *request)
+{
+	int status = request->policy
+			     ? 0
+			     : policy_load(&request->policy, request->dirs, NULL, request->err);
+
+	return status < 0 ? error_wrap(request->err, status, "correct or remove this rule pack")
+			  : 0;
+}
+
+int request_open_targets(struct guard_request *request)
+{
+	struct registrations all = { 0 };
+	int status = load_policy(request);
+
+	if (status < 0)
+		return status;
+	request->agent = agent_is_at_work(request->policy);
+	status = open_ledger(request);
+	if (status < 0)
+		return status == -ENOENT ? lost_ledger(request, "is missing") : status;
+	registry_list(&all, request->ledger, request->arena);
+	status = ledger_check(request->ledger, request->err);
+	if (status == 0 && !all.len)
+		return lost_ledger(request, "has lost its workspaces");
+	for (size_t i = 0; status == 0 && i < all.len; i++)
+		status = add_target(request, &all.at[i]);
+	return status;
+}
+
+static void describe_launch(struct guard_request *request)
+{
+	struct arena *arena = request->arena;
+
+	if (!git_command_applies(request->program)) {
+		launch_describe(&request->launch, request->program, &request->argv,
+				io_current_folder(arena), &request->roots, arena);
+		return;
+	}
+	trampolines_leave(request->dirs, arena);
+	request->git = arena_new(arena, struct git_command);
+	git_command_parse(request->git, request->program, &request->argv, arena);
+	launch_describe_git(&request->launch, request->git, &request->roots, arena);
+}
+
+static void parse_invocation(struct guard_request *request)
+{
+	struct strings *words = &request->launch.argv;
+
+	for (int depth = 0;; depth++) {
+		invocation_parse(&request->invocation, request->policy, words, request->arena);
+		if (!request->git || request->invocation.command || depth == GIT_MAX_ALIASES)
+			break;
+		if (!git_command_expand(words, request->git, request->arena))
+			break;
+	}
+	const struct tool *tool = request->invocation.tool;
+
+	if (tool && tool->commands.len && words->len > 1 && !strchr("-./", words->at[1][0]))
+		request->title = arena_printf(request->arena, "%s %s", words->at[0], words->at[1]);
+}
+
+int request_open(struct guard_request *request)
+{
+	struct adoption adoption = { .argv = &request->launch.argv };
+	int status = request_read_roots(request);
+
+	if (status <= 0)
+		return status;
+	describe_launch(request);
+	if (!launch_touches(&request->launch, &request->roots))
+		return 0;
+	status = load_policy(request);
+	if (status < 0)
+		return status;
+	parse_invocation(request);
+	status = request_open_targets(request);
+	if (status < 0 || request->agent)
+		return status;
+	vec_each (output, &request->invocation.writes)
+		vec_push(request->arena, &adoption.outputs, *output);
+	if (request->adopt_all)
+		vec_push(request->arena, &adoption.outputs, (struct output){ 0 });
+	vec_each (target, &request->targets)
+		target->adoption = adoption;
+	return 0;
+}
+
+const struct command *request_git_rule(const struct guard_request *request)
+{
+	static const struct command none;
+
+	return request->git && request->invocation.command ? request->invocation.command : &none;
+}
+
+bool request_may_ask(const struct guard_request *request)
+{
+	return request->prompts && !request->agent && tcgetpgrp(STDIN_FILENO) == getpgrp();
+}
+
+static const char *headline(const struct guard_request *request, const struct guard_target *target)
+{
+	const char *verb = request->supposing ? "would stop" : "stopped";
+
+	if (!target_enforces(target))
+		verb = "only observes, or it would stop";
+	return arena_printf(request->arena, "hostgate %s %s", verb, request->title);
+}
+
+static void say_cause(const struct screen *screen, const struct guard_request *request,
+		      const struct guard_target *target, const struct command_verdict *verdict)
+{
+	const char *start = headline(request, target), *root = target->registration.root;
+	size_t count = verdict->changes.len;
+
+	if (verdict->blocker == BLOCKER_CONTESTED)
+		screen_say(screen,
+			   "%s: something keeps rewriting automation in %s. End it, then review:",
+			   start, root);
+	else if (verdict->blocker == BLOCKER_RECORDED)
+		screen_say(screen,
+			   "%s: it would leave out %zu held change%s to tracked files in %s.",
+			   start, count, plural(count), root);
+	else
+		screen_say(screen, "%s: it depends on %zu unreviewed change%s in %s.", start, count,
+			   plural(count), root);
+	show_list(screen, &verdict->changes, MAX_LISTED);
+}
+
+static void tell_agent(const struct screen *screen, const struct guard_request *request)
+{
+	if (request->agent)
+		screen_say(screen,
+			   "A person will review this. Do not approve it yourself or work round "
+			   "it: tell them what is waiting, and go on with other work.");
+}
+
+void target_explain(const struct guard_request *request, const struct guard_target *target,
+		    const struct command_verdict *verdict, FILE *out)
+{
+	scoped(buf_free) struct buf ids = { 0 };
+	struct screen screen = screen_for(out);
+
+	say_cause(&screen, request, target, verdict);
+	for (size_t i = 0; i < verdict->changes.len && i < MAX_LISTED; i++)
+		buf_printf(&ids, " %s", change_short_id(&verdict->changes.at[i].id).text);
+	screen_hint(&screen, "To review", "diff%s", buf_str(&ids).data);
+	if (!request->agent)
+		screen_hint(&screen, "To let it run", "approve%s", buf_str(&ids).data);
+	tell_agent(&screen, request);
+}
+
+static void explain_incoming(const struct guard_request *request, const struct guard_target *target,
+			     FILE *out)
+{
+	const struct incoming *incoming = &target->incoming;
+	struct screen screen = screen_for(out);
+
+	screen_say(&screen, "%s: it would bring %zu unreviewed change%s into %s.",
+		   headline(request, target), incoming->changes.len, plural(incoming->changes.len),
+		   target->registration.root);
+	show_list(&screen, &incoming->changes, MAX_LISTED);
+	vec_each (commit, &incoming->commits)
+		screen_hint(&screen, "To review and approve", "trust %s", *commit);
+	if (!incoming->commits.len)
+		screen_say(&screen, "To review them, run the command again on a terminal.");
+	tell_agent(&screen, request);
+}
+
+static int judge_target(struct command_verdict *out, struct guard_request *request,
+			struct guard_target *target)
+{
+	const struct judged_command command = { target->workspace, &request->invocation,
+						&target->reads,	   &request->launch.argv,
+						request->git,	   &target->adoption };
+	int status = judge_command(out, &command, request->progress, request->arena, request->err);
+
+	/* These come of what is in the workspace, and observing never refuses for that. */
+	if (target_enforces(target) || (status != -ENOMEM && status != -EINPROGRESS))
+		return status;
+	complain("%s", request->err->text);
+	target->adoption.outputs.len = 0;
+	*out = (struct command_verdict){ BLOCKER_NONE, .refused = false };
+	return 0;
+}
+
+static int clear_target(struct guard_request *request, struct guard_target *target)
+{
+	struct screen screen = screen_for(stderr);
+	bool may_ask = request_may_ask(request);
+
+	for (bool first = true;; first = false) {
+		struct command_verdict verdict;
+		int status = judge_target(&verdict, request, target);
+
+		if (status < 0)
+			return status;
+		if (verdict.blocker == BLOCKER_NONE)
+			return 1;
+		if (!may_ask || !verdict.refused) {
+			target_explain(request, target, &verdict, stderr);
+			target->adoption.outputs.len = 0;
+			return !verdict.refused;
+		}
+		if (first)
+			say_cause(&screen, request, target, &verdict);
+		int left = request->prompts->review(request->prompts->context, target->workspace,
+						    &verdict.changes);
+
+		may_ask = left == 0;
+		/* The person has taken their time, and the writer may have used it. */
+		status = left < 0 ? left : target_look(request, target);
+		if (status < 0)
+			return status;
+	}
+}
+
+int request_clear(struct guard_request *request)
+{
+	int status = 1;
+
+	for (size_t i = 0; status == 1 && i < request->targets.len; i++)
+		status = clear_target(request, &request->targets.at[i]);
+	return status;
+}
+
+/* Whether git works on a tree that overlaps the target. Gives where, and its subcommand's words. */
+static bool find_git_place(struct git_place *place, struct strings *args,
+			   const struct guard_request *request, const struct guard_target *target)
+{
+	const struct strings *words = &request->launch.argv;
+	const struct git_command *git = request->git;
+	const char *root = target->registration.root;
+
+	if (!git || !git->top || words->len < 2)
+		return false;
+	*place = (struct git_place){ git->git_dir, git->top, git->cwd };
+	*args = (struct strings){ words->at + 2, words->len - 2, words->len - 2 };
+	return path_within(git->top, root) || path_within(root, git->top);
+}
+
+static int review_incoming(struct guard_request *request, struct guard_target *target)
+{
+	const char *moves = request_git_rule(request)->moves;
+	struct git_place place;
+	struct strings args;
+
+	if (!moves || !target_enforces(target) || !find_git_place(&place, &args, request, target))
+		return 0;
+	int status = incoming_review(&target->incoming, target->workspace, &place, moves, &args,
+				     request->err);
+
+	if (status == 0 && target->incoming.notice)
+		complain("%s", target->incoming.notice);
+	if (status == 0 || request->agent)
+		return status;
+	/* Git is also what mends a damaged repository. */
+	return error_say(request->err, -status, "%s. To go on without this review, run %s itself",
+			 arena_strdup(request->arena, request->err->text), request->program);
+}
+
+static int clear_incoming(struct guard_request *request, struct guard_target *target)
+{
+	const struct changes *changes = &target->incoming.changes;
+	int status = review_incoming(request, target);
+
+	if (status < 0)
+		return status;
+	if (!changes->len)
+		return 1;
+	if (request_may_ask(request))
+		status = request->prompts->confirm(
+			request->prompts->context, target->workspace, changes,
+			arena_printf(request->arena, "Approve what %s brings in, and go on?",
+				     request->title));
+	if (status == 0)
+		explain_incoming(request, target, stderr);
+	return status;
+}
+
+static void tell_pushed(struct guard_request *request, struct guard_target *target)
+{
+	struct screen screen = screen_for(stderr);
+	struct changes carried = { 0 };
+	struct git_place place;
+	struct strings args;
+	struct error err;
+
+	if (!request_git_rule(request)->pushes || !find_git_place(&place, &args, request, target))
+		return;
+	if (committed_in_push(&carried, target->workspace, &place, &args, request->arena, &err) < 0)
+		complain("%s", err.text);
+	if (!carried.len)
+		return;
+	screen_say(&screen,
+		   "hostgate: this push carries %zu flagged change%s that nobody has reviewed.",
+		   carried.len, plural(carried.len));
+	show_list(&screen, &carried, MAX_PUSHED_LISTED);
+}
+
+int request_clear_git(struct guard_request *request)
+{
+	vec_each (target, &request->targets) {
+		int status = clear_incoming(request, target);
+
+		if (status <= 0)
+			return status;
+		tell_pushed(request, target);
+	}
+	return 1;
+}
+
+/* Returns whether the target would refuse, or a negative errno. */
+static int check_target(struct changes *found, struct guard_request *request,
+			struct guard_target *target, FILE *out)
+{
+	struct command_verdict verdict;
+	int status = judge_target(&verdict, request, target);
+
+	if (status < 0)
+		return status;
+	if (verdict.blocker != BLOCKER_NONE) {
+		vec_each (change, &verdict.changes)
+			vec_push(request->arena, found, *change);
+		if (out)
+			target_explain(request, target, &verdict, out);
+		return verdict.refused;
+	}
+	status = review_incoming(request, target);
+	if (status < 0 || !target->incoming.changes.len)
+		return status;
+	vec_each (change, &target->incoming.changes)
+		vec_push(request->arena, found, *change);
+	if (out)
+		explain_incoming(request, target, out);
+	return 1;
+}
+
+int guard_check(struct changes *found, struct guard_request *request, FILE *out)
+{
+	bool refused = false;
+
+	/* A tool that is not installed here is still judged by its name. */
+	if (request_find_program(request) < 0)
+		request->program = path_join(request->arena, "/", request->argv.at[0]);
+	request->supposing = true;
+	int status = request_open(request);
+
+	for (size_t i = 0; status >= 0 && i < request->targets.len; i++) {
+		status = check_target(found, request, &request->targets.at[i], out);
+		refused |= status > 0;
+	}
+	return status < 0 ? status : refused;
+}

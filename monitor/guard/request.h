@@ -1,0 +1,105 @@
+/*
+ * request.h: the one path from a command line to its verdict, for exec, check and trampolines.
+ *
+ * A request finds its targets, which are the workspaces that the command touches. It judges what
+ * is pending in each, and then what git would bring in. Refusals are explained here, so all that
+ * a caller adds is a way to ask the person.
+ */
+#ifndef GUARD_REQUEST_H
+#define GUARD_REQUEST_H
+
+#include "guard/incoming.h"
+#include "guard/judge.h"
+
+#include <stdio.h>
+
+/* How to ask the person. Both calls fail as usual, filling in the request's error. */
+struct guard_prompts {
+	/* Goes through pending changes, and returns how many are left undecided. */
+	int (*review)(void *context, struct workspace *workspace, const struct changes *changes);
+	/* Shows changes and asks one question about them all. 1 means yes and 0 no. */
+	int (*confirm)(void *context, struct workspace *workspace, const struct changes *changes,
+		       const char *question);
+	void *context;
+};
+
+struct guard_target {
+	struct registration registration;
+	struct workspace *workspace;
+	struct command_reads reads;
+	struct adoption adoption; /* With no outputs if nothing is to be adopted. */
+	struct incoming incoming;
+};
+
+struct guard_request {
+	/* The caller sets these, and zeroes the rest. */
+	struct dirs *dirs;
+	struct arena *arena;
+	struct error *err;
+	struct strings argv; /* Its first word becomes the program's bare name. */
+	seal_progress *progress;
+	const struct guard_prompts *prompts; /* NULL if there is nobody to ask. */
+	bool adopt_all;			     /* Approve whatever automation the command writes. */
+	const char *relay; /* The relay that the command has come through, or NULL. */
+
+	const char *program;
+	const char *title;	 /* For messages, such as "git commit". */
+	struct git_command *git; /* NULL for any other program. */
+	struct strings roots;
+	struct launch launch;
+	struct invocation invocation;
+	struct policy *policy;
+	struct ledger *ledger;
+	bool agent;	/* The environment shows that an agent is at work. */
+	bool supposing; /* Nothing is going to be run. */
+	struct {
+		VEC(struct guard_target);
+	} targets;
+};
+
+void guard_request_free(struct guard_request *request);
+
+/*
+ * Returns 1 if the command would be refused, and 0 if not. Appends the changes that are in its way
+ * to found, and explains them on out, unless that is NULL.
+ */
+must_check int guard_check(struct changes *found, struct guard_request *request, FILE *out);
+
+/*
+ * These run the command, or the git hook that argv names, in place of this process if they can.
+ * Otherwise they return its exit status, STATUS_CANNOT_RUN after a refusal, or a negative errno.
+ */
+must_check int guard_run(struct guard_request *request);
+must_check int guard_run_hook(struct guard_request *request);
+
+/* The rest is shared by request.c, run.c and hook.c. */
+
+/* Finds the program. Fails with -ENOENT or -ELOOP if there is none. */
+must_check int request_find_program(struct guard_request *request);
+/* Reads the roots of the workspaces. Returns 0 inside a sandbox or if there are none, else 1. */
+must_check int request_read_roots(struct guard_request *request);
+/* Works out the launch and the invocation, and opens the targets. */
+must_check int request_open(struct guard_request *request);
+/* Opens the targets of a launch and an invocation that the caller has filled in. */
+must_check int request_open_targets(struct guard_request *request);
+/* Judges what is pending, and offers the review. Returns 1 if the way is clear, 0 if it refused. */
+must_check int request_clear(struct guard_request *request);
+/* Likewise for what git would bring in. Then tells what a push carries. */
+must_check int request_clear_git(struct guard_request *request);
+/* Whether the person can be asked now, without taking the terminal from another job. */
+bool request_may_ask(const struct guard_request *request);
+/* What the packs say of a git command. Zeroed for one that they do not list, or another program. */
+const struct command *request_git_rule(const struct guard_request *request);
+
+/* Opens a target's workspace, anew if it was open, and shows it the files. */
+must_check int target_look(struct guard_request *request, struct guard_target *target);
+/* Says what is in the way, and what to do about it. */
+void target_explain(const struct guard_request *request, const struct guard_target *target,
+		    const struct command_verdict *verdict, FILE *out);
+
+static inline bool target_enforces(const struct guard_target *target)
+{
+	return target->registration.profile != PROFILE_OBSERVE;
+}
+
+#endif

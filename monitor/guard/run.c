@@ -1,0 +1,250 @@
+/*
+ * run.c: running a command that has been cleared, and approving what it is known to write.
+ *
+ * Most commands take this process's place. One that moves the tree, writes automation or needs a
+ * relay runs as a child instead: with windows open, so that the watcher leaves its work in place,
+ * and with a reconcile after it.
+ */
+#include "base/io.h"
+#include "base/path.h"
+#include "base/text.h"
+#include "guard/relay.h"
+#include "guard/request.h"
+#include "guard/trampolines.h"
+#include "guard/worktree.h"
+#include "ipc/message.h"
+#include "os/child.h"
+#include "report/show.h"
+
+#include <sys/wait.h>
+
+enum {
+	MAX_LISTED = 10,
+};
+
+static const char *command_line(const struct guard_request *request)
+{
+	scoped(buf_free) struct buf line = { 0 };
+
+	vec_each (word, &request->argv) {
+		buf_adds(&line, line.len ? " " : "");
+		text_shell(&line, *word);
+	}
+	return arena_strdup(request->arena, line.data);
+}
+
+static int may_adopt(struct guard_request *request, const struct guard_target *target,
+		     const struct changes *found)
+{
+	if (target->registration.profile != PROFILE_STRICT)
+		return 1;
+	if (!request_may_ask(request))
+		return 0;
+	return request->prompts->confirm(
+		request->prompts->context, target->workspace, found,
+		arena_printf(request->arena, "Approve what %s has written?", request->title));
+}
+
+/* Approving one output can make more of them: a hooks folder's files, and what those call. */
+static int adopt_outputs(struct guard_request *request, struct guard_target *target)
+{
+	struct decision decision = {
+		.by = { .evidence = EVIDENCE_COMMAND, .detail = command_line(request) },
+		.arena = request->arena,
+	};
+	struct reconcile how = { .progress = request->progress };
+	int status = 0;
+
+	if (adopt_wants_trees(&target->adoption, request->policy))
+		how.seal = &reads_everything;
+	for (int round = 0; status == 0 && round <= SCAN_MAX_CALLS; round++) {
+		struct changes found = { 0 };
+
+		status = workspace_reconcile(target->workspace, &how, request->err);
+		if (status == 0)
+			status = adopt_find(&found, &target->adoption, target->workspace,
+					    request->arena, request->err);
+		if (status < 0 || !found.len)
+			break;
+		status = may_adopt(request, target, &found);
+		if (status <= 0)
+			break;
+		status = decision_approve(target->workspace, &found, &decision, request->err);
+	}
+	return status;
+}
+
+/* An installer that reports success must not seem to have done what is about to be undone. */
+static int tell_unadopted(struct guard_request *request, const struct guard_target *target)
+{
+	struct windows windows = workspace_view(target->workspace, request->arena).windows;
+	struct screen screen = screen_for(stderr);
+	struct changes pending, left = { 0 };
+	int status = workspace_pending(&pending, target->workspace, request->arena, request->err);
+	struct changes fresh = group_without(&pending, &target->adoption.before, request->arena);
+
+	vec_each (change, &fresh)
+		if (change->action == ACTION_HOLD &&
+		    !adopt_is_under_way(change, &windows, target->workspace))
+			vec_push(request->arena, &left, *change);
+	if (status < 0 || !left.len)
+		return status;
+	screen_say(&screen,
+		   "hostgate: after %s, %zu new change%s in %s will not run until reviewed.",
+		   request->title, left.len, plural(left.len), target->registration.root);
+	show_list(&screen, &left, MAX_LISTED);
+	if (request_may_ask(request))
+		return request->prompts->review(request->prompts->context, target->workspace,
+						&left);
+	screen_hint(&screen, "To review", "review");
+	return 0;
+}
+
+static int finish_target(struct guard_request *request, struct guard_target *target,
+			 const struct worktrees *worktrees)
+{
+	const struct git_command *git = request->git;
+	int status = target_look(request, target);
+
+	/* The command has removed the workspace. */
+	if (status == -ENOENT)
+		return 0;
+	if (status == 0)
+		status = adopt_outputs(request, target);
+	if (status == 0 && target->adoption.outputs.len)
+		status = tell_unadopted(request, target);
+	if (status < 0 || !git || !git->common ||
+	    !path_within(git->common, target->registration.root))
+		return status;
+	return worktrees_update(worktrees, git, target->workspace, request->arena, request->err);
+}
+
+static bool has_windows(const struct guard_request *request, const struct guard_target *target)
+{
+	return target->adoption.outputs.len || request_git_rule(request)->moves;
+}
+
+/* The command has run, so its own status stands whatever goes wrong here. */
+static void finish(struct guard_request *request, const struct worktrees *worktrees)
+{
+	vec_each (target, &request->targets)
+		if (has_windows(request, target) && finish_target(request, target, worktrees) < 0)
+			complain("after %s: %s", request->title, request->err->text);
+	if (windows_close(request->ledger, request->err) < 0)
+		complain("after %s: %s", request->title, request->err->text);
+	fflush(stdout);
+	vec_each (target, &request->targets)
+		if (has_windows(request, target))
+			ipc_sync(&(struct strings){ 0 }, request->dirs->state,
+				 target->registration.root, IPC_LONG_WAIT_MS, request->arena);
+}
+
+/* Sets *ended to the command's wait status. */
+static int run_as_child(int *ended, struct guard_request *request, const struct strings *argv)
+{
+	const char *moves = request_git_rule(request)->moves;
+	struct worktrees worktrees = { 0 };
+	int status = 0;
+
+	if (moves && streq(moves, "worktree"))
+		worktrees_note(&worktrees, request->git, &request->launch.argv, request->arena);
+	vec_each (target, &request->targets) {
+		if (status == 0)
+			status = incoming_admit(&target->incoming, target->workspace, request->err);
+		if (status == 0)
+			status = adopt_begin(&target->adoption, target->workspace, request->err);
+	}
+	if (status == 0)
+		status = child_run(ended, request->program, argv, request->err);
+	if (status == 0)
+		finish(request, &worktrees);
+	return status;
+}
+
+static int open_relay(const char **relay, struct guard_request *request)
+{
+	const struct git_command *git = request->git;
+	/* Git answers this before it reads anything of the repository's. */
+	const char *question[] = { "git", "--exec-path" };
+	scoped(buf_free) struct buf helpers = { 0 };
+
+	if (git->exec_path)
+		buf_printf(&helpers, "%s\n", io_resolve(request->arena, git->cwd, git->exec_path));
+	else if (child_output(&helpers, git->program, &(struct strings){ question, 2, 2 },
+			      request->err) < 0)
+		return error_wrap(request->err, -EIO, "git --exec-path");
+	if (!helpers.len)
+		return error_say(request->err, EIO, "%s --exec-path has failed", git->program);
+	buf_resize(&helpers, helpers.len - 1);
+	/* PATH cannot name a folder with a colon in it. */
+	if (strchr(request->dirs->state, ':'))
+		return error_say(request->err, EINVAL, "the state folder's path has a colon in it");
+	return relay_open(relay, helpers.data, request->dirs, request->arena, request->err);
+}
+
+/* Git's command line, with trampolines and, if *relay is then set, a relay to close afterwards. */
+static int guard_git(struct strings *out, const char **relay, struct guard_request *request)
+{
+	const struct command *rule = request_git_rule(request);
+	struct strings options = { 0 };
+	bool enforced = false;
+	int status = 0;
+
+	vec_each (target, &request->targets)
+		enforced |= target_enforces(target);
+	if (enforced && rule->hooks)
+		status = trampolines_make(&options, request->git, rule->moves || rule->relays,
+					  request->dirs, request->arena, request->err);
+	/* A shell alias, or a program that extends git, may start any git command. */
+	if (status == 0 && enforced && (!request->invocation.command || rule->relays))
+		status = open_relay(relay, request);
+	if (*relay)
+		vec_push(request->arena, &options,
+			 arena_printf(request->arena, "--exec-path=%s", *relay));
+	*out = git_command_join(request->git, &options, &request->git->words, request->arena);
+	return status;
+}
+
+static int launch(struct guard_request *request)
+{
+	struct strings argv = request->argv;
+	const char *relay = NULL;
+	int ended = 0;
+	int status = request->git ? guard_git(&argv, &relay, request) : 0;
+	bool as_child = relay != NULL;
+
+	/* No verdict stands on a query that has failed. */
+	if (status == 0 && request->ledger)
+		status = ledger_check(request->ledger, request->err);
+	if (status < 0)
+		return status;
+	vec_each (target, &request->targets)
+		as_child |= has_windows(request, target);
+	if (!as_child)
+		return program_exec(request->program, &argv);
+	status = run_as_child(&ended, request, &argv);
+	if (relay && relay_close(relay, request->arena) && WIFEXITED(ended) && ended != 0)
+		return STATUS_CANNOT_RUN;
+	return status < 0 ? status : child_mirror(ended);
+}
+
+int guard_run(struct guard_request *request)
+{
+	if (request_find_program(request) < 0) {
+		complain("%s", request->err->text);
+		return STATUS_NOT_FOUND;
+	}
+	int status = request_open(request);
+
+	if (status == 0 && request->agent && request->adopt_all)
+		complain("nothing will be adopted, since the environment shows an agent");
+	if (status == 0)
+		status = request_clear(request);
+	if (status == 1)
+		status = request_clear_git(request);
+	if (status == 1)
+		return launch(request);
+	if (request->relay)
+		relay_refuse(request->relay, request->arena);
+	return status < 0 ? status : STATUS_CANNOT_RUN;
+}

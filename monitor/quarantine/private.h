@@ -1,0 +1,219 @@
+/* private.h: what the files of the quarantine share. reconcile.c says how they work together. */
+#ifndef QUARANTINE_PRIVATE_H
+#define QUARANTINE_PRIVATE_H
+
+#include "quarantine/decision.h"
+#include "quarantine/findings.h"
+#include "scan/overlay.h"
+#include "store/approval.h"
+#include "store/content.h"
+
+#include <signal.h>
+
+struct workspace {
+	struct approvals approvals; /* First, since its calls lead back here. */
+	struct ledger *ledger;
+	const struct policy *policy;
+	struct registration registration;
+	struct arena registration_arena;
+
+	struct folder folder;
+	/* Work that is being imported, over the folder. */
+	struct overlay arriving;
+	struct import *import;
+	struct map imported; /* Its paths. */
+	/* Over that: each late write, at the path that it was meant for. */
+	struct overlay overlay;
+	struct scan *scan;
+
+	int lock_fd, lock_depth;
+	sigset_t signals; /* As they were before the lock was taken. */
+	bool has_journal;
+
+	/* What is left to do. */
+	int64_t revision;     /* Of the ledger's records, when this last agreed with them. Or 0. */
+	int64_t again;	      /* When to reconcile without any event, or 0. */
+	struct map unsettled; /* The paths that the next round has to settle. */
+	struct arena unsettled_arena;
+	bool must_recheck;    /* Another process may have swapped any file. */
+	bool records_changed; /* The pending changes may differ from the scan's and the notice's. */
+	bool may_lapse;	      /* Some change is in place by a verdict that may lapse. */
+	bool stalled;	      /* The last round could not get the ledger's write lock. */
+	bool previewed;	      /* The last round settled one file only, so the next settles all. */
+	bool failed;	      /* The last reconcile has. */
+	char notice[64], notice_written[64];
+
+	struct map oldest; /* Trees' paths to their earliest ctime. */
+	struct arena oldest_arena;
+};
+
+struct swap {
+	struct intent intent;
+	struct image replacement;
+	const char *from; /* A renamed file to put in place instead, or NULL. */
+	bool present;	  /* There is something to swap out. */
+	bool takes_lock;  /* The file's own tool writes it under NAME.lock. */
+	bool urgent;	  /* It takes away what must not run, and does not wait for the commit. */
+
+	bool done;
+	int status;
+	bool without_lock; /* The tool did not give its lock up in time. */
+	bool left_empty;   /* There was no room for the replacement. */
+};
+
+/* A write that landed in a file after it had been swapped out. */
+struct late_write {
+	struct image on_disk;	/* What the swap had put there. */
+	struct digest replaces; /* The version that the swap had stored. */
+};
+
+struct announcement {
+	struct event event;
+	struct change change;
+};
+
+/* One batch of the ledger, under the workspace's lock, and the swaps that go with it. */
+struct round {
+	struct workspace *workspace;
+	struct ledger *ledger;
+	int64_t id;	       /* The workspace's. */
+	struct reconcile *how; /* NULL in a round that records a decision. */
+	struct view view;
+	struct arena arena;
+
+	struct map late;	 /* Paths to their late writes. */
+	struct strings diverted; /* Imported paths whose content has been replaced. */
+	struct intents spent;	 /* Their swapped-out files go once the round is committed. */
+	struct {
+		VEC(struct swap);
+	} swaps;
+	struct {
+		VEC(struct announcement);
+	} announcements;
+	bool holds_only;   /* The ledger is stalled, so this round will record nothing. */
+	size_t first_done; /* Where this round's part of a decision's done starts. */
+	bool journal_used;
+	bool moved; /* Another round may find more. */
+};
+
+struct change_list {
+	VEC(struct change *);
+};
+
+/* workspace.c */
+
+/* The lock may be taken again by its holder. Without wait it fails with -EWOULDBLOCK. */
+must_check int workspace_lock(struct workspace *workspace, bool wait, struct error *err);
+void workspace_unlock(struct workspace *workspace);
+/* The path of one of the workspace's files in the state's run folder. */
+const char *workspace_run_file(const struct workspace *workspace, const char *suffix,
+			       struct arena *arena);
+/* Asks for another reconcile within this many nanoseconds. */
+void workspace_remind(struct workspace *workspace, int64_t delay);
+void workspace_summarise(struct workspace *workspace, const struct changes *pending);
+void workspace_write_notice(struct workspace *workspace);
+/* Hashes the trees that a command reads. The scan has to be up to date. */
+must_check int workspace_seal(struct workspace *workspace, const struct reconcile *how,
+			      struct error *err);
+
+/* A file without bytes to be had is FILE_SPECIAL. */
+struct image source_image(struct source *source, const char *path, struct arena *arena);
+/* What cannot be looked at counts as there. */
+bool source_has(struct source *source, const char *path);
+bool image_has_bytes(const struct image *image);
+/* The digest of the entry with a key, or zero. */
+struct digest entries_digest(const struct entries *entries, const char *key);
+
+struct approval entry_approval(const struct workspace *workspace, const struct entry *entry);
+struct approval change_approval(const struct workspace *workspace, const struct change *change);
+bool entry_is_approved(struct workspace *workspace, const struct entry *entry);
+struct digest entry_change_id(const struct workspace *workspace, const struct entry *entry);
+/* The stored file that has an entry, or a tree's manifest. */
+struct digest entry_content(struct workspace *workspace, const struct entry *entry);
+
+/* findings.c */
+
+/* A key that is held again within this time continues its streak. */
+#define STREAK_GAP (500 * MILLISECOND)
+
+/* baseline may be NULL. */
+struct change change_of_entry(struct workspace *workspace, const struct entry *entry,
+			      const struct baseline *baseline, struct arena *arena);
+
+/* reconcile.c. The caller has the lock. */
+
+void round_begin(struct round *round, struct workspace *workspace, struct reconcile *how);
+/* Commits, swaps, announces and frees. A swap that fails does not stop the others. */
+must_check int round_end(struct round *round, struct error *err);
+/* Adds an event about a change to the history. decision may be NULL. */
+void round_tell(struct round *round, const char *what, const struct change *change,
+		const struct decision *decision);
+/* Runs rounds until nothing moves. ordered is as in a view. */
+must_check int reconcile_locked(struct workspace *workspace, struct reconcile *how,
+				const struct map *ordered, struct error *err);
+
+/* settle.c */
+
+/* Holds what is to be held at one path, and brings its records into line. */
+void settle_path(struct round *round, const char *path);
+struct baseline baseline_of_entry(const struct entry *entry, const struct digest *content);
+
+/* stand_in.c */
+
+/*
+ * Finds what to put in the place of current so that the changes to take are gone, and as little
+ * else as can be. Returns false if there is no such version.
+ */
+bool stand_in_choose(struct image *out, struct round *round, const struct findings *findings,
+		     const struct image *current, const struct change_list *taken);
+
+/* swap.c */
+
+/* Records the intent to replace current, which is what the folder has at path. */
+struct swap *swap_plan(struct round *round, const char *path, const struct image *current,
+		       const struct image *replacement, bool renames);
+/* Sets its status, which is -ESTALE if the file has come or gone meanwhile. */
+void swap_perform(struct workspace *workspace, struct swap *swap, struct error *err);
+/* Makes the replacement durable. The ledger has it too, so nothing waits for this. */
+void swap_sync(struct workspace *workspace, const struct swap *swap);
+
+void journal_create(struct workspace *workspace);
+/* Returns false if it could not be recorded. */
+bool journal_add(struct workspace *workspace, const struct intent *intent);
+void journal_clear(struct workspace *workspace);
+
+/* Sees to the files that earlier rounds have swapped out. */
+void swapped_out_collect(struct round *round);
+void swapped_out_discard(struct workspace *workspace, const struct intent *intent);
+/* Moves one from the state folder back beside its place. */
+void swapped_out_return(struct workspace *workspace, const struct intent *intent);
+/* Stores a version that is about to be overwritten, and returns the change that names it. */
+struct change keep_version(struct round *round, const char *path, const struct image *image,
+			   const char *renamed_to);
+
+/* release.c */
+
+/* Plans the return of approved, held changes. undecided has those that stay pending. */
+must_check int release_plan(struct round *round, const struct changes *approved,
+			    const struct changes *undecided, const struct decision *decision,
+			    struct error *err);
+/* Sets *info to what a renamed file is now. Fails with -ESTALE if that is not what was shown. */
+must_check int renamed_check(struct file_info *info, struct workspace *workspace,
+			     const struct change *change, struct error *err);
+
+/* decision.c. The caller has the lock. */
+
+/* Begins a round that records a decision, or ends it with nothing done if status is an error. */
+void decision_begin(struct round *round, struct workspace *workspace, struct decision *decision);
+must_check int decision_end(struct round *round, struct decision *decision, int status,
+			    struct error *err);
+/* Saves a change, and adds it to what the decision has done. what, for the history, may be NULL. */
+void decision_add(struct round *round, const char *what, const struct change *change,
+		  struct decision *decision);
+/* ordered is as in a view. */
+must_check int decision_reconcile(struct workspace *workspace, const struct map *ordered,
+				  struct decision *decision, struct error *err);
+must_check int approve_locked(struct workspace *workspace, const struct changes *changes,
+			      bool with_callees, struct decision *decision, struct error *err);
+
+#endif
