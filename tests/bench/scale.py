@@ -49,12 +49,23 @@ def fleet(scene, options):
     noisy, big = others[0], scene.root / "big"
     big.mkdir()
     monorepo.make(big, options.files)
+    scripts = {f"task{i}": f"sh tools/{i}.sh" for i in range(10)}
+    manifests = others[1]
+    for i in range(max(1, options.files // 250)):
+        scene.write(manifests / f"many/{i}/package.json", json.dumps({"scripts": scripts}))
+    scene.init(cwd=manifests)
+    costly = scene.write(scene.root / "costly", json.dumps(
+        {"scripts": scripts, "files": [str(i) for i in range(min(5 * options.files, 900_000))]}))
     os.sync()
     floods = {
         "installs": lambda: installing(scene, noisy),
         "rewrites an `.envrc`": lambda: meanwhile(scene, "echo $((i += 1)) >.envrc", noisy),
         "has a large tree moved in and out": lambda: meanwhile(
             scene, f"mv {big}/node_modules .; sleep 0.5; mv node_modules {big}; sleep 0.5", noisy),
+        "has a costly file rewritten": lambda: meanwhile(
+            scene, f"cp {costly} package.json; sleep 0.2; echo >>package.json; sleep 0.2", noisy),
+        "runs `status`": lambda: meanwhile(
+            scene, "hostgate status >/dev/null || [ $? = 1 ]", manifests),
     }
     with closing(Hostgate(scene)) as daemon:
         yield f"{WORKSPACES} workspaces: ready", ms(daemon.ready), "", ""
