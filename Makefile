@@ -53,7 +53,7 @@ GUARD = shim/main shim/job shim/prompt \
 	guard/launch guard/program guard/relay guard/stub guard/trampolines ipc/message \
 	git/command git/config git/discover \
 	formats/builder formats/bytes formats/gitconfig formats/node \
-	os/child os/dirs os/fs os/process \
+	os/child os/dirs os/fs os/mount_table os/process \
 	base/budget base/buf base/error base/io base/map base/mem base/path base/text
 
 $(BUILD)/hostgate-guard: $(GUARD:%=$(BUILD)/monitor/%.o)

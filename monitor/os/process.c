@@ -2,7 +2,9 @@
 
 #include "base/clock.h"
 #include "base/io.h"
+#include "os/mount_table.h"
 
+#include <limits.h>
 #include <pthread.h>
 #include <sys/prctl.h>
 
@@ -10,13 +12,20 @@
 enum {
 	FIELD_STATE = 3,
 	FIELD_PARENT = 4,
+	FIELD_FLAGS = 9,
 	FIELD_START = 22,
+};
+
+enum {
+	FLAG_KERNEL_THREAD = 0x00200000, /* PF_KTHREAD */
+	MAX_WORDS_BYTES = 8 << 20,	 /* More than execve takes. */
 };
 
 struct process_stat {
 	char name[32];
 	char state;
 	pid_t parent;
+	unsigned long flags;
 	long long start; /* In clock ticks since the boot. */
 };
 
@@ -63,6 +72,8 @@ static bool read_stat(struct process_stat *out, pid_t pid)
 			out->state = *field;
 		else if (number == FIELD_PARENT)
 			out->parent = (pid_t)strtol(field, NULL, 10);
+		else if (number == FIELD_FLAGS)
+			out->flags = strtoul(field, NULL, 10);
 		else if (number == FIELD_START)
 			out->start = strtoll(field, NULL, 10);
 	}
@@ -115,8 +126,66 @@ const char *process_describe(pid_t pid, struct arena *arena)
 			    suspended ? ", suspended" : "");
 }
 
-static long first_mount_id(const char *table)
+int process_list(struct processes *out, struct arena *arena, struct error *err)
 {
+	scoped(drop_listing) DIR *listing = opendir("/proc");
+
+	if (!listing)
+		return error_set(err, errno, "cannot list the processes in /proc");
+	for (const struct dirent *item; (item = readdir(listing));) {
+		pid_t pid = (pid_t)strtol(item->d_name, NULL, 10);
+		struct process_stat st;
+		struct stat folder;
+
+		if (pid <= 0 || !read_stat(&st, pid) || (st.flags & FLAG_KERNEL_THREAD))
+			continue;
+		if (fstatat(dirfd(listing), item->d_name, &folder, 0) < 0)
+			continue;
+		vec_push(arena, out,
+			 (struct process){ pid, st.parent, folder.st_uid,
+					   arena_strdup(arena, st.name) });
+	}
+	return out->len ? 0 : error_say(err, ENOENT, "/proc shows no processes");
+}
+
+static struct strings read_words(pid_t pid, const char *name, struct arena *arena)
+{
+	scoped(buf_free) struct buf text = { 0 };
+	struct strings words = { 0 };
+	struct error ignored;
+
+	if (io_load(&text, arena_printf(arena, "/proc/%d/%s", pid, name), MAX_WORDS_BYTES,
+		    &ignored) < 0)
+		return words;
+	struct str all = str_copy(arena, buf_str(&text));
+
+	for (size_t at = 0; at < all.len; at += strlen(all.data + at) + 1)
+		vec_push(arena, &words, all.data + at);
+	return words;
+}
+
+struct strings process_arguments(pid_t pid, struct arena *arena)
+{
+	return read_words(pid, "cmdline", arena);
+}
+
+struct strings process_environment(pid_t pid, struct arena *arena)
+{
+	return read_words(pid, "environ", arena);
+}
+
+const char *process_folder(pid_t pid, struct arena *arena)
+{
+	char path[PATH_MAX];
+	ssize_t len = readlink(arena_printf(arena, "/proc/%d/cwd", pid), path, sizeof(path));
+
+	return len > 0 ? arena_copy(arena, path, (size_t)len) : NULL;
+}
+
+/* Each namespace has mount ids of its own. Unlike a process's ns links, anyone may read them. */
+long process_mounts_id(pid_t pid)
+{
+	scoped(drop_mem) char *table = mount_table_path(pid);
 	scoped(drop_fd) int fd = open(table, O_RDONLY | O_CLOEXEC);
 	char start[24] = "";
 
@@ -129,8 +198,7 @@ bool process_is_confined(void)
 {
 	if (prctl(PR_GET_NO_NEW_PRIVS, 0, 0, 0, 0) == 1)
 		return true;
-	/* Each namespace has mount ids of its own. Unlike its ns links, anyone may read init's. */
-	long init = first_mount_id("/proc/1/mountinfo");
+	long init = process_mounts_id(1);
 
-	return init >= 0 && init != first_mount_id("/proc/self/mountinfo");
+	return init >= 0 && init != process_mounts_id(0);
 }

@@ -21,6 +21,27 @@ bool process_is_working(pid_t pid);
 /* For people: "process 12 (make, suspended)". */
 const char *process_describe(pid_t pid, struct arena *arena);
 
+/* One running program of any user's. */
+struct process {
+	pid_t pid, parent;
+	uid_t user;
+	const char *name; /* The kernel's, of at most 15 bytes. */
+};
+
+struct processes {
+	VEC(struct process);
+};
+
+/* Appends all that this process can see, but for the kernel's own. */
+must_check int process_list(struct processes *out, struct arena *arena, struct error *err);
+/* These give nothing for a process that has ended, or that hides it from this one. */
+struct strings process_arguments(pid_t pid, struct arena *arena);
+/* As it was when the program started: "NAME=value" each. */
+struct strings process_environment(pid_t pid, struct arena *arena);
+const char *process_folder(pid_t pid, struct arena *arena);
+/* The same for processes that have the same mounts. 0 asks for this one. -1 if it has ended. */
+long process_mounts_id(pid_t pid);
+
 /* Whether this process has no_new_privs, or mounts of its own. Every sandbox needs one of them. */
 bool process_is_confined(void);
 
