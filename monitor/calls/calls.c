@@ -499,6 +499,8 @@ const char *calls_path(struct str text, const struct call_site *site, struct are
 	if (word->parts && word->parts->kind == SHELL_TEXT && skip_prefix(word->parts->text, "~/"))
 		word->parts->quoted = false;
 	struct strings names = expand_word(&r, word, false);
+
+	assert(names.len > 0);
 	const char *path = value_locate(&r, names.at[0], false).at[0];
 
 	if (names.len > 1 || text_is_dynamic(path))

@@ -9,6 +9,8 @@
 #include "calls/resolver.h"
 #include "formats/bytes.h"
 
+#include <assert.h>
+
 enum {
 	/* Of trying one definition, even if it is only to say that it is not gone through. */
 	FUNCTION_COST = 64,
@@ -289,6 +291,7 @@ static void resolve_assignment(struct resolver *r, const struct shell_word *word
 
 static bool resolve_declaration(struct resolver *r, const struct shell_word *words)
 {
+	assert(words);
 	const char *name = shell_plain(words);
 	bool local = streq(name, "local") || streq(name, "declare") || streq(name, "typeset");
 

@@ -268,13 +268,15 @@ int daemon_run(const struct dirs *dirs, const struct daemon_options *options, st
 			return error_set(err, -status, "cannot wait for events");
 		due = go_round(&daemon, inputs);
 	}
+	service_tell("STOPPING=1");
+	workspaces_stop(&daemon.list);
+	/* SQLite leaves the log behind when the ledger has been moved. */
+	ledger_checkpoint(daemon.list.ledger);
 	if (daemon.list.orphaned)
 		return error_say(err, ESTALE,
 				 "the ledger in %s has been removed or replaced, so nothing is "
 				 "watched now. Start again with: hostgate watch",
 				 dirs->state);
-	service_tell("STOPPING=1");
-	workspaces_stop(&daemon.list);
 	log_say(&shared->log, "stopped", NULL,
 		"Nothing is held from now on; the guard still works.");
 	return 0;

@@ -506,8 +506,9 @@ static void reconcile(struct watched *watched, bool awaited)
 	struct error err;
 	int status = workspace_reconcile(watched->workspace, &how, &err);
 
-	/* It has asked for another turn, and the guard refuses meanwhile. */
-	if (status == -EINPROGRESS)
+	/* It has asked for another turn, and the guard looks for itself meanwhile. */
+	watched->unsettled = status == -EINPROGRESS;
+	if (watched->unsettled)
 		status = 0;
 	if (status == 0)
 		watched->reconciled = true;
@@ -561,7 +562,7 @@ static void do_what_is_due(struct watched *watched)
 /* Whether events cover all of it, and its last reconcile did not fail. */
 static bool is_whole(const struct watched *watched)
 {
-	if (!watched->workspace || watched->lost || watched->rescanning)
+	if (!watched->workspace || watched->lost || watched->rescanning || watched->unsettled)
 		return false;
 	return !watched->watch_error && !watched->trouble;
 }

@@ -67,6 +67,7 @@ struct watched {
 	bool lost;	 /* Events have been missed, so everything has to be looked at. */
 	bool rescanning; /* The walks that are left are such a look. */
 	bool reconciled; /* The workspace has been, in full, since it was opened. */
+	bool unsettled;	 /* The last reconcile ended while files were still changing. */
 	bool gone;
 	struct git_busy git;
 	int64_t due;	 /* Of the next reconcile, or try at opening the workspace. */

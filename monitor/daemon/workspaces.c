@@ -315,7 +315,7 @@ static struct watched *watched_for(struct workspace_list *list,
 static void replace_list(struct workspace_list *list, const struct registrations *all,
 			 struct arena *arena)
 {
-	scoped(arena_free) struct arena former_arena = list->arena;
+	scoped(arena_free) __attribute__((unused)) struct arena former_arena = list->arena;
 	__typeof__(list->watched) former = list->watched, watched = { 0 };
 
 	vec_each (it, &former)

@@ -24,7 +24,7 @@ struct builder {
 };
 
 /* Takes a builder, or a reader that has one as its first member. */
-void builder_free(void *builder);
+void builder_free(void *pointer);
 
 /* Stores "line N: <message>" and returns -EINVAL. */
 int builder_fail(struct builder *builder, unsigned line, const char *fmt, ...) printf_like(3, 4);

@@ -6,25 +6,28 @@
 #include "git/private.h"
 
 #include <git2/sys/repository.h>
+#include <pthread.h>
 #include <stdio.h>
 #include <sys/time.h>
 
-int library_start(struct error *err)
+static int start_status;
+
+static void start_once(void)
 {
 	static const int levels[] = { GIT_CONFIG_LEVEL_SYSTEM, GIT_CONFIG_LEVEL_XDG,
 				      GIT_CONFIG_LEVEL_GLOBAL };
-	static bool started;
 
-	if (started)
-		return 0;
-	int status = git_libgit2_init();
+	start_status = git_libgit2_init();
+	for (size_t i = 0; start_status >= 0 && i < countof(levels); i++)
+		start_status = git_libgit2_opts(GIT_OPT_SET_SEARCH_PATH, levels[i], "");
+}
 
-	for (size_t i = 0; status >= 0 && i < countof(levels); i++)
-		status = git_libgit2_opts(GIT_OPT_SET_SEARCH_PATH, levels[i], "");
-	if (status < 0)
-		return library_error(err, status, "start libgit2");
-	started = true;
-	return 0;
+int library_start(struct error *err)
+{
+	static pthread_once_t once = PTHREAD_ONCE_INIT;
+
+	pthread_once(&once, start_once);
+	return start_status < 0 ? library_error(err, start_status, "start libgit2") : 0;
 }
 
 int library_error(struct error *err, int status, const char *fmt, ...)

@@ -103,7 +103,7 @@ static int discard_local(struct simulation *sim, const char *tree, const char *p
 {
 	const char *tracked = to_work_tree(sim, path);
 	const struct incoming_file *committed;
-	struct image theirs, ours;
+	struct image theirs = { 0 }, ours = { 0 };
 
 	if (!tracked || !to_workspace(sim, tracked) || map_get(&sim->files, str_of(path)))
 		return 0;

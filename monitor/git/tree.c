@@ -4,6 +4,7 @@
 #include "formats/format.h"
 #include "git/private.h"
 
+#include <assert.h>
 #include <limits.h>
 #include <strings.h>
 
@@ -223,6 +224,7 @@ static int compare_entries(struct comparison *comparison, const char *dir,
 	if (strlen(path) >= PATH_MAX)
 		return error_say(comparison->err, ENAMETOOLONG,
 				 "a tree has a path that is too long");
+	assert(comparison->out);
 	if (version_is_file(&before) || version_is_file(&after))
 		vec_push(comparison->arena, comparison->out,
 			 (struct difference){ path, version_is_file(&before) ? before : none,

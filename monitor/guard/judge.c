@@ -6,6 +6,10 @@
 
 #include <sys/stat.h>
 
+enum {
+	MAX_TRIES = 16
+};
+
 static void drop_repeats(struct strings *list)
 {
 	size_t kept = 0;
@@ -104,12 +108,24 @@ static int meet(struct encounters *out, bool *unhashed, struct workspace *worksp
 	scoped(map_free) struct map read = { 0 };
 	struct entries reached = { 0 };
 	struct changes pending = { 0 };
-	int status = reach(&reached, workspace, reads, how, &scratch, err);
 
-	if (status == 0)
-		status = workspace_pending(&pending, workspace, arena, err);
-	if (status < 0)
-		return status;
+	/* Another process may end a change that this scan still has, and a hook runs from the scan.
+	 */
+	for (int tries = 0;; tries++) {
+		int status = reach(&reached, workspace, reads, how, &scratch, err);
+
+		if (status == 0)
+			status = workspace_pending(&pending, workspace, arena, err);
+		if (status < 0)
+			return status;
+		if (workspace_is_current(workspace))
+			break;
+		if (tries == MAX_TRIES)
+			return error_say(err, EINPROGRESS,
+					 "the changes in %s keep changing. Try again",
+					 workspace_registration(workspace)->root);
+		reached.len = 0;
+	}
 	vec_each (entry, &reached) {
 		if ((*entry)->approval == APPROVAL_UNKNOWN)
 			*unhashed = true;

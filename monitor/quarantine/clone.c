@@ -200,7 +200,8 @@ static int write_files(const struct clone_request *request, struct workspace *wo
 	struct delivery delivery = {
 		.import = { &delivery.fetched.source, clone->paths, deliver_all,
 			    .arena = clone->arena },
-		.fetched = { { clone->root, .stat = fetched_stat, .read = fetched_read }, clone },
+		.fetched = { { clone->root, .stat = fetched_stat, .read = fetched_read },
+			     .clone = clone },
 		.request = request,
 	};
 	int status =

@@ -245,7 +245,7 @@ static void follow_ledger(struct workspace *workspace)
 	struct strings paths = { 0 };
 	struct error err;
 
-	if (workspace->revision && workspace->revision == registry_revision(ledger, id))
+	if (workspace_is_current(workspace))
 		return;
 	if (!registry_get(&registration, ledger, id, &kept)) {
 		error_say(&err, ENOENT, "%s is no longer registered", workspace->registration.root);
@@ -337,7 +337,7 @@ static int scan_ahead(struct workspace *workspace, bool wait, struct error *err)
 	struct ledger *ledger = workspace->ledger;
 	int64_t id = workspace->registration.id;
 	/* Whoever has raised the revision may still be swapping, so the snapshot waits for them. */
-	bool behind = !workspace->revision || workspace->revision != registry_revision(ledger, id);
+	bool behind = !workspace_is_current(workspace);
 	int status = behind ? workspace_lock(workspace, wait, err) : 0;
 
 	if (status < 0)
@@ -526,9 +526,7 @@ static bool is_settled(struct workspace *workspace, const struct reconcile *how)
 		return false;
 	if (workspace->again && workspace->again <= clock_steady())
 		return false;
-	int64_t revision = registry_revision(workspace->ledger, workspace->registration.id);
-
-	return revision && revision == workspace->revision;
+	return workspace_is_current(workspace);
 }
 
 static int reconcile(struct workspace *workspace, struct reconcile *how, struct error *err)

@@ -162,6 +162,13 @@ int workspace_pending(struct changes *out, const struct workspace *workspace, st
 	return ledger_check(workspace->ledger, err);
 }
 
+bool workspace_is_current(const struct workspace *workspace)
+{
+	return workspace->revision &&
+	       workspace->revision ==
+		       registry_revision(workspace->ledger, workspace->registration.id);
+}
+
 int workspace_mark_shown(struct workspace *workspace, const struct changes *changes,
 			 struct error *err)
 {

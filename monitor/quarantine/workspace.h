@@ -48,6 +48,9 @@ void workspace_recall(struct workspace *workspace, struct scan *scan);
 /* Sets *out to the pending changes, the most dangerous first. */
 must_check int workspace_pending(struct changes *out, const struct workspace *workspace,
 				 struct arena *arena, struct error *err);
+/* Whether the ledger still has the records that agree with the scan, so that the two may be mixed.
+ */
+bool workspace_is_current(const struct workspace *workspace);
 /* Notes that the person has been shown these changes together. */
 must_check int workspace_mark_shown(struct workspace *workspace, const struct changes *changes,
 				    struct error *err);

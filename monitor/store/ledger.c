@@ -57,10 +57,12 @@ static int describe_failure(struct ledger *ledger, struct error *err)
 	case SQLITE_CORRUPT:
 	case SQLITE_NOTADB:
 	case SQLITE_ERROR:
-		return error_say(err, EUCLEAN,
-				 "the ledger %s is damaged (%s); restore it from a backup, or move "
-				 "it aside and run 'hostgate init' in each workspace",
-				 ledger->path, message);
+		return error_say(
+			err, EUCLEAN,
+			"the ledger %s is damaged (%s). Stop the daemon and move it aside, "
+			"together with its -wal and -shm files. Then restore all three from a "
+			"backup, or run 'hostgate init' in each workspace",
+			ledger->path, message);
 	case SQLITE_BUSY:
 		if (ledger->wait.began)
 			return lock_wait_failure(&ledger->wait, "the ledger", err);
@@ -295,6 +297,11 @@ int ledger_end(struct ledger *ledger, struct error *err)
 	arena_free(&batch->arena);
 	*batch = (struct batch){ 0 };
 	return ledger_check(ledger, err);
+}
+
+void ledger_checkpoint(struct ledger *ledger)
+{
+	sqlite3_wal_checkpoint_v2(ledger->db, NULL, SQLITE_CHECKPOINT_PASSIVE, NULL, NULL);
 }
 
 bool ledger_is_free(struct ledger *ledger)

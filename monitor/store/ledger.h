@@ -57,6 +57,9 @@ void ledger_abandon(struct ledger *ledger, int status, const struct error *err);
  */
 void ledger_lock(struct ledger *ledger);
 
+/* Copies what it can of the write-ahead log into the ledger's own file. */
+void ledger_checkpoint(struct ledger *ledger);
+
 /* Whether the write lock could be had at this moment. */
 bool ledger_is_free(struct ledger *ledger);
 /* The process that has it, or 0. */
