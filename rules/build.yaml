@@ -35,7 +35,7 @@ rules:
 
   - id: autotools
     source: unconfirmed
-    paths: ['configure{,.ac,.in}', '{GNUmakefile,makefile,Makefile}.{am,in}', '{aclocal,acinclude}.m4', 'm4/*.m4', config.status, autogen.sh]
+    paths: ['configure{,.ac,.in}', '{GNUmakefile,makefile,Makefile}{,.*}.{am,in}', '*.{mk,mak,sh}.in', '{aclocal,acinclude}.m4', 'm4/*.m4', config.status, autogen.sh]
     trigger: explicit
     action: gate
     why: It is build source, and make regenerates one such file from another.
@@ -43,6 +43,7 @@ rules:
     read-by: [autotools, make]
     examples:
       - {path: configure.ac, text: AC_INIT, action: gate}
+      - {path: config.mk.in, text: 'CC = @CC@', action: gate}
       - {path: configure.log, text: x, action: none}
 
   - id: cmake-code
@@ -222,35 +223,52 @@ tools:
     runs-arguments: true
     chdir: [-C, --directory]
     takes-value: [-f, --file, --makefile, -I, --include-dir, -o, -W]
-    writes: &regenerated
-      - rules: [cmake-build-tree, meson-build-tree]
+    builds: true
+    writes:
+      - &build-trees {rules: [cmake-build-tree, meson-build-tree]}
+      # Automake's rules make these again when their sources change.
+      - {rules: [makefile], paths: ['**/{GNUmakefile,makefile,Makefile}'], value: '.*Generated from [^\n]* by configure.*'}
+      - rules: [autotools]
+        paths: ['**/{configure,config.status,Makefile.in,aclocal.m4}']
+        value: '.*# ([^\n]* )?[Gg]enerated (automatically )?by (GNU Autoconf|configure|automake|aclocal).*'
+  - names: [configure, config.status]
+    shim: false
+    reads: autotools
+    builds: true
+    writes:
+      - &makefiles {rules: [makefile], paths: ['**/{GNUmakefile,makefile,Makefile}']}
+      - &status {rules: [autotools], paths: ['**/config.status']}
 
   - names: [cmake]
     runs-arguments: true
     # With --build it runs the generated files; otherwise it writes them.
     reads: [ninja]
+    builds: true
     writes:
       - rules: [cmake-build-tree, cmake-in-source, cmake-cache]
       - rules: [cmake-code]
         paths: ['**/CMakeFiles/**', '**/{cmake_install,CTestTestfile,CPackConfig,CPackSourceConfig}.cmake']
       - rules: [makefile, ninja-file]
         paths: ['**/{Makefile,build.ninja,rules.ninja}']
-  - {names: [ctest, cpack, ccmake, cmake-gui], runs-arguments: true, reads: cmake, writes: *regenerated}
+  - {names: [ctest, cpack, ccmake, cmake-gui], runs-arguments: true, reads: cmake, builds: true, writes: [*build-trees]}
 
   - names: [ninja, samu]
     runs-arguments: true
     chdir: [-C]
     takes-value: [-f, -j, -k, -l, -d, -t, -w]
+    builds: true
     writes: &meson
       - rules: [cmake-build-tree, meson-build-tree]
       - {rules: [ninja-file], paths: ['**/build.ninja']}
-  - {names: [meson], reads: ninja, writes: *meson}
+  - {names: [meson], reads: ninja, builds: true, writes: *meson}
 
   - names: [autoreconf, autoconf, automake, aclocal]
     reads: autotools
+    builds: true
     writes:
-      - {rules: [autotools], paths: ['**/{configure,Makefile.in,aclocal.m4}', '**/m4/*.m4']}
-  - {names: [scons], runs-arguments: true, chdir: [-C, --directory]}
+      - &configure {rules: [autotools], paths: ['**/{configure,Makefile.in,aclocal.m4}', '**/m4/*.m4']}
+  - {names: [autogen.sh], shim: false, reads: autotools, builds: true, writes: [*configure, *makefiles, *status]}
+  - {names: [scons], runs-arguments: true, builds: true, chdir: [-C, --directory]}
   - {names: [bazel, bazelisk]}
   - {names: [zig], reads: 'build:build.zig*'}
   - {names: [mix], reads: ['build:mix.exs', 'build:rebar.config*']}

@@ -424,6 +424,7 @@ tools:
         looks: true
       - &run
         match: [run, run-script, '*']
+        builds: true
         reads: [js-run, node-modules, 'script:{arg}', 'script:pre{arg}', 'script:post{arg}']
         wraps: true
 
@@ -481,6 +482,7 @@ tools:
           - {rules: [node-modules, deno-lockfile]}
           - {rules: [deno-config], keys: ['/imports/*'], named: true}
       - match: task
+        builds: true
         reads: [js-run, node-modules, 'script:*']
       - match: [fmt, help, info, completions, upgrade]
         looks: true

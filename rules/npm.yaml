@@ -327,6 +327,7 @@ tools:
         reads: [js-install, js-run, node-modules, 'script:test', 'script:pretest', 'script:posttest']
         writes: [*tree, *husky-path, *husky-files, *managed-hooks]
       - match: [run, run-script, rum, urn]
+        builds: true
         reads: [js-run, node-modules, 'script:{arg}', 'script:pre{arg}', 'script:post{arg}']
       - match: [test, t, tst]
         reads: [js-run, node-modules, 'script:test', 'script:pretest', 'script:posttest']

@@ -456,6 +456,6 @@ tools:
     runs-arguments: true
     reads: [python, python-install, python-tool, pytest, 'python-task:noxfile.py']
     writes: *environment
-  - {names: [doit], reads: [python, 'python-task:dodo.py']}
+  - {names: [doit], builds: true, reads: [python, 'python-task:dodo.py']}
   - {names: [fab], reads: [python, 'python-task:fabfile.py']}
   - {names: [sphinx-build, sphinx-autobuild], reads: [python, 'python-task:conf.py']}

@@ -145,7 +145,7 @@ tools:
       - {match: [add, remove], writes: {rules: [ruby-gemfile, bundler-lock, bundler-vendor]}}
       - {match: config, writes: {rules: [bundler-config]}}
       - {match: ['*', ''], writes: {rules: [bundler-lock, bundler-vendor]}}
-  - {names: [rake, rails], runs-arguments: true, chdir: [-C, --directory], reads: bundler}
+  - {names: [rake, rails], runs-arguments: true, builds: true, chdir: [-C, --directory], reads: bundler}
   - {names: [ruby], runs-arguments: true, chdir: [-C]}
   - names: [gem]
     runs-arguments: true

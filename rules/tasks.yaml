@@ -106,8 +106,8 @@ rules:
       - {path: checkov.log, text: x, action: none}
 
 tools:
-  - {names: [just], runs-arguments: true, reads: dotenv}
-  - {names: [task, go-task], runs-arguments: true, chdir: [-d, --dir], reads: dotenv}
+  - {names: [just], runs-arguments: true, builds: true, reads: dotenv}
+  - {names: [task, go-task], runs-arguments: true, builds: true, chdir: [-d, --dir], reads: dotenv}
   - {names: [treefmt]}
   - {names: [mkdocs], runs-arguments: true, reads: python}
   - {names: [goreleaser], runs-arguments: true, reads: go}

@@ -632,7 +632,9 @@ static bool is_clear(struct watched *watched, struct request *request,
 	/* It may have read a changed file and then failed to act on it, or have left work. */
 	if (how.again || !clear)
 		reconcile_by(watched, 0);
-	return clear;
+	/* What a build generates is adopted by the guard. */
+	return clear &&
+	       !adopt_runs_automation(&request->launch, watched->workspace, &request->arena);
 }
 
 static void answer_check(struct watched *watched, struct request *request)

@@ -136,7 +136,16 @@ struct change change_copy(const struct change *change, struct arena *arena)
 	for (size_t i = 0; i < countof(texts); i++)
 		*texts[i] = arena_strdup(arena, *texts[i]);
 	copy.hint = (struct hint){ 0 };
+	copy.by = NULL;
 	return copy;
+}
+
+bool group_has(const struct changes *group, const struct change *change)
+{
+	vec_each (member, group)
+		if (digest_eq(&member->id, &change->id))
+			return true;
+	return false;
 }
 
 /* What a group's members offer for others to be tied to. */

@@ -82,6 +82,9 @@ struct change {
 	struct digest parent; /* The change without which it would be none, or zero. */
 	bool shown;	      /* The person has had the chance to see it with its parent. */
 
+	/* Who is known to have made it, or NULL. change_save stores it, and never takes it away. */
+	const struct provenance *by;
+
 	/* Only read with the change. See store/hint.h. */
 	struct hint hint;
 	int64_t hint_time;
@@ -118,11 +121,12 @@ struct digest change_id(int64_t project, const char *path, const char *key,
 			const struct digest *digest);
 struct short_id change_short_id(const struct digest *id);
 
-/* A copy that borrows nothing. It has no hint. */
+/* A copy that borrows nothing. It has no hint and no provenance. */
 struct change change_copy(const struct change *change, struct arena *arena);
 
 /* Groups of changes. Each result keeps the order of all. */
 
+bool group_has(const struct changes *group, const struct change *change);
 /* Those that are not in group. */
 struct changes group_without(const struct changes *all, const struct changes *group,
 			     struct arena *arena);

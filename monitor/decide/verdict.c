@@ -26,6 +26,11 @@ static const struct term evidences[] = {
 	[EVIDENCE_EDIT] = { "edit", "through hostgate edit", "approved" },
 	[EVIDENCE_EDITOR] = { "editor", "by a save in an editor", "approved" },
 	[EVIDENCE_COMMAND] = { "command", "as a command's output", "adopted" },
+	[EVIDENCE_BUILD] = { "build", "as what a build generated", "adopted" },
+	/* These three say who made a change, and nothing is approved on them. */
+	[EVIDENCE_OVERLAP] = { "overlap", "during a command of yours, beside an agent", "found" },
+	[EVIDENCE_HOOK] = { "hook", "as its hook reports", "found" },
+	[EVIDENCE_RUN] = { "run", "in the sandbox", "found" },
 	[EVIDENCE_MERGE] = { "merge", "as a clean merge of approved versions", "adopted" },
 	[EVIDENCE_CLONE] = { "clone", "as the address of a clone", "trusted" },
 	[EVIDENCE_IMPLIED] = { "implied", "as a consequence of another approval", "approved" },
@@ -185,6 +190,13 @@ bool verdict_may_lapse(const struct verdict *verdict)
 	default:
 		return verdict->unsafe;
 	}
+}
+
+enum adoption_verdict decide_adoption(enum profile profile, bool agent_at_work)
+{
+	if (agent_at_work)
+		return ADOPT_ASK_FOR_AGENT;
+	return profile == PROFILE_STRICT ? ADOPT_ASK : ADOPT_AT_ONCE;
 }
 
 /* Whether a command that reads a change would meet it, or miss it. */

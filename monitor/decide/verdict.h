@@ -29,6 +29,10 @@ enum evidence {
 	EVIDENCE_EDIT,
 	EVIDENCE_EDITOR,
 	EVIDENCE_COMMAND,
+	EVIDENCE_BUILD,
+	EVIDENCE_OVERLAP,
+	EVIDENCE_HOOK,
+	EVIDENCE_RUN,
 	EVIDENCE_MERGE,
 	EVIDENCE_CLONE,
 	EVIDENCE_IMPLIED,
@@ -114,6 +118,15 @@ bool verdict_may_lapse(const struct verdict *verdict);
 /* One word for programs, and a clause for people that follows "because". */
 const char *reason_name(enum reason reason);
 const char *reason_text(enum reason reason);
+
+/* What becomes of the outputs of the person's command. */
+enum adoption_verdict {
+	ADOPT_AT_ONCE,
+	ADOPT_ASK,
+	ADOPT_ASK_FOR_AGENT, /* Ask, since an agent may have written them. */
+};
+
+enum adoption_verdict decide_adoption(enum profile profile, bool agent_at_work);
 
 /* How one pending change stands to a command that is about to run. */
 struct encounter {

@@ -1,20 +1,17 @@
 #include "guard/adopt.h"
 
 #include "base/clock.h"
+#include "base/io.h"
 #include "base/path.h"
 #include "formats/node.h"
+#include "git/tree.h"
+#include "guard/agents.h"
+#include "ipc/message.h"
 #include "os/process.h"
+#include "store/adoption.h"
 #include "store/baseline.h"
 #include "store/content.h"
 #include "store/window.h"
-
-static bool changes_have(const struct changes *changes, const struct digest *id)
-{
-	vec_each (change, changes)
-		if (digest_eq(&change->id, id))
-			return true;
-	return false;
-}
 
 /* The word is the key, as in "core.pager" and "scripts.test=x", or its end, as in "lodash@4". */
 static bool names_key(const char *word, const char *key, struct arena *arena)
@@ -110,7 +107,8 @@ const struct output *adopt_output_of(const struct change *change, const struct a
 				     struct workspace *workspace, struct arena *arena)
 {
 	vec_each (output, &adoption->outputs)
-		if (!output->moved && output_covers(output, change, adoption, workspace, arena))
+		if (!output->moved && !output->built &&
+		    output_covers(output, change, adoption, workspace, arena))
 			return output;
 	return NULL;
 }
@@ -121,7 +119,7 @@ static const char *item_or_any(const struct strings *list, size_t at)
 	return list->len ? list->at[at] : NULL;
 }
 
-static void open_windows(const struct output *output, struct workspace *workspace)
+static void open_windows(const struct output *output, pid_t owner, struct workspace *workspace)
 {
 	for (size_t r = 0; r == 0 || r < output->rules.len; r++)
 		for (size_t p = 0; p == 0 || p < output->paths.len; p++)
@@ -131,86 +129,381 @@ static void open_windows(const struct output *output, struct workspace *workspac
 					workspace_registration(workspace)->id,
 					&(struct window){ .rule = item_or_any(&output->rules, r),
 							  .path = item_or_any(&output->paths, p),
-							  .key = item_or_any(&output->keys, k) });
+							  .key = item_or_any(&output->keys, k),
+							  .owner = owner });
 }
 
-int adopt_begin(struct adoption *adoption, struct workspace *workspace, struct error *err)
+static bool may_be_tree(const struct output *output, const struct policy *policy)
 {
-	/* Files' times come from this clock, which lags the exact one. */
-	adoption->start = clock_read(CLOCK_REALTIME_COARSE);
-	ledger_begin(workspace_ledger(workspace));
-	vec_each (output, &adoption->outputs)
-		open_windows(output, workspace);
-	return ledger_end(workspace_ledger(workspace), err);
-}
-
-bool adopt_is_under_way(const struct change *change, const struct windows *windows,
-			struct workspace *workspace)
-{
-	const struct entry *entry = scan_find(workspace_scan(workspace), change->path, change->key);
-
-	if (change_is_held(change) || change_is_contested(change))
-		return false;
-	vec_each (window, windows) {
-		/* One with only a path is for what git brings in, which nobody has adopted. */
-		if (window->path && !window->rule)
-			continue;
-		if (!window->owner || !window_covers(window, change) ||
-		    !process_is_ancestor(window->owner))
-			continue;
-		if (change->tree || !entry || entry->ctime >= process_start_time(window->owner))
+	vec_each (rule, &policy->rules)
+		if ((*rule)->tree && !output->moved &&
+		    (!output->rules.len || strings_has(&output->rules, (*rule)->id)))
 			return true;
-	}
 	return false;
 }
 
 bool adopt_wants_trees(const struct adoption *adoption, const struct policy *policy)
 {
 	vec_each (output, &adoption->outputs)
-		vec_each (rule, &policy->rules)
-			if ((*rule)->tree && !output->moved &&
-			    (!output->rules.len || strings_has(&output->rules, (*rule)->id)))
-				return true;
+		if (may_be_tree(output, policy))
+			return true;
+	return adoption->builds;
+}
+
+static int hash_trees(struct workspace *workspace, seal_progress *progress, struct error *err)
+{
+	struct reconcile how = { .seal = &reads_everything, .progress = progress };
+
+	return workspace_reconcile(workspace, &how, err);
+}
+
+int adopt_prepare(const struct adoption *adoption, struct workspace *workspace,
+		  seal_progress *progress, struct error *err)
+{
+	vec_each (output, &adoption->outputs)
+		if (!output->built && may_be_tree(output, workspace_policy(workspace)))
+			return hash_trees(workspace, progress, err);
+	return 0;
+}
+
+bool adopt_runs_automation(const struct launch *launch, struct workspace *workspace,
+			   struct arena *arena)
+{
+	if (!launch->places.len || !launch->argv.len)
+		return false;
+	size_t script = invocation_script(workspace_policy(workspace), &launch->argv);
+	const char *word = script ? launch->argv.at[script] : launch->places.at[0];
+	const char *path = path_within(io_resolve(arena, launch->cwd, word),
+				       workspace_registration(workspace)->root);
+	const struct entry *entry = path ? scan_find(workspace_scan(workspace), path, "") : NULL;
+
+	return entry && !entry->tree && !entry->harmless && entry->approval == APPROVAL_GIVEN;
+}
+
+/* Gives NULL for a folder that is in no repository, or in one with no commit. */
+static int find_head(const char **out, const char *dir, struct arena *arena, struct error *err)
+{
+	scoped(drop_repo) struct repo *repo = NULL;
+	const char *top, *git_dir;
+	int status = repo_discover(&top, &git_dir, dir, arena, err);
+
+	*out = NULL;
+	if (status == -ENOENT)
+		return 0;
+	if (status == 0)
+		status = repo_open(&repo, git_dir, err);
+	if (status < 0)
+		return status;
+	*out = arena_strdup(arena, repo_commit(repo, "HEAD"));
+	return repo_check(repo, err);
+}
+
+/*
+ * Whether a file was in HEAD at the start, or that cannot be told. A repository inside the
+ * workspace goes by its HEAD as that is now.
+ */
+static bool is_committed(const struct change *change, const struct adoption *adoption,
+			 const char *root, struct arena *arena)
+{
+	scoped(drop_repo) struct repo *repo = NULL;
+	const char *path = path_join(arena, root, change->path), *head = adoption->head;
+	const char *top, *git_dir;
+	struct version version;
+	struct error err;
+	int status = repo_discover(&top, &git_dir, path_dir(arena, path), arena, &err);
+
+	if (status < 0)
+		return status != -ENOENT;
+	if (!path_within(path, top) || repo_open(&repo, git_dir, &err) < 0)
+		return true;
+	if (!path_within(root, top))
+		head = repo_commit(repo, "HEAD");
+	if (tree_find(&version, repo, head, path_within(path, top), &err) < 0)
+		return true;
+	return version.kind != FILE_ABSENT || repo_check(repo, &err) < 0;
+}
+
+/* Each change's id, path, key and action, which are all that was_pending needs. */
+static struct str pack_pending(const struct changes *changes, struct arena *arena)
+{
+	scoped(buf_free) struct buf bytes = { 0 };
+
+	vec_each (change, changes) {
+		const char *words[] = { change->path, change->key, action_name(change->action) };
+
+		buf_add(&bytes, &change->id, sizeof(change->id));
+		ipc_pack(&bytes, &(struct strings){ words, countof(words), countof(words) });
+	}
+	return str_copy(arena, buf_str(&bytes));
+}
+
+static struct changes unpack_pending(struct str bytes, struct arena *arena)
+{
+	struct changes changes = { 0 };
+
+	for (size_t at = 0; at + sizeof(struct digest) < bytes.len;) {
+		const char *words[3] = { "", "", "" };
+		struct change change = { 0 };
+
+		memcpy(&change.id, bytes.data + at, sizeof(change.id));
+		at += sizeof(change.id);
+		for (size_t i = 0; i < countof(words) && at < bytes.len; i++) {
+			words[i] = bytes.data + at;
+			at += strlen(words[i]) + 1;
+		}
+		int action = action_parse(words[2]);
+
+		change.path = words[0];
+		change.key = words[1];
+		change.action = action < 0 ? ACTION_GATE : (enum action)action;
+		vec_push(arena, &changes, change);
+	}
+	return changes;
+}
+
+int adopt_begin(struct adoption *adoption, struct workspace *workspace, seal_progress *progress,
+		struct arena *arena, struct error *err)
+{
+	const struct registration *registration = workspace_registration(workspace);
+	struct ledger *ledger = workspace_ledger(workspace);
+	scoped(buf_free) struct buf words = { 0 };
+	int status = 0;
+
+	if (adoption->builds) {
+		status = hash_trees(workspace, progress, err);
+		if (status == 0)
+			status = find_head(&adoption->head, registration->root, arena, err);
+	}
+	if (status == 0)
+		status = workspace_pending(&adoption->before, workspace, arena, err);
+	if (status < 0)
+		return status;
+	adoption->agent = agent_at_work_in(registration->root, workspace_policy(workspace), arena);
+	/* Files' times come from this clock, which lags the exact one. */
+	adoption->start = clock_read(CLOCK_REALTIME_COARSE);
+	ipc_pack(&words, adoption->argv);
+
+	ledger_begin(ledger);
+	adoption_save(ledger, registration->id,
+		      &(struct adoption_record){
+			      .owner = adoption->shell ? adoption->shell : getpid(),
+			      .start = adoption->start,
+			      .head = adoption->head,
+			      .agent = adoption->agent,
+			      .typed = adoption->shell != 0,
+			      .builds = adoption->builds,
+			      .words = buf_str(&words),
+			      .pending = pack_pending(&adoption->before, arena),
+		      });
+	vec_each (output, &adoption->outputs)
+		open_windows(output, adoption->shell, workspace);
+	return ledger_end(ledger, err);
+}
+
+static struct adoption_records records_of(struct workspace *workspace, struct arena *arena)
+{
+	struct adoption_records records = { 0 };
+
+	adoptions_list(&records, workspace_ledger(workspace), workspace_registration(workspace)->id,
+		       arena);
+	return records;
+}
+
+/* It has no outputs and no words. */
+static struct adoption adoption_of(const struct adoption_record *record, struct arena *arena)
+{
+	return (struct adoption){ .builds = record->builds,
+				  .shell = record->typed ? record->owner : 0,
+				  .before = unpack_pending(record->pending, arena),
+				  .start = record->start,
+				  .head = record->head,
+				  .agent = record->agent };
+}
+
+void adopt_recall(struct adoptions *out, pid_t shell, struct workspace *workspace,
+		  struct arena *arena)
+{
+	struct adoption_records records = records_of(workspace, arena);
+
+	vec_each (record, &records) {
+		struct strings *argv = arena_new(arena, struct strings);
+		struct invocation invocation;
+
+		if (record->owner != shell || !ipc_unpack(argv, record->words, arena) || !argv->len)
+			continue;
+		struct adoption adoption = adoption_of(record, arena);
+
+		invocation_parse(&invocation, workspace_policy(workspace), argv, arena);
+		adoption.argv = argv;
+		adoption.outputs = invocation.writes;
+		vec_push(arena, out, adoption);
+	}
+}
+
+/* Whether the change, or one that it may have been written over, was there before the command. */
+static bool was_pending(const struct change *change, const struct adoption *adoption)
+{
+	vec_each (earlier, &adoption->before) {
+		if (digest_eq(&earlier->id, &change->id))
+			return true;
+		if (earlier->action >= ACTION_GATE && streq(earlier->path, change->path) &&
+		    streq(earlier->key, change->key))
+			return true;
+	}
 	return false;
 }
 
-static bool was_pending(const struct adoption *adoption, const char *path)
+static bool is_tree_written_since(const struct change *change, int64_t start,
+				  struct workspace *workspace)
 {
-	vec_each (change, &adoption->before)
-		if (streq(change->path, path))
-			return true;
-	return false;
+	scoped(arena_free) struct arena arena = { 0 };
+	struct image approved, present;
+
+	if (!content_get(&present, workspace_ledger(workspace), &change->content, &arena) ||
+	    present.kind == FILE_ABSENT)
+		return false;
+	if (!content_get(&approved, workspace_ledger(workspace), &change->baseline, &arena))
+		approved.bytes.len = 0;
+	return seal_written_since(approved.bytes, present.bytes, start);
 }
 
 /*
  * A file can become an entry without being written, as those in a folder do when core.hooksPath
- * names it. And only an approved tree may keep files from before the command.
+ * names it. A tree that was pending has to be replaced, down to its last file.
  */
-static bool is_written_since(const struct change *change, const struct adoption *adoption,
-			     struct workspace *workspace)
+static bool is_written_since(const struct change *change, bool replaces,
+			     const struct adoption *adoption, struct workspace *workspace)
+{
+	const struct entry *entry = scan_find(workspace_scan(workspace), change->path, change->key);
+	bool tree = change->tree && change->kind != CHANGE_DELETED;
+
+	if (was_pending(change, adoption))
+		return tree && replaces &&
+		       workspace_tree_oldest(workspace, change->path) >= adoption->start;
+	if (tree)
+		return is_tree_written_since(change, adoption->start, workspace);
+	return !entry || change->kind == CHANGE_DELETED || entry->ctime >= adoption->start;
+}
+
+static bool is_among(const struct entry *entry, const struct changes *changes)
+{
+	vec_each (change, changes)
+		if (streq(change->path, entry->path) && streq(change->key, entry->key))
+			return true;
+	return false;
+}
+
+/* Whether automation that is approved, or among those found, has the file's literal name. */
+static bool is_named_by_automation(const struct change *change, const struct changes *found,
+				   struct workspace *workspace, struct arena *arena)
+{
+	struct entries callers = { 0 };
+
+	scan_callers(&callers, workspace_scan(workspace), change->path, arena);
+	vec_each (caller, &callers) {
+		if ((*caller)->harmless)
+			continue;
+		if ((*caller)->approval == APPROVAL_GIVEN || is_among(*caller, found))
+			return true;
+	}
+	return false;
+}
+
+static bool is_declared_by_build(const struct change *change, const struct adoption *adoption,
+				 struct workspace *workspace, struct arena *arena)
+{
+	vec_each (output, &adoption->outputs)
+		if (output->built && output_covers(output, change, adoption, workspace, arena))
+			return true;
+	return false;
+}
+
+/* Whether it would be gated on its own merits, and not only for the moment. */
+static bool is_gated(const struct change *change, struct workspace *workspace)
 {
 	const struct entry *entry = scan_find(workspace_scan(workspace), change->path, change->key);
 
-	if (change->kind == CHANGE_DELETED || (!change->tree && !entry))
-		return !changes_have(&adoption->before, &change->id);
-	if (!change->tree)
-		return entry->ctime >= adoption->start &&
-		       !changes_have(&adoption->before, &change->id);
-	if (change->kind != CHANGE_ADDED && !was_pending(adoption, change->path))
-		return true;
-	return workspace_tree_oldest(workspace, change->path) >= adoption->start;
+	return entry && change->action == ACTION_GATE &&
+	       (entry->tree || entry->action == ACTION_GATE);
+}
+
+static bool is_generated(const struct change *change, const struct changes *found,
+			 const struct adoption *adoption, struct workspace *workspace,
+			 struct arena *arena)
+{
+	if (change_is_contested(change) || !is_written_since(change, false, adoption, workspace))
+		return false;
+	bool expected = is_declared_by_build(change, adoption, workspace, arena);
+
+	if (!expected && is_gated(change, workspace))
+		expected = change->tree || is_named_by_automation(change, found, workspace, arena);
+	return expected &&
+	       !is_committed(change, adoption, workspace_registration(workspace)->root, arena);
+}
+
+static bool has_window(const struct change *change, const struct windows *windows, pid_t owner)
+{
+	vec_each (window, windows) {
+		/* One with only a path is for what git brings in, which nobody has adopted. */
+		if (window->path && !window->rule)
+			continue;
+		if (window->owner == owner && window_covers(window, change))
+			return true;
+	}
+	return false;
+}
+
+/* A generated makefile may include another, so this goes on until it finds no more. */
+static void find_generated(struct changes *found, const struct changes *pending,
+			   const struct adoption *adoption, struct workspace *workspace,
+			   struct arena *arena)
+{
+	for (size_t had = SIZE_MAX; adoption->builds && had != found->len;) {
+		struct changes rest = group_without(pending, found, arena);
+
+		had = found->len;
+		vec_each (change, &rest)
+			if (is_generated(change, found, adoption, workspace, arena))
+				vec_push(arena, found, *change);
+	}
+}
+
+struct changes adopt_under_way(struct workspace *workspace, struct arena *arena)
+{
+	struct adoption_records records = records_of(workspace, arena);
+	struct changes pending = { 0 }, found = { 0 };
+
+	if (!records.len)
+		return found;
+	struct windows windows = workspace_view(workspace, arena).windows;
+
+	changes_pending(&pending, workspace_ledger(workspace),
+			workspace_registration(workspace)->id, arena);
+	vec_each (record, &records) {
+		/* The rest of a typed line has to wait for the answer about an agent. */
+		if ((record->typed && record->agent) || !process_is_ancestor(record->owner))
+			continue;
+		struct adoption adoption = adoption_of(record, arena);
+
+		vec_each (change, &pending)
+			if (!change_is_held(change) && !change_is_contested(change) &&
+			    has_window(change, &windows, record->owner) &&
+			    is_written_since(change, true, &adoption, workspace))
+				vec_push(arena, &found, *change);
+		find_generated(&found, &pending, &adoption, workspace, arena);
+	}
+	return found;
 }
 
 /* Whether the change is an approved entry that the command has taken from another path. */
 static bool has_moved(const struct change *change, const struct changes *pending,
 		      const struct adoption *adoption, struct workspace *workspace)
 {
-	if (change->tree || change->kind == CHANGE_DELETED ||
-	    changes_have(&adoption->before, &change->id))
+	if (change->tree || change->kind == CHANGE_DELETED || was_pending(change, adoption))
 		return false;
 	vec_each (gone, pending) {
 		if (gone->kind != CHANGE_DELETED || !streq(gone->key, change->key) ||
-		    !streq(gone->rule, change->rule) || changes_have(&adoption->before, &gone->id))
+		    !streq(gone->rule, change->rule) || was_pending(gone, adoption))
 			continue;
 		struct digest approved = baseline_digest(workspace_ledger(workspace),
 							 gone->workspace, gone->path, gone->key);
@@ -221,25 +514,72 @@ static bool has_moved(const struct change *change, const struct changes *pending
 	return false;
 }
 
+static bool moves_files(const struct adoption *adoption)
+{
+	vec_each (output, &adoption->outputs)
+		if (output->moved)
+			return true;
+	return false;
+}
+
+static bool is_installed(const struct change *change, const struct adoption *adoption,
+			 struct workspace *workspace, struct arena *arena)
+{
+	const struct output *output = adopt_output_of(change, adoption, workspace, arena);
+
+	return output && is_written_since(change, output->replaces, adoption, workspace);
+}
+
 int adopt_find(struct changes *out, const struct adoption *adoption, struct workspace *workspace,
 	       struct arena *arena, struct error *err)
 {
 	struct changes pending;
-	bool moves = false;
 	int status = workspace_pending(&pending, workspace, arena, err);
 
 	if (status < 0)
 		return status;
-	vec_each (output, &adoption->outputs)
-		moves |= output->moved;
 	vec_each (change, &pending) {
 		if (change_is_contested(change))
 			continue;
-		if (moves && has_moved(change, &pending, adoption, workspace))
+		if (moves_files(adoption) && has_moved(change, &pending, adoption, workspace))
 			vec_push(arena, out, *change);
-		else if (adopt_output_of(change, adoption, workspace, arena) &&
-			 is_written_since(change, adoption, workspace))
+		else if (is_installed(change, adoption, workspace, arena))
 			vec_push(arena, out, *change);
 	}
+	find_generated(out, &pending, adoption, workspace, arena);
 	return ledger_check(workspace_ledger(workspace), err);
+}
+
+const char *adopt_rival(const struct adoption *adoption, struct workspace *workspace,
+			struct arena *arena)
+{
+	struct adoption_records records = records_of(workspace, arena);
+
+	vec_each (record, &records)
+		if (record->start == adoption->start && record->agent)
+			return record->agent;
+	if (adoption->agent)
+		return adoption->agent;
+	return agent_at_work_in(workspace_registration(workspace)->root,
+				workspace_policy(workspace), arena);
+}
+
+bool adopt_is_certain(const struct change *change, const struct adoption *adoption,
+		      struct workspace *workspace, struct arena *arena)
+{
+	const struct output *output = adopt_output_of(change, adoption, workspace, arena);
+
+	if (!output)
+		return !adoption->builds && moves_files(adoption);
+	if (!output->named)
+		return false;
+	struct str value = value_of(change, workspace, arena);
+
+	for (size_t i = 1; i < adoption->argv->len; i++) {
+		const char *word = adoption->argv->at[i], *equals = strchr(word, '=');
+
+		if (names_value(word, value) || (equals && names_value(equals + 1, value)))
+			return true;
+	}
+	return false;
 }

@@ -1,35 +1,83 @@
 /*
  * adopt.h: approving what the person's own command writes, because its inputs were approved.
  *
- * The order is judge_command, adopt_begin, the command, then adopt_find and decision_approve until
- * nothing is found, and windows_close. The workspace may be opened anew between them.
+ * An installer's outputs are those that a pack declares. A build's are also the installed trees
+ * and the files that approved automation names, as far as they are gated and not in HEAD.
+ *
+ * The order is adopt_prepare, judge_command, adopt_begin, the command, then adopt_find and
+ * decision_approve until nothing is found, and windows_close. The workspace may be opened anew
+ * between them.
  */
 #ifndef GUARD_ADOPT_H
 #define GUARD_ADOPT_H
 
+#include "guard/launch.h"
 #include "quarantine/decision.h"
 #include "quarantine/findings.h"
 
 struct adoption {
 	struct outputs outputs; /* One with no rules stands for everything. */
+	bool builds;
 	const struct strings *argv;
-	struct changes before; /* What was pending when the command was judged. */
+	pid_t shell; /* The owner of a typed command's windows. 0 if this process is. */
+
+	struct changes before; /* What was pending at the start. */
 	int64_t start;
+	const char *head;  /* The commit that was checked out then, or NULL. */
+	const char *agent; /* One that has been at work since, for people. Or NULL. */
 };
 
-/* The output that a change belongs to, or NULL. */
+struct adoptions {
+	VEC(struct adoption);
+};
+
+static inline bool adopt_is_planned(const struct adoption *adoption)
+{
+	return adoption->builds || adoption->outputs.len;
+}
+
+static inline void adopt_nothing(struct adoption *adoption)
+{
+	adoption->builds = false;
+	adoption->outputs.len = 0;
+}
+
+/*
+ * For a command that the person's shell starts itself, such as ./configure. Both are in run.c.
+ *
+ * Call the first once request_clear or guard_check has let the request pass. It returns 1 if it has
+ * begun an adoption, and 0 if the command has nothing to adopt. Whatever else the line writes
+ * counts as that command's, so do not call it for a line that also copies, unpacks or downloads.
+ *
+ * Call the second at the next prompt, with a request that has only its dirs, arena, err, progress
+ * and prompts. It approves or asks, and closes all of the shell's windows.
+ */
+struct guard_request;
+must_check int adopt_begin_typed(struct guard_request *request, pid_t shell);
+must_check int adopt_finish_typed(struct guard_request *request, pid_t shell);
+
+/* The installer's output that a change belongs to, or NULL. */
 const struct output *adopt_output_of(const struct change *change, const struct adoption *adoption,
 				     struct workspace *workspace, struct arena *arena);
 /*
- * Whether an ancestor of this process has an adoption window for the change, and it was written
- * since that started. An installer's scripts may use what it has just written.
+ * The pending changes that ancestors of this process are to adopt. An installer's scripts may use
+ * what it has just written.
  */
-bool adopt_is_under_way(const struct change *change, const struct windows *windows,
-			struct workspace *workspace);
+struct changes adopt_under_way(struct workspace *workspace, struct arena *arena);
 
-/* Opens the windows that leave the outputs in place. */
+/* Hashes the trees that an installer writes, so that an earlier change to one is pending. */
+must_check int adopt_prepare(const struct adoption *adoption, struct workspace *workspace,
+			     seal_progress *progress, struct error *err);
+/* Whether the program, or the script that it is given, is approved automation: that is a build. */
+bool adopt_runs_automation(const struct launch *launch, struct workspace *workspace,
+			   struct arena *arena);
+
+/* Notes how things stand, and opens the windows that leave the declared outputs in place. */
 must_check int adopt_begin(struct adoption *adoption, struct workspace *workspace,
-			   struct error *err);
+			   seal_progress *progress, struct arena *arena, struct error *err);
+/* Appends the adoptions that other processes have begun for a shell. */
+void adopt_recall(struct adoptions *out, pid_t shell, struct workspace *workspace,
+		  struct arena *arena);
 
 /* Whether an output may be an installed tree, which has to be hashed to be found. */
 bool adopt_wants_trees(const struct adoption *adoption, const struct policy *policy);
@@ -37,5 +85,11 @@ bool adopt_wants_trees(const struct adoption *adoption, const struct policy *pol
 /* Appends the pending changes that are the command's outputs, as of the last reconcile. */
 must_check int adopt_find(struct changes *out, const struct adoption *adoption,
 			  struct workspace *workspace, struct arena *arena, struct error *err);
+/* Once the command has ended: an agent that may have written beside it, for people. Or NULL. */
+const char *adopt_rival(const struct adoption *adoption, struct workspace *workspace,
+			struct arena *arena);
+/* Whether an output is the person's whoever wrote it: they typed it, or it has only moved. */
+bool adopt_is_certain(const struct change *change, const struct adoption *adoption,
+		      struct workspace *workspace, struct arena *arena);
 
 #endif

@@ -87,15 +87,6 @@ static bool is_agent_program(const struct policy *policy, const char *program)
 	return tool && tool->agent;
 }
 
-static bool is_interpreter(const struct policy *policy, const char *program)
-{
-	vec_each (runner, &policy->runners)
-		if ((*runner)->kind == RUNNER_SHELL || (*runner)->kind == RUNNER_PROGRAM)
-			if (any_glob_name(&(*runner)->names, path_base(program)))
-				return true;
-	return false;
-}
-
 static bool runs_an_agent(const struct policy *policy, const struct process *process,
 			  const struct strings *argv)
 {
@@ -103,12 +94,7 @@ static bool runs_an_agent(const struct policy *policy, const struct process *pro
 		return true;
 	if (!argv->len)
 		return false;
-	if (!is_interpreter(policy, argv->at[0]))
-		return is_agent_program(policy, argv->at[0]);
-	for (size_t i = 1; i < argv->len; i++)
-		if (*argv->at[i] != '-')
-			return strchr(argv->at[i], '/') && is_agent_program(policy, argv->at[i]);
-	return false;
+	return is_agent_program(policy, argv->at[invocation_script(policy, argv)]);
 }
 
 /* As in "codex --cd DIR" and "claude --add-dir=DIR". */

@@ -183,9 +183,9 @@ static void add_circumstances(struct encounters *encounters, const struct judged
 			      struct arena *arena)
 {
 	struct workspace *workspace = command->workspace;
+	struct changes adopting = adopt_under_way(workspace, arena);
 	struct windows windows = { 0 };
 
-	command->adoption->before = (struct changes){ 0 };
 	if (encounters->len)
 		windows = workspace_view(workspace, arena).windows;
 	vec_each (encounter, encounters) {
@@ -193,10 +193,9 @@ static void add_circumstances(struct encounters *encounters, const struct judged
 		const struct output *output =
 			adopt_output_of(change, command->adoption, workspace, arena);
 
-		vec_push(arena, &command->adoption->before, *change);
 		encounter->written = output != NULL;
 		encounter->replaced = output && output->replaces;
-		encounter->being_adopted = adopt_is_under_way(change, &windows, workspace);
+		encounter->being_adopted = group_has(&adopting, change);
 		encounter->conflict =
 			command->git && is_conflict_to_resolve(change, command, &windows);
 	}
@@ -255,7 +254,7 @@ bool judge_quickly(struct workspace *workspace, const struct command_reads *read
 	bool unhashed = false;
 	struct error err;
 
-	if (invocation->writes.len || command->moves || command->relays)
+	if (invocation->writes.len || invocation->builds || command->moves || command->relays)
 		return false;
 	if (meet(&encounters, &unhashed, workspace, reads, how, arena, &err) < 0 || unhashed)
 		return false;

@@ -16,7 +16,7 @@ struct judged_command {
 	const struct command_reads *reads;
 	const struct strings *words;   /* With any alias expanded. */
 	const struct git_command *git; /* NULL for any other program. */
-	struct adoption *adoption;     /* Is told what is pending. */
+	const struct adoption *adoption;
 };
 
 /* Reconciles first, and hashes the installed trees that the command reads. */

@@ -127,6 +127,18 @@ static int load_policy(struct guard_request *request)
 			  : 0;
 }
 
+int request_open_ledger(struct guard_request *request)
+{
+	int status = request_read_roots(request);
+
+	if (status <= 0)
+		return status;
+	status = load_policy(request);
+	if (status == 0)
+		status = open_ledger(request);
+	return status < 0 ? status : 1;
+}
+
 int request_open_targets(struct guard_request *request)
 {
 	struct registrations all = { 0 };
@@ -198,6 +210,7 @@ int request_open(struct guard_request *request)
 		return status;
 	vec_each (output, &request->invocation.writes)
 		vec_push(request->arena, &adoption.outputs, *output);
+	adoption.builds = request->invocation.builds;
 	if (request->adopt_all)
 		vec_push(request->arena, &adoption.outputs, (struct output){ 0 });
 	vec_each (target, &request->targets)
@@ -292,13 +305,21 @@ static int judge_target(struct command_verdict *out, struct guard_request *reque
 	const struct judged_command command = { target->workspace, &request->invocation,
 						&target->reads,	   &request->launch.argv,
 						request->git,	   &target->adoption };
-	int status = judge_command(out, &command, request->progress, request->arena, request->err);
+	int status = adopt_prepare(&target->adoption, target->workspace, request->progress,
+				   request->err);
+
+	if (status == 0)
+		status = judge_command(out, &command, request->progress, request->arena,
+				       request->err);
+	if (status == 0 && !request->agent && !request->git &&
+	    adopt_runs_automation(&request->launch, target->workspace, request->arena))
+		target->adoption.builds = true;
 
 	/* These come of what is in the workspace, and observing never refuses for that. */
 	if (target_enforces(target) || (status != -ENOMEM && status != -EINPROGRESS))
 		return status;
 	complain("%s", request->err->text);
-	target->adoption.outputs.len = 0;
+	adopt_nothing(&target->adoption);
 	*out = (struct command_verdict){ BLOCKER_NONE, .refused = false };
 	return 0;
 }
@@ -318,7 +339,7 @@ static int clear_target(struct guard_request *request, struct guard_target *targ
 			return 1;
 		if (!may_ask || !verdict.refused) {
 			target_explain(request, target, &verdict, stderr);
-			target->adoption.outputs.len = 0;
+			adopt_nothing(&target->adoption);
 			return !verdict.refused;
 		}
 		if (first)

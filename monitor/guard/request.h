@@ -27,7 +27,7 @@ struct guard_target {
 	struct registration registration;
 	struct workspace *workspace;
 	struct command_reads reads;
-	struct adoption adoption; /* With no outputs if nothing is to be adopted. */
+	struct adoption adoption;
 	struct incoming incoming;
 };
 
@@ -78,6 +78,8 @@ must_check int guard_run_hook(struct guard_request *request);
 must_check int request_find_program(struct guard_request *request);
 /* Reads the roots of the workspaces. Returns 0 inside a sandbox or if there are none, else 1. */
 must_check int request_read_roots(struct guard_request *request);
+/* Likewise, and for 1 opens the policy and the ledger. */
+must_check int request_open_ledger(struct guard_request *request);
 /* Works out the launch and the invocation, and opens the targets. */
 must_check int request_open(struct guard_request *request);
 /* Opens the targets of a launch and an invocation that the caller has filled in. */

@@ -15,6 +15,7 @@
 #include "ipc/message.h"
 #include "os/child.h"
 #include "report/show.h"
+#include "store/adoption.h"
 
 #include <sys/wait.h>
 
@@ -22,22 +23,63 @@ enum {
 	MAX_LISTED = 10,
 };
 
-static const char *command_line(const struct guard_request *request)
+static const char *command_line(const struct strings *argv, struct arena *arena)
 {
 	scoped(buf_free) struct buf line = { 0 };
 
-	vec_each (word, &request->argv) {
+	vec_each (word, argv) {
 		buf_adds(&line, line.len ? " " : "");
 		text_shell(&line, *word);
 	}
-	return arena_strdup(request->arena, line.data);
+	return arena_strdup(arena, line.data);
 }
 
+/* Returns 1 if the person approves what an agent may have written. */
+static int ask_beside_agent(struct guard_request *request, const struct guard_target *target,
+			    const struct changes *found, const char *agent)
+{
+	const struct provenance by = { WHO_UNKNOWN, EVIDENCE_OVERLAP,
+				       arena_printf(request->arena, "%s; %s", request->title,
+						    agent) };
+	struct screen screen = screen_for(stderr);
+	int status = workspace_attribute(target->workspace, found, &by, request->err);
+
+	if (status < 0)
+		return status;
+	screen_say(&screen,
+		   "hostgate: %s was at work in %s while %s ran, so either may have made %s.",
+		   agent, target->registration.root, request->title,
+		   found->len == 1 ? "this change" : "these changes");
+	if (request_may_ask(request))
+		return request->prompts->confirm(
+			request->prompts->context, target->workspace, found,
+			arena_printf(request->arena, "Approve what %s has written?",
+				     request->title));
+	show_list(&screen, found, MAX_LISTED);
+	screen_hint(&screen, "To review", "review");
+	return 0;
+}
+
+/* Returns 1 if the outputs are to be approved. */
 static int may_adopt(struct guard_request *request, const struct guard_target *target,
 		     const struct changes *found)
 {
-	if (target->registration.profile != PROFILE_STRICT)
+	const char *agent = NULL;
+	bool certain = true;
+
+	vec_each (change, found)
+		if (!adopt_is_certain(change, &target->adoption, target->workspace, request->arena))
+			certain = false;
+	if (!certain)
+		agent = adopt_rival(&target->adoption, target->workspace, request->arena);
+	switch (decide_adoption(target->registration.profile, agent != NULL)) {
+	case ADOPT_AT_ONCE:
 		return 1;
+	case ADOPT_ASK_FOR_AGENT:
+		return ask_beside_agent(request, target, found, agent);
+	case ADOPT_ASK:
+		break;
+	}
 	if (!request_may_ask(request))
 		return 0;
 	return request->prompts->confirm(
@@ -45,11 +87,15 @@ static int may_adopt(struct guard_request *request, const struct guard_target *t
 		arena_printf(request->arena, "Approve what %s has written?", request->title));
 }
 
-/* Approving one output can make more of them: a hooks folder's files, and what those call. */
+/*
+ * Approving one output can make more of them: a hooks folder's files, and what those call. Those
+ * that the person has been asked about in vain join the changes that were there before.
+ */
 static int adopt_outputs(struct guard_request *request, struct guard_target *target)
 {
 	struct decision decision = {
-		.by = { .evidence = EVIDENCE_COMMAND, .detail = command_line(request) },
+		.by = { .evidence = target->adoption.builds ? EVIDENCE_BUILD : EVIDENCE_COMMAND,
+			.detail = command_line(&request->argv, request->arena) },
 		.arena = request->arena,
 	};
 	struct reconcile how = { .progress = request->progress };
@@ -67,6 +113,9 @@ static int adopt_outputs(struct guard_request *request, struct guard_target *tar
 		if (status < 0 || !found.len)
 			break;
 		status = may_adopt(request, target, &found);
+		if (status == 0)
+			vec_each (change, &found)
+				vec_push(request->arena, &target->adoption.before, *change);
 		if (status <= 0)
 			break;
 		status = decision_approve(target->workspace, &found, &decision, request->err);
@@ -77,15 +126,14 @@ static int adopt_outputs(struct guard_request *request, struct guard_target *tar
 /* An installer that reports success must not seem to have done what is about to be undone. */
 static int tell_unadopted(struct guard_request *request, const struct guard_target *target)
 {
-	struct windows windows = workspace_view(target->workspace, request->arena).windows;
+	struct changes adopting = adopt_under_way(target->workspace, request->arena);
 	struct screen screen = screen_for(stderr);
 	struct changes pending, left = { 0 };
 	int status = workspace_pending(&pending, target->workspace, request->arena, request->err);
 	struct changes fresh = group_without(&pending, &target->adoption.before, request->arena);
 
 	vec_each (change, &fresh)
-		if (change->action == ACTION_HOLD &&
-		    !adopt_is_under_way(change, &windows, target->workspace))
+		if (change->action == ACTION_HOLD && !group_has(&adopting, change))
 			vec_push(request->arena, &left, *change);
 	if (status < 0 || !left.len)
 		return status;
@@ -97,6 +145,8 @@ static int tell_unadopted(struct guard_request *request, const struct guard_targ
 		return request->prompts->review(request->prompts->context, target->workspace,
 						&left);
 	screen_hint(&screen, "To review", "review");
+	screen_hint(&screen, "To approve all that it writes, next time", "exec --adopt -- %s",
+		    command_line(&request->argv, request->arena));
 	return 0;
 }
 
@@ -111,7 +161,7 @@ static int finish_target(struct guard_request *request, struct guard_target *tar
 		return 0;
 	if (status == 0)
 		status = adopt_outputs(request, target);
-	if (status == 0 && target->adoption.outputs.len)
+	if (status == 0 && adopt_is_planned(&target->adoption))
 		status = tell_unadopted(request, target);
 	if (status < 0 || !git || !git->common ||
 	    !path_within(git->common, target->registration.root))
@@ -121,7 +171,7 @@ static int finish_target(struct guard_request *request, struct guard_target *tar
 
 static bool has_windows(const struct guard_request *request, const struct guard_target *target)
 {
-	return target->adoption.outputs.len || request_git_rule(request)->moves;
+	return adopt_is_planned(&target->adoption) || request_git_rule(request)->moves;
 }
 
 /* The command has run, so its own status stands whatever goes wrong here. */
@@ -139,6 +189,99 @@ static void finish(struct guard_request *request, const struct worktrees *worktr
 				 target->registration.root, IPC_LONG_WAIT_MS, request->arena);
 }
 
+/* A build that cannot be followed still runs, and what it writes waits for a review. */
+static int begin_adoption(struct guard_request *request, struct guard_target *target)
+{
+	struct adoption *adoption = &target->adoption;
+
+	if (!adopt_is_planned(adoption))
+		return 0;
+	int status = adopt_begin(adoption, target->workspace, request->progress, request->arena,
+				 request->err);
+
+	if (status == 0 || !adoption->builds || request->adopt_all)
+		return status;
+	complain("what %s generates will not be approved: %s", request->title, request->err->text);
+	adopt_nothing(adoption);
+	return 0;
+}
+
+int adopt_begin_typed(struct guard_request *request, pid_t shell)
+{
+	bool begun = false;
+
+	vec_each (target, &request->targets) {
+		target->adoption.shell = shell;
+		int status = begin_adoption(request, target);
+
+		if (status < 0)
+			return status;
+		begun |= adopt_is_planned(&target->adoption);
+	}
+	return begun;
+}
+
+/* Several commands of one line may have begun one. What none of them adopts is told once. */
+static int finish_typed_in(struct guard_request *request, struct guard_target *target, pid_t shell)
+{
+	struct adoptions adoptions = { 0 };
+	struct changes declined = { 0 };
+	int status = target_look(request, target);
+
+	if (status < 0)
+		return status == -ENOENT ? 0 : status;
+	adopt_recall(&adoptions, shell, target->workspace, request->arena);
+	vec_each (adoption, &adoptions) {
+		size_t earlier = adoption->before.len;
+
+		vec_each (change, &declined)
+			vec_push(request->arena, &adoption->before, *change);
+		earlier += declined.len;
+		target->adoption = *adoption;
+		request->argv = *adoption->argv;
+		request->title = path_base(request->argv.at[0]);
+		status = adopt_outputs(request, target);
+		if (status < 0)
+			return status;
+		for (size_t i = earlier; i < target->adoption.before.len; i++)
+			vec_push(request->arena, &declined, target->adoption.before.at[i]);
+	}
+	return adoptions.len ? tell_unadopted(request, target) : 0;
+}
+
+int adopt_finish_typed(struct guard_request *request, pid_t shell)
+{
+	struct registrations all = { 0 };
+	struct error unclosed;
+	int status = request_open_ledger(request);
+
+	if (status <= 0)
+		return status;
+	registry_list(&all, request->ledger, request->arena);
+	vec_each (registration, &all) {
+		struct adoption_records records = { 0 };
+		bool begun = false;
+
+		adoptions_list(&records, request->ledger, registration->id, request->arena);
+		vec_each (record, &records)
+			begun |= record->owner == shell;
+		if (begun)
+			vec_push(request->arena, &request->targets,
+				 (struct guard_target){ .registration = *registration });
+	}
+	status = ledger_check(request->ledger, request->err);
+	for (size_t i = 0; status >= 0 && i < request->targets.len; i++)
+		status = finish_typed_in(request, &request->targets.at[i], shell);
+	/* The shell lives on, so its windows have to be closed whatever has gone wrong. */
+	int closed =
+		windows_close_of(request->ledger, shell, status < 0 ? &unclosed : request->err);
+
+	vec_each (target, &request->targets)
+		ipc_sync(&(struct strings){ 0 }, request->dirs->state, target->registration.root,
+			 IPC_LONG_WAIT_MS, request->arena);
+	return status < 0 ? status : closed;
+}
+
 /* Sets *ended to the command's wait status. */
 static int run_as_child(int *ended, struct guard_request *request, const struct strings *argv)
 {
@@ -152,7 +295,7 @@ static int run_as_child(int *ended, struct guard_request *request, const struct 
 		if (status == 0)
 			status = incoming_admit(&target->incoming, target->workspace, request->err);
 		if (status == 0)
-			status = adopt_begin(&target->adoption, target->workspace, request->err);
+			status = begin_adoption(request, target);
 	}
 	if (status == 0)
 		status = child_run(ended, request->program, argv, request->err);

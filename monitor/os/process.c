@@ -89,6 +89,15 @@ const char *process_identity(pid_t pid, struct arena *arena)
 	return arena_printf(arena, "%d %lld %s", pid, st.start, process_boot_id());
 }
 
+pid_t process_with_identity(const char *identity)
+{
+	scoped(arena_free) struct arena arena = { 0 };
+	pid_t pid = (pid_t)strtol(identity, NULL, 10);
+	const char *actual = process_identity(pid, &arena);
+
+	return actual && streq(actual, identity) ? pid : 0;
+}
+
 int64_t process_start_time(pid_t pid)
 {
 	int64_t boot = clock_read(CLOCK_REALTIME_COARSE) - clock_read(CLOCK_BOOTTIME);

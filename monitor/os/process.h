@@ -11,6 +11,8 @@
 const char *process_boot_id(void);
 /* "PID START BOOT", which is never reused, for a process that is running. Else NULL. */
 const char *process_identity(pid_t pid, struct arena *arena);
+/* The running process that has such an identity, or 0. */
+pid_t process_with_identity(const char *identity);
 /* When it started, by the coarse clock that files' times come from. INT64_MAX if it has ended. */
 int64_t process_start_time(pid_t pid);
 /* Whether it is this process's parent, or that one's, and so on. */

@@ -250,8 +250,13 @@ static void add_use(const struct line *line, const struct command *use)
 {
 	vec_each (tag, &use->reads)
 		add_read(line, *tag);
-	vec_each (output, &use->writes)
-		vec_push(line->arena, &line->out->writes, *output);
+	vec_each (declared, &use->writes) {
+		struct output output = *declared;
+
+		output.built = use->builds;
+		vec_push(line->arena, &line->out->writes, output);
+	}
+	line->out->builds |= use->builds;
 	line->out->looks |= use->looks;
 }
 
@@ -322,6 +327,7 @@ static void add_wrapped(const struct line *line, size_t at)
 
 	vec_each (output, &inner.writes)
 		vec_push(line->arena, &out->writes, *output);
+	out->builds |= inner.builds;
 	out->unknown |= inner.unknown;
 	out->looks &= inner.looks;
 	if (*inner.dir)
@@ -376,7 +382,7 @@ void invocation_parse(struct invocation *out, const struct policy *policy,
 	*out = (struct invocation){ .dir = "" };
 	parse(&line, argv->at[0]);
 	if (out->unknown) {
-		out->looks = false;
+		out->looks = out->builds = false;
 		out->writes = (struct outputs){ 0 };
 	}
 }

@@ -412,6 +412,7 @@ static const struct field use_fields[] = {
 	{ "reads", read_strings, offsetof(struct command, reads), OPTIONAL },
 	{ "writes", add_output, offsetof(struct command, writes), REPEATED },
 	{ "looks", read_bool, offsetof(struct command, looks), OPTIONAL },
+	{ "builds", read_bool, offsetof(struct command, builds), OPTIONAL },
 	{ "wraps", read_bool, offsetof(struct command, wraps), OPTIONAL },
 	{ 0 },
 };

@@ -15,6 +15,7 @@ struct output {
 	bool named;    /* Only what the command line names. */
 	bool moved;    /* Only what was approved at a path that has lost it since. */
 	bool replaces; /* Nothing survives of what was there. */
+	bool built;    /* It is a build's, so it is no file of HEAD. */
 };
 
 struct outputs {
@@ -27,8 +28,9 @@ struct command {
 	struct strings with;  /* Applies only if one of these options is given. */
 	struct strings reads; /* Tags; may be globs, and may hold {arg}. */
 	struct outputs writes;
-	bool looks; /* Goes ahead while what it reads is in quarantine. */
-	bool wraps; /* A later word may start another tool's command line. */
+	bool looks;  /* Goes ahead while what it reads is in quarantine. */
+	bool builds; /* Runs the workspace's own recipes, and may generate what those use. */
+	bool wraps;  /* A later word may start another tool's command line. */
 
 	/* For git. */
 	bool hooks;	   /* Runs hooks. */
@@ -89,6 +91,7 @@ struct invocation {
 	struct strings operands; /* The words after the subcommand that are no options. */
 	struct strings reads;	 /* With {arg} filled in, and those of a wrapped tool. */
 	struct outputs writes;
+	bool builds;
 };
 
 /*
@@ -97,6 +100,9 @@ struct invocation {
  */
 void invocation_parse(struct invocation *out, const struct policy *policy,
 		      const struct strings *argv, struct arena *arena);
+
+/* If argv starts with an interpreter, the place of the word that is its script. Else 0. */
+size_t invocation_script(const struct policy *policy, const struct strings *argv);
 
 /* Each command of a script is tried on hundreds of names, and this rules out nearly all. */
 static inline bool name_may_match(const char *glob, const char *program)

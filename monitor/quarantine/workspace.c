@@ -4,6 +4,7 @@
 #include "base/path.h"
 #include "os/lock.h"
 #include "os/process.h"
+#include "store/provenance.h"
 
 #include <assert.h>
 #include <stdio.h>
@@ -176,6 +177,15 @@ int workspace_mark_shown(struct workspace *workspace, const struct changes *chan
 	vec_each (change, changes)
 		if (!change->shown && !digest_is_zero(&change->parent))
 			change_mark_shown(workspace->ledger, change);
+	return ledger_end(workspace->ledger, err);
+}
+
+int workspace_attribute(struct workspace *workspace, const struct changes *changes,
+			const struct provenance *by, struct error *err)
+{
+	ledger_begin(workspace->ledger);
+	vec_each (change, changes)
+		provenance_save(workspace->ledger, change, by);
 	return ledger_end(workspace->ledger, err);
 }
 

@@ -54,6 +54,9 @@ bool workspace_is_current(const struct workspace *workspace);
 /* Notes that the person has been shown these changes together. */
 must_check int workspace_mark_shown(struct workspace *workspace, const struct changes *changes,
 				    struct error *err);
+/* Says who made these changes, for log, diff and review to show. It decides nothing. */
+must_check int workspace_attribute(struct workspace *workspace, const struct changes *changes,
+				   const struct provenance *by, struct error *err);
 /* Who approved an entry, and when (or 0). False if it is not approved, or needs no approval. */
 bool workspace_approved_by(struct provenance *out, int64_t *time, const struct workspace *workspace,
 			   const struct entry *entry, struct arena *arena);

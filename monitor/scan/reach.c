@@ -155,6 +155,18 @@ bool scan_reach(struct entries *out, struct scan *scan, const struct command_rea
 	return recheck && recheck_files(&search);
 }
 
+void scan_callers(struct entries *out, const struct scan *scan, const char *path,
+		  struct arena *arena)
+{
+	vec_each (item, &scan->items) {
+		if ((*item)->silent)
+			continue;
+		vec_each (edge, &(*item)->edges)
+			if (!edge->reads && streq(edge->role.path, path))
+				vec_push(arena, out, &(*item)->entry);
+	}
+}
+
 void scan_callees(struct entries *out, struct scan *scan, const char *path, const char *key,
 		  struct arena *arena)
 {

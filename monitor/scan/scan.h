@@ -177,6 +177,10 @@ struct command_reads {
 bool scan_reach(struct entries *out, struct scan *scan, const struct command_reads *reads,
 		bool recheck, struct arena *arena);
 
+/* Appends the entries that include or run the file at path by its literal name. */
+void scan_callers(struct entries *out, const struct scan *scan, const char *path,
+		  struct arena *arena);
+
 /* Appends the entries that are only there because of unapproved ones, and that this one calls. */
 void scan_callees(struct entries *out, struct scan *scan, const char *path, const char *key,
 		  struct arena *arena);

@@ -1,6 +1,7 @@
 #include "store/approval.h"
 
 #include "base/clock.h"
+#include "store/provenance.h"
 #include "store/sql.h"
 
 #include <assert.h>
@@ -45,12 +46,7 @@ bool approval_origin(struct provenance *out, int64_t *time, struct ledger *ledge
 
 	if (!sql_row(&query))
 		return false;
-	int who = who_parse(sql_blob(&query, arena).data);
-	int evidence = evidence_parse(sql_blob(&query, arena).data);
-
-	out->who = who < 0 ? WHO_UNKNOWN : (enum who)who;
-	out->evidence = evidence < 0 ? EVIDENCE_NONE : (enum evidence)evidence;
-	out->detail = sql_text(&query, arena);
+	*out = provenance_read(&query, arena);
 	*time = sql_integer(&query);
 	return true;
 }

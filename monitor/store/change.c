@@ -1,11 +1,14 @@
 #include "store/change.h"
 
+#include "store/provenance.h"
 #include "store/sql.h"
 
 #include <assert.h>
 #include <ctype.h>
 
-#define SELECT_CHANGE "SELECT * FROM change LEFT JOIN hint USING (id, workspace) "
+#define SELECT_CHANGE                                               \
+	"SELECT * FROM change LEFT JOIN hint USING (id, workspace)" \
+	" LEFT JOIN change_provenance USING (id, workspace) "
 
 /* A state is stored in three columns. Queries and indexes rely on these numbers. */
 static const struct {
@@ -88,6 +91,10 @@ static struct change read_change(struct query *query, struct arena *arena)
 	change.shown = sql_integer(query);
 	change.hint_time = sql_integer(query);
 	change.hint = read_hint(query, arena);
+	struct provenance by = provenance_read(query, arena);
+
+	if (by.evidence != EVIDENCE_NONE)
+		change.by = memcpy(arena_new(arena, struct provenance), &by, sizeof(by));
 	return change;
 }
 
@@ -105,6 +112,8 @@ void change_save(struct ledger *ledger, const struct change *c)
 		  V(columns[c->state].held), V(c->renamed_to), V(columns[c->state].contested),
 		  V(c->history.preexisting), V(c->history.rejected), V(c->history.streak),
 		  V(&c->parent), V(c->shown));
+	if (c->by)
+		provenance_save(ledger, c, c->by);
 }
 
 static int compare_danger(const void *left, const void *right)

@@ -84,6 +84,8 @@ int content_prune(struct pruned *out, struct ledger *ledger, int64_t before, str
 	out->changes = sql_changed(ledger);
 	sql_run(ledger,
 		"DELETE FROM hint WHERE (id, workspace) NOT IN (SELECT id, workspace FROM change)");
+	sql_run(ledger, "DELETE FROM change_provenance"
+			" WHERE (id, workspace) NOT IN (SELECT id, workspace FROM change)");
 	sql_run(ledger, "DELETE FROM told WHERE (id, workspace) NOT IN ("
 			"  SELECT id, workspace FROM change WHERE state = 0)");
 	sql_run(ledger, "DELETE FROM event WHERE time < ?", V(before));

@@ -96,6 +96,21 @@ const char *const schema_steps[LEDGER_FORMAT] = {
 	"  what TEXT NOT NULL, who TEXT NOT NULL, evidence TEXT NOT NULL, detail TEXT,"
 	"  time INTEGER NOT NULL);"
 
+	"CREATE TABLE change_provenance ("
+	"  id BLOB NOT NULL, " OF_WORKSPACE ","
+	"  who TEXT NOT NULL, evidence TEXT NOT NULL, detail TEXT,"
+	"  PRIMARY KEY (id, workspace)) WITHOUT ROWID;"
+
+	/* That of a decision. Its detail is the event's. */
+	"CREATE TABLE event_provenance ("
+	"  serial INTEGER PRIMARY KEY REFERENCES event ON DELETE CASCADE,"
+	"  who TEXT NOT NULL, evidence TEXT NOT NULL);"
+
+	"CREATE TABLE adoption (" OF_WORKSPACE ","
+	"  owner TEXT NOT NULL, start INTEGER NOT NULL, head TEXT, agent TEXT,"
+	"  typed INTEGER NOT NULL, builds INTEGER NOT NULL,"
+	"  words BLOB NOT NULL, pending BLOB NOT NULL);"
+
 	"CREATE TRIGGER approval_record_update BEFORE UPDATE ON approval_record"
 	"  BEGIN SELECT RAISE(ABORT, 'the record of approvals is append-only'); END;"
 	"CREATE TRIGGER approval_record_delete BEFORE DELETE ON approval_record"

@@ -7,9 +7,9 @@
 
 #include <unistd.h>
 
-static const char *own_identity(struct arena *arena)
+static const char *identity_of(pid_t owner, struct arena *arena)
 {
-	const char *identity = process_identity(getpid(), arena);
+	const char *identity = process_identity(owner ? owner : getpid(), arena);
 
 	return identity ? identity : "";
 }
@@ -17,7 +17,7 @@ static const char *own_identity(struct arena *arena)
 void window_open(struct ledger *ledger, int64_t workspace, const struct window *window)
 {
 	scoped(arena_free) struct arena arena = { 0 };
-	const char *owner = own_identity(&arena);
+	const char *owner = identity_of(window->owner, &arena);
 
 	sql_write(ledger, "INSERT INTO window VALUES (?, ?, ?, ?, ?, ?)", V(workspace), V(owner),
 		  V(window->rule), V(window->path), V(window->key), V(window->lasting));
@@ -26,10 +26,17 @@ void window_open(struct ledger *ledger, int64_t workspace, const struct window *
 
 int windows_close(struct ledger *ledger, struct error *err)
 {
+	return windows_close_of(ledger, 0, err);
+}
+
+int windows_close_of(struct ledger *ledger, pid_t pid, struct error *err)
+{
 	scoped(arena_free) struct arena arena = { 0 };
-	const char *owner = own_identity(&arena);
+	const char *owner = identity_of(pid, &arena);
 
 	ledger_begin(ledger);
+	if (sql_run(ledger, "SELECT 1 FROM adoption WHERE owner = ?", V(owner)))
+		sql_write(ledger, "DELETE FROM adoption WHERE owner = ?", V(owner));
 	if (sql_run(ledger, "SELECT 1 FROM window WHERE owner = ?", V(owner))) {
 		sql_write(ledger,
 			  "UPDATE workspace SET revision = revision + 1"
@@ -38,13 +45,6 @@ int windows_close(struct ledger *ledger, struct error *err)
 		sql_write(ledger, "DELETE FROM window WHERE owner = ? AND NOT lasting", V(owner));
 	}
 	return ledger_end(ledger, err);
-}
-
-static bool is_running(const char *owner, struct arena *arena)
-{
-	const char *identity = process_identity((pid_t)strtol(owner, NULL, 10), arena);
-
-	return identity && streq(identity, owner);
 }
 
 static bool has_pending(struct ledger *ledger, int64_t workspace, const struct window *window,
@@ -77,7 +77,7 @@ void windows_list(struct windows *out, struct ledger *ledger, int64_t workspace,
 		window.key = sql_text(&query, arena);
 		window.lasting = sql_integer(&query);
 		if (!streq(owner, asked))
-			running = is_running(owner, arena);
+			running = process_with_identity(owner) != 0;
 		asked = owner;
 		if (running)
 			window.owner = (pid_t)strtol(owner, NULL, 10);

@@ -17,7 +17,8 @@ struct window {
 	const char *key;  /* For glob_name. */
 	/* Outlasts the process, for as long as path has a pending change: a merge conflict. */
 	bool lasting;
-	pid_t owner; /* Set by windows_list: its process, or 0 if that has ended. */
+	/* Its process. To window_open 0 is this one. From windows_list it is one that has ended. */
+	pid_t owner;
 };
 
 struct windows {
@@ -27,6 +28,8 @@ struct windows {
 void window_open(struct ledger *ledger, int64_t workspace, const struct window *window);
 /* Closes this process's windows, but for the lasting ones. */
 must_check int windows_close(struct ledger *ledger, struct error *err);
+/* Likewise for another's, and ends its adoptions. */
+must_check int windows_close_of(struct ledger *ledger, pid_t owner, struct error *err);
 /* Appends the windows that are open. With prune it deletes those that have ended. */
 void windows_list(struct windows *out, struct ledger *ledger, int64_t workspace, bool prune,
 		  struct arena *arena);

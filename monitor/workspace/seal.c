@@ -237,6 +237,28 @@ void seal_compare(struct buf *out, struct str before, struct str after)
 	list_paths(out, &found.removed, "removed");
 }
 
+bool seal_written_since(struct str before, struct str after, int64_t time)
+{
+	scoped(map_free) struct map old = { 0 };
+	scoped(map_free) struct map new = { 0 };
+	const size_t at = offsetof(struct record, digest);
+
+	manifest_index(&old, before);
+	manifest_index(&new, after);
+	map_each (slot, &new) {
+		const char *was = map_get(&old, slot->key);
+		struct record record;
+
+		memcpy(&record, slot->value, sizeof(record));
+		if (was && memcmp(was + at, &record.digest, sizeof(record.digest)) == 0)
+			continue;
+		/* One without a ctime was written as it was being sealed. */
+		if (record.ctime && (int64_t)le64toh(record.ctime) < time)
+			return false;
+	}
+	return true;
+}
+
 static bool all_among(const struct strings *paths, const struct strings *allowed)
 {
 	vec_each (path, paths)

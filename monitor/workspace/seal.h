@@ -27,6 +27,8 @@ void seal_free(struct seal *seal);
 
 /* Appends a line for each of the first few files that differ between two manifests. */
 void seal_compare(struct buf *out, struct str before, struct str after);
+/* Whether each file that after adds or changes was last written at the given time or later. */
+bool seal_written_since(struct str before, struct str after, int64_t time);
 /* Whether two manifests differ in nothing but these paths. */
 bool seal_same_but_for(struct str before, struct str after, const struct strings *paths);
 
