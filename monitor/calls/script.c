@@ -9,8 +9,6 @@
 #include "calls/resolver.h"
 #include "formats/bytes.h"
 
-#include <assert.h>
-
 enum {
 	/* Of trying one definition, even if it is only to say that it is not gone through. */
 	FUNCTION_COST = 64,
@@ -291,7 +289,6 @@ static void resolve_assignment(struct resolver *r, const struct shell_word *word
 
 static bool resolve_declaration(struct resolver *r, const struct shell_word *words)
 {
-	assert(words);
 	const char *name = shell_plain(words);
 	bool local = streq(name, "local") || streq(name, "declare") || streq(name, "typeset");
 
@@ -338,7 +335,7 @@ static void resolve_simple(struct resolver *r, const struct shell_command *comma
 
 	while (name && assignment_len(name))
 		name = name->next;
-	if (resolve_declaration(r, name))
+	if (name && resolve_declaration(r, name))
 		return;
 	struct strings lines = expand_words(r, name);
 
