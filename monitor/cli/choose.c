@@ -19,6 +19,21 @@ static int no_such_id(struct context *cx, const char *word)
 	return error_say(&cx->err, ENOENT, "no change has the id %s. See: hostgate status", word);
 }
 
+/* A refusal here may have named a change in another worktree, or in the repository's own folder. */
+static int look_up_in_project(struct context *cx, const struct registration *here, const char *word,
+			      struct change *out)
+{
+	struct registrations all = { 0 };
+	int status = -ENOENT;
+
+	registry_list(&all, cx->ledger, &cx->arena);
+	vec_each (other, &all)
+		if (status == -ENOENT && other->project == here->project)
+			status = change_lookup(out, cx->ledger, other->id, word, &cx->arena,
+					       &cx->err);
+	return status;
+}
+
 int choose_id(struct context *cx, const char *word, struct change *out)
 {
 	struct registration here = { 0 };
@@ -34,6 +49,8 @@ int choose_id(struct context *cx, const char *word, struct change *out)
 
 	if (status == 0)
 		status = change_lookup(out, cx->ledger, here.id, word, &cx->arena, &cx->err);
+	if (status == -ENOENT && here.id)
+		status = look_up_in_project(cx, &here, word, out);
 	if (status != -ENOENT)
 		return status < 0 ? status : 1;
 	/* A writer could name a folder after an id that has been pruned, or never was one. */

@@ -3,6 +3,7 @@
 #define CLI_CLI_H
 
 #include "guard/request.h"
+#include "quarantine/follow.h"
 #include "quarantine/registration.h"
 #include "report/json.h"
 #include "report/screen.h"
@@ -86,6 +87,8 @@ int cli_ledger(struct context *cx, bool create);
 int cli_workspace(struct context *cx, const char *dir);
 /* Finds that workspace's record, which needs only the ledger and no folder. */
 int cli_registration(struct context *cx, const char *dir, struct registration *out);
+/* Brings the registry up to date with the folders, and with any around path. */
+int cli_follow(struct context *cx, const char *path);
 /* Makes a path absolute, and resolves the links in as much of it as exists. */
 int cli_resolve(struct context *cx, const char *path, const char **out);
 /* Closes all that is open. */
@@ -139,8 +142,6 @@ int place_find(struct context *cx, const char *dir, const char **out);
 
 /* Fails if root contains what the writer must not reach, and warns if it contains hostgate. */
 int place_check(struct context *cx, const char *root);
-
-bool place_has_gone(const char *root);
 
 /* Gives $HOME, cleaned but with its links. */
 int place_home(struct context *cx, const char **out);

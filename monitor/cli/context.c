@@ -26,6 +26,25 @@ int cli_ledger(struct context *cx, bool create)
 	return status < 0 ? status : ledger_open(&cx->ledger, cx->dirs.state, create, &cx->err);
 }
 
+static const char *behind_mounts(struct context *cx, const char *path)
+{
+	struct strings roots = { 0 };
+	struct error ignored; /* Whatever needs the list reports its damage. */
+
+	if (cx->dirs.state)
+		roots_read(&roots, cx->dirs.state, &cx->arena, &ignored);
+	return roots_translate(&roots, path, &cx->arena);
+}
+
+int cli_follow(struct context *cx, const char *path)
+{
+	int status = follow_path(cx->ledger, path, &cx->err);
+
+	if (status >= 0)
+		status = follow_all(cx->ledger, &cx->err);
+	return status < 0 ? status : 0;
+}
+
 int cli_resolve(struct context *cx, const char *path, const char **out)
 {
 	const char *known = path, *rest = "";
@@ -34,7 +53,9 @@ int cli_resolve(struct context *cx, const char *path, const char **out)
 		scoped(drop_mem) char *real = realpath(*known ? known : ".", NULL);
 
 		if (real) {
-			*out = path_clean(&cx->arena, path_join(&cx->arena, real, rest));
+			const char *found = behind_mounts(cx, arena_strdup(&cx->arena, real));
+
+			*out = path_clean(&cx->arena, path_join(&cx->arena, found, rest));
 			return 0;
 		}
 		if (!*known || streq(known, "/") || (errno != ENOENT && errno != ENOTDIR))
@@ -48,13 +69,15 @@ int cli_resolve(struct context *cx, const char *path, const char **out)
 int cli_registration(struct context *cx, const char *dir, struct registration *out)
 {
 	const char *path = "";
-	int status = cli_resolve(cx, dir ? dir : ".", &path);
+	int status = dirs_find(&cx->dirs, &cx->arena, &cx->err);
 
 	if (status == 0)
-		status = dirs_find(&cx->dirs, &cx->arena, &cx->err);
+		status = cli_resolve(cx, dir ? dir : ".", &path);
 	if (status < 0)
 		return status;
 	status = cli_ledger(cx, false);
+	if (status == 0)
+		status = cli_follow(cx, path);
 	if (status == 0 && registry_around(out, cx->ledger, path, &cx->arena) && out->active) {
 		cx->root = out->root;
 		return 0;

@@ -34,8 +34,11 @@ static int decide(struct context *cx, const struct registration *registration,
 	return key == 'r';
 }
 
-static void print(struct context *cx, const char *root, const struct changes *group, bool restored)
+static void print(struct context *cx, const struct registration *forgotten,
+		  const struct changes *group, bool restored)
 {
+	const char *root = forgotten->root;
+	struct registrations all = { 0 };
 	struct screen screen = screen_for(stdout);
 	struct changes held = group_where(group, change_is_held, &cx->arena);
 
@@ -56,6 +59,11 @@ static void print(struct context *cx, const char *root, const struct changes *gr
 			screen_say(&screen, "What was %s still lies at %s.", change->path,
 				   change->renamed_to);
 	screen_say(&screen, "%s is no longer registered.", root);
+	registry_list(&all, cx->ledger, &cx->arena);
+	vec_each (other, &all)
+		if (other->project == forgotten->project && other->active &&
+		    other->kind != WORKSPACE_VACANT)
+			screen_say(&screen, "%s, of the same project, still is.", other->root);
 }
 
 static void sync_daemon(void *cx)
@@ -86,7 +94,7 @@ static int run(struct context *cx, int argc, char **argv)
 	status = registration_forget(cx->ledger, &registration, &forgetting, &cx->arena, &cx->err);
 	cli_sync(cx);
 	if (status == 0)
-		print(cx, registration.root, &forgetting.held, restore);
+		print(cx, &registration, &forgetting.held, restore);
 	return status;
 }
 

@@ -1,6 +1,7 @@
 #include "base/path.h"
 #include "cli/cli.h"
 #include "git/discover.h"
+#include "os/fs.h"
 #include "report/show.h"
 #include "report/terminal.h"
 
@@ -15,6 +16,8 @@ struct init_request {
 	int profile; /* -1 leaves it as it is. */
 	enum answer answer;
 	bool json;
+	/* If the folder is the bare repository of this workspace. Then JSON is left out. */
+	const struct registration *worktree;
 };
 
 struct init {
@@ -43,6 +46,16 @@ static int take_over(struct init *init, const char *root)
 	if (!find_record(cx, old, &init->registration) || !init->registration.active)
 		return error_say(&cx->err, ENOENT, "%s is not a registered workspace", old);
 	init->known = true;
+	/* The move has been followed already, and this only gives up the old path. */
+	if (init->registration.kind == WORKSPACE_VACANT) {
+		int64_t project = init->registration.project;
+
+		if (!find_record(cx, root, &init->registration) ||
+		    init->registration.project != project)
+			return error_say(&cx->err, ENOENT,
+					 "the workspace has left %s. See: hostgate status", old);
+	}
+	init->registration.identity = fs_identity(root, &cx->arena);
 	status = registration_move(cx->ledger, &init->registration, root, &cx->arena, &cx->err);
 	cli_sync(cx);
 	if (status == 0)
@@ -73,6 +86,11 @@ static int add_record(struct init *init, const char *root)
 			   "This is a linked worktree of %s, and shares its approvals.",
 			   project.root);
 	}
+	if (init->request.worktree) {
+		init->registration.kind = WORKSPACE_GIT_FOLDER;
+		init->registration.project = init->request.worktree->project;
+		init->registration.profile = init->request.worktree->profile;
+	}
 	if (init->request.profile >= 0)
 		init->registration.profile = init->request.profile;
 	return registration_add(cx->ledger, &init->registration, &cx->arena, &cx->err);
@@ -90,8 +108,15 @@ static int enrol(struct init *init, const char *root)
 	if (request->from)
 		return cx->ledger ? take_over(init, root)
 				  : error_say(&cx->err, ENOENT, "no workspace is registered");
+	if (cx->ledger)
+		status = cli_follow(cx, root);
+	if (cx->ledger && status < 0)
+		return status;
 	init->known = cx->ledger && find_record(cx, root, &init->registration) &&
 		      init->registration.active;
+	if (init->known && init->registration.kind == WORKSPACE_WORKTREE)
+		screen_say(&init->screen,
+			   "This is a linked worktree of a workspace, and shares its approvals.");
 	if (init->known)
 		return 0;
 	if (!can_decide)
@@ -235,7 +260,7 @@ static int report(struct init *init)
 	struct changes pending;
 	int status = choose_pending(init->cx, init->cx->workspace, &pending);
 
-	if (status < 0 || !init->request.json) {
+	if (status < 0 || !init->request.json || init->request.worktree) {
 		print_text(init, &pending);
 		return status;
 	}
@@ -248,16 +273,14 @@ static int report(struct init *init)
 	return 0;
 }
 
-static int carry_out(struct context *cx, const struct init_request *request)
+static int init_folder(struct registration *out, struct context *cx, const char *root,
+		       const struct init_request *request)
 {
 	struct init init = { .cx = cx,
 			     .request = *request,
 			     .screen = screen_for(request->json ? stderr : stdout) };
-	const char *root;
-	int status = place_find(cx, request->dir, &root);
+	int status = place_check(cx, root);
 
-	if (status == 0)
-		status = place_check(cx, root);
 	if (status == 0)
 		status = cli_policy(cx);
 	if (status == 0)
@@ -271,7 +294,40 @@ static int carry_out(struct context *cx, const struct init_request *request)
 		registration_abandon(cx->ledger, &init.registration);
 	if (status == 0)
 		status = activate(&init);
+	*out = init.registration;
 	return status < 0 ? status : report(&init);
+}
+
+/* A bare repository has no work tree of its own to be registered with, so it goes with this one. */
+static int carry_out(struct context *cx, const struct init_request *request)
+{
+	struct registration registered, owner;
+	struct git_location found;
+	const char *root;
+	int status = place_find(cx, request->dir, &root);
+
+	if (status < 0)
+		return status;
+	bool bare = git_listed_worktree(&found, root, &cx->arena) &&
+		    !git_work_tree_around(found.common, &cx->arena);
+
+	status = init_folder(&registered, cx, root, request);
+	if (status < 0 || !bare)
+		return status;
+	if (registry_around(&owner, cx->ledger, found.common, &cx->arena) && owner.active)
+		return 0;
+	struct init_request repository = { .profile = -1,
+					   .answer = request->answer,
+					   .json = request->json,
+					   .worktree = &registered };
+	struct screen screen = screen_for(request->json ? stderr : stdout);
+
+	if (request->answer == ANSWER_NONE && !cli_interactive())
+		return 0;
+	screen_say(&screen, "Its hooks and git config are in %s.", found.common);
+	workspace_close(cx->workspace);
+	cx->workspace = NULL;
+	return init_folder(&owner, cx, found.common, &repository);
 }
 
 int cli_init(struct context *cx, const char *dir)

@@ -25,6 +25,8 @@ int place_find(struct context *cx, const char *dir, const char **out)
 	const char *top = roots_around(&roots, *out);
 
 	if (!top)
+		top = roots_stray(&roots, *out, &cx->arena);
+	if (!top)
 		top = git_nearest_top(*out, &cx->arena);
 	if (top)
 		*out = top;
@@ -69,16 +71,6 @@ int place_check(struct context *cx, const char *root)
 			 "change them. Use an installed hostgate: make install",
 			 root);
 	return 0;
-}
-
-bool place_has_gone(const char *root)
-{
-	scoped(drop_mem) char *real = realpath(root, NULL);
-	struct stat st;
-
-	if (!real)
-		return errno == ENOENT || errno == ENOTDIR;
-	return !streq(real, root) || (stat(root, &st) == 0 && !S_ISDIR(st.st_mode));
 }
 
 int place_home(struct context *cx, const char **out)

@@ -1,9 +1,20 @@
 #include "base/text.h"
 #include "cli/cli.h"
+#include "git/discover.h"
 #include "guard/committed.h"
 #include "guard/shims.h"
 #include "ipc/message.h"
 #include "report/show.h"
+
+enum {
+	MAX_GONE_LISTED = 5
+};
+
+/* Another workspace of the same project. */
+struct relative {
+	struct registration registration;
+	struct changes blocking;
+};
 
 struct status {
 	struct context *cx;
@@ -11,6 +22,10 @@ struct status {
 	struct changes changes;
 	struct holes holes;
 	struct strings gone; /* The roots of other workspaces. */
+	struct {
+		VEC(struct relative);
+	} relatives;
+	bool repository_blocks; /* Something is pending in this worktree's bare repository. */
 };
 
 static const char *quoted(struct context *cx, const char *word)
@@ -60,12 +75,54 @@ static void find_watcher_holes(struct status *status)
 		add_hole(status, (struct hole){ .kind = "coverage", .says = *says });
 }
 
+static void find_repository_holes(struct status *status)
+{
+	struct context *cx = status->cx;
+	struct arena *arena = &cx->arena;
+	const char *common = follow_common_folder(status->workspace->root, arena);
+	struct uncovered_list left = { 0 };
+	struct registration owner;
+	struct error err;
+
+	if (!common)
+		return;
+	if (!registry_around(&owner, cx->ledger, common, arena) || !owner.active) {
+		const char *top = git_work_tree_around(common, arena);
+
+		add_hole(status,
+			 (struct hole){ .kind = "repository",
+					.says = arena_printf(arena,
+							     "Git takes its hooks and config from "
+							     "%s, which is not covered.",
+							     common),
+					.command = arena_printf(arena, "init %s",
+								quoted(cx, top ? top : common)) });
+		return;
+	}
+	if (follow_worktrees(&left, cx->ledger, common, arena, &err) < 0)
+		add_hole(status,
+			 (struct hole){ .kind = "worktree",
+					.says = arena_printf(
+						arena, "Its worktrees may not be covered: %s.",
+						err.text) });
+	vec_each (worktree, &left)
+		add_hole(status,
+			 (struct hole){
+				 .kind = "worktree",
+				 .says = arena_printf(arena,
+						      "The worktree %s is not covered, because %s. "
+						      "To take it away: git worktree remove %s",
+						      worktree->root, worktree->why,
+						      quoted(cx, worktree->root)) });
+}
+
 static void find_holes(struct status *status)
 {
 	struct arena *arena = &status->cx->arena;
 	const char *until = settings_pause(status->workspace, arena);
 
 	find_watcher_holes(status);
+	find_repository_holes(status);
 	if (!shims_are_first(&status->cx->dirs))
 		add_hole(status,
 			 (struct hole){ .kind = "shims",
@@ -109,20 +166,98 @@ int status_holes(struct context *cx, struct holes *out)
 	return 0;
 }
 
+static struct changes blocking_in(struct context *cx, const struct registration *registration)
+{
+	struct changes pending = { 0 };
+
+	changes_pending(&pending, cx->ledger, registration->id, &cx->arena);
+	return group_where(&pending, change_is_blocking, &cx->arena);
+}
+
+/* Nobody misses a path that was left by a move, or a worktree that has taken nothing along. */
 static void find_gone(struct context *cx, struct strings *out)
 {
 	struct registrations all = { 0 };
 
 	registry_list(&all, cx->ledger, &cx->arena);
-	vec_each (registration, &all)
-		if (registration->active && place_has_gone(registration->root))
+	vec_each (registration, &all) {
+		if (!registration->active || registration->kind == WORKSPACE_VACANT ||
+		    !place_has_gone(registration->root))
+			continue;
+		struct changes blocking = blocking_in(cx, registration);
+
+		if (registration->kind != WORKSPACE_WORKTREE ||
+		    group_where(&blocking, change_is_held, &cx->arena).len)
 			vec_push(&cx->arena, out, registration->root);
+	}
+}
+
+/* Its hooks run for this worktree, so it is looked at as closely. */
+static int refresh_repository(struct context *cx, const struct registration *repository)
+{
+	scoped(drop_workspace) struct workspace *workspace = NULL;
+	int status = workspace_open(&workspace, cx->ledger, cx->policy, repository, &cx->err);
+
+	ipc_sync(&(struct strings){ 0 }, cx->dirs.state, repository->root, IPC_BRIEF_WAIT_MS,
+		 &cx->arena);
+	return status < 0 ? status : workspace_refresh(workspace, cli_progress, &cx->err);
+}
+
+static int find_relatives(struct status *status)
+{
+	struct context *cx = status->cx;
+	struct registrations all = { 0 };
+
+	registry_list(&all, cx->ledger, &cx->arena);
+	vec_each (other, &all) {
+		if (other->project != status->workspace->project ||
+		    other->id == status->workspace->id)
+			continue;
+		if (!other->active || place_has_gone(other->root))
+			continue;
+		bool repository = other->kind == WORKSPACE_GIT_FOLDER;
+		int result = repository ? refresh_repository(cx, other) : 0;
+
+		if (result < 0)
+			return result;
+		struct relative relative = { *other, blocking_in(cx, other) };
+
+		if (repository && relative.blocking.len)
+			status->repository_blocks = true;
+		vec_push(&cx->arena, &status->relatives, relative);
+	}
+	return 0;
+}
+
+static void print_relatives(const struct status *status, const struct screen *screen)
+{
+	struct context *cx = status->cx;
+
+	vec_each (relative, &status->relatives) {
+		const char *root = relative->registration.root;
+
+		if (relative->blocking.len)
+			screen_hint(screen,
+				    arena_printf(&cx->arena, "In %s: %s. To list them", root,
+						 changes_tally(&relative->blocking, &cx->arena)),
+				    "status %s", quoted(cx, root));
+	}
 }
 
 static void print_gone(struct context *cx, const struct screen *screen, const struct strings *gone)
 {
 	vec_each (root, gone) {
+		struct registration registration;
+
 		screen_say(screen, "The workspace %s has gone.", *root);
+		if (registry_around(&registration, cx->ledger, *root, &cx->arena)) {
+			struct changes blocking = blocking_in(cx, &registration);
+			struct changes held = group_where(&blocking, change_is_held, &cx->arena);
+
+			show_list(screen, &held, MAX_GONE_LISTED);
+			if (held.len)
+				screen_hint(screen, "To get back what is held from it", "show ID");
+		}
 		screen_hint(screen, "If it was moved, run in its new place", "init --from %s",
 			    quoted(cx, *root));
 		screen_hint(screen, "Otherwise", "forget %s", quoted(cx, *root));
@@ -168,11 +303,15 @@ static void print_text(const struct status *status)
 	struct arena *arena = &status->cx->arena;
 
 	print_changes(status, &screen);
+	print_relatives(status, &screen);
 	if (status->changes.len)
 		putchar('\n');
 	if (!status->holes.len)
 		screen_say(&screen, "Watched and guarded, with the %s profile.",
 			   profile_name(status->workspace->profile));
+	vec_each (folder, &status->workspace->ignored)
+		screen_say(&screen, "Changes in the ignored folder %s are gated, and not held.",
+			   *folder);
 	vec_each (hole, &status->holes) {
 		if (hole->command)
 			screen_hint(&screen, arena_printf(arena, "%s Run", hole->says), "%s",
@@ -188,6 +327,9 @@ static void print_short(const struct status *status, const struct changes *block
 	struct arena *arena = &status->cx->arena;
 	const char *line = changes_tally(blocking, arena);
 
+	if (status->repository_blocks)
+		line = arena_printf(arena, "%s%schanges wait in the repository", line,
+				    *line ? "; " : "");
 	vec_each (hole, &status->holes)
 		if (hole->brief)
 			line = arena_printf(arena, "%s%s%s", line, *line ? "; " : "", hole->brief);
@@ -209,6 +351,18 @@ static void print_json(const struct status *status)
 		json_open(&json, NULL, '{');
 		json_string(&json, "kind", hole->kind);
 		json_string(&json, "says", hole->says);
+		json_string(&json, "command",
+			    hole->command
+				    ? arena_printf(&status->cx->arena, "hostgate %s", hole->command)
+				    : NULL);
+		json_close(&json, '}');
+	}
+	json_close(&json, ']');
+	json_open(&json, "related", '[');
+	vec_each (relative, &status->relatives) {
+		json_open(&json, NULL, '{');
+		json_string(&json, "root", relative->registration.root);
+		json_changes(&json, "changes", &relative->blocking);
 		json_close(&json, '}');
 	}
 	json_close(&json, ']');
@@ -243,6 +397,9 @@ static int report(struct context *cx, const char *unjudged)
 					.brief = "the whole workspace is gated" });
 	find_holes(&status);
 	find_gone(cx, &status.gone);
+	result = find_relatives(&status);
+	if (result < 0)
+		return result;
 	if (cli_flag(cx, "json")) {
 		print_json(&status);
 	} else if (cli_flag(cx, "short")) {
@@ -253,7 +410,7 @@ static int report(struct context *cx, const char *unjudged)
 	result = ledger_check(cx->ledger, &cx->err);
 	if (result < 0)
 		return result;
-	return blocking.len || unjudged ? EXIT_PENDING : EXIT_FINE;
+	return blocking.len || unjudged || status.repository_blocks ? EXIT_PENDING : EXIT_FINE;
 }
 
 /* There is no workspace to report on, so the next best is where the workspaces are. */
@@ -265,12 +422,11 @@ static void list_workspaces(struct context *cx)
 
 	if (cx->ledger)
 		registry_list(&all, cx->ledger, &cx->arena);
-	vec_each (registration, &all) {
-		struct strings *list = place_has_gone(registration->root) ? &gone : &present;
-
-		if (registration->active)
-			vec_push(&cx->arena, list, registration->root);
-	}
+	vec_each (registration, &all)
+		if (registration->active && !place_has_gone(registration->root))
+			vec_push(&cx->arena, &present, registration->root);
+	if (cx->ledger)
+		find_gone(cx, &gone);
 	if (cli_flag(cx, "json")) {
 		struct json json = json_begin(stdout);
 

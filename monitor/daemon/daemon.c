@@ -189,9 +189,9 @@ static void hear_signals(struct daemon *daemon)
 static void declare_ready(struct daemon *daemon)
 {
 	struct log *log = &daemon->list.shared.log;
-	size_t count = daemon->list.watched.len, covered;
+	size_t count, covered;
 
-	if (daemon->ready || !workspaces_are_ready(&daemon->list, &covered))
+	if (daemon->ready || !workspaces_are_ready(&daemon->list, &covered, &count))
 		return;
 	daemon->ready = true;
 	malloc_trim(0);

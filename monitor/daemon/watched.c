@@ -13,6 +13,7 @@
 #include "base/path.h"
 #include "guard/judge.h"
 #include "os/fs.h"
+#include "quarantine/follow.h"
 
 #include <assert.h>
 #include <sys/param.h>
@@ -28,6 +29,8 @@
 #define LONGEST_DEFERRAL SECOND
 /* Speed cannot win a fight, and would keep the workspace's lock from a review. */
 #define AFTER_A_FIGHT (25 * MILLISECOND)
+/* Git writes the two ends of a worktree's link one after the other. */
+#define FOR_OTHER_END (5 * MILLISECOND)
 #define WALK_SLICE (2 * MILLISECOND)
 #define POLL_EVERY (2 * SECOND)
 #define FIRST_BACKOFF (50 * MILLISECOND)
@@ -146,8 +149,24 @@ static void hear_busy_mark(struct git_busy *git, uint32_t mask)
 	git->until = clock_steady() + BETWEEN_MARKS;
 }
 
+/* Queues the git folder, if path is a worktree's folder in one or a file that links the two. */
+static void hear_of_worktree(struct watched *watched, const char *path)
+{
+	if (!strstr(path, "worktrees/"))
+		return;
+	scoped(arena_free) struct arena arena = { 0 };
+
+	if (streq(path_base(path), "gitdir") || streq(path_base(path), "commondir"))
+		path = path_dir(&arena, path);
+	path = path_dir(&arena, path);
+	if (streq(path_base(path), "worktrees"))
+		path_queue_add(&watched->repositories, path_dir(&arena, path),
+			       clock_steady() + FOR_OTHER_END);
+}
+
 static void hear(struct watched *watched, const char *path, uint32_t mask)
 {
+	hear_of_worktree(watched, path);
 	if (mask & (IN_IGNORED | IN_MOVE_SELF | IN_DELETE_SELF)) {
 		/* Of any other folder, its parent tells. */
 		if (!*path)
@@ -213,6 +232,7 @@ static void on_list(void *context, const char *path, int fd)
 
 	if (status < 0)
 		poll_instead(context, path, -status);
+	hear_of_worktree(context, path);
 }
 
 /* A write through a hard link is told only to that link's folder, and to the file itself. */
@@ -317,6 +337,7 @@ static void close_workspace(struct watched *watched)
 	path_queue_clear(&watched->writes);
 	path_queue_clear(&watched->removals);
 	path_queue_clear(&watched->low_priority);
+	path_queue_clear(&watched->repositories);
 	path_queue_clear(&watched->walks);
 	path_queue_clear(&watched->polls);
 	watched->git = (struct git_busy){ 0 };
@@ -360,17 +381,72 @@ static void note_outcome(struct watched *watched, int status, const struct error
 	reconcile_by(watched, clock_steady() + watched->backoff);
 }
 
+/* Notes what a call of follow.h has returned, for the main thread to read the registry again. */
+static int note_following(struct watched *watched, int status)
+{
+	lock(watched);
+	watched->followed |= status > 0;
+	unlock(watched);
+	return status < 0 ? status : 0;
+}
+
+static int follow_folder(struct watched *watched, struct error *err)
+{
+	struct ledger *ledger = watched->ledger;
+	int status = 0;
+
+	if (watched->moved_to && place_has_gone(watched->root))
+		status = note_following(watched, follow_path(ledger, watched->moved_to, err));
+	if (status < 0)
+		return status;
+	free(watched->moved_to);
+	watched->moved_to = NULL;
+	return note_following(watched, follow_workspace(ledger, watched->id, err));
+}
+
+static void cover_worktrees(struct watched *watched, int64_t by)
+{
+	for (char *path; (path = path_queue_take(&watched->repositories, by)); free(path)) {
+		scoped(arena_free) struct arena arena = { 0 };
+		const char *common = path_join(&arena, watched->root, path);
+		struct error err;
+		int status = follow_worktrees(&(struct uncovered_list){ 0 }, watched->ledger,
+					      common, &arena, &err);
+
+		if (note_following(watched, status) == 0)
+			status = follow_all(watched->ledger, &err);
+		if (note_following(watched, status) == 0)
+			continue;
+		if (status != -EWOULDBLOCK) {
+			log_say(&watched->shared->log, "error", watched->root,
+				"Its worktrees may not be covered: %s", err.text);
+			continue;
+		}
+		path_queue_add(&watched->repositories, path, clock_steady() + FIRST_BACKOFF);
+		free(path);
+		return;
+	}
+}
+
+/* Fails with -ESRCH if the registry no longer has it at this root. */
 static int open_workspace(struct watched *watched, struct error *err)
 {
 	scoped(arena_free) struct arena arena = { 0 };
 	struct registration registration;
+	int followed = follow_folder(watched, err);
+
+	/* Whatever is at the root is watched, even while the ledger is locked. */
+	if (followed < 0 && place_has_gone(watched->root))
+		return followed;
 	bool registered = registry_get(&registration, watched->ledger, watched->id, &arena);
 	int status = ledger_check(watched->ledger, err);
 
 	if (status < 0)
 		return status;
-	if (!registered)
+	if (!registered || !streq(registration.root, watched->root))
 		return error_say(err, ESRCH, "it is no longer registered");
+	if (followed < 0 && registration.kind == WORKSPACE_VACANT)
+		return followed;
 	status = workspace_open(&watched->workspace, watched->ledger, watched->policy->policy,
 				&registration, err);
 	if (status < 0)
@@ -388,8 +464,8 @@ static void note_gone(struct watched *watched)
 {
 	if (!watched->gone)
 		log_say(&watched->shared->log, "gone", watched->root,
-			"It will be watched again when it is back. If it has moved, run in its "
-			"new place: hostgate init --from OLD-PATH");
+			"A folder that comes there will be watched. If it has moved to another "
+			"file system, run there: hostgate init --from OLD-PATH");
 	watched->gone = true;
 	lock(watched);
 	watch_free(&watched->shared->watches, watched->top);
@@ -416,6 +492,11 @@ static void find_folder(struct watched *watched)
 	watched->may_have_moved = false;
 	if (is_in_place(watched))
 		return;
+	if (watched->workspace) {
+		free(watched->moved_to);
+		watched->moved_to =
+			realpath(fs_fd_path(workspace_folder(watched->workspace)->fd).text, NULL);
+	}
 	close_workspace(watched);
 	watched->due = NEVER;
 	int status = no_descriptor ? error_say(&err, EMFILE,
@@ -427,6 +508,10 @@ static void find_folder(struct watched *watched)
 		note_gone(watched);
 		if (!would_hear)
 			reconcile_by(watched, clock_steady() + POLL_EVERY);
+	} else if (status == -ESRCH) {
+		/* The list is about to drop it. */
+		note_following(watched, 1);
+		reconcile_by(watched, clock_steady() + POLL_EVERY);
 	} else if (status < 0) {
 		note_outcome(watched, status, &err);
 	} else if (watched->gone) {
@@ -458,6 +543,7 @@ static void catch_up(struct watched *watched, int64_t now, int64_t poll_by, int6
 		touch_due(watched, &watched->low_priority, NEVER);
 	touch_due(watched, &watched->polls, poll_by);
 	walk(watched, deadline);
+	cover_worktrees(watched, now);
 }
 
 static void announce(void *context, const struct event *event, const struct change *change)
@@ -540,6 +626,7 @@ static int64_t work_due(const struct watched *watched)
 	due = sooner(due, path_queue_due(&watched->writes));
 	due = sooner(due, path_queue_due(&watched->removals));
 	due = sooner(due, path_queue_due(&watched->low_priority));
+	due = sooner(due, path_queue_due(&watched->repositories));
 	return sooner(due, path_queue_due(&watched->polls));
 }
 
@@ -698,6 +785,7 @@ struct watched *watched_new(struct shared_state *shared, const struct registrati
 	watched->shared = shared;
 	watched->id = registration->id;
 	watched->root = xstrdup(registration->root);
+	watched->expected = registration->kind != WORKSPACE_VACANT;
 	watched->top = watch_new(&watched->listener);
 	watched->may_have_moved = true;
 	return watched;
@@ -711,6 +799,7 @@ void watched_free(struct watched *watched)
 	ancestor_watch_stop(&watched->ancestors, &watched->shared->watches);
 	buf_free(&watched->inbox);
 	free(watched->trouble);
+	free(watched->moved_to);
 	free(watched->root);
 	free(watched);
 }

@@ -37,6 +37,7 @@ struct watched {
 	struct shared_state *shared;
 	int64_t id;
 	char *root;
+	bool expected; /* There should have been a folder at the root when it was added. */
 
 	/* Under the shared lock. */
 	struct watch *top;
@@ -51,6 +52,7 @@ struct watched {
 	bool ready, covered; /* As of its last turn: it has had its first look; and that worked. */
 	int64_t timer;	     /* When it wants a turn, even if nothing happens. */
 	int64_t served;	     /* When its last turn began. */
+	bool followed;	     /* Its turn has changed the registry. */
 	int64_t revision;    /* As the list last saw it in the ledger. */
 
 	/* Only for the worker whose turn it is. */
@@ -61,14 +63,16 @@ struct watched {
 	struct path_queue removals;	/* Paths that may come straight back. */
 	struct path_queue low_priority; /* When one of these is due, all are. */
 	struct path_queue walks;
-	struct path_queue polls; /* The topmost of the folders that could not be watched. */
-	int watch_error;	 /* Why not; 0 once they all are. */
+	struct path_queue repositories; /* Git folders whose list of worktrees has changed. */
+	struct path_queue polls;	/* The topmost of the folders that could not be watched. */
+	int watch_error;		/* Why not; 0 once they all are. */
 	bool may_have_moved;
 	bool lost;	 /* Events have been missed, so everything has to be looked at. */
 	bool rescanning; /* The walks that are left are such a look. */
 	bool reconciled; /* The workspace has been, in full, since it was opened. */
 	bool unsettled;	 /* The last reconcile ended while files were still changing. */
 	bool gone;
+	char *moved_to; /* Where its folder has gone, until the registry has been told. */
 	struct git_busy git;
 	int64_t due;	 /* Of the next reconcile, or try at opening the workspace. */
 	int64_t rested;	 /* No turn reconciles before this. */

@@ -152,6 +152,11 @@ static void give_turn(struct workspace_list *list, struct watched *watched, stru
 
 	if (undelivered || watched->ready != was_ready || shared->watches.unwanted.len)
 		wake_by(list, 0);
+	if (watched->followed) {
+		watched->followed = false;
+		list->ledger_due = 0;
+		wake_by(list, 0);
+	}
 	if (list->worked > WORK_BEFORE_TRIM)
 		wake_by(list, clock_steady() + 2 * SECOND);
 	if (shared->notifier)
@@ -301,14 +306,28 @@ static struct watched *watched_for(struct workspace_list *list,
 
 	if (!watched || watched->id != registration->id) {
 		watched = watched_new(&list->shared, registration);
-		log_say(&list->shared.log, "watching", watched->root, "Its profile is %s.",
-			profile_name(registration->profile));
+		if (watched->expected)
+			log_say(&list->shared.log, "watching", watched->root, "Its profile is %s.",
+				profile_name(registration->profile));
 	}
 	if (watched->revision != registration->revision)
 		watched->nudged = true;
 	watched->revision = registration->revision;
 	watched->retired = false;
 	return watched;
+}
+
+static void log_retirement(struct workspace_list *list, const struct watched *retired)
+{
+	vec_each (watched, &list->watched) {
+		if ((*watched)->id == retired->id) {
+			log_say(&list->shared.log, "moved", retired->root, "It is now at %s.",
+				(*watched)->root);
+			return;
+		}
+	}
+	if (retired->expected || retired->covered)
+		log_say(&list->shared.log, "forgotten", retired->root, "It is watched no more.");
 }
 
 /* Makes the list that of the registry. Takes over arena, in which the registrations are. */
@@ -332,7 +351,7 @@ static void replace_list(struct workspace_list *list, const struct registrations
 	vec_each (it, &former) {
 		if (!(*it)->retired)
 			continue;
-		log_say(&list->shared.log, "forgotten", (*it)->root, "It is watched no more.");
+		log_retirement(list, *it);
 		retire(list, *it);
 	}
 	share_descriptors(list);
@@ -503,13 +522,14 @@ int64_t workspaces_dispatch(struct workspace_list *list)
 	return list->draining || list->shared.watches.unwanted.len ? 0 : due;
 }
 
-bool workspaces_are_ready(const struct workspace_list *list, size_t *covered)
+bool workspaces_are_ready(const struct workspace_list *list, size_t *covered, size_t *count)
 {
-	*covered = 0;
+	*covered = *count = 0;
 	vec_each (watched, &list->watched) {
 		if (!(*watched)->ready)
 			return false;
 		*covered += (*watched)->covered;
+		*count += (*watched)->covered || (*watched)->expected;
 	}
 	return true;
 }

@@ -56,8 +56,8 @@ void workspaces_close(struct workspace_list *list);
 void workspaces_drain(struct workspace_list *list, size_t limit);
 /* Finds a worker for what is due, and returns when to call again. */
 int64_t workspaces_dispatch(struct workspace_list *list);
-/* Whether each has had its first look. If so, counts those for which that worked. */
-bool workspaces_are_ready(const struct workspace_list *list, size_t *covered);
+/* Whether each has had its first look. If so, counts those for which that worked, and all. */
+bool workspaces_are_ready(const struct workspace_list *list, size_t *covered, size_t *count);
 
 /* A server_handler, whose context is the list. */
 void workspaces_handle(void *context, struct request *request);

@@ -150,6 +150,20 @@ bool git_linked_worktree(struct git_location *out, const char *top, struct arena
 	return back && streq(io_resolve(arena, out->git_dir, back), gitfile);
 }
 
+bool git_listed_worktree(struct git_location *out, const char *top, struct arena *arena)
+{
+	return git_linked_worktree(out, top, arena) &&
+	       streq(path_dir(arena, out->git_dir), path_join(arena, out->common, "worktrees"));
+}
+
+const char *git_work_tree_around(const char *git_dir, struct arena *arena)
+{
+	for (; *git_dir && git_dir[1]; git_dir = path_dir(arena, git_dir))
+		if (streq(path_base(git_dir), ".git"))
+			return path_dir(arena, git_dir);
+	return NULL;
+}
+
 bool git_path_is_internal(const char *path)
 {
 	return glob_path("**/.git/**", path);

@@ -56,6 +56,11 @@ const char *git_nearest_top(const char *path, struct arena *arena);
  * None of the files that are read may be a link.
  */
 bool git_linked_worktree(struct git_location *out, const char *top, struct arena *arena);
+/* Likewise, and that folder has to be among those that its repository keeps for worktrees. */
+bool git_listed_worktree(struct git_location *out, const char *top, struct arena *arena);
+
+/* The work tree in whose ".git" a git folder lies, going by the text. NULL for a bare one. */
+const char *git_work_tree_around(const char *git_dir, struct arena *arena);
 
 /* Whether a path, by its text, lies below a folder named ".git". */
 bool git_path_is_internal(const char *path);

@@ -261,6 +261,7 @@ int guard_run_hook(struct guard_request *request)
 	if (status < 0)
 		return status;
 	hook_caller(request->git, request->arena);
+	roots_translate_git(&request->roots, request->git, request->arena);
 	struct hook hook = hook_find(request->git, request->argv.at[0], request->arena);
 
 	if (status == 0 || !(hook.path || hook.command))

@@ -2,7 +2,10 @@
 
 #include "base/io.h"
 #include "base/path.h"
+#include "git/discover.h"
 #include "ipc/message.h"
+#include "os/fs.h"
+#include "os/mount_table.h"
 #include "os/process.h"
 #include "store/registry.h"
 
@@ -54,22 +57,125 @@ const char *roots_around(const struct strings *roots, const char *path)
 	return best;
 }
 
-/* Both a link and what it leads to: either may be the change. */
-static void add_place(struct strings *out, const char *dir, const char *path,
-		      const struct strings *roots, struct arena *arena)
+const char *roots_stray(const struct strings *roots, const char *path, struct arena *arena)
 {
-	if (!*path || strlen(path) >= PATH_MAX)
-		return;
-	const char *name = io_resolve_folder(arena, dir, path);
+	for (; roots->len && *path && path[1]; path = path_dir(arena, path)) {
+		const char *identity = fs_identity(path, arena);
+		struct git_location worktree;
+
+		if (*identity && strings_has(roots, identity))
+			return path;
+		if (git_listed_worktree(&worktree, path, arena) &&
+		    roots_around(roots, worktree.common))
+			return path;
+	}
+	return NULL;
+}
+
+/* A search for the places of one command. */
+struct search {
+	const struct strings *roots;
+	struct arena *arena;
+	struct strings *strays; /* NULL to go by the roots' own paths alone. */
+	struct mount_table mounts;
+	const char *searched; /* The last folder that was looked at for a stray. */
+};
+
+static bool is_same_folder(const char *one, const char *other)
+{
+	struct stat a, b;
+
+	return stat(one, &a) == 0 && stat(other, &b) == 0 && a.st_dev == b.st_dev &&
+	       a.st_ino == b.st_ino;
+}
+
+static const char *translate(struct search *search, const char *path)
+{
+	struct arena *arena = search->arena;
+
+	if (!search->roots->len || roots_around(search->roots, path))
+		return path;
+	/* Without the table, a mount of a whole workspace is still found as a stray. */
+	if (!search->mounts.len && mount_table_read(&search->mounts, 0, arena) < 0)
+		return path;
+	const struct mounted *own = mount_table_find(&search->mounts, path);
+
+	if (!own)
+		return path;
+	const char *source = path_join(arena, own->source, path_within(path, own->point));
+
+	vec_each (mount, &search->mounts) {
+		const char *rest = path_within(source, mount->source);
+
+		if (mount == own || !rest || !streq(mount->device, own->device))
+			continue;
+		const char *other = path_clean(arena, path_join(arena, mount->point, rest));
+
+		/* Something else may have been mounted over it there. */
+		if (roots_around(search->roots, other) &&
+		    (is_same_folder(other, path) ||
+		     is_same_folder(path_dir(arena, other), path_dir(arena, path))))
+			return other;
+	}
+	return path;
+}
+
+const char *roots_translate(const struct strings *roots, const char *path, struct arena *arena)
+{
+	return translate(&(struct search){ roots, .arena = arena }, path);
+}
+
+void roots_translate_git(const struct strings *roots, struct git_command *git, struct arena *arena)
+{
+	const char **folders[] = { &git->cwd, &git->git_dir, &git->common, &git->top };
+	struct search search = { roots, .arena = arena };
+
+	for (size_t i = 0; i < countof(folders); i++)
+		if (*folders[i])
+			*folders[i] = translate(&search, *folders[i]);
+	vec_each (file, &git->files)
+		*file = translate(&search, *file);
+}
+
+/* Returns the path by which the roots know a place, and notes a stray around it. */
+static const char *locate(struct search *search, const char *place)
+{
 	struct stat st;
 
-	if (roots_around(roots, name))
+	if (!search->strays)
+		return place;
+	place = translate(search, place);
+	if (roots_around(search->roots, place) || lstat(place, &st) < 0)
+		return place;
+	const char *folder = S_ISDIR(st.st_mode) ? place : path_dir(search->arena, place);
+
+	if (search->searched && path_within(search->searched, folder))
+		return place;
+	search->searched = folder;
+	const char *stray = roots_stray(search->roots, folder, search->arena);
+
+	if (stray)
+		strings_add(search->arena, search->strays, stray);
+	return place;
+}
+
+/* Both a link and what it leads to: either may be the change. */
+static void add_place(struct strings *out, const char *dir, const char *path, struct search *search)
+{
+	struct arena *arena = search->arena;
+
+	if (!*path || strlen(path) >= PATH_MAX)
+		return;
+	const char *name = locate(search, io_resolve_folder(arena, dir, path));
+	struct stat st;
+
+	if (roots_around(search->roots, name))
 		vec_push(arena, out, name);
 	if (lstat(name, &st) < 0 || !S_ISLNK(st.st_mode))
 		return;
-	const char *target = io_resolve(arena, "", name);
+	const char *target = locate(search, io_resolve(arena, "", name));
 
-	if (roots_around(roots, target))
+	if (roots_around(search->roots, target))
 		vec_push(arena, out, target);
 }
 
@@ -95,33 +201,50 @@ static const char *path_of_uri(const char *word, struct arena *arena)
 	return path;
 }
 
-void places_in_words(struct strings *out, const char *dir, const struct strings *words,
-		     const struct strings *roots, struct arena *arena)
+static void add_words(struct strings *out, const char *dir, const struct strings *words,
+		      struct search *search)
 {
+	struct arena *arena = search->arena;
+
 	for (size_t i = 1; i < words->len; i++) {
 		const char *word = words->at[i], *equals = strchr(word, '=');
 
 		if (word[0] != '-')
-			add_place(out, dir, word, roots, arena);
+			add_place(out, dir, word, search);
 		else if (word[1] && word[1] != '-')
-			add_place(out, dir, word + 2, roots, arena);
+			add_place(out, dir, word + 2, search);
 		if (equals)
-			add_place(out, dir, equals + 1, roots, arena);
+			add_place(out, dir, equals + 1, search);
 		const char *named =
 			path_of_uri(word[0] == '-' && equals ? equals + 1 : word, arena);
 
 		if (named)
-			add_place(out, dir, named, roots, arena);
+			add_place(out, dir, named, search);
 	}
+}
+
+void places_in_words(struct strings *out, const char *dir, const struct strings *words,
+		     const struct strings *roots, struct arena *arena)
+{
+	add_words(out, dir, words, &(struct search){ roots, .arena = arena });
+}
+
+static void describe(struct launch *out, const char *program, const struct strings *argv,
+		     const char *dir, struct search *search)
+{
+	struct arena *arena = search->arena;
+
+	*out = (struct launch){ .argv = *argv };
+	out->cwd = locate(search, dir);
+	vec_push(arena, &out->places, translate(search, io_resolve_folder(arena, dir, program)));
+	add_place(&out->places, dir, program, search);
+	add_words(&out->places, dir, argv, search);
 }
 
 void launch_describe(struct launch *out, const char *program, const struct strings *argv,
 		     const char *dir, const struct strings *roots, struct arena *arena)
 {
-	*out = (struct launch){ .cwd = dir, .argv = *argv };
-	vec_push(arena, &out->places, io_resolve_folder(arena, dir, program));
-	add_place(&out->places, dir, program, roots, arena);
-	places_in_words(&out->places, dir, argv, roots, arena);
+	describe(out, program, argv, dir, &(struct search){ roots, arena, .strays = &out->strays });
 }
 
 bool launch_touches(const struct launch *launch, const struct strings *roots)
@@ -129,21 +252,23 @@ bool launch_touches(const struct launch *launch, const struct strings *roots)
 	vec_each (place, &launch->places)
 		if (roots_around(roots, *place))
 			return true;
-	return roots_around(roots, launch->cwd);
+	return launch->strays.len || roots_around(roots, launch->cwd);
 }
 
 void launch_describe_git(struct launch *out, const struct git_command *git,
 			 const struct strings *roots, struct arena *arena)
 {
 	const char *others[] = { git->cwd, git->git_dir, git->common, git->exec_path };
+	struct search search = { roots, arena, .strays = &out->strays };
 
-	launch_describe(out, io_resolve_folder(arena, io_current_folder(arena), git->program),
-			&git->words, git->cwd, roots, arena);
+	describe(out, io_resolve_folder(arena, io_current_folder(arena), git->program), &git->words,
+		 git->cwd, &search);
 	for (size_t i = 0; i < countof(others); i++)
 		if (others[i])
-			vec_push(arena, &out->places, io_resolve(arena, git->cwd, others[i]));
+			vec_push(arena, &out->places,
+				 locate(&search, io_resolve(arena, git->cwd, others[i])));
 	if (git->top)
-		out->cwd = git->top;
+		out->cwd = locate(&search, git->top);
 }
 
 struct strings launch_pack(const struct launch *launch, struct arena *arena)

@@ -16,6 +16,11 @@ struct launch {
 	struct strings places;
 	/* For git: without the global options. */
 	struct strings argv;
+	/*
+	 * Folders that it works in or names, which are not listed as roots and should be: a
+	 * workspace that has moved, or a new worktree of one. They are for follow_path.
+	 */
+	struct strings strays;
 };
 
 /*
@@ -25,12 +30,19 @@ struct launch {
 bool is_sandboxed(const char *state);
 
 /*
- * Fills an empty list with the roots of the active workspaces, from the copy that needs no SQLite.
- * After a failure it has those that could still be read.
+ * Fills an empty list with the roots of the active workspaces and their identities, from the copy
+ * that needs no SQLite. After a failure it has those that could still be read.
  */
 int roots_read(struct strings *roots, const char *state, struct arena *arena, struct error *err);
 /* The innermost root that contains path, or NULL. */
 const char *roots_around(const struct strings *roots, const char *path);
+
+/* The folder at or above a path outside the roots that is a stray, as in a launch. Or NULL. */
+const char *roots_stray(const struct strings *roots, const char *path, struct arena *arena);
+/* If a bind mount shows a workspace at path, returns the path within its root. Otherwise path. */
+const char *roots_translate(const struct strings *roots, const char *path, struct arena *arena);
+/* Likewise for each of a git command's folders. */
+void roots_translate_git(const struct strings *roots, struct git_command *git, struct arena *arena);
 
 /*
  * Appends the places that the words after the first could name from dir, whole, after "=" or

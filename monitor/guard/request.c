@@ -8,6 +8,7 @@
 #include "guard/stub.h"
 #include "guard/trampolines.h"
 #include "ipc/message.h"
+#include "quarantine/follow.h"
 #include "report/show.h"
 
 enum {
@@ -150,6 +151,9 @@ int request_open_targets(struct guard_request *request)
 	status = open_ledger(request);
 	if (status < 0)
 		return status == -ENOENT ? lost_ledger(request, "is missing") : status;
+	status = follow_all(request->ledger, request->err);
+	if (status < 0)
+		return status;
 	registry_list(&all, request->ledger, request->arena);
 	status = ledger_check(request->ledger, request->err);
 	if (status == 0 && !all.len)
@@ -171,7 +175,27 @@ static void describe_launch(struct guard_request *request)
 	trampolines_leave(request->dirs, arena);
 	request->git = arena_new(arena, struct git_command);
 	git_command_parse(request->git, request->program, &request->argv, arena);
+	roots_translate_git(&request->roots, request->git, arena);
 	launch_describe_git(&request->launch, request->git, &request->roots, arena);
+}
+
+/* Has the workspaces that the command would meet in new places registered there. */
+static int follow_strays(struct guard_request *request)
+{
+	int status = open_ledger(request);
+
+	if (status == -ENOENT)
+		return lost_ledger(request, "is missing");
+	vec_each (stray, &request->launch.strays)
+		if (status >= 0)
+			status = follow_path(request->ledger, *stray, request->err);
+	if (status < 0)
+		return status;
+	request->roots = (struct strings){ 0 };
+	status = roots_read(&request->roots, request->dirs->state, request->arena, request->err);
+	if (status == 0)
+		describe_launch(request);
+	return status;
 }
 
 static void parse_invocation(struct guard_request *request)
@@ -199,8 +223,9 @@ int request_open(struct guard_request *request)
 	if (status <= 0)
 		return status;
 	describe_launch(request);
-	if (!launch_touches(&request->launch, &request->roots))
-		return 0;
+	status = request->launch.strays.len ? follow_strays(request) : 0;
+	if (status < 0 || !launch_touches(&request->launch, &request->roots))
+		return status;
 	status = load_policy(request);
 	if (status < 0)
 		return status;

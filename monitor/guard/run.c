@@ -11,9 +11,9 @@
 #include "guard/relay.h"
 #include "guard/request.h"
 #include "guard/trampolines.h"
-#include "guard/worktree.h"
 #include "ipc/message.h"
 #include "os/child.h"
+#include "quarantine/follow.h"
 #include "report/show.h"
 #include "store/adoption.h"
 
@@ -150,10 +150,8 @@ static int tell_unadopted(struct guard_request *request, const struct guard_targ
 	return 0;
 }
 
-static int finish_target(struct guard_request *request, struct guard_target *target,
-			 const struct worktrees *worktrees)
+static int finish_target(struct guard_request *request, struct guard_target *target)
 {
-	const struct git_command *git = request->git;
 	int status = target_look(request, target);
 
 	/* The command has removed the workspace. */
@@ -163,10 +161,19 @@ static int finish_target(struct guard_request *request, struct guard_target *tar
 		status = adopt_outputs(request, target);
 	if (status == 0 && adopt_is_planned(&target->adoption))
 		status = tell_unadopted(request, target);
-	if (status < 0 || !git || !git->common ||
-	    !path_within(git->common, target->registration.root))
-		return status;
-	return worktrees_update(worktrees, git, target->workspace, request->arena, request->err);
+	return status;
+}
+
+static int cover_worktrees(struct guard_request *request)
+{
+	const char *moves = request_git_rule(request)->moves;
+
+	if (!moves || !streq(moves, "worktree") || !request->git->common || !request->ledger)
+		return 0;
+	int status = follow_worktrees(&(struct uncovered_list){ 0 }, request->ledger,
+				      request->git->common, request->arena, request->err);
+
+	return status < 0 ? status : follow_all(request->ledger, request->err);
 }
 
 static bool has_windows(const struct guard_request *request, const struct guard_target *target)
@@ -175,11 +182,13 @@ static bool has_windows(const struct guard_request *request, const struct guard_
 }
 
 /* The command has run, so its own status stands whatever goes wrong here. */
-static void finish(struct guard_request *request, const struct worktrees *worktrees)
+static void finish(struct guard_request *request)
 {
 	vec_each (target, &request->targets)
-		if (has_windows(request, target) && finish_target(request, target, worktrees) < 0)
+		if (has_windows(request, target) && finish_target(request, target) < 0)
 			complain("after %s: %s", request->title, request->err->text);
+	if (cover_worktrees(request) < 0)
+		complain("after %s: %s", request->title, request->err->text);
 	if (windows_close(request->ledger, request->err) < 0)
 		complain("after %s: %s", request->title, request->err->text);
 	fflush(stdout);
@@ -285,12 +294,8 @@ int adopt_finish_typed(struct guard_request *request, pid_t shell)
 /* Sets *ended to the command's wait status. */
 static int run_as_child(int *ended, struct guard_request *request, const struct strings *argv)
 {
-	const char *moves = request_git_rule(request)->moves;
-	struct worktrees worktrees = { 0 };
 	int status = 0;
 
-	if (moves && streq(moves, "worktree"))
-		worktrees_note(&worktrees, request->git, &request->launch.argv, request->arena);
 	vec_each (target, &request->targets) {
 		if (status == 0)
 			status = incoming_admit(&target->incoming, target->workspace, request->err);
@@ -300,7 +305,7 @@ static int run_as_child(int *ended, struct guard_request *request, const struct 
 	if (status == 0)
 		status = child_run(ended, request->program, argv, request->err);
 	if (status == 0)
-		finish(request, &worktrees);
+		finish(request);
 	return status;
 }
 

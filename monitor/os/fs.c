@@ -134,6 +134,20 @@ int fs_has_writer(int fd)
 	return errno == EAGAIN ? 1 : -errno;
 }
 
+const char *fs_identity(const char *path, struct arena *arena)
+{
+	const unsigned wanted = STATX_TYPE | STATX_INO | STATX_BTIME;
+	struct statx st;
+
+	if (statx(AT_FDCWD, path, AT_SYMLINK_NOFOLLOW | AT_NO_AUTOMOUNT | AT_STATX_DONT_SYNC,
+		  wanted, &st) < 0 ||
+	    (st.stx_mask & wanted) != wanted || !S_ISDIR(st.stx_mode) || !st.stx_btime.tv_sec)
+		return "";
+	return arena_printf(arena, "%u:%u:%llu:%lld.%09u", st.stx_dev_major, st.stx_dev_minor,
+			    (unsigned long long)st.stx_ino, (long long)st.stx_btime.tv_sec,
+			    st.stx_btime.tv_nsec);
+}
+
 struct fd_path fs_fd_path(int fd)
 {
 	struct fd_path path;

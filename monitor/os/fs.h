@@ -40,6 +40,13 @@ int fs_rename_new(int from_fd, const char *from, int to_fd, const char *to);
  */
 int fs_has_writer(int fd);
 
+/*
+ * Names the folder at path by its device, inode and birth time, which stay the same when it is
+ * renamed. Returns "" if there is no folder, or its file system keeps no birth times: an inode's
+ * number alone soon passes to another folder.
+ */
+const char *fs_identity(const char *path, struct arena *arena);
+
 /* A path that leads to an open file, whatever has become of its name. */
 struct fd_path {
 	char text[32];

@@ -87,7 +87,7 @@ static int check_registry(struct clone *clone, struct ledger *ledger)
 	struct registration old;
 
 	if (registry_around(&old, ledger, root, clone->arena) && old.active &&
-	    streq(old.root, root))
+	    old.kind != WORKSPACE_VACANT && streq(old.root, root))
 		return error_say(
 			clone->err, EEXIST,
 			"%s is still registered from before. First run: hostgate forget %s", root,

@@ -163,12 +163,23 @@ struct verdict verdict_if_changed(const struct view *view, const struct entry *e
 	return ask_verdict(view, &change, entry, arena);
 }
 
+/* Whether it was in a worktree already when the person registered the repository. */
+static bool predates_its_cover(const struct finder *finder, const struct entry *entry)
+{
+	const struct registration *registration = finder->registration;
+
+	return registration->kind == WORKSPACE_WORKTREE && entry->ctime &&
+	       entry->ctime < registration->since;
+}
+
 /* Whether a rule that is new since the last look has found this in a file that is not. */
 static bool predates_its_rule(const struct finder *finder, const struct entry *entry)
 {
 	const struct known *known = &finder->out->known;
 	int64_t seen = finder->registration->policy_seen;
 
+	if (predates_its_cover(finder, entry))
+		return true;
 	if (!seen || seen == finder->workspace->policy->since || entry->unstorable)
 		return false;
 	if (!digest_is_zero(&known->safe))

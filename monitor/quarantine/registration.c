@@ -2,6 +2,8 @@
 
 #include "base/clock.h"
 #include "base/path.h"
+#include "os/fs.h"
+#include "quarantine/follow.h"
 
 #include <assert.h>
 
@@ -17,7 +19,7 @@ int registration_make_room(struct ledger *ledger, const char *root, int64_t own_
 
 		if (other->id == own_id || (!inner && !outer))
 			continue;
-		if (!other->active) {
+		if (!other->active || other->kind == WORKSPACE_VACANT) {
 			int status = registry_remove(ledger, other, err);
 
 			if (status < 0)
@@ -70,8 +72,24 @@ int registration_activate(struct ledger *ledger, struct registration *registrati
 			  struct arena *arena, struct error *err)
 {
 	set_active(ledger, registration, true, arena);
+	registration->identity = fs_identity(registration->root, arena);
 	return registration_update(ledger, registration, "registered",
 				   profile_name(registration->profile), err);
+}
+
+/* Only the path that a project has left last stays covered. */
+static int drop_vacant(struct ledger *ledger, const struct registration *moving,
+		       struct arena *arena, struct error *err)
+{
+	struct registrations all = { 0 };
+	int status = 0;
+
+	registry_list(&all, ledger, arena);
+	vec_each (other, &all)
+		if (status == 0 && other->kind == WORKSPACE_VACANT && other->id != moving->id &&
+		    other->project == moving->project && moving->kind != WORKSPACE_WORKTREE)
+			status = registry_remove(ledger, other, err);
+	return status;
 }
 
 int registration_move(struct ledger *ledger, struct registration *registration, const char *root,
@@ -80,6 +98,8 @@ int registration_move(struct ledger *ledger, struct registration *registration, 
 	const char *old = registration->root;
 	int status = registration_make_room(ledger, root, registration->id, arena, err);
 
+	if (status == 0)
+		status = drop_vacant(ledger, registration, arena, err);
 	if (status < 0)
 		return status;
 	registration->root = root;
@@ -128,6 +148,27 @@ static int empty_quarantine(struct ledger *ledger, const struct registration *re
 	return status < 0 ? status : decision_approve(workspace, &forgetting->held, &decision, err);
 }
 
+/* An inactive record keeps a worktree from being covered again at once. */
+static int remove_for_good(struct ledger *ledger, const struct registration *registration,
+			   struct arena *arena, struct error *err)
+{
+	struct registration left_out = *registration, owner;
+	bool stays = registration->kind == WORKSPACE_WORKTREE &&
+		     !place_has_gone(registration->root) &&
+		     registry_around(&owner, ledger, registration->git_dir, arena) &&
+		     owner.project == registration->project && owner.id != registration->id;
+
+	left_out.id = 0;
+	registry_lock(ledger, registration);
+	int status = registry_remove(ledger, registration, err);
+
+	if (status == 0 && stays)
+		status = registry_save(ledger, &left_out, err);
+	if (status < 0)
+		ledger_abandon(ledger, status, err);
+	return ledger_end(ledger, err);
+}
+
 int registration_forget(struct ledger *ledger, struct registration *registration,
 			struct forgetting *forgetting, struct arena *arena, struct error *err)
 {
@@ -141,7 +182,7 @@ int registration_forget(struct ledger *ledger, struct registration *registration
 	forgetting->sync(forgetting->context);
 	status = empty_quarantine(ledger, registration, forgetting, arena, err);
 	if (status == 0)
-		status = registry_remove(ledger, registration, err);
+		status = remove_for_good(ledger, registration, arena, err);
 	if (status == 0)
 		return 0;
 	set_active(ledger, registration, true, arena);

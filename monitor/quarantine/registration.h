@@ -25,7 +25,7 @@ must_check int registration_activate(struct ledger *ledger, struct registration 
 /* Stores new settings, and notes what has happened in the history. detail may be NULL. */
 must_check int registration_update(struct ledger *ledger, struct registration *registration,
 				   const char *what, const char *detail, struct error *err);
-/* Carries it, with its approvals and quarantine, to another folder. */
+/* Carries it, with its approvals and quarantine, to another folder, whose identity it has. */
 must_check int registration_move(struct ledger *ledger, struct registration *registration,
 				 const char *root, struct arena *arena, struct error *err);
 /* Takes back a registration_add, after a failure. If this fails too, the next one tidies up. */

@@ -4,6 +4,7 @@
 #include "base/path.h"
 #include "os/lock.h"
 #include "os/process.h"
+#include "quarantine/follow.h"
 #include "store/provenance.h"
 
 #include <assert.h>
@@ -41,12 +42,31 @@ struct digest entry_content(struct workspace *workspace, const struct entry *ent
 	return seal.manifest;
 }
 
+/* What a worktree has from its repository, other than approvals under its own paths. */
+static bool is_vouched_for(struct workspace *workspace, const struct entry *entry)
+{
+	const struct registration *registration = &workspace->registration;
+
+	if (registration->prefix && *registration->prefix) {
+		scoped(drop_mem) char *path = xasprintf("%s/%s", registration->prefix, entry->path);
+		struct approval approval = entry_approval(workspace, entry);
+
+		approval.shared = path;
+		if (approval_lookup(workspace->ledger, &approval) != APPROVAL_NONE)
+			return true;
+	}
+	return follow_vouches_for(entry, &workspace->overlay.source, workspace->ledger,
+				  registration);
+}
+
 static enum approval_status look_up_approval(struct approvals *approvals, const struct entry *entry)
 {
 	struct workspace *workspace = (struct workspace *)approvals;
 	struct approval approval = entry_approval(workspace, entry);
+	enum approval_status status = approval_lookup(workspace->ledger, &approval);
 
-	return approval_lookup(workspace->ledger, &approval);
+	return status == APPROVAL_GIVEN || !is_vouched_for(workspace, entry) ? status
+									     : APPROVAL_GIVEN;
 }
 
 bool entry_is_approved(struct workspace *workspace, const struct entry *entry)
@@ -83,6 +103,10 @@ int workspace_open(struct workspace **out, struct ledger *ledger, const struct p
 	workspace->folder = folder;
 	workspace->registration = *registration;
 	workspace->registration.root = root;
+	workspace->registration.prefix = arena_strdup(arena, registration->prefix);
+	workspace->registration.identity = arena_strdup(arena, registration->identity);
+	workspace->registration.former = arena_strdup(arena, registration->former);
+	workspace->registration.git_dir = arena_strdup(arena, registration->git_dir);
 	workspace->registration.ignored = (struct strings){ 0 };
 	vec_each (path, &registration->ignored)
 		vec_push(arena, &workspace->registration.ignored, arena_strdup(arena, *path));

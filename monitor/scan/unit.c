@@ -537,7 +537,13 @@ static const char *shared_path(struct unit *unit, const char *path, struct arena
 		named = path_join(scratch, dir, named);
 		struct destination to = probe_resolve(&unit->probes, named, true, scratch);
 
-		if (to.where == PLACE_INSIDE && glob_path(".git/worktrees/*", to.path))
+		/* Once the project has been moved, git's own pointer is out of date. */
+		if (to.where != PLACE_INSIDE && glob_name("*/.git/worktrees/*", named)) {
+			named = path_join(scratch, ".git/worktrees", path_base(named));
+			if (probe_stat(&unit->probes, named)->info.kind == FILE_FOLDER)
+				return path_within(path, dir);
+		}
+		if (to.where == PLACE_INSIDE && glob_path("*/worktrees/*", to.path))
 			return path_within(path, dir);
 	}
 	return NULL;

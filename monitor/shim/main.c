@@ -63,7 +63,7 @@ static bool is_clear(struct guard *guard, const struct launch *launch, struct st
 	struct strings request = launch_pack(launch, guard->arena);
 
 	*answer = (struct strings){ 0 };
-	if (guard->blind)
+	if (guard->blind || launch->strays.len)
 		return false;
 	int status = ipc_ask(answer, guard->dirs.state, &request, IPC_BRIEF_WAIT_MS, guard->arena,
 			     &guard->err);

@@ -1,12 +1,15 @@
 #include "store/registry.h"
 
+#include "base/clock.h"
 #include "base/io.h"
 #include "base/path.h"
 #include "store/sql.h"
 
 #define WORKSPACES                                                                        \
 	"SELECT workspace.id, project, root, profile, active, paused_until, policy_seen," \
-	" revision FROM workspace JOIN project ON project.id = project "
+	" revision, kind, identity, former, git_dir, prefix, since"                       \
+	" FROM workspace JOIN project ON project.id = project"                            \
+	" LEFT JOIN folder ON folder.workspace = workspace.id "
 
 static struct registration read_workspace(struct query *query, struct arena *arena)
 {
@@ -21,6 +24,12 @@ static struct registration read_workspace(struct query *query, struct arena *are
 	registration.paused_until = sql_integer(query);
 	registration.policy_seen = sql_integer(query);
 	registration.revision = sql_integer(query);
+	registration.kind = (enum workspace_kind)sql_integer(query);
+	registration.identity = sql_blob(query, arena).data;
+	registration.former = sql_blob(query, arena).data;
+	registration.git_dir = sql_blob(query, arena).data;
+	registration.prefix = sql_blob(query, arena).data;
+	registration.since = sql_integer(query);
 
 	scoped(sql_end) struct query ignored = sql_query(
 		query->ledger, "SELECT path FROM ignored WHERE workspace = ?", V(registration.id));
@@ -38,20 +47,27 @@ void registry_list(struct registrations *out, struct ledger *ledger, struct aren
 		vec_push(arena, out, read_workspace(&query, arena));
 }
 
+struct registration *registrations_around(const struct registrations *all, const char *path)
+{
+	struct registration *found = NULL;
+
+	vec_each (registration, all)
+		if (path_within(path, registration->root))
+			found = registration;
+	return found;
+}
+
 bool registry_around(struct registration *out, struct ledger *ledger, const char *path,
 		     struct arena *arena)
 {
 	struct registrations all = { 0 };
-	bool found = false;
 
 	registry_list(&all, ledger, arena);
-	vec_each (registration, &all) {
-		if (path_within(path, registration->root)) {
-			*out = *registration;
-			found = true;
-		}
-	}
-	return found;
+	const struct registration *found = registrations_around(&all, path);
+
+	if (found)
+		*out = *found;
+	return found != NULL;
 }
 
 bool registry_get(struct registration *out, struct ledger *ledger, int64_t id, struct arena *arena)
@@ -71,9 +87,14 @@ static void list_roots(struct buf *out, struct ledger *ledger)
 	struct registrations all = { 0 };
 
 	registry_list(&all, ledger, &arena);
-	vec_each (registration, &all)
-		if (registration->active)
-			buf_add(out, registration->root, strlen(registration->root) + 1);
+	vec_each (registration, &all) {
+		const char *words[] = { registration->root, registration->identity,
+					registration->former };
+
+		for (size_t i = 0; registration->active && i < countof(words); i++)
+			if (*words[i])
+				buf_add(out, words[i], strlen(words[i]) + 1);
+	}
 	buf_addc(out, '\0');
 }
 
@@ -133,6 +154,12 @@ int registry_save(struct ledger *ledger, struct registration *registration, stru
 	sql_run(ledger, "UPDATE workspace SET root = ?, active = ?, paused_until = ? WHERE id = ?",
 		V(registration->root), V(registration->active), V(registration->paused_until),
 		V(registration->id));
+	if (!registration->since)
+		registration->since = clock_wall();
+	sql_run(ledger, "INSERT OR REPLACE INTO folder VALUES (?, ?, ?, ?, ?, ?, ?)",
+		V(registration->id), V(registration->kind), V(registration->identity),
+		V(registration->former), V(registration->git_dir), V(registration->prefix),
+		V(registration->since));
 	sql_run(ledger, "DELETE FROM ignored WHERE workspace = ?", V(registration->id));
 	vec_each (path, &registration->ignored)
 		sql_run(ledger, "INSERT OR IGNORE INTO ignored VALUES (?, ?)", V(registration->id),
@@ -149,9 +176,21 @@ int registry_remove(struct ledger *ledger, const struct registration *registrati
 
 	ledger_lock(ledger);
 	sql_run(ledger, "DELETE FROM workspace WHERE id = ?", V(registration->id));
+	/* A vacant path, or a worktree that is left out, does not keep a project alive. */
+	sql_run(ledger,
+		"DELETE FROM workspace WHERE project = ?1 AND NOT EXISTS ("
+		"  SELECT 1 FROM workspace LEFT JOIN folder ON folder.workspace = workspace.id"
+		"  WHERE project = ?1 AND kind IS NOT ?2 AND (active OR kind IS NOT ?3))",
+		V(registration->project), V(WORKSPACE_VACANT), V(WORKSPACE_WORKTREE));
 	sql_run(ledger, "DELETE FROM project WHERE id NOT IN (SELECT project FROM workspace)");
 	unlink(notice);
 	return publish(ledger, err);
+}
+
+bool registry_lock(struct ledger *ledger, const struct registration *registration)
+{
+	ledger_lock(ledger);
+	return registry_revision(ledger, registration->id) == registration->revision;
 }
 
 int64_t registry_revision(struct ledger *ledger, int64_t workspace)

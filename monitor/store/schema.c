@@ -111,6 +111,11 @@ const char *const schema_steps[LEDGER_FORMAT] = {
 	"  typed INTEGER NOT NULL, builds INTEGER NOT NULL,"
 	"  words BLOB NOT NULL, pending BLOB NOT NULL);"
 
+	/* A workspace of 0.1.0 has no row until its folder has been seen. */
+	"CREATE TABLE folder (" OF_WORKSPACE ", kind INTEGER NOT NULL,"
+	"  identity TEXT, former TEXT, git_dir TEXT, prefix TEXT, since INTEGER NOT NULL,"
+	"  PRIMARY KEY (workspace)) WITHOUT ROWID;"
+
 	"CREATE TRIGGER approval_record_update BEFORE UPDATE ON approval_record"
 	"  BEGIN SELECT RAISE(ABORT, 'the record of approvals is append-only'); END;"
 	"CREATE TRIGGER approval_record_delete BEFORE DELETE ON approval_record"

@@ -172,12 +172,13 @@ def test_a_linked_worktree_joins_only_if_the_project_confirms_it(scene):
     assert scene.changes("../claims", path=".envrc")
 
 
-def test_a_moved_workspace_keeps_its_approvals_and_quarantine(scene):
+def test_a_workspace_moved_by_copying_keeps_its_approvals_and_quarantine(scene):
     scene.write(".envrc", "echo hello\n")
     scene.write(HOOK, PAYLOAD)
     scene.init("--distrust")
     scene.hostgate("approve", ".envrc")
-    old, scene.ws = scene.ws, scene.ws.rename(scene.root / "moved")
+    scene.sh("cp -a ws moved && rm -r ws", cwd="..")
+    old, scene.ws = scene.ws, scene.root / "moved"
     assert f"hostgate init --from {old}" in scene.hostgate("status", status=2).stdout
     assert "has gone" in scene.hostgate("status", old, status=2).stderr
     scene.init("--from", old)

@@ -155,7 +155,7 @@ def test_a_new_worktree_shares_the_approvals_and_is_protected(scene, envrc, path
     scene.wait_for(lambda: scene.read(f"{path}/.envrc") == "export A=1\n")
     scene.hostgate("reject", "--all", cwd=path)
     work(scene, f"git worktree remove {path}")
-    assert (scene.state / "roots").read_text() == f"{scene.ws}\0\0"
+    assert scene.status()["related"] == [] and "topic" not in (scene.state / "roots").read_text()
 
 
 def test_submodule_update_works_and_reviews_what_arrives(scene):
