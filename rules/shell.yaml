@@ -14,12 +14,14 @@ runners:
   # Interpreters
   - names: [node, nodejs, tsx, 'tsx watch', ts-node, ts-node-esm, babel-node, esno, jiti, vite-node, zx]
     runs: program
+    language: javascript
     inline: [-e, --eval, -p, --print, --run]
     loads: [-r, --require, --import, --loader, --experimental-loader]
     takes-value: [-C, --conditions, --env-file, --input-type, --title, --watch-path, --tsconfig, -P, --project, -O, --compiler-options]
     suffixes: [.js, .ts, /index.js, /index.ts]
   - names: [bun, 'bun run']
     runs: program
+    language: javascript
     inline: [-e, --eval, -p, --print]
     loads: [-r, --preload, --require, --import]
     takes-value: [-F, --filter, --env-file, -d, --define]
@@ -28,19 +30,23 @@ runners:
     suffixes: [.js, .ts, /index.js, /index.ts]
   - names: [deno, 'deno run', 'deno serve']
     runs: program
+    language: javascript
     loads: [--preload, --import-map, -c, --config]
     files: ['*.{js,mjs,cjs,jsx,ts,mts,cts,tsx,json,jsonc}', './*', '../*']
   - names: [python, 'python[23]', 'python[23].*', pypy, pypy3]
     runs: program
+    language: python
     inline: [-c]
     modules: [-m]
     takes-value: [-W, -X, --check-hash-based-pycs]
     suffixes: [.py, /__main__.py]
   - names: [ruby, jruby]
     runs: program
+    language: ruby
+    searches: [-I]
     inline: [-e]
     loads: [-r]
-    takes-value: [-I, -E, --encoding]
+    takes-value: [-E, --encoding]
     chdir: [-C]
     suffixes: [.rb]
   - {names: [perl, 'perl5*'], runs: program, inline: [-e, -E], takes-value: [-I, -M, -m]}
@@ -50,7 +56,8 @@ runners:
   - {names: [fish, csh, tcsh, nu, expect], runs: program, inline: [-c]}
   - {names: [tclsh, escript, kotlin, runghc, rust-script, jbang], runs: program}
   - {names: [pwsh], runs: program, inline: [-Command, -File], loads: [-File], takes-value: [-ExecutionPolicy], files: ['*.ps1']}
-  - {names: [awk, gawk, mawk], runs: program, inline: [-f, -e], loads: [-f], takes-value: [-v, -F], files: ['*.awk']}
+  - {names: [awk, gawk, mawk], runs: program, scripts: [-f, --file, -E, --exec, -i, --include], takes-value: [-v, -F, -e]}
+  - {names: [sed, gsed], runs: program, scripts: [-f, --file], takes-value: [-e, --expression, -l]}
   - names: ['go run']
     runs: program
     takes-value: [-tags, -ldflags, -gcflags, -mod, -modfile, -p]
@@ -98,6 +105,7 @@ runners:
     takes-value: [--with, --with-requirements, -p, --python, --project, --package, --extra, --group, --only-group, --env-file, -n, --name, -e]
     chdir: [--directory]
     files: ['*.py']
+    language: python
   - {names: ['bundle exec', 'rbenv exec', 'pyenv exec', 'nodenv exec', 'asdf exec', 'composer exec', corepack], runs: command}
   - {names: ['direnv exec', 'rustup run'], runs: command, skip: 1}
   - {names: ['mise exec', 'mise x', 'fnm exec', 'dotenvx run', 'op run'], runs: command, after: ['--']}

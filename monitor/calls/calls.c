@@ -17,6 +17,7 @@ enum {
 	TEXT_COST = 16, /* Of keeping one more text, apart from its bytes. */
 	MAX_CALLS = 4096,
 	MAX_QUOTED = 120,
+	MAX_SOURCE_DEPTH = 2,
 };
 
 struct variable_slot {
@@ -336,8 +337,11 @@ static void report(struct resolver *r, struct call call)
 	scoped(buf_free) struct buf key = { 0 };
 	struct strings argv = { 0 };
 
-	buf_printf(&key, "%d%d%d%d%s%c", call.kind, call.glob, call.language, call.sourced,
-		   call.cwd, '\0');
+	if (r->source_depth)
+		return;
+	buf_printf(&key, "%d%d%d%d%d%d%d%s%c%s%c", call.kind, call.glob, call.language,
+		   call.sourced, call.optional, call.gated, call.automation, call.cwd, '\0',
+		   call.search ? call.search : "", '\0');
 	if (call.kind != CALL_COMMAND)
 		buf_adds(&key, call.kind == CALL_UNRESOLVED ? call.text : call.path);
 	vec_each (word, &call.argv)
@@ -351,6 +355,9 @@ static void report(struct resolver *r, struct call call)
 	vec_each (word, &call.argv)
 		vec_push(r->out_arena, &argv, arena_strdup(r->out_arena, *word));
 	call.argv = argv;
+	/* Else a writer could have any file held, by naming it in a variable of a sourced one. */
+	call.gated |= r->reads_sources;
+	call.search = arena_strdup(r->out_arena, call.search);
 	call.path = arena_strdup(r->out_arena, call.path);
 	call.cwd = arena_strdup(r->out_arena, call.cwd);
 	call.text = arena_strdup(r->out_arena, call.text);
@@ -359,6 +366,7 @@ static void report(struct resolver *r, struct call call)
 
 static void report_text(struct resolver *r, const char *text)
 {
+	text = text_replace(text, MARK_UNKNOWN, "*", &r->arena);
 	report(r, (struct call){ .kind = CALL_UNRESOLVED, .cwd = r->site->cwd, .text = text });
 }
 
@@ -367,6 +375,7 @@ void report_unresolved(struct resolver *r)
 	size_t len = MIN(r->source.len, MAX_QUOTED);
 	const char *text = r->source.len ? r->source.data : "";
 
+	r->met_unknown = true;
 	/* Once the fuel is gone everything is unknown, and that is said once. */
 	if (!r->fuel)
 		return;
@@ -401,6 +410,69 @@ static const char *render_cwd(struct resolver *r, const char *folder)
 	return r->site->cwd;
 }
 
+static void report_path(struct resolver *r, struct call call, const char *path)
+{
+	if (strlen(path) >= PATH_MAX)
+		return;
+	call.glob = strpbrk(path, MARK_GLOB MARK_UNKNOWN);
+	call.path = render_path(r, path, call.glob);
+	report(r, call);
+}
+
+/* Whether a step of the path is a name that is spelt out. */
+static bool has_known_step(struct resolver *r, const char *path)
+{
+	struct strings steps = text_split(r, path, "/");
+
+	vec_each (step, &steps)
+		if (!strpbrk(*step, MARK_UNKNOWN MARK_GLOB) && (*step)[strspn(*step, ".")])
+			return true;
+	return false;
+}
+
+/*
+ * Reports a name with unknown parts as a pattern, unless that would match just any file. An
+ * unknown folder at its start is taken for each of those that scripts usually work out.
+ */
+static void report_computed(struct resolver *r, struct call call, const char *folder,
+			    const char *name)
+{
+	const char *path = path_join(&r->arena, folder, name), *slash = strchr(name, '/');
+	const char *below = path_within(path, MARK_ROOT), *rest = NULL;
+
+	if (slash && memchr(name, *MARK_UNKNOWN, (size_t)(slash - name)) && *name == *MARK_UNKNOWN)
+		rest = slash + 1;
+	else if (*name != '/' && strchr(folder, *MARK_UNKNOWN))
+		rest = name;
+	call.optional = call.gated = true;
+	if (rest && has_known_step(r, rest)) {
+		const char *starts[] = { r->site->top, call.cwd,
+					 path_dir(&r->arena, r->site->self) };
+
+		for (size_t i = 0; i < countof(starts); i++)
+			report_path(r, call,
+				    path_join(&r->arena, text_from_site(r, starts[i]), rest));
+	}
+	if (rest || !below || !name[strspn(name, MARK_UNKNOWN)])
+		return;
+	const char *last = path_base(below);
+
+	if (has_known_step(r, below) || last[strspn(last, MARK_UNKNOWN MARK_GLOB "*.")])
+		report_path(r, call, path);
+}
+
+/* make has built-in rules that replace a file with another, as gen with gen.sh. */
+static void report_sources(struct resolver *r, struct call call, const char *path)
+{
+	const char *folder = text_dirname(r, path);
+
+	call.optional = call.gated = call.automation = true;
+	vec_each (source, r->sources)
+		report_path(r, call,
+			    path_join(&r->arena, folder,
+				      text_replace(*source, "{name}", path_base(path), &r->arena)));
+}
+
 void report_file(struct resolver *r, struct call call, const char *name)
 {
 	struct strings folders = variable_get(r, "PWD");
@@ -412,13 +484,80 @@ void report_file(struct resolver *r, struct call call, const char *name)
 
 		if (strchr(path, *MARK_UNKNOWN) || (*path != '/' && !text_is_dynamic(path)))
 			report_unresolved(r);
-		if (text_is_dynamic(path) || *path != '/' || strlen(path) >= PATH_MAX)
+		if (strchr(path, *MARK_GIVEN))
 			continue;
-		call.glob = strchr(path, *MARK_GLOB);
-		call.path = render_path(r, path, call.glob);
 		call.cwd = render_cwd(r, *folder);
-		report(r, call);
+		if (strchr(path, *MARK_UNKNOWN)) {
+			report_computed(r, call, *folder, name);
+		} else if (*path == '/') {
+			report_path(r, call, path);
+			if (!call.optional && !strchr(path, *MARK_GLOB) &&
+			    path_within(path, MARK_ROOT))
+				report_sources(r, call, path);
+		}
 	}
+}
+
+void report_suffixed(struct resolver *r, struct call call, const char *name,
+		     const struct strings *suffixes)
+{
+	/* With a suffix, a name of which nothing is known would match every source file. */
+	if (!name[strspn(name, MARK_UNKNOWN)]) {
+		report_file(r, call, name);
+		return;
+	}
+	vec_each (suffix, suffixes)
+		report_file(r, call,
+			    arena_printf(&r->arena, "%s%s", name,
+					 text_replace(*suffix, "*", MARK_GLOB "*", &r->arena)));
+}
+
+void report_search(struct resolver *r, enum language language, const char *folder)
+{
+	const struct call call = { .kind = CALL_SEARCHES, .language = language, .cwd = "" };
+	struct strings paths = value_locate(r, folder, true);
+
+	vec_each (path, &paths)
+		if (**path == '/' && !strpbrk(*path, MARK_UNKNOWN MARK_GIVEN MARK_GLOB))
+			report_path(r, call, *path);
+}
+
+/* The folders are absolute, or start with "./" for the root, and have MARK_SPLIT between them. */
+const char *search_text(struct resolver *r, struct strings search)
+{
+	struct strings folders = { 0 };
+
+	vec_each (folder, &search)
+		vec_push(&r->arena, &folders,
+			 path_join(&r->arena, ".", render_path(r, *folder, false)));
+	return text_join(r, &folders, 0);
+}
+
+struct strings search_parse(struct resolver *r, const char *text)
+{
+	struct strings folders = text_split(r, text ? text : "", MARK_SPLIT);
+
+	return value_map(r, value_map(r, folders, text_from_site), fold_path);
+}
+
+struct strings read_source(struct resolver *r, const char *name)
+{
+	struct strings texts = { 0 };
+
+	r->met_source = true;
+	if (!r->reads_sources || r->source_depth >= MAX_SOURCE_DEPTH)
+		return texts;
+	struct strings paths = value_locate(r, name, false);
+
+	vec_each (path, &paths) {
+		if (**path != '/' || strpbrk(*path, MARK_UNKNOWN MARK_GIVEN MARK_GLOB))
+			continue;
+		struct str text = r->site->read(r->site, render_path(r, *path, false));
+
+		if (text.data && resolver_spend(r, 4 * text.len))
+			vec_push(&r->arena, &texts, str_copy(&r->arena, text).data);
+	}
+	return texts;
 }
 
 void report_invocation(struct resolver *r, const struct strings *argv)
@@ -443,6 +582,7 @@ static void resolver_start(struct resolver *r, size_t text_len)
 
 	r->fuel = FUEL_BASE + FUEL_PER_BYTE * MIN(text_len, SHELL_MAX_BYTES);
 	r->reserve = r->fuel / 2;
+	r->sources = &site->policy->languages[LANGUAGE_OTHER].sources;
 	vec_each (variable, &site->policy->variables)
 		variable_set_text(
 			r, variable->name,
@@ -464,6 +604,30 @@ static void resolver_free(struct resolver *r)
 	arena_free(&r->arena);
 }
 
+static size_t resolve_text(struct resolver *r, enum language language, struct str text)
+{
+	resolver_start(r, text.len);
+	size_t fuel = r->fuel;
+
+	r->sources = &r->site->policy->languages[language].sources;
+	if (language == LANGUAGE_MAKE)
+		resolve_makefile(r, text);
+	else if (language == LANGUAGE_SHELL)
+		resolve_script(r, text);
+	else
+		resolve_program(r, language, text);
+	resolve_path(r);
+	resolve_uncalled(r);
+	assert(r->depth == 0 && r->word_depth == 0 && r->source_depth == 0);
+	if (!r->fuel)
+		report_problem(r, "it is too intricate to follow");
+	return fuel - r->fuel;
+}
+
+/*
+ * A text is first resolved by itself. Only if a name then stays unknown, and it sources or includes
+ * other files, is it resolved again with their variables.
+ */
 size_t calls_in_text(struct calls *out, enum language language, struct str text,
 		     const struct call_site *site, struct arena *arena)
 {
@@ -471,17 +635,29 @@ size_t calls_in_text(struct calls *out, enum language language, struct str text,
 
 	if (language == LANGUAGE_OTHER)
 		return 0;
-	resolver_start(&r, text.len);
+	size_t work = resolve_text(&r, language, text);
+
+	if (!r.met_unknown || !r.met_source || !site->read || !r.fuel)
+		return work;
+	scoped(resolver_free) struct resolver again = { .site = site,
+							.out = out,
+							.out_arena = arena,
+							.reported = r.reported,
+							.reads_sources = true };
+
+	r.reported = (struct map){ 0 };
+	return work + resolve_text(&again, language, text);
+}
+
+size_t calls_in_module(struct calls *out, enum language language, const char *name,
+		       const struct call_site *site, struct arena *arena)
+{
+	scoped(resolver_free) struct resolver r = { .site = site, .out = out, .out_arena = arena };
+
+	resolver_start(&r, 0);
 	size_t fuel = r.fuel;
 
-	if (language == LANGUAGE_MAKE)
-		resolve_makefile(&r, text);
-	else
-		resolve_script(&r, text);
-	resolve_uncalled(&r);
-	assert(r.depth == 0 && r.word_depth == 0);
-	if (!r.fuel)
-		report_problem(&r, "it is too intricate to follow");
+	resolve_module(&r, language, name);
 	return fuel - r.fuel;
 }
 
@@ -508,13 +684,12 @@ const char *calls_path(struct str text, const struct call_site *site, struct are
 	return arena_strdup(arena, render_path(&r, path, false));
 }
 
-static bool is_shell(const struct policy *policy, const char *program)
+static enum language language_of_runner(const struct policy *policy, const char *program)
 {
 	vec_each (runner, &policy->runners)
-		if ((*runner)->kind == RUNNER_SHELL &&
-		    any_glob_name(&(*runner)->names, path_base(program)))
-			return true;
-	return false;
+		if ((*runner)->language && any_glob_name(&(*runner)->names, path_base(program)))
+			return (*runner)->language;
+	return LANGUAGE_OTHER;
 }
 
 enum language calls_language(const struct policy *policy, struct str text)
@@ -537,7 +712,13 @@ enum language calls_language(const struct policy *policy, struct str text)
 	while (program && (streq(path_base(program), "env") || *program == '-' ||
 			   streq(path_base(program), "busybox") || strchr(program, '=')))
 		program = strtok_r(NULL, " \t\r", &rest);
-	if (!program || is_shell(policy, program))
-		return LANGUAGE_SHELL;
-	return streq(path_base(program), "make") ? LANGUAGE_MAKE : LANGUAGE_OTHER;
+	return program ? language_of_runner(policy, program) : LANGUAGE_SHELL;
+}
+
+enum language calls_language_by_name(const struct policy *policy, const char *path)
+{
+	for (enum language language = LANGUAGE_SHELL; language < LANGUAGE_COUNT; language++)
+		if (any_glob_name(&policy->languages[language].files, path_base(path)))
+			return language;
+	return LANGUAGE_OTHER;
 }

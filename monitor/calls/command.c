@@ -123,6 +123,20 @@ static void run_source(struct resolver *r, const struct strings *argv)
 	report_file(r, call, name);
 	if (!strchr(name, '/'))
 		resolve_on_path(r, call, name);
+	struct strings texts = read_source(r, name), paths = { 0 };
+	struct bindings saved = { 0 };
+
+	if (texts.len)
+		paths = value_locate(r, name, true);
+	/* Its own calls are found when it is read as the callee. */
+	vec_each (text, &texts) {
+		variable_save(r, &saved, "BASH_SOURCE");
+		variable_set(r, "BASH_SOURCE", paths);
+		r->source_depth++;
+		resolve_script(r, str_of(*text));
+		r->source_depth--;
+	}
+	variables_restore(r, &saved);
 }
 
 static void run_eval(struct resolver *r, const struct strings *argv)
@@ -308,7 +322,7 @@ struct run {
 	const struct runner *runner;
 	const struct strings *argv;
 	size_t next;
-	struct strings loads;
+	struct strings loads, scripts, searches;
 	bool is_inline, is_module, from_input;
 	const char *code;      /* For is_inline, unless it is a shell's first operand. */
 	struct bindings saved; /* What it changes only for its own command. */
@@ -367,7 +381,9 @@ static bool read_option(struct run *run, const char *option, const char *attache
 {
 	const struct runner *runner = run->runner;
 	bool is_module = strings_has(&runner->modules, option);
+	bool is_script = strings_has(&runner->scripts, option);
 	bool is_inline = is_module || strings_has(&runner->inline_code, option);
+	bool searches = strings_has(&runner->searches, option);
 	bool loads = strings_has(&runner->loads, option);
 	bool enters = strings_has(&runner->chdir, option);
 
@@ -377,7 +393,8 @@ static bool read_option(struct run *run, const char *option, const char *attache
 		run->from_input = true;
 	if (is_inline && runner->kind == RUNNER_SHELL)
 		return false;
-	if (!is_inline && !loads && !enters && !strings_has(&runner->takes_value, option))
+	if (!is_inline && !is_script && !searches && !loads && !enters &&
+	    !strings_has(&runner->takes_value, option))
 		return false;
 	const char *value = attached ? attached : take(run);
 
@@ -385,6 +402,10 @@ static bool read_option(struct run *run, const char *option, const char *attache
 		run->code = value;
 	if (value && loads)
 		vec_push(&run->r->arena, &run->loads, value);
+	if (value && is_script)
+		vec_push(&run->r->arena, &run->scripts, value);
+	if (value && searches)
+		value_add_all(run->r, &run->searches, value_locate(run->r, value, true));
 	if (value && enters)
 		set_for_command(run, "PWD", value_locate(run->r, value, true));
 	return true;
@@ -421,7 +442,10 @@ static void read_options(struct run *run)
 	const struct runner *runner = run->runner;
 	unsigned skip = runner->skip;
 
-	for (const char *word; !run->code && (word = take(run));) {
+	/* A filter such as sed takes its scripts from anywhere on the line. */
+	bool to_end = runner->scripts.len > 0;
+
+	for (const char *word; (to_end || !run->code) && (word = take(run));) {
 		bool option = *word == '-' || (*word == '+' && runner->kind == RUNNER_SHELL);
 
 		if (runner->after.len) {
@@ -433,7 +457,7 @@ static void read_options(struct run *run)
 			read_option_word(run, word);
 		} else if (skip) {
 			skip--;
-		} else if (runner->kind != RUNNER_MAKE && !read_assignment(run, word)) {
+		} else if (runner->kind != RUNNER_MAKE && !to_end && !read_assignment(run, word)) {
 			run->next--;
 			return;
 		}
@@ -442,12 +466,27 @@ static void read_options(struct run *run)
 
 static struct call interprets(const struct runner *runner)
 {
-	struct call call = { .kind = CALL_INTERPRETS };
+	return (struct call){ .kind = CALL_INTERPRETS, .language = runner->language };
+}
 
-	if (runner->kind == RUNNER_SHELL)
-		call.language = LANGUAGE_SHELL;
-	else if (runner->kind == RUNNER_MAKE)
-		call.language = LANGUAGE_MAKE;
+/* The call of a program that starts in folder. Its search path counts even where it does not. */
+static struct call starts_in(struct run *run, const char *folder)
+{
+	struct resolver *r = run->r;
+	struct call call = interprets(run->runner);
+
+	if (!language_imports(call.language))
+		return call;
+	struct strings search = search_path(r, call.language, folder);
+
+	vec_each (added, &run->searches)
+		if (!text_is_dynamic(*added))
+			value_add(r, &search, *added);
+	vec_each (searched, &search)
+		report_search(r, call.language, *searched);
+	if (r->site->policy->languages[call.language].trees.len)
+		report_search(r, call.language, folder);
+	call.search = search_text(r, search);
 	return call;
 }
 
@@ -463,24 +502,26 @@ static bool names_file(const struct runner *runner, const char *word)
 	return !runner->files.len || any_glob_name(&runner->files, word) || text_is_dynamic(word);
 }
 
-static void report_suffixed(struct run *run, const char *path)
-{
-	struct resolver *r = run->r;
-
-	vec_each (suffix, &run->runner->suffixes) {
-		const char *star = strchrnul(*suffix, '*');
-
-		report_file(r, interprets(run->runner),
-			    arena_printf(&r->arena, "%s%.*s%s%s", path, (int)(star - *suffix),
-					 *suffix, *star ? MARK_GLOB : "", star));
-	}
-}
-
 static void report_script(struct run *run, const char *path)
 {
-	report_file(run->r, interprets(run->runner), path);
+	struct call call = starts_in(run, text_dirname(run->r, path));
+
+	report_file(run->r, call, path);
 	if (!has_extension(path))
-		report_suffixed(run, path);
+		report_suffixed(run->r, call, path, &run->runner->suffixes);
+}
+
+/* The current folder is first on the search path, even for an installed module. */
+static void run_module(struct run *run)
+{
+	struct resolver *r = run->r;
+	struct call call = starts_in(run, ".");
+
+	report_suffixed(r, call, text_replace(run->code, ".", "/", &r->arena),
+			&run->runner->suffixes);
+	if (run->runner->language == LANGUAGE_PYTHON)
+		resolve_inline_program(r, LANGUAGE_PYTHON,
+				       arena_printf(&r->arena, "import %s", run->code));
 }
 
 static void run_script(struct run *run, const char *word)
@@ -529,6 +570,8 @@ static void run_input(struct run *run)
 			run_code(run, *text);
 		else if (streq(*text, MARK_UNKNOWN))
 			report_unresolved(r);
+		else if (language_imports(run->runner->language))
+			resolve_inline_program(r, run->runner->language, *text);
 	}
 	r->input = input;
 }
@@ -537,12 +580,16 @@ static void run_interpreter(struct run *run)
 {
 	const char *word = run->from_input && !run->is_inline ? NULL : take(run);
 
+	/* What a filter reads is its data. */
+	if (run->runner->scripts.len)
+		return;
 	if (run->is_module && run->code) {
-		/* The current folder is first on the module path, even for an installed module. */
-		report_suffixed(run, text_replace(run->code, ".", "/", &run->r->arena));
+		run_module(run);
 	} else if (run->is_inline) {
 		if (word && run->runner->kind == RUNNER_SHELL)
 			run_code(run, word);
+		else if (run->code && language_imports(run->runner->language))
+			resolve_inline_program(run->r, run->runner->language, run->code);
 	} else if (!word || streq(word, "/dev/stdin")) {
 		run_input(run);
 	} else {
@@ -563,7 +610,7 @@ static void run_wrapped(struct run *run)
 	if (run->next == run->argv->len || !resolver_spend(r, run->argv->len))
 		return;
 	if (run->runner->files.len && names_file(run->runner, run->argv->at[run->next]))
-		report_file(r, interprets(run->runner), run->argv->at[run->next]);
+		report_script(run, run->argv->at[run->next]);
 	/* find and xargs put a name in place of "{}". */
 	for (const char *word; (word = take(run));)
 		vec_push(&r->arena, &rest, strstr(word, "{}") ? MARK_UNKNOWN : word);
@@ -607,6 +654,19 @@ static void resolve_on_path(struct resolver *r, struct call call, const char *na
 	}
 }
 
+void resolve_path(struct resolver *r)
+{
+	struct strings paths = variable_get(r, "PATH");
+
+	vec_each (path, &paths) {
+		struct strings folders = text_split(r, r->fuel ? *path : "", ":");
+
+		vec_each (folder, &folders)
+			if (may_be_inside(r, *folder))
+				report_search(r, LANGUAGE_SHELL, *folder);
+	}
+}
+
 static void add_output(struct resolver *r, const struct strings *argv, bool wraps)
 {
 	struct stream output = program_output(r, argv);
@@ -629,6 +689,8 @@ void resolve_command(struct resolver *r, const struct strings *argv)
 		report_file(r, executes, name);
 	else
 		resolve_on_path(r, executes, name);
+	/* Whatever starts may look for other programs in turn. */
+	resolve_path(r);
 	if (policy_tool(r->site->policy, name))
 		report_invocation(r, argv);
 	find_runner(&run);
@@ -640,6 +702,8 @@ void resolve_command(struct resolver *r, const struct strings *argv)
 	vec_each (file, &run.loads)
 		if (names_file(run.runner, *file))
 			report_script(&run, *file);
+	vec_each (file, &run.scripts)
+		report_file(r, (struct call){ .kind = CALL_INTERPRETS, .automation = true }, *file);
 	if (run.runner->kind == RUNNER_COMMAND)
 		run_wrapped(&run);
 	else if (run.runner->kind == RUNNER_PATH)

@@ -434,6 +434,24 @@ static void read_define(struct reading *in, const char *head)
 	       arena_strdup(&r->arena, buf_str(&body).data), in->conditionals);
 }
 
+static void read_line(struct reading *in, char *line);
+
+/* Takes the variables of an included makefile. Its calls are found when it is the callee. */
+static void read_variables(struct reading *in, const char *text)
+{
+	struct resolver *r = in->make.r;
+	struct reading outer = *in;
+	struct str source = r->source;
+
+	r->source_depth++;
+	for (in->at = text; *in->at && r->fuel;)
+		read_line(in, next_line(in));
+	r->source_depth--;
+	r->source = source;
+	outer.make = in->make;
+	*in = outer;
+}
+
 static void read_include(struct reading *in, const char *text, enum language language)
 {
 	struct resolver *r = in->make.r;
@@ -442,10 +460,15 @@ static void read_include(struct reading *in, const char *text, enum language lan
 	vec_each (list, &lists) {
 		struct strings names = text_split(r, *list, BLANKS);
 
-		vec_each (name, &names)
+		vec_each (name, &names) {
+			struct strings texts = read_source(r, *name);
+
 			report_file(r,
 				    (struct call){ .kind = CALL_INTERPRETS, .language = language },
 				    text_wildcards(r, *name));
+			vec_each (included, &texts)
+				read_variables(in, *included);
+		}
 	}
 }
 

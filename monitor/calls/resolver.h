@@ -21,7 +21,7 @@
 /* Stands between two words. */
 #define MARK_SPLIT "\002"
 /* Any text. */
-#define MARK_UNKNOWN "\003"
+#define MARK_UNKNOWN CALLS_UNKNOWN
 /* Any text that is not worth a remark: the person's PATH, or an uncalled function's arguments. */
 #define MARK_GIVEN "\004"
 /* The next character is a wildcard. */
@@ -59,6 +59,11 @@ struct resolver {
 	unsigned depth, word_depth; /* Of the commands and of the words that are being resolved. */
 	struct str source;	    /* The words to quote for a call that cannot be resolved. */
 	bool source_fixed; /* The text at hand was made from source, and is not as written. */
+
+	const struct strings *sources; /* Of the text's language. */
+	/* See calls_in_text. */
+	bool met_unknown, met_source, reads_sources;
+	unsigned source_depth; /* Above 0 in a file that is read only for its variables. */
 
 	struct map variables;
 	struct bindings undo;	/* Each assignment's former value, for going back. */
@@ -130,6 +135,15 @@ void variables_merge(struct resolver *r, const struct bindings *outcomes, bool o
 
 /* Reports call for each file that name may mean in the current folder, or else as unresolved. */
 void report_file(struct resolver *r, struct call call, const char *name);
+/* Likewise for name with each of the suffixes, in which "*" is a wildcard. */
+void report_suffixed(struct resolver *r, struct call call, const char *name,
+		     const struct strings *suffixes);
+void report_search(struct resolver *r, enum language language, const char *folder);
+/* A search path, which is a value of absolute folders, as a call has it; and back. */
+const char *search_text(struct resolver *r, struct strings search);
+struct strings search_parse(struct resolver *r, const char *text);
+/* The texts of the files that name may mean, if sourced files are being read. */
+struct strings read_source(struct resolver *r, const char *name);
 void report_invocation(struct resolver *r, const struct strings *argv);
 void report_unresolved(struct resolver *r);
 /* Says why some of the text was not understood. */
@@ -153,6 +167,19 @@ void resolve_uncalled(struct resolver *r);
 
 /* A builtin or a program, but no function. */
 void resolve_command(struct resolver *r, const struct strings *argv);
+
+/* Reports the folders of the workspace that are on PATH. */
+void resolve_path(struct resolver *r);
+
+/* imports.c */
+
+/* The search path of a program that starts in folder. */
+struct strings search_path(struct resolver *r, enum language language, const char *folder);
+/* The text of the call site's own file. */
+void resolve_program(struct resolver *r, enum language language, struct str text);
+/* Code on a command line, which runs in the current folder. */
+void resolve_inline_program(struct resolver *r, enum language language, const char *code);
+void resolve_module(struct resolver *r, enum language language, const char *name);
 
 /* make.c */
 

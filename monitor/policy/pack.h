@@ -138,6 +138,8 @@ field_reader read_path_globs; /* Also wants clean relative paths. */
 int read_rule(struct pack *pack, const struct node *node, struct rule *rule);
 int read_tool(struct pack *pack, const struct node *node, struct tool *tool);
 int read_runner(struct pack *pack, const struct node *node, struct runner *runner);
+/* Reads an item of "languages" over what the earlier packs say of that language. */
+int read_language_rule(struct pack *pack, const struct node *node, struct language_rule *all);
 /* Reads an item with "extends" into the rule that it names. */
 int read_extension(struct pack *pack, const struct node *node, struct rule *rule);
 

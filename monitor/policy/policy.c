@@ -173,7 +173,8 @@ static int list_extra(struct listing *listing, const char *file, struct error *e
 
 struct merge {
 	struct policy *policy;
-	struct map locked_rules, locked_variables; /* To the administrator's pack. */
+	struct map locked_rules, locked_variables,
+		locked_languages; /* To the administrator's pack. */
 };
 
 static int locked(const struct pack *pack, const struct node *node, const char *what,
@@ -317,6 +318,17 @@ static int add_runner(struct pack *pack, const struct node *node, void *context)
 	return status;
 }
 
+static int add_language(struct pack *pack, const struct node *node, void *context)
+{
+	struct merge *merge = context;
+	int status = read_language_rule(pack, node, merge->policy->languages);
+
+	if (status < 0)
+		return status;
+	return claim(&merge->locked_languages, pack, node, "the language",
+		     field_of(node, "name")->text.data);
+}
+
 static int set_variable(struct merge *merge, struct pack *pack, const struct node *node)
 {
 	static const char *const meanings[] = { "home", "top", NULL };
@@ -392,11 +404,9 @@ static const struct field mark_fields[] = {
 };
 
 static const struct field body_fields[] = {
-	{ "variables", read_variables, 0, OPTIONAL },
-	{ "rules", add_rule, 0, REPEATED },
-	{ "tools", add_tool, 0, REPEATED },
-	{ "runners", add_runner, 0, REPEATED },
-	{ 0 },
+	{ "variables", read_variables, 0, OPTIONAL }, { "rules", add_rule, 0, REPEATED },
+	{ "tools", add_tool, 0, REPEATED },	      { "runners", add_runner, 0, REPEATED },
+	{ "languages", add_language, 0, REPEATED },   { 0 },
 };
 
 static int read_pack(struct merge *merge, struct pack *pack)
@@ -457,6 +467,7 @@ static int merge_packs(struct policy *policy, const struct packs *packs)
 			status = check_references(&merge, pack);
 	map_free(&merge.locked_rules);
 	map_free(&merge.locked_variables);
+	map_free(&merge.locked_languages);
 	return status;
 }
 

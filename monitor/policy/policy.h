@@ -26,6 +26,7 @@ struct policy {
 	struct {
 		VEC(struct variable);
 	} variables;
+	struct language_rule languages[LANGUAGE_COUNT];
 	struct strings agent_marks; /* Variables that show that an agent is at work. */
 	struct strings busy_marks;  /* Names of files that show that git is at work. */
 	struct strings files;	    /* The packs that were read. */

@@ -1,6 +1,9 @@
 /* The names of triggers and actions, and matching keys and caches against their globs. */
 #include "base/path.h"
+#include "formats/bytes.h"
+
 #include "policy/policy.h"
+#include <sys/param.h>
 
 static const char *const triggers[] = { "instructs", "remote", "explicit", "routine", "ambient" };
 static const char *const actions[] = { "none", "flag", "gate", "hold" };
@@ -97,4 +100,31 @@ bool tree_is_cache(const struct tree_rule *tree, const char *path)
 			return *glob != '!';
 	}
 	return false;
+}
+
+static bool has_line(struct str text, const char *glob)
+{
+	size_t literal = strcspn(glob, "*?[\\");
+	const char *end = text.data + text.len, *found;
+	char line[256];
+
+	for (const char *at = text.data; (found = memmem(at, (size_t)(end - at), glob, literal));) {
+		struct str rest = { found, MIN((size_t)(end - found), sizeof(line) - 1) };
+		size_t len = str_find(rest, 0, "\r\n");
+
+		*(char *)mempcpy(line, found, len) = '\0';
+		/* A line that is too long to tell may have it further on. */
+		if (len == sizeof(line) - 1 || glob_name(glob, line))
+			return true;
+		at = found + 1;
+	}
+	return false;
+}
+
+bool rule_accepts_text(const struct rule *rule, struct str text)
+{
+	vec_each (glob, &rule->contains)
+		if (has_line(text, *glob))
+			return true;
+	return !rule->contains.len;
 }

@@ -3,6 +3,7 @@
 #define POLICY_RULE_H
 
 #include "formats/format.h"
+#include "policy/language.h"
 #include "policy/pattern.h"
 
 #include <stdint.h>
@@ -64,18 +65,23 @@ enum lead_kind {
 	LEAD_PROGRAM, /* The text names a file that is run. */
 	LEAD_INCLUDE, /* The text names a file that is read, and is judged whole. */
 	LEAD_LOAD,    /* The text names a file or folder that the tool takes for another. */
+	LEAD_IMPORTS, /* The text is a program in language, whose imports are followed. */
+	LEAD_MODULE,  /* The text names a module of language that the tool loads. */
+	LEAD_SEARCH,  /* The text names a folder that is on language's search path. */
 };
 
 /* How a value leads to other files. */
 struct lead {
 	enum lead_kind kind;
-	struct key_globs at;	    /* Below the entry. Empty: the entry's own value. */
-	const struct pattern *find; /* Only the first group of each match is used. */
-	const char *path;	    /* Used in place of the text; may hold {value}. */
-	const char *as;		    /* LEAD_LOAD: the other path, relative to the home. */
-	const char *args, *cwd;	    /* Pointers from the map that holds the text, or NULL. */
-	bool from_file;		    /* Paths start at the file's folder, not its home. */
-	bool from_given;	    /* The pack says where they start, so a bare name is a file. */
+	enum language language;
+	struct key_globs at;		/* Below the entry. Empty: the entry's own value. */
+	const struct pattern *find;	/* Only the first group of each match is used. */
+	const struct pattern *computed; /* Each match stands for any text. */
+	const char *path;		/* Used in place of the text; may hold {value}. */
+	const char *as;			/* What a loaded path, or one put on PATH, is seen as. */
+	const char *args, *cwd;		/* Pointers from the map that holds the text, or NULL. */
+	bool from_file;			/* Paths start at the file's folder, not its home. */
+	bool from_given; /* The pack says where they start, so a bare name is a file. */
 };
 
 /* What holds for a whole file, or for some of its keys. */
@@ -139,6 +145,9 @@ struct rule {
 
 	struct strings paths, except; /* Globs from the home, with braces expanded. */
 	struct strings beside;	      /* One of these names has to exist beside the file. */
+	struct strings contains;      /* One of these globs has to match the end of a line. */
+	struct strings shadows;	      /* One of these folders of the host has the file's name. */
+	struct strings substitutes;   /* "OPEN*CLOSE": what the tool replaces before it parses. */
 	const struct format *format;  /* NULL: judged whole. */
 	struct strings labels;	      /* For node_label. */
 	bool executable;	      /* The file counts only once it is executable. */
@@ -155,5 +164,8 @@ struct rule {
 		VEC(struct example);
 	} examples;
 };
+
+/* Whether text has what the rule's "contains" asks for. */
+bool rule_accepts_text(const struct rule *rule, struct str text);
 
 #endif

@@ -49,10 +49,22 @@ static int read_from(struct pack *pack, const struct node *node, void *member)
 
 static int read_lead_kind(struct pack *pack, const struct node *node, void *member)
 {
-	static const char *const names[] = { "shell",	"script", "make", "program",
-					     "include", "load",	  NULL };
+	static const char *const names[] = { "shell", "script",	 "make",   "program", "include",
+					     "load",  "imports", "module", "search",  NULL };
 
 	return read_choice(pack, node, names, member);
+}
+
+static int read_language(struct pack *pack, const struct node *node, void *member)
+{
+	static const char *const names[] = {
+		"shell", "make", "javascript", "python", "ruby", NULL
+	};
+	unsigned place = 0;
+	int status = read_choice(pack, node, names, &place);
+
+	*(enum language *)member = LANGUAGE_SHELL + place;
+	return status;
 }
 
 static int read_format(struct pack *pack, const struct node *node, void *member)
@@ -141,6 +153,8 @@ static int read_match(struct pack *pack, const struct node *node, void *member)
 
 static const struct field lead_fields[] = {
 	{ "to", read_lead_kind, offsetof(struct lead, kind), REQUIRED },
+	{ "language", read_language, offsetof(struct lead, language), OPTIONAL },
+	{ "computed", read_pattern, offsetof(struct lead, computed), OPTIONAL },
 	{ "at", add_pointer_globs, offsetof(struct lead, at), REPEATED },
 	{ "find", read_capture, offsetof(struct lead, find), OPTIONAL },
 	{ "path", read_text, offsetof(struct lead, path), OPTIONAL },
@@ -160,8 +174,12 @@ static int add_lead(struct pack *pack, const struct node *node, void *member)
 
 	if (status < 0)
 		return status;
-	if ((lead.kind == LEAD_LOAD) != (lead.as != NULL))
+	if (lead.kind != LEAD_SHELL && (lead.kind == LEAD_LOAD) != (lead.as != NULL))
 		return pack_fail(pack, node, "\"to: load\" and \"as\" need each other");
+	if ((lead.kind >= LEAD_IMPORTS) != language_imports(lead.language))
+		return pack_fail(pack, node,
+				 "\"to: imports\", \"module\" and \"search\" go with a "
+				 "\"language\" of javascript, python or ruby, and no others do");
 	lead.from_given = field_of(node, "from") != NULL;
 	vec_push(pack->arena, &clause->leads, lead);
 	return 0;
@@ -276,6 +294,30 @@ static int read_paths(struct pack *pack, const struct node *node, void *member)
 	return 0;
 }
 
+static int read_contains(struct pack *pack, const struct node *node, void *member)
+{
+	int status = read_globs(pack, node, member);
+
+	vec_each (glob, (const struct strings *)member)
+		if (!strcspn(*glob, "*?[\\"))
+			return pack_fail(pack, node, "\"%s\" has to start with plain text", *glob);
+	return status;
+}
+
+static int read_substitutes(struct pack *pack, const struct node *node, void *member)
+{
+	int status = read_strings(pack, node, member);
+
+	vec_each (form, (const struct strings *)member) {
+		const char *star = strchr(*form, '*');
+
+		if (!star || star == *form || !star[1])
+			return pack_fail(pack, node, "\"%s\" needs text before and after a *",
+					 *form);
+	}
+	return status;
+}
+
 static const struct field rule_fields[] = {
 	{ "id", read_name, offsetof(struct rule, id), REQUIRED },
 	{ "source", read_text, offsetof(struct rule, source), OPTIONAL },
@@ -283,6 +325,9 @@ static const struct field rule_fields[] = {
 	{ "paths", read_paths, offsetof(struct rule, paths), REQUIRED },
 	{ "except", read_path_globs, offsetof(struct rule, except), OPTIONAL },
 	{ "beside", read_path_globs, offsetof(struct rule, beside), OPTIONAL },
+	{ "contains", read_contains, offsetof(struct rule, contains), OPTIONAL },
+	{ "shadows", read_globs, offsetof(struct rule, shadows), OPTIONAL },
+	{ "substitutes", read_substitutes, offsetof(struct rule, substitutes), OPTIONAL },
 	{ "format", read_format, offsetof(struct rule, format), OPTIONAL },
 	{ "labels", read_strings, offsetof(struct rule, labels), OPTIONAL },
 	{ "executable", read_bool, offsetof(struct rule, executable), OPTIONAL },
@@ -468,6 +513,9 @@ static int read_runner_kind(struct pack *pack, const struct node *node, void *me
 static const struct field runner_fields[] = {
 	{ "names", read_names, offsetof(struct runner, names), REQUIRED },
 	{ "runs", read_runner_kind, offsetof(struct runner, kind), REQUIRED },
+	{ "language", read_language, offsetof(struct runner, language), OPTIONAL },
+	{ "scripts", read_options, offsetof(struct runner, scripts), OPTIONAL },
+	{ "searches", read_options, offsetof(struct runner, searches), OPTIONAL },
 	{ "inline", read_options, offsetof(struct runner, inline_code), OPTIONAL },
 	{ "modules", read_options, offsetof(struct runner, modules), OPTIONAL },
 	{ "loads", read_options, offsetof(struct runner, loads), OPTIONAL },
@@ -484,5 +532,42 @@ static const struct field runner_fields[] = {
 int read_runner(struct pack *pack, const struct node *node, struct runner *runner)
 {
 	runner->origin = pack_origin(pack, node);
-	return read_map(pack, node, "a runner", { runner_fields, runner });
+	int status = read_map(pack, node, "a runner", { runner_fields, runner });
+
+	if (runner->kind == RUNNER_SHELL)
+		runner->language = LANGUAGE_SHELL;
+	else if (runner->kind == RUNNER_MAKE)
+		runner->language = LANGUAGE_MAKE;
+	return status;
+}
+
+static const struct field language_fields[] = {
+	{ "name", NULL, 0, REQUIRED },
+	{ "files", read_globs, offsetof(struct language_rule, files), OPTIONAL },
+	{ "data", read_globs, offsetof(struct language_rule, data), OPTIONAL },
+	{ "suffixes", read_globs, offsetof(struct language_rule, suffixes), OPTIONAL },
+	{ "sources", read_strings, offsetof(struct language_rule, sources), OPTIONAL },
+	{ "loaders", read_globs, offsetof(struct language_rule, loaders), OPTIONAL },
+	{ "relative-loaders", read_globs, offsetof(struct language_rule, relative_loaders),
+	  OPTIONAL },
+	{ "file-loaders", read_globs, offsetof(struct language_rule, file_loaders), OPTIONAL },
+	{ "path-setters", read_globs, offsetof(struct language_rule, path_setters), OPTIONAL },
+	{ "folders", read_strings, offsetof(struct language_rule, folders), OPTIONAL },
+	{ "variable", read_name, offsetof(struct language_rule, variable), OPTIONAL },
+	{ "trees", read_path_globs, offsetof(struct language_rule, trees), OPTIONAL },
+	{ "modules", read_strings, offsetof(struct language_rule, modules), OPTIONAL },
+	{ "installed", read_globs, offsetof(struct language_rule, installed), OPTIONAL },
+	{ "except", read_globs, offsetof(struct language_rule, except), OPTIONAL },
+	{ 0 },
+};
+
+int read_language_rule(struct pack *pack, const struct node *node, struct language_rule *all)
+{
+	const struct node *name = node->type == NODE_MAP ? field_of(node, "name") : NULL;
+	enum language language = LANGUAGE_OTHER;
+	int status = name ? read_language(pack, name, &language) : 0;
+
+	if (status < 0)
+		return status;
+	return read_map(pack, node, "a language", { language_fields, &all[language] });
 }

@@ -67,8 +67,11 @@ enum runner_kind {
 struct runner {
 	struct strings names; /* Globs, which may be followed by words: "uv run". */
 	enum runner_kind kind;
+	enum language language;
 	struct strings inline_code; /* Options whose value is code, in place of an operand. */
 	struct strings loads;	    /* Options whose value is a file that it also runs. */
+	struct strings scripts;	    /* As both of those, but the file is no program source. */
+	struct strings searches;    /* Options whose value is put on the search path. */
 	struct strings modules;	    /* As inline_code, but the value is a dotted module. */
 	struct strings takes_value;
 	struct strings chdir;	 /* Options whose value is the folder to work in. */

@@ -200,9 +200,11 @@ bool probes_hold(const struct probes *probes)
 
 void probes_mark_urgent(struct probes *probes)
 {
-	vec_each (probe, probes)
+	vec_each (probe, probes) {
+		probe->file->urgent_list |= probe->lists;
 		for (struct file *file = probe->file; file && !file->urgent; file = file->parent)
 			file->urgent = true;
+	}
 }
 
 /* Frees a file that nothing depends on any more, and likewise its folders. */
@@ -304,7 +306,12 @@ bool files_urgent(const struct files *files, const char *path)
 	const struct file *file = map_get(&files->by_path, str_of(path));
 	const struct file *parent = listed_parent(files, path);
 
-	return (file && file->urgent) || (parent && parent->urgent);
+	return (file && file->urgent) || (parent && parent->urgent_list);
+}
+
+bool files_know_closely(const struct files *files, const char *path)
+{
+	return map_get(&files->by_path, str_of(path)) || files_urgent(files, path);
 }
 
 void files_touch(struct files *files, const char *path)

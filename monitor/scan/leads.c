@@ -11,12 +11,15 @@ enum {
 	MAX_EDGES = 4096,
 	STEP_WORK = 256, /* For each step of a path, apart from its bytes. */
 	NAME_WORK = 32,	 /* For each name of a folder that is listed. */
+	/* A file of settings is small. A large library is not read again for each of its users. */
+	MAX_SOURCE_BYTES = 16 << 10,
 };
 
 /* An item whose edges are being found. */
 struct finder {
+	struct call_site site; /* First, so that its read can find the rest. */
 	struct item *item;
-	struct call_site site;
+	const char *path_as; /* What a folder that is put on PATH is seen as, or NULL. */
 	struct arena *scratch;
 	size_t *work; /* Of the whole file so far. */
 	bool exposed;
@@ -73,13 +76,13 @@ static bool has_room(struct item *item)
 	return false;
 }
 
-struct destination leads_add(struct item *item, const char *path, struct role role,
+struct destination leads_add(struct item *item, const char *path, struct edge edge,
 			     struct arena *scratch)
 {
 	struct unit *unit = item->unit;
 	struct destination to = probe_resolve(&unit->probes, path, false, scratch);
 
-	role.path = to.path;
+	edge.role.path = to.path;
 	if (to.where != PLACE_INSIDE) {
 		if (to.loops)
 			item_note(item, "it leads into a loop of links");
@@ -91,18 +94,19 @@ struct destination leads_add(struct item *item, const char *path, struct role ro
 		if (!to.link)
 			return to;
 		/* The link that leads out is all that can be judged, and it must not change. */
-		role = (struct role){ .kind = ROLE_INCLUDED, .path = to.link };
+		edge.role = (struct role){ .kind = ROLE_INCLUDED, .path = to.link };
 	}
-	if (has_room(item))
-		vec_push(&unit->arena, &item->edges,
-			 (struct edge){ .role = role_make(role, &unit->arena) });
+	if (has_room(item)) {
+		edge.role = role_make(edge.role, &unit->arena);
+		vec_push(&unit->arena, &item->edges, edge);
+	}
 	return to;
 }
 
-static void add_file(struct finder *finder, const char *path, struct role role)
+static void add_file(struct finder *finder, const char *path, struct edge edge)
 {
 	if (spend(finder, leads_path_work(path)) &&
-	    leads_add(finder->item, path, role, finder->scratch).where == PLACE_EXPOSED)
+	    leads_add(finder->item, path, edge, finder->scratch).where == PLACE_EXPOSED)
 		finder->exposed = true;
 }
 
@@ -114,16 +118,16 @@ static struct destination folder_at(struct finder *finder, const char *path)
 	return probe_resolve(&finder->item->unit->probes, path, true, finder->scratch);
 }
 
-/* Adds each file that the pattern matches below dir. */
-static void add_glob(struct finder *finder, const char *dir, const char *pattern, struct role role,
-		     size_t *left)
+/* Appends each path that the pattern may match below dir. */
+static void expand_glob(struct strings *out, struct finder *finder, const char *dir,
+			const char *pattern, size_t *left)
 {
 	struct arena *scratch = finder->scratch;
 	struct probes *probes = &finder->item->unit->probes;
 	size_t wild = strcspn(pattern, "*?[");
 
 	if (!pattern[wild]) {
-		add_file(finder, path_join(scratch, dir, pattern), role);
+		vec_push(scratch, out, path_join(scratch, dir, pattern));
 		return;
 	}
 	const char *slash = memrchr(pattern, '/', wild), *start = slash ? slash + 1 : pattern;
@@ -135,7 +139,7 @@ static void add_glob(struct finder *finder, const char *dir, const char *pattern
 	struct names names = { 0 };
 
 	if (to.where != PLACE_INSIDE) {
-		add_file(finder, path_join(scratch, folder, step), role);
+		vec_push(scratch, out, path_join(scratch, folder, step));
 		return;
 	}
 	probe_list(&names, probes, to.path, scratch);
@@ -150,9 +154,73 @@ static void add_glob(struct finder *finder, const char *dir, const char *pattern
 			return;
 		}
 		--*left;
-		add_glob(finder, path_join(scratch, to.path, name->name), *end ? end + 1 : end,
-			 role, left);
+		expand_glob(out, finder, path_join(scratch, to.path, name->name),
+			    *end ? end + 1 : end, left);
 	}
+}
+
+void leads_glob(struct strings *out, struct item *item, const char *dir, const char *pattern,
+		struct arena *scratch)
+{
+	struct finder finder = { .item = item, .scratch = scratch, .work = &(size_t){ 0 } };
+	struct strings paths = { 0 };
+
+	expand_glob(&paths, &finder, dir, pattern, &(size_t){ MAX_EDGES });
+	vec_each (path, &paths) {
+		struct destination to = folder_at(&finder, *path);
+
+		if (to.where == PLACE_INSIDE)
+			vec_push(scratch, out, to.path);
+	}
+}
+
+/* Whether a place that is only tried has something to run. The look is remembered either way. */
+static bool is_there(struct finder *finder, const char *path, enum role_kind kind)
+{
+	struct probes *probes = &finder->item->unit->probes;
+
+	if (!spend(finder, leads_path_work(path)))
+		return false;
+	struct destination to = probe_resolve(probes, path, false, finder->scratch);
+
+	if (to.where != PLACE_INSIDE)
+		return to.link != NULL;
+	const struct file *file = probe_stat(probes, to.path);
+
+	return file->error || (file->info.kind != FILE_ABSENT && file->info.kind != FILE_FOLDER &&
+			       (kind != ROLE_EXECUTED || file->info.kind != FILE_REGULAR ||
+				(file->info.mode & 0111)));
+}
+
+static void add_files(struct finder *finder, const struct call *call, struct role role)
+{
+	struct edge edge = { role, .gated = call->gated, .automation = call->automation };
+	struct strings paths = { 0 };
+
+	if (call->glob)
+		expand_glob(&paths, finder, "", call->path, &(size_t){ MAX_EDGES });
+	else
+		vec_push(finder->scratch, &paths, call->path);
+	/* A file that make runs gets its mode from the rule that made it. */
+	vec_each (path, &paths)
+		if (!call->optional ||
+		    is_there(finder, *path, call->glob ? role.kind : ROLE_INCLUDED))
+			add_file(finder, *path, edge);
+}
+
+static void add_search(struct finder *finder, enum language language, const char *folder)
+{
+	struct destination to = folder_at(finder, folder);
+	struct edge edge = { .role = { .kind = ROLE_SEARCHED, .language = language },
+			     .gated = true };
+
+	if (to.where != PLACE_INSIDE)
+		return;
+	add_file(finder, to.path, edge);
+	if (language == LANGUAGE_SHELL && finder->path_as)
+		add_file(finder, to.path,
+			 (struct edge){
+				 .role = { .kind = ROLE_RULES, .seen_as = finder->path_as } });
 }
 
 static void add_command(struct finder *finder, const struct call *call)
@@ -181,6 +249,8 @@ static void add_call(struct finder *finder, const struct call *call)
 			  call->text);
 	} else if (call->kind == CALL_COMMAND) {
 		add_command(finder, call);
+	} else if (call->kind == CALL_SEARCHES) {
+		add_search(finder, call->language, call->path);
 	} else {
 		struct role role = {
 			.kind = call->kind == CALL_EXECUTES ? ROLE_EXECUTED : ROLE_INTERPRETED,
@@ -188,13 +258,18 @@ static void add_call(struct finder *finder, const struct call *call)
 			.zero = call->sourced ? finder->site.zero : "",
 			.cwd = folder_at(finder, call->cwd).path,
 			.home = finder->site.home,
+			.search = call->search,
 		};
 
-		if (call->glob)
-			add_glob(finder, "", call->path, role, &(size_t){ MAX_EDGES });
-		else
-			add_file(finder, call->path, role);
+		add_files(finder, call, role);
 	}
+}
+
+static void add_all(struct finder *finder, const struct calls *calls, size_t work)
+{
+	*finder->work += work;
+	for (size_t i = 0; spend(finder, 0) && i < calls->len; i++)
+		add_call(finder, &calls->at[i]);
 }
 
 static void add_calls(struct finder *finder, enum language language, struct str text)
@@ -204,16 +279,32 @@ static void add_calls(struct finder *finder, enum language language, struct str 
 
 	/* A script that was reached through a link may go by either name. */
 	if (!streq(finder->site.self, finder->site.zero)) {
-		struct call_site site = finder->site;
+		struct finder other = *finder;
 
-		site.self = site.zero;
-		work += calls_in_text(&calls, language, text, &site, finder->scratch);
-		site.self = site.zero = finder->site.self;
-		work += calls_in_text(&calls, language, text, &site, finder->scratch);
+		other.site.self = other.site.zero;
+		work += calls_in_text(&calls, language, text, &other.site, finder->scratch);
+		other.site.self = other.site.zero = finder->site.self;
+		work += calls_in_text(&calls, language, text, &other.site, finder->scratch);
 	}
-	*finder->work += work;
-	for (size_t i = 0; spend(finder, 0) && i < calls.len; i++)
-		add_call(finder, &calls.at[i]);
+	add_all(finder, &calls, work);
+}
+
+static struct str read_source(const struct call_site *site, const char *path)
+{
+	const struct finder *finder = (const struct finder *)site;
+	struct probes *probes = &finder->item->unit->probes;
+	struct destination to = probe_resolve(probes, path, true, finder->scratch);
+
+	if (to.where != PLACE_INSIDE)
+		return (struct str){ 0 };
+	const struct file_info *info = &probe_stat(probes, to.path)->info;
+
+	if (info->kind != FILE_REGULAR || info->size > MAX_SOURCE_BYTES)
+		return (struct str){ 0 };
+	struct str text = buf_str(&probe_read(probes, to.path)->bytes);
+
+	/* Not every source knows a size without reading. */
+	return text.len <= MAX_SOURCE_BYTES ? text : (struct str){ 0 };
 }
 
 static struct finder finder_start(struct item *item, const char *cwd, size_t *work,
@@ -234,7 +325,9 @@ static struct finder finder_start(struct item *item, const char *cwd, size_t *wo
 			  .zero = *unit->role.zero ? unit->role.zero : unit->role.path,
 			  .cwd = cwd,
 			  .home = item->home,
-			  .top = top },
+			  .top = top,
+			  .search = unit->role.search,
+			  .read = read_source },
 	};
 }
 
@@ -278,6 +371,10 @@ static void follow_path(struct finder *finder, const struct lead *lead, struct s
 						 .text = str_copy(scratch, text).data });
 		return;
 	}
+	if (lead->kind == LEAD_SEARCH) {
+		add_search(finder, lead->language, path);
+		return;
+	}
 	if (lead->kind == LEAD_LOAD) {
 		role.kind = ROLE_RULES;
 		role.seen_as = path_clean(scratch, path_join(scratch, finder->site.home, lead->as));
@@ -291,9 +388,35 @@ static void follow_path(struct finder *finder, const struct lead *lead, struct s
 				      .cwd = finder->site.home,
 				      .home = finder->site.home };
 	}
-	add_file(finder, path, role);
+	add_file(finder, path, (struct edge){ .role = role });
 	if (lead->kind != LEAD_PROGRAM && strpbrk(path, "*?["))
-		add_glob(finder, "", path, role, &(size_t){ MAX_EDGES });
+		add_files(finder, &(struct call){ .path = path, .glob = true }, role);
+}
+
+static void follow_module(struct finder *finder, enum language language, struct str name)
+{
+	struct calls calls = { 0 };
+
+	name = str_copy(finder->scratch, str_trim(name, SPACES));
+	size_t work = calls_in_module(&calls, language, name.data, &finder->site, finder->scratch);
+
+	add_all(finder, &calls, work);
+}
+
+static struct str mark_computed(const struct pattern *computed, struct str text,
+				struct arena *arena)
+{
+	scoped(buf_free) struct buf out = { 0 };
+	struct str groups[PATTERN_GROUPS];
+	const char *kept = text.data;
+
+	for (size_t offset = 0; pattern_find(computed, text, &offset, groups);) {
+		buf_add(&out, kept, (size_t)(groups[0].data - kept));
+		buf_adds(&out, CALLS_UNKNOWN);
+		kept = groups[0].data + groups[0].len;
+	}
+	buf_add(&out, kept, (size_t)(text.data + text.len - kept));
+	return str_copy(arena, buf_str(&out));
 }
 
 static void follow_text(struct finder *finder, const struct lead *lead, struct str text,
@@ -305,6 +428,8 @@ static void follow_text(struct finder *finder, const struct lead *lead, struct s
 		return;
 	if (lead->path)
 		text = str_of(text_replace(lead->path, "{value}", text.data, finder->scratch));
+	if (lead->computed)
+		text = mark_computed(lead->computed, text, finder->scratch);
 	if (lead->kind == LEAD_SHELL) {
 		buf_add(&line, text.data, text.len);
 		if (args)
@@ -312,6 +437,10 @@ static void follow_text(struct finder *finder, const struct lead *lead, struct s
 		add_calls(finder, LANGUAGE_SHELL, buf_str(&line));
 	} else if (lead->kind == LEAD_MAKE) {
 		add_calls(finder, LANGUAGE_MAKE, text);
+	} else if (lead->kind == LEAD_IMPORTS) {
+		add_calls(finder, lead->language, text);
+	} else if (lead->kind == LEAD_MODULE) {
+		follow_module(finder, lead->language, text);
 	} else if (lead->kind != LEAD_SCRIPT) {
 		follow_path(finder, lead, text);
 	} else {
@@ -372,6 +501,9 @@ bool leads_follow(const struct reading *reading, struct item *item, const struct
 			lead->from_file ? path_dir(scratch, item->unit->role.path) : reading->home;
 		struct finder finder = finder_start(item, cwd, work, scratch);
 
+		if (lead->kind == LEAD_SHELL && lead->as)
+			finder.path_as =
+				path_clean(scratch, path_join(scratch, item->home, lead->as));
 		if (lead->path && !lead->find && !strstr(lead->path, "{value}"))
 			follow_text(&finder, lead, str_of(lead->path), NULL);
 		else

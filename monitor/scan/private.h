@@ -24,7 +24,8 @@ struct file {
 	unsigned refs;
 	unsigned version, parent_version, list_version;
 	bool seen, read, listed;
-	bool urgent; /* Something that is held when it changes has depended on it. */
+	bool urgent;	  /* Something that is held when it changes has depended on it. */
+	bool urgent_list; /* Likewise on the names in it. */
 
 	struct file_info info;
 	int error;	       /* Why there are no bytes, or 0. */
@@ -84,6 +85,8 @@ struct destination probe_resolve(struct probes *probes, const char *path, bool f
 
 /* Whether anything depends on path. */
 bool files_know(const struct files *files, const char *path);
+/* Likewise, but not by way of a list of its folder that only gates. */
+bool files_know_closely(const struct files *files, const char *path);
 bool files_urgent(const struct files *files, const char *path);
 void files_touch(struct files *files, const char *path);
 /* Reads a file again, and returns whether it has changed. */
@@ -92,13 +95,15 @@ bool file_recheck(struct files *files, struct file *file);
 bool file_image(struct image *out, struct files *files, struct file *file);
 void files_trim(struct files *files);
 
-/* unit.c, extract.c and leads.c */
+/* unit.c, extract.c, leads.c and shadows.c */
 
 enum role_kind {
 	ROLE_RULES,	  /* The rules for seen_as apply to it. */
 	ROLE_EXECUTED,	  /* It is run as a program. */
 	ROLE_INTERPRETED, /* It is run or included by an interpreter of language. */
 	ROLE_INCLUDED,	  /* It is read, and leads no further. */
+	ROLE_SEARCHED,	  /* It is a folder on the search path of language. */
+	ROLE_SHADOWING,	  /* It would be imported in place of an installed module. */
 	ROLE_TOO_MANY,	  /* More leads to it than can be followed. */
 };
 
@@ -108,6 +113,7 @@ struct role {
 	const char *seen_as; /* "" unless the kind is ROLE_RULES. */
 	enum language language;
 	const char *zero, *cwd, *home; /* As in a call site; "" where they play no part. */
+	const char *search;	       /* Likewise. */
 	struct str id;		       /* Stands for all of the above. */
 };
 
@@ -127,6 +133,7 @@ struct units {
 struct edge {
 	struct role role;
 	const struct command_reads *reads; /* If set, the edge leads to what this reads instead. */
+	bool gated, automation;		   /* As in a call. */
 };
 
 struct item {
@@ -215,6 +222,9 @@ enum {
 	/* How often a key or value may be copied between two polls of the memory budget. */
 	TEXT_COPIES = 4,
 };
+/* Whether replacing what the rule's tool substitutes could change nothing but strings. */
+bool substitutes_are_in_strings(const struct rule *rule, const struct node *root, struct str text,
+				struct arena *arena);
 /* Follows a JSON Pointer from a node. Returns NULL if it leads nowhere. */
 const struct node *node_at(const struct node *node, const char *pointer, size_t *work,
 			   struct arena *arena);
@@ -227,9 +237,15 @@ bool leads_follow(const struct reading *reading, struct item *item, const struct
 /* Likewise for the text of a called file. */
 void leads_of_script(struct item *item, enum language language, struct str text,
 		     struct arena *scratch);
-/* Gives an item an edge to the file that path leads to, in the given role. */
-struct destination leads_add(struct item *item, const char *path, struct role role,
+/* Gives an item an edge to the file that path leads to. */
+struct destination leads_add(struct item *item, const char *path, struct edge edge,
 			     struct arena *scratch);
+/* Appends the paths in the workspace that a pattern may match below dir. */
+void leads_glob(struct strings *out, struct item *item, const char *dir, const char *pattern,
+		struct arena *scratch);
+
+/* Makes the item of a folder in ROLE_SEARCHED. */
+void shadows_read(struct unit *unit, struct arena *scratch);
 
 /* scan.c, roots.c, trace.c and reach.c */
 

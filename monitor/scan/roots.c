@@ -64,6 +64,7 @@ struct level {
 	const char *dir;
 	const struct cursor *cursor;
 	struct strings folders;
+	struct strings unsure; /* Names that count only with certain text in the file. */
 	struct arena arena;
 };
 
@@ -71,16 +72,38 @@ static void visit(void *context, const char *name, enum file_kind kind)
 {
 	struct level *level = context;
 	struct matches matches = { 0 };
-	bool counts = false;
+	bool counts = false, may_count = false;
 
 	match_name(&matches, level->cursor, name, kind == FILE_LINK, &level->arena);
-	vec_each (match, &matches)
-		if (kind != FILE_FOLDER || match->rule->tree)
+	vec_each (match, &matches) {
+		if (kind == FILE_REGULAR && match->rule->contains.len)
+			may_count = true;
+		else if (kind != FILE_FOLDER || match->rule->tree)
 			counts = true;
+	}
 	if (counts)
 		add_root(level->scan, path_join(&level->arena, level->dir, name), &matches);
+	else if (may_count)
+		vec_push(&level->arena, &level->unsure, arena_strdup(&level->arena, name));
 	if (kind == FILE_FOLDER)
 		vec_push(&level->arena, &level->folders, arena_strdup(&level->arena, name));
+}
+
+/* Such a rule matches all of a project's source, of which nearly none is worth a unit. */
+static void visit_unsure(struct level *level, const char *name)
+{
+	struct source *source = level->scan->files.source;
+	const char *path = path_join(&level->arena, level->dir, name);
+	scoped(buf_free) struct buf text = { 0 };
+	struct matches matches = { 0 };
+	struct file_info info;
+	bool counts = source->read(source, path, &info, &text) < 0 || info.kind != FILE_REGULAR;
+
+	cursor_match(&matches, level->cursor, name, &level->arena);
+	vec_each (match, &matches)
+		counts = counts || rule_accepts_text(match->rule, buf_str(&text));
+	if (counts)
+		add_root(level->scan, path, &matches);
 }
 
 struct walker {
@@ -102,6 +125,8 @@ static void walk(const struct walker *walker, const char *dir, const struct curs
 	/* A folder that cannot be listed becomes an entry. One that has just gone does not. */
 	if (status < 0 && !source_says_absent(status))
 		add_root(scan, dir, &(struct matches){ 0 });
+	vec_each (name, &level.unsure)
+		visit_unsure(&level, *name);
 	vec_each (name, &level.folders) {
 		scoped(arena_free) struct arena arena = { 0 };
 

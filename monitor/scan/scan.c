@@ -194,7 +194,7 @@ static void add_item(struct scan *scan, struct item *item)
 static void collect(struct scan *scan)
 {
 	vec_each (item, &scan->items)
-		if (!(*item)->unit->held_file)
+		if (!(*item)->unit->held_file && (*item)->unit->role.kind != ROLE_SEARCHED)
 			add_item(scan, *item);
 	vec_each (file, &scan->scanned_files)
 		vec_each (entry, &(*file)->entries)
@@ -341,7 +341,7 @@ static bool stands_alone(const struct scan *scan, const char *path)
 	if (scan_tree_around(scan, path))
 		return false;
 	if (!scanned)
-		return !files_know(&scan->files, path);
+		return !files_know_closely(&scan->files, path);
 	vec_each (unit, &scanned->units)
 		if ((*unit)->role.kind != ROLE_RULES || !streq((*unit)->role.seen_as, path))
 			return false;

@@ -288,18 +288,35 @@ static struct role within_limits(struct trace *trace, struct role role)
 	return role;
 }
 
-static bool goes_along(const struct flow *flow, const struct role *role)
+static bool goes_along(const struct flow *flow, const struct edge *edge)
 {
+	const struct role *role = &edge->role;
+
 	if (role->kind == ROLE_RULES || role->kind == ROLE_INCLUDED)
 		return true;
 	if (flow->trigger != TRIGGER_EXPLICIT)
 		return flow->trigger > TRIGGER_EXPLICIT;
-	return role->kind == ROLE_EXECUTED || role->language != LANGUAGE_OTHER;
+	if (edge->automation || role->kind != ROLE_INTERPRETED)
+		return true;
+	return role->language == LANGUAGE_SHELL || role->language == LANGUAGE_MAKE;
 }
 
-static void follow_edge(struct trace *trace, const struct flow *flow, const struct role *role)
+static void follow_edge(struct trace *trace, const struct flow *flow, const struct edge *edge);
+
+/* Program source is no entry, but what would shadow the modules that it uses is. */
+static void follow_search(struct trace *trace, const struct flow *flow, const struct unit *unit)
+{
+	vec_each (item, &unit->items)
+		vec_each (edge, &(*item)->edges)
+			if (edge->role.kind == ROLE_SEARCHED)
+				follow_edge(trace, flow, edge);
+}
+
+static void follow_edge(struct trace *trace, const struct flow *flow, const struct edge *edge)
 {
 	struct scan *scan = trace->scan;
+	const struct role *role = &edge->role;
+	struct flow gated = *flow;
 	bool called = role->kind != ROLE_RULES;
 	struct unit *tree = called ? tree_hiding(scan, role->path, NULL) : NULL;
 
@@ -308,8 +325,12 @@ static void follow_edge(struct trace *trace, const struct flow *flow, const stru
 			add_callee(flow->item, *item);
 		return;
 	}
-	if (!goes_along(flow, role))
+	if (!goes_along(flow, edge))
 		return;
+	if (edge->gated && flow->action > ACTION_GATE) {
+		gated.action = ACTION_GATE;
+		flow = &gated;
+	}
 	const struct role limited = within_limits(trace, *role);
 
 	role = &limited;
@@ -318,8 +339,15 @@ static void follow_edge(struct trace *trace, const struct flow *flow, const stru
 	/* Rules may hold anything in a file that is seen as another, once it exists. */
 	if (!called || flow->action == ACTION_HOLD)
 		mark_urgent(unit);
-	if (!called || unit->script || flow->trigger > TRIGGER_EXPLICIT)
+	/* An installer's programs are there to shadow the host's, and their tree answers for them.
+	 */
+	if (unit->rule && unit->rule->shadows.len && scan_tree_around(scan, role->path))
+		return;
+	if (!called || unit->script || edge->automation || role->kind == ROLE_SEARCHED ||
+	    flow->trigger > TRIGGER_EXPLICIT)
 		enter(trace, unit, flow);
+	else
+		follow_search(trace, flow, unit);
 	for (struct held_file *held_file = map_get(&scan->held_files, str_of(role->path));
 	     called && held_file; held_file = held_file->next)
 		if (held_file->role.kind != ROLE_RULES)
@@ -370,7 +398,7 @@ static void follow_files(struct trace *trace, struct flow flow)
 		if (edge->reads)
 			has_commands = true;
 		else if (!budget_exceeded())
-			follow_edge(trace, &flow, &edge->role);
+			follow_edge(trace, &flow, edge);
 	}
 	if (has_commands && flow.action == ACTION_HOLD)
 		vec_push(&trace->arena, &trace->commands, flow);

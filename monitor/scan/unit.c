@@ -14,7 +14,8 @@ const struct rule unjudged_rule = { .id = "unjudged", .pack = "", .file = "" };
 
 struct role role_make_in(struct role role, char *id)
 {
-	const char **members[] = { &role.path, &role.seen_as, &role.zero, &role.cwd, &role.home };
+	const char **members[] = { &role.path, &role.seen_as, &role.zero,
+				   &role.cwd,  &role.home,    &role.search };
 	char *end = id;
 
 	*end++ = (char)role.kind;
@@ -31,7 +32,8 @@ struct role role_make_in(struct role role, char *id)
 
 struct role role_make(struct role role, struct arena *arena)
 {
-	const char *members[] = { role.path, role.seen_as, role.zero, role.cwd, role.home };
+	const char *members[] = { role.path, role.seen_as, role.zero,
+				  role.cwd,  role.home,	   role.search };
 	size_t len = 2;
 
 	for (size_t i = 0; i < countof(members); i++)
@@ -230,7 +232,7 @@ static struct destination follow_link(struct item *item, const struct file_view 
 	digest_whole(item, view);
 	if (probe_resolve(&item->unit->probes, target, true, scratch).loops)
 		item_note(item, "it leads into a loop of links");
-	return leads_add(item, target, role, scratch);
+	return leads_add(item, target, (struct edge){ .role = role }, scratch);
 }
 
 static const struct clause *clause_for_link(const struct reading *reading,
@@ -311,6 +313,9 @@ static void read_regular(const struct reading *reading, const struct file_view *
 		}
 	} else if (rule->format->read(&root, view->image.bytes, reading->scratch, &err) < 0) {
 		read_broken(reading, view, err.text);
+	} else if (!substitutes_are_in_strings(rule, root, view->image.bytes, reading->scratch)) {
+		read_broken(reading, view,
+			    "text that its tool replaces before parsing lies outside a string");
 	} else if (!extract_items(reading, root)) {
 		unit->items.len = before;
 		read_broken(reading, view,
@@ -343,6 +348,14 @@ static bool has_neighbour(const struct reading *reading)
 	return !reading->rule->beside.len;
 }
 
+/* Whether the host has the name that the rule wants a file to shadow. */
+static bool shadows_host(const struct rule *rule, const char *name, struct arena *scratch)
+{
+	struct strings folders = host_folders(&rule->shadows, scratch);
+
+	return !rule->shadows.len || host_folders_have(&folders, name, scratch);
+}
+
 static void apply_rule(const struct reading *reading, const struct file_view *view)
 {
 	const struct rule *rule = reading->rule;
@@ -352,8 +365,12 @@ static void apply_rule(const struct reading *reading, const struct file_view *vi
 
 	if (!named_tree && (kind == FILE_FOLDER || kind == FILE_ABSENT))
 		return;
+	if (kind == FILE_REGULAR && !view->error && !rule_accepts_text(rule, view->image.bytes))
+		return;
+	if (!shadows_host(rule, path_base(unit->role.seen_as), reading->scratch))
+		return;
 	/* It stays known, since what it has to lie beside may come later. */
-	if (!unit->rule && kind != FILE_ABSENT)
+	if ((!unit->rule || (rule->format && !unit->rule->format)) && kind != FILE_ABSENT)
 		unit->rule = rule;
 	if (!has_neighbour(reading))
 		return;
@@ -431,7 +448,8 @@ static void read_folder(struct unit *unit, const struct file_view *view, struct 
 				       scratch);
 		/* A glob that starts inside the folder matches there under its real name too. */
 		vec_each (match, &matches)
-			if (!match->rule->fallback && match->home_len < strlen(role->seen_as))
+			if (!match->rule->fallback && match->home_len < strlen(role->seen_as) &&
+			    shadows_host(match->rule, name->name, scratch))
 				wanted = true;
 		if (!wanted)
 			continue;
@@ -514,8 +532,13 @@ static void read_called(struct unit *unit, const struct file_view *view, struct 
 	} else {
 		if (role->kind == ROLE_EXECUTED && !is_module(role->path, &view->image))
 			language = calls_language(unit->policy, view->image.bytes);
-		unit->script = language != LANGUAGE_OTHER || role->kind == ROLE_INCLUDED;
+		else if (role->kind == ROLE_EXECUTED)
+			language = calls_language_by_name(unit->policy, role->path);
+		unit->script = language == LANGUAGE_SHELL || language == LANGUAGE_MAKE ||
+			       role->kind == ROLE_INCLUDED || role->kind == ROLE_SHADOWING;
 		digest_whole(item, view);
+		if (role->kind == ROLE_SHADOWING)
+			item_note(item, "it would be imported in place of an installed module");
 		if (language != LANGUAGE_OTHER)
 			leads_of_script(item, language, view->image.bytes, scratch);
 	}
@@ -633,6 +656,10 @@ struct unit *unit_read(struct files *files, const struct policy *policy, const s
 	struct file_view view = { 0 };
 
 	unit->policy = policy;
+	if (role->kind == ROLE_SEARCHED) {
+		shadows_read(unit, &scratch);
+		return unit;
+	}
 	if (image) {
 		view.image = *image;
 	} else {

@@ -1,6 +1,6 @@
 /*
  * Fuzzes the shell reader and the call resolver, with the shipped packs. Run it from the top of
- * the checkout. Each input is taken as a script, as a makefile and as a path in a setting.
+ * the checkout. Each input is taken as a text in every language, and as a name in a setting.
  */
 #include "calls/calls.h"
 
@@ -37,7 +37,7 @@ static void check_call(const struct call *call)
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	const struct call_site site = {
-		shipped_policy(), "/project", "a/self", "a/zero", "b", "", ""
+		shipped_policy(), "/project", "a/self", "a/zero", "b", "", "", .search = NULL
 	};
 	const struct str text = { (const char *)data, size };
 	scoped(arena_free) struct arena arena = { 0 };
@@ -46,8 +46,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	calls_language(site.policy, text);
 	calls_only_dependencies(text);
 	calls_path(text, &site, &arena);
-	calls_in_text(&calls, LANGUAGE_SHELL, text, &site, &arena);
-	calls_in_text(&calls, LANGUAGE_MAKE, text, &site, &arena);
+	for (enum language language = LANGUAGE_SHELL; language < LANGUAGE_COUNT; language++)
+		calls_in_text(&calls, language, text, &site, &arena);
+	for (enum language language = LANGUAGE_JAVASCRIPT; language < LANGUAGE_COUNT; language++)
+		calls_in_module(&calls, language, str_copy(&arena, text).data, &site, &arena);
 	vec_each (call, &calls)
 		check_call(call);
 	return 0;

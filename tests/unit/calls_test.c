@@ -1,6 +1,6 @@
 /*
  * Scripts against the shipped runners. A call is written as its kind and path: "x" is executed,
- * "sh", "mk" and "other" are interpreted, "." is sourced, "$" is a tool's command line and "?"
+ * a language's short name is interpreted, "." is sourced, "$" is a tool's command line and "?"
  * is unresolved. "@dir" follows if it starts elsewhere than the root.
  */
 #include "calls/calls.h"
@@ -18,15 +18,18 @@ struct row {
 
 static void describe(struct buf *out, const struct call *call)
 {
-	static const char *const languages[] = { "other", "sh", "mk" };
+	static const char *const languages[] = { "other", "sh", "mk", "js", "py", "rb" };
 
 	buf_adds(out, out->len ? "; " : "");
 	if (call->kind == CALL_UNRESOLVED) {
 		buf_printf(out, "? %s", call->text);
 		return;
 	}
+	buf_adds(out, call->optional ? "maybe " : "");
 	if (call->kind == CALL_COMMAND)
 		buf_adds(out, "$");
+	else if (call->kind == CALL_SEARCHES)
+		buf_printf(out, "search %s", *call->path ? call->path : ".");
 	else if (call->kind == CALL_EXECUTES)
 		buf_printf(out, "x %s", call->path);
 	else
@@ -39,20 +42,28 @@ static void describe(struct buf *out, const struct call *call)
 
 static struct call_site site_of(const char *self, const char *zero)
 {
-	return (struct call_site){ policy, "/my [work]", self, zero, "", "", "" };
+	return (struct call_site){ policy, "/my [work]", self, zero, "", "", "", .search = NULL };
 }
 
-/* Command lines are left out unless the row has one, so that new tools change no row. */
+/* What nearly every row would have is left out, unless the row asks for its kind. */
+static bool is_shown(const struct row *row, const struct call *call)
+{
+	if (call->kind == CALL_COMMAND)
+		return skip_prefix(row->want, "$ ") || strstr(row->want, "; $ ");
+	if (call->kind == CALL_SEARCHES)
+		return strstr(row->want, "search ");
+	return !call->optional || strstr(row->want, "maybe ");
+}
+
 static bool row_passes(const struct row *row, enum language language, const struct call_site *site)
 {
 	scoped(arena_free) struct arena arena = { 0 };
 	scoped(buf_free) struct buf got = { 0 };
 	struct calls calls = { 0 };
-	bool commands = skip_prefix(row->want, "$ ") || strstr(row->want, "; $ ");
 
 	calls_in_text(&calls, language, str_of(row->text), site, &arena);
 	vec_each (call, &calls)
-		if (commands || call->kind != CALL_COMMAND)
+		if (is_shown(row, call))
 			describe(&got, call);
 	if (streq(buf_str(&got).data, row->want))
 		return true;
