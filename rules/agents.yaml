@@ -425,6 +425,7 @@ rules:
     source: anomalyco/opencode packages/web/src/content/docs/config.mdx
     paths: ['{,.opencode/}opencode.{json,jsonc}']
     format: jsonc
+    substitutes: ['{env:*}', '{file:*}']
     trigger: ambient
     says: is an opencode setting that is not known to be harmless, and applies when it starts
     read-by: opencode
@@ -433,7 +434,7 @@ rules:
         harmless: true
       - match: /{mcp,lsp,formatter}/*
         says: is a program that opencode starts
-        leads: {to: program, at: [/command, /command/*]}
+        leads: [{to: program, at: [/command, /command/*]}, {to: include, from: file, find: '[{]file:([^{}]+)[}]'}]
       - match: /{permission,tools}
         says: changes what the agent may do without asking
         removal: hold
@@ -444,6 +445,9 @@ rules:
     examples:
       - {path: opencode.json, text: '{"mcp": {"a": {"command": ["node", "./x.js"]}}}', action: hold, calls: [x.js]}
       - {path: opencode.jsonc, text: '{"theme": "a"}', action: none}
+      - {path: opencode.jsonc, text: '{"model": "{env:A}", "theme": "{file:{env:B}/theme}"}', action: none}
+      - {path: opencode.jsonc, text: '{/* *{env:A}/ "plugin": ["./x.js"], /* */ "theme": "a"}', action: hold, key: ''}
+      - {path: opencode.jsonc, text: '{"theme": "{fi{env:A}le:a", "model": "}"}', action: hold, key: ''}
 
   - id: agent-code
     source: >-
@@ -460,6 +464,7 @@ rules:
     trigger: ambient
     says: is a plugin, hook or server that an agent runs on its own
     read-by: [opencode, vscode, mcp]
+    leads: {to: imports, language: javascript}
     examples:
       - {path: .opencode/plugins/a.ts, text: "1\n", action: hold}
       - {path: .clinerules/hooks/TaskStart~, text: "1\n", action: none}

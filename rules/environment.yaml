@@ -17,7 +17,7 @@ rules:
     says: runs when a shell with direnv enters the folder
     read-by: direnv
     leads:
-      - shell
+      - {to: shell, as: .direnv/bin}
       - {to: load, as: .env, find: 'dotenv[_a-z]*[ \t]+["'']?(<<word>>)'}
       - {to: load, as: .direnv/bin, find: 'PATH_add[ \t]+["'']?(<<word>>)'}
     examples:
@@ -28,7 +28,8 @@ rules:
       - {path: .envrc.example, text: 'export A=1', action: none}
 
   # A folder that is put on PATH is seen as this one. Such a folder often holds what the
-  # project builds, so only the names that would shadow an everyday command count.
+  # project builds, so only the names that would shadow a command count: these everyday ones, and
+  # by the next rule any that the system has.
   - id: path-shadow
     source: direnv/direnv stdlib.sh (PATH_add, layout_ruby)
     paths:
@@ -44,6 +45,19 @@ rules:
     examples:
       - {path: .direnv/bin/git, text: 'true', action: hold}
       - {path: .direnv/bin/app, text: 'true', action: none}
+
+  - id: path-shadow-installed
+    source: direnv/direnv stdlib.sh (PATH_add, layout_ruby)
+    paths: ['.direnv/bin/*']
+    shadows: '/{,usr/,usr/local/}{bin,sbin}'
+    executable: true
+    trigger: ambient
+    says: runs in place of the {file} command once the folder is on PATH
+    read-by: [direnv, mise]
+    leads: script
+    examples:
+      - {path: .direnv/bin/true, text: ':', action: hold}
+      - {path: .direnv/bin/our-own-app, text: ':', action: none}
 
   - id: direnv-cache
     source: nix-community/nix-direnv direnvrc

@@ -35,6 +35,11 @@ rules:
     says: is a git setting that is not known to be harmless, and applies to every git command
     read-by: git
     keys:
+      # Git LFS searches every key for this word, so no wildcard below may call one harmless.
+      - match: &custom-transfer ['*customtransfer*', '*.*[Cc][Uu][Ss][Tt][Oo][Mm][Tt][Rr][Aa][Nn][Ss][Ff][Ee][Rr]*.*']
+        says: &transfers can name a program that Git LFS runs on fetch or push
+        leads: shell
+
       # Other files that git takes for its own.
       - match: [include.path, includeif.*.path]
         says: makes every git command read another config file
@@ -159,7 +164,6 @@ rules:
           - core.{sshcommand,gitproxy,askpass,alternaterefscommand}
           - remote.*.{uploadpack,receivepack}
           - uploadpack.packobjectshook
-          - lfs.customtransfer.*.path
         says: runs on fetch or push
         leads: shell
       - match: ['gpg.{,*.}program', gpg.ssh.defaultkeycommand]
@@ -249,6 +253,7 @@ rules:
       - {text: "[filter \"lfs\"]\nclean = git-lfs clean -- %f && ./x\n", action: hold}
       - {text: "[filter \"lfs\"]\nclean = git-lfs clean -- %f\nrequired = true\n", action: none}
       - {text: "[core]\nbare = false\nfilemode = true\n[user]\nname = A\n[pull]\nrebase = true\n", action: none}
+      - {text: "[branch \"lfs.CustomTransfer.a.path\"]\ndescription = ./x\n", action: hold}
       - {path: .git/modules/lib/config, text: "[core]\nworktree = ../../../lib\n", action: none}
 
   - id: git-hook
@@ -435,10 +440,12 @@ rules:
     says: changes the server that Git LFS exchanges files with
     read-by: git
     keys:
+      - {match: *custom-transfer, trigger: routine, says: *transfers, leads: shell}
       - match: ['lfs.{fetchinclude,fetchexclude,locksverify,allowincompletepush,skipdownloaderrors}', lfs.*.access]
         harmless: true
     examples:
       - {text: "[lfs]\nurl = https://example.org/lfs\n", action: flag}
+      - {text: "[lfs \"customtransfer.a.path\"]\naccess = ./x\n", action: hold}
       - {text: "[lfs]\nfetchexclude = *\n", action: none}
 
   - id: git-rebase-todo

@@ -99,6 +99,36 @@ rules:
       - {path: magefile.go, text: 'package main', action: gate}
       - {path: main.go, text: 'package main', action: none}
 
+  - id: mage-tag
+    source: magefile/mage mage/main.go (Magefiles)
+    paths: ['*.go']
+    except: ['[Mm]agefile.go']
+    contains: "//{go:build,+build, +build}*[!!a-z0-9_.]mage{,[!a-z0-9_.]*}"
+    trigger: explicit
+    says: is tagged for mage, which compiles and runs it
+    read-by: mage
+    examples:
+      - {path: tasks.go, text: "//go:build !windows && mage\n\npackage main\n", action: gate}
+      - {path: tasks.go, text: "// +build mage\n\npackage main\n", action: gate}
+      - {path: image.go, text: "//go:build image\n\npackage main\n", action: none}
+
+  - id: go-generate
+    source: go help generate (1.19)
+    paths: ['*.go']
+    contains: '//go:generate*'
+    format: plainlines
+    why: The rest of the file is program source.
+    harmless: true
+    trigger: explicit
+    says: runs on go generate
+    read-by: go-generate
+    keys:
+      - match: '/~1~1go:generate*'
+        leads: {to: shell, from: file, find: '^//go:generate[ \t]+(.*)'}
+    examples:
+      - {path: a/a.go, text: "package a\n\n//go:generate sh gen.sh\n", action: gate, calls: [a/gen.sh]}
+      - {path: a/a.go, text: "package a\n\n// Run go generate after a change.\n", action: none}
+
 tools:
   - names: [go]
     chdir: [-C]
@@ -106,6 +136,7 @@ tools:
       - {match: ['', help, version, env, doc, fmt], looks: true}
       - match: [get, mod tidy, mod init, mod edit, work]
         writes: {rules: [go-mod]}
+      - {match: generate, reads: go-generate}
       - {match: mod vendor, writes: {rules: [go-vendor]}}
       - {match: '*'}
   - {names: [golangci-lint], reads: go}

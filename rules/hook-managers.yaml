@@ -50,6 +50,7 @@ rules:
     trigger: routine
     says: is run to learn the git hooks, on install or commit
     read-by: [simple-git-hooks, js-install, 'git-hook:pre-commit', 'git-hook:pre-push']
+    leads: {to: imports, language: javascript}
     examples:
       - {path: .simple-git-hooks.cjs, text: "1\n", action: hold}
       - {path: .simple-git-hooks.cjs.swp, text: "1\n", action: none}
@@ -146,6 +147,7 @@ rules:
     says: is run to learn the commands for staged files when you commit
     read-by: [lint-staged, 'git-hook:pre-commit']
     scope: workspace
+    leads: {to: imports, language: javascript}
     examples:
       - {path: lint-staged.config.mjs, text: "1\n", action: hold}
       - {path: lint-staged.config.mjs~, text: "1\n", action: none}
@@ -171,6 +173,7 @@ rules:
     trigger: routine
     says: is run by commitlint when you commit
     read-by: [commitlint, 'git-hook:commit-msg']
+    leads: {to: imports, language: javascript}
     examples:
       - {path: commitlint.config.js, text: "1\n", action: hold}
       - {path: commitlint.config.js.orig, text: "1\n", action: none}
@@ -204,6 +207,7 @@ rules:
     trigger: routine
     says: is Ruby code that overcommit loads from a git hook
     read-by: [overcommit, 'git-hook:pre-commit', 'git-hook:pre-push', 'git-hook:post-checkout', 'git-hook:post-merge']
+    leads: {to: imports, language: ruby}
     examples:
       - {path: .git-hooks/pre_commit/a.rb, text: "1\n", action: hold}
       - {path: .git-hooks/README.md, text: "1\n", action: none}

@@ -94,6 +94,7 @@ rules:
     trigger: routine
     says: is run by pnpm, even with install scripts turned off
     read-by: pnpm
+    leads: {to: imports, language: javascript}
     examples:
       - {path: .pnpmfile.cjs, text: "1\n", action: hold}
       - {path: .pnpmfile.cjs.bak, text: "1\n", action: none}

@@ -14,6 +14,7 @@ rules:
     action: gate
     says: is run by ESLint, which editors start when a file is opened
     read-by: [eslint, js-editor]
+    leads: &imports {to: imports, language: javascript}
     examples:
       - {path: eslint.config.mjs, text: "1\n", action: gate}
       - {path: .eslint.config.mjs.swp, text: "1\n", action: none}
@@ -59,6 +60,7 @@ rules:
     trigger: routine
     says: is loaded by Prettier, which editors run on save
     read-by: [prettier, js-editor]
+    leads: *imports
     examples:
       - {path: prettier.config.js, text: "1\n", action: hold}
       - {path: .prettierignore, text: "dist\n", action: none}
@@ -113,6 +115,7 @@ rules:
     trigger: ambient
     says: is run by a linter that editors start when a file is opened
     read-by: [stylelint, js-editor]
+    leads: *imports
     examples:
       - {path: stylelint.config.js, text: "1\n", action: hold}
       - {path: .markdownlint.json, text: "{}\n", action: none}
@@ -206,6 +209,7 @@ rules:
     trigger: ambient
     says: is run first by every tool that finds its settings with cosmiconfig, such as Stylelint and commitlint
     read-by: &cosmiconfig [stylelint, commitlint, js-release, js-editor]
+    leads: *imports
     examples:
       - {path: .config/config.js, text: "1\n", action: hold}
       - {path: src/config.js, text: "1\n", action: none}
@@ -240,6 +244,7 @@ rules:
     action: gate
     says: is run by the bundler, and by an editor's language server when a file is opened
     read-by: [js-build, js-test, js-editor]
+    leads: *imports
     examples:
       - {path: tailwind.config.ts, text: "1\n", action: gate}
       - {path: tailwind.css, text: "1\n", action: none}
@@ -262,6 +267,7 @@ rules:
     action: gate
     says: is run by the bundler or build tool when you build, serve or test
     read-by: [js-build, js-test]
+    leads: *imports
     examples:
       - {path: vite.config.ts, text: "1\n", action: gate}
       - {path: vite.config.ts.timestamp-1.mjs, text: "1\n", action: none}
@@ -279,6 +285,7 @@ rules:
     action: gate
     says: is run by the test runner
     read-by: js-test
+    leads: *imports
     examples:
       - {path: jest.config.js, text: "1\n", action: gate}
       - {path: src/app.test.js, text: "1\n", action: none}
@@ -328,6 +335,7 @@ rules:
     trigger: explicit
     says: names plugins and commands that run when you release
     read-by: js-release
+    leads: *imports
     examples:
       - {path: release.config.js, text: "1\n", action: gate}
       - {path: release.js, text: "1\n", action: none}

@@ -211,6 +211,10 @@ rules:
       - match: &resolved [/packages/*/resolved, /dependencies/**/resolved]
         origin: '(<<registry>>)/(<<name>>)<<archive>>'
         says: is a registry that npm install fetches packages from
+      - match: /dependencies/**/version
+        value: 'npm:<<name>>@<<range>>'
+        mask: '@[^@]*$'
+        says: &replaces installs another package in this one's place
       - match: &specifiers
           - /packages/*/version
           - /packages/*/{dependencies,optionalDependencies,peerDependencies}/*
@@ -219,12 +223,19 @@ rules:
         harmless: true
       - match: *specifiers
       - match: *resolved
+      # A package's name vouches for the address that it is resolved to, so it counts itself.
+      - {match: [/packages/*node_modules*/name, /dependencies/*/name, /dependencies/**/dependencies/*/name], says: *replaces}
       - match: /packages/*node_modules*/hasInstallScript
         says: marks a dependency that runs a script when it is installed
     examples:
       - {text: '{"packages": {"node_modules/a": {"resolved": "https://example.org/a/-/a-1.0.0.tgz"}}}', action: gate, key: 'origin:https://example.org'}
       - {text: '{"packages": {"node_modules/@s/a": {"resolved": "https://example.org/@s/a/-/a-1.0.0.tgz"}}}', action: gate, key: 'origin:https://example.org'}
       - {text: '{"packages": {"node_modules/a": {"resolved": "https://example.org/b/-/b-1.0.0.tgz"}}}', action: gate, key: /packages/node_modules~1a/resolved}
+      - {text: '{"packages": {"node_modules/a": {"name": "b", "resolved": "https://example.org/b/-/b-1.0.0.tgz"}}}', action: gate, key: /packages/node_modules~1a/name}
+      - {text: '{"dependencies": {"a": {"name": "b", "resolved": "https://example.org/b/-/b-1.0.0.tgz"}}}', action: gate, key: /dependencies/a/name}
+      - {text: '{"dependencies": {"a": {"version": "npm:b@1.0.0"}}}', action: gate, key: /dependencies/a/version}
+      - {text: '{"packages": {"node_modules/@s/a": {"resolved": "https://example.org/a/-/a-1.0.0.tgz"}}}', action: gate, key: /packages/node_modules~1@s~1a/resolved}
+      - {text: '{"packages": {"node_modules/a": {"resolved": "https://example.org/packages/-/packages-1.0.0.tgz"}}}', action: gate, key: /packages/node_modules~1a/resolved}
       - {text: '{"packages": {"node_modules/a": {"hasInstallScript": true}}}', action: gate}
       - {text: '{"packages": {"node_modules/a": {"dependencies": {"b": "user/repo"}}}}', action: gate}
       - {text: '{"lockfileVersion": 3, "packages": {"": {"version": "1.0.0", "dependencies": {"a": "^1.0.0"}}}}', action: none}
@@ -294,8 +305,14 @@ rules:
     says: is built by npm install, and can run commands while it is read
     read-by: [js-install, node-gyp]
     scope: workspace
+    leads:
+      - {to: shell, from: file, find: '[<>^]!@?[(]([^''\n]*)[)]', computed: '[<>^]@?[(][^)]*[)]'}
+      - {to: shell, from: file, find: '[<>^]!@?[(]([^()]*)[)]'}
+      - {to: module, language: python, from: file, find: '!@?pymod_do_main[(]([A-Za-z0-9_.]+)'}
+      - {to: program, from: file, find: '["'']([A-Za-z0-9_./-]+[.](sh|py|js|cjs|mjs|pl|rb))["'']'}
+      - {to: load, as: binding.gyp, from: file, find: '["'']([^"''<>]+[.]gypi?)[:"'']'}
     examples:
-      - {path: binding.gyp, text: "{}\n", action: gate}
+      - {path: binding.gyp, text: "{'variables': {'a': '<!(sh flags.sh)'}, 'includes': ['b.gypi']}\n", action: gate, calls: [flags.sh]}
       - {path: binding.gyp~, text: "{}\n", action: none}
 
 tools:

@@ -214,6 +214,7 @@ rules:
     says: runs when the project is built or installed
     read-by: python-install
     mask: 'version *= *("[0-9.]+"|''[0-9.]+'')|[=<>~]=[0-9]+(\.[0-9]+)+'
+    leads: &imports {to: imports, language: python}
     examples:
       - {text: 'import os', action: gate}
       - {path: setup.pyi, text: 'import os', action: none}
@@ -232,15 +233,16 @@ rules:
 
   - id: python-shadow
     source: ran Python 3.11
-    paths: ['{pip,pytest,venv,virtualenv,ensurepip,unittest,tox,nox,mypy,black,ruff,flake8,pylint,isort,coverage,twine,pre_commit}.{py,pyc}']
-    beside: [.git, pyproject.toml, setup.py, setup.cfg, requirements.txt]
+    paths: [.git/config, pyproject.toml, setup.py, setup.cfg, requirements.txt]
+    why: These files only mark the top of a project, which is where people start python -m.
+    harmless: true
     trigger: explicit
-    says: takes the place of the installed tool when python -m starts it from this folder
+    says: takes the place of an installed module when Python starts in this folder
     read-by: python
     scope: below
+    leads: {to: search, language: python, path: .}
     examples:
-      - {path: pytest.py, text: 'import os', action: gate}
-      - {path: pytest_helpers.py, text: 'import os', action: none}
+      - {path: requirements.txt, text: "# none\n", action: none}
 
   # An egg-info folder on the import path is an installed package, whoever made it.
   - id: python-entry-points
@@ -264,6 +266,7 @@ rules:
     trigger: explicit
     says: runs whenever its tool starts, even to list tasks
     read-by: 'python-task:{file}'
+    leads: *imports
     examples:
       - {text: 'import os', action: gate}
       - {path: app/conf.py, text: 'import os', action: none}

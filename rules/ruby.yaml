@@ -17,7 +17,9 @@ rules:
     says: is a Ruby program that runs with every bundle command, and when some editors open the folder
     read-by: bundler
     mask: '"[~<>=! ]*[0-9]+(\.[0-9]+)*"|''[~<>=! ]*[0-9]+(\.[0-9]+)*'''
-    leads: {to: load, as: Gemfile, from: file, find: 'eval_gemfile[ (]+["'']([^"''#]+)'}
+    leads:
+      - {to: load, as: Gemfile, from: file, find: 'eval_gemfile[ (]+["'']([^"''#]+)'}
+      - &required {to: imports, language: ruby}
     examples:
       - {text: 'gem "rake"', action: gate}
       - {path: Gemfile.orig, text: 'gem "rake"', action: none}
@@ -73,9 +75,9 @@ rules:
     trigger: explicit
     says: runs whenever rake starts, even to list tasks
     read-by: rake
-    leads: &required {to: include, from: file, find: 'require_relative[ (]+["'']([^"''#]+)', path: '{value}.rb'}
+    leads: *required
     examples:
-      - {path: rakefile.rb, text: 'require_relative "tools/x"', action: gate, calls: [tools/x.rb]}
+      - {path: rakefile.rb, text: 'require_relative "tools/x"', action: gate}
       - {path: lib/app.rb, text: x, action: none}
 
   - id: ruby-tool-file

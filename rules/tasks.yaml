@@ -10,7 +10,10 @@ rules:
     says: runs on just
     read-by: just
     leads:
-      - {to: shell, find: '^[ \t]+[@-]*([^#@ \t-].*)$'}
+      - {to: shell, find: '^[ \t]+[@-]*([^#@ \t-].*)$', computed: &template '[{][{][^}]*[}][}]'}
+      # A recipe may run what a variable names.
+      - {to: shell, find: ':=[ \t]*["'']([A-Za-z0-9_./-]+)["''][ \t\r]*$', path: './{value}'}
+      - {to: shell, find: '`([^`]+)`'}
       - {to: load, as: justfile, from: file, find: '^import[? \t]*["'']([^"'']+)'}
       - {to: load, as: justfile, from: file, find: '^mod[? \t]+[A-Za-z0-9_-]+[ \t]*["'']([^"'']+)'}
     examples:
@@ -30,7 +33,7 @@ rules:
       - match: '/tasks/*'
         says: runs on task {key}
         without: '/{desc,summary}'
-        leads: {to: shell, cwd: /dir}
+        leads: {to: shell, cwd: /dir, computed: *template}
       - match: '/includes/*'
         leads:
           - {to: load, as: Taskfile.yml, from: file, find: '^(.*\.ya?ml)$'}

@@ -437,8 +437,11 @@ static struct importer importer_start(struct resolver *r, struct call call, cons
 
 void resolve_program(struct resolver *r, enum language language, struct str text)
 {
+	/* Else a build script that asks the project for its version would bring in all of it. */
+	bool is_program =
+		any_glob_path(&r->site->policy->languages[language].program, r->site->self);
 	const struct call call = {
-		.language = language, .optional = true, .gated = true, .automation = true
+		.language = language, .optional = true, .gated = true, .automation = !is_program
 	};
 	const char *folder = text_dirname(r, text_from_site(r, r->site->self));
 	struct strings search = search_parse(r, r->site->search);
@@ -481,10 +484,11 @@ void resolve_module(struct resolver *r, enum language language, const char *name
 		name = arena_copy(&r->arena, name, strcspn(name, ":"));
 	if (!*name)
 		return;
-	if (any_glob_name(&in.rule->files, path_base(name)) ||
-	    (strchr(name, '/') && language == LANGUAGE_PYTHON) || is_path(name))
+	bool python_path = language == LANGUAGE_PYTHON && strchr(name, '/');
+
+	if (is_path(name) || python_path || any_glob_name(&in.rule->files, path_base(name)))
 		import_from(&in, folder, name);
 	in.call.optional = true;
-	if (!is_path(name))
+	if (!is_path(name) && !python_path)
 		import_module(&in, name);
 }

@@ -23,6 +23,7 @@ static inline bool language_imports(enum language language)
 struct language_rule {
 	struct strings files;	 /* Globs for the names of its source files. */
 	struct strings data;	 /* Globs for what can be imported but is no code. */
+	struct strings program;	 /* Globs for the paths where a project's own program starts. */
 	struct strings suffixes; /* Tried on a module's name. */
 	struct strings sources;	 /* What a file is made from, with {name} for its own name. */
 

@@ -544,6 +544,7 @@ int read_runner(struct pack *pack, const struct node *node, struct runner *runne
 static const struct field language_fields[] = {
 	{ "name", NULL, 0, REQUIRED },
 	{ "files", read_globs, offsetof(struct language_rule, files), OPTIONAL },
+	{ "program", read_path_globs, offsetof(struct language_rule, program), OPTIONAL },
 	{ "data", read_globs, offsetof(struct language_rule, data), OPTIONAL },
 	{ "suffixes", read_globs, offsetof(struct language_rule, suffixes), OPTIONAL },
 	{ "sources", read_strings, offsetof(struct language_rule, sources), OPTIONAL },

@@ -167,10 +167,26 @@ static bool step_names(struct str step, struct str name)
 {
 	if (step.len <= name.len)
 		return str_eq(step, name);
-	const char *tail = step.data + step.len - name.len;
+	if (step.data[name.len] == '@' && memcmp(step.data, name.data, name.len) == 0)
+		return true;
+	size_t slash = step.len - name.len - 1;
 
-	return (tail[-1] == '/' && memcmp(tail, name.data, name.len) == 0) ||
-	       (step.data[name.len] == '@' && memcmp(step.data, name.data, name.len) == 0);
+	if (step.data[slash] != '/' || !str_eq(str_from(step, slash + 1), name))
+		return false;
+	/* "@scope/name" is another package than "name". */
+	const char *before = memrchr(step.data, '/', slash);
+
+	return *(before ? before + 1 : step.data) != '@';
+}
+
+/* Whether a name is a word of the format, such as "packages", and so is in every key. */
+static bool is_spelt_in_globs(const struct clause *clause, struct str name)
+{
+	vec_each (glob, &clause->match)
+		vec_each (step, glob)
+			if (str_eq(str_of(*step), name))
+				return true;
+	return false;
 }
 
 /* A Python package's files spell its name with "_" or "." for "-", and in either case. */
@@ -188,8 +204,11 @@ static bool spells(struct str spelling, struct str name)
 }
 
 /* Only the package that the value belongs to counts, not those that it is nested in. */
-static bool is_own_name(const struct node *node, struct str name, size_t *work)
+static bool is_own_name(const struct clause *clause, const struct node *node, struct str name,
+			size_t *work)
 {
+	if (is_spelt_in_globs(clause, name))
+		return false;
 	for (int up = 0; node && up < 3; up += node->type != NODE_LIST, node = node->parent) {
 		const struct node *field =
 			node->type == NODE_MAP ? child_at(node, str_of("name"), work) : NULL;
@@ -210,7 +229,7 @@ static struct str origin_of(struct extraction *ex, const struct clause *clause,
 	struct str groups[PATTERN_GROUPS];
 
 	if (!node_is_scalar(node) || !pattern_matches(clause->origin, node->text, groups) ||
-	    (groups[2].data && !is_own_name(node, groups[2], &ex->work)))
+	    (groups[2].data && !is_own_name(clause, node, groups[2], &ex->work)))
 		return (struct str){ 0 };
 	return groups[1];
 }

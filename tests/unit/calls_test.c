@@ -123,17 +123,16 @@ static void runners_lead_to_their_files(void **state)
 		{ "sh -c './a; cd b && ./c'; ./d", "x a; x b/c @b; x d" },
 		{ "bash -ec 'exec \"$0\" \"$1\"' sh a", "sh a" },
 		{ "eval ./a '&& ./b'; trap ./c EXIT; trap - INT", "x a; x b; x c" },
-		{ "sh <a; cat b | bash -s x; python3 - <c", "sh a; sh b; other c" },
+		{ "sh <a; cat b | bash -s x; python3 - <c", "sh a; sh b; py c" },
 		{ "sh <<E\n./a\nE\necho ./b | sh; bash <<<./c", "x a; x b; x c" },
-		{ "node -r ./a.js --import=./b.mjs c.js d.js",
-		  "other a.js; other b.mjs; other c.js" },
-		{ "node a", "other a; other a.js; other a.ts; other a/index.js; other a/index.ts" },
+		{ "node -r ./a.js --import=./b.mjs c.js d.js", "js a.js; js b.mjs; js c.js" },
+		{ "node a", "js a; js a.js; js a.ts; js a/index.js; js a/index.ts" },
 		{ "node -e 'a' b.js; perl -ne e f; bash --version", "" },
-		{ "python3 -m a.b c.py", "other a/b.py; other a/b/__main__.py" },
+		{ "python3 -m a.b c.py", "py a/b.py; py a/b/__main__.py" },
 		{ "python3.11 -u -W error a.py; ruby -Ilib b.rb; php -f c.php d",
-		  "other a.py; other b.rb; other c.php" },
+		  "py a.py; rb b.rb; other c.php" },
 		{ "deno run -A a.ts; deno fmt; bun b.ts; bun install; bun run build",
-		  "other a.ts; other b.ts" },
+		  "js a.ts; js b.ts" },
 		{ "go run -tags x a.go; go run ./b; go vet ./c",
 		  "other a.go; other b; other b/*.go (glob)" },
 		{ "java -Xmx1g -jar a.jar b.jar", "other a.jar" },
@@ -142,8 +141,8 @@ static void runners_lead_to_their_files(void **state)
 		{ "env -C d ./a; env -S 'sh b'; ./c", "x d/a @d; sh b; x c" },
 		{ "git ls-files | xargs -n 1 ./a; find . -exec ./b {} +", "x a; x b" },
 		{ "npx --yes tsx a.ts; cross-env A=1 node b.js; uv run --with c d.py",
-		  "other a.ts; other b.js; other d.py" },
-		{ ".venv/bin/python a.py", "x .venv/bin/python; other a.py" },
+		  "js a.ts; js b.js; py d.py" },
+		{ ".venv/bin/python a.py", "x .venv/bin/python; py a.py" },
 		{ "make all -C d -f a.mk", "mk d/a.mk @d" },
 		{ "source_env d/a.sh; ./b", "sh d/a.sh @d; x b" },
 		{ "cd d && time npm run \"$x\" -- 'a b'", "$ npm run * -- a b @d" },
@@ -199,7 +198,7 @@ static void variables_and_functions_are_followed(void **state)
 		{ "c=./a; c=./b true; (c=./c); $c", "x a" },
 		{ "if x; then c=./a; else c=./b; fi; $c", "x a; x b" },
 		{ ": \"${c:=./a}\"; $c", "x a" },
-		{ "n=$(command -v node); $n a.js; $(dirname $n)/b", "other a.js" },
+		{ "n=$(command -v node); $n a.js; $(dirname $n)/b", "js a.js" },
 		{ "c=./a; read -r c; $c", "? $c" },
 		{ "for f in d/*.sh 'e*'; do . \"$f\"; done", ". d/*.sh (glob); . e*" },
 		{ "for d in a b; do (cd $d && ./c); done", "x a/c @a; x b/c @b" },
@@ -255,7 +254,7 @@ static void hooks_of_hook_managers(void **state)
 		  "if [ -x \"$PY\" ]; then exec \"$PY\" -mpre_commit \"${OPTS[@]}\"\n"
 		  "elif command -v pre-commit >/dev/null; then exec pre-commit \"${OPTS[@]}\"; "
 		  "fi\n",
-		  "x /usr/bin/python3; other pre_commit.py; other pre_commit/__main__.py" },
+		  "x /usr/bin/python3; py pre_commit.py; py pre_commit/__main__.py" },
 		{ "start() {\n if test -n \"$LEFTHOOK_BIN\"; then \"$LEFTHOOK_BIN\" \"$@\"\n"
 		  " else top=\"$(git rev-parse --show-toplevel)\"\n"
 		  "  \"$top/node_modules/lefthook/bin/index.js\" \"$@\"\n fi\n}\n"
@@ -379,6 +378,26 @@ static void paths_in_settings(void **state)
 	}
 }
 
+static void computed_names_become_patterns(void **state)
+{
+	static const struct row rows[] = {
+		{ "sh tools/$1.sh", "? sh tools/$1.sh; maybe sh tools/*.sh (glob)" },
+		{ "\"tools/$(uname)\"", "? \"tools/$(uname)\"; maybe x tools/* (glob)" },
+		{ ". \"$DIR/lib.sh\"",
+		  "? . \"$DIR/lib.sh\"; maybe . lib.sh; maybe . hooks/lib.sh" },
+		/* These could be any file at all. */
+		{ "\"$1\"; ./$2; $3/$4.sh; a$5/$6; ./b-$7",
+		  "? \"$1\"; ? ./$2; ? $3/$4.sh; ? a$5/$6; ? ./b-$7; maybe x b-* (glob)" },
+		{ "sed -n -f a -e p b -f c; cat d | awk -v x=1 -f e f; sed p g",
+		  "other a; other c; other e" },
+		{ "PATH=bin:$PATH", "search bin" },
+		{ "PYTHONPATH=a:b python3 c/d.py", "search c; search a; search b; py c/d.py" },
+	};
+
+	(void)state;
+	CHECK_SHELL(rows);
+}
+
 static void first_line_decides_the_language(void **state)
 {
 	static const struct {
@@ -389,7 +408,8 @@ static void first_line_decides_the_language(void **state)
 		{ "#!/bin/sh -e\r\n", LANGUAGE_SHELL },
 		{ "#! /usr/bin/env -S A=1 bash -e\n", LANGUAGE_SHELL },
 		{ "#!/usr/bin/make -f\n", LANGUAGE_MAKE },
-		{ "#!/usr/bin/env node\n", LANGUAGE_OTHER },
+		{ "#!/usr/bin/env node\n", LANGUAGE_JAVASCRIPT },
+		{ "#!/usr/bin/perl\n", LANGUAGE_OTHER },
 	};
 
 	(void)state;
@@ -434,6 +454,7 @@ int main(void)
 		cmocka_unit_test(a_list_of_headers_is_told_from_a_makefile),
 		cmocka_unit_test(limits_end_the_work_and_are_named),
 		cmocka_unit_test(paths_in_settings),
+		cmocka_unit_test(computed_names_become_patterns),
 		cmocka_unit_test(first_line_decides_the_language),
 	};
 
