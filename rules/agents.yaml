@@ -60,6 +60,9 @@ rules:
       - match: /permissions/defaultMode
         value: '(default|plan)'
         harmless: true
+      - match: /permissions/defaultMode
+        says: changes what the agent may do without asking
+        safest-first: [dontAsk, acceptEdits, auto, bypassPermissions]
       - match: /permissions/allow/*
         value: '(WebSearch|WebFetch[(]domain:[-A-Za-z0-9.]+[)]|(Read|Glob|Grep)([(].*[)])?)'
         action: flag
@@ -318,7 +321,11 @@ rules:
         value: '(read-only|untrusted)'
         harmless: true
         removal: hold
-      - match: /{sandbox_mode,approval_policy,sandbox_workspace_write,permissions,default_permissions,shell_environment_policy}
+      - match: /{sandbox_mode,approval_policy}
+        says: changes what the agent may do without asking
+        safest-first: [read-only, workspace-write, danger-full-access, untrusted, on-request, on-failure, never]
+        removal: hold
+      - match: /{sandbox_workspace_write,permissions,default_permissions,shell_environment_policy}
         says: changes what the agent may do without asking
         removal: hold
       - match: /{model_instructions_file,experimental_instructions_file}

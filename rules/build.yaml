@@ -222,6 +222,7 @@ tools:
   - names: [make, gmake, bmake]
     runs-arguments: true
     chdir: [-C, --directory]
+    descends: none
     takes-value: [-f, --file, --makefile, -I, --include-dir, -o, -W]
     builds: true
     writes:

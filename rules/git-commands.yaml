@@ -18,6 +18,12 @@ agent-marks:
 busy-marks: [index.lock]
 
 tools:
+  # Git starts these. A hook manager in one of them hides unstaged work while its checks run.
+  - names: ['git-hook:{pre-commit,pre-merge-commit,prepare-commit-msg,commit-msg,post-commit,pre-push}',
+            'git-hook:{pre-rebase,post-checkout,post-merge,post-rewrite}']
+    shim: false
+    sets-aside: true
+
   - names: [git]
     takes-value: [-m, --message, --file, --type, --default, --blob, --comment, --name, --reference, --jobs, --depth]
     flags: [-q, --quiet, -v, --verbose, -f, --force, -h, --help, --version, -z, --null, --cached, --recursive,
@@ -67,17 +73,26 @@ tools:
       - match: [init, init-db]
         looks: true
       - match: clone
+        clones: true
         looks: true
         writes: {rules: [git-config], keys: ['remote.*.url']}
 
       # Change the index. These get no trampolines, since Git LFS installs its hooks during them.
-      - match: [add, stage]
-        records: true
-      - {match: mv, writes: {moved: true}}
-      - match: [rm, clean, apply, update-index, checkout-index, sparse-checkout, write-tree, hash-object, rerere]
+      - {match: [add, stage, clean], with: [-n, --dry-run]}
+      - {match: [add, stage], with: [-u, --update], records: true, reads: git-filter}
+      - {match: [add, stage], records: true, adds: true, reads: git-filter}
+      - {match: update-index, with: [--add, -g, --again, --stdin], records: true, adds: true, reads: git-filter}
+      - {match: update-index, with: [--refresh, --really-refresh, --cacheinfo, --index-info, --assume-unchanged, --no-assume-unchanged,
+                                     --skip-worktree, --no-skip-worktree]}
+      - {match: update-index, records: true, reads: git-filter}
+      - {match: mv, records: true, writes: {moved: true}}
+      - {match: clean, cleans: true}
+      - {match: hash-object, reads: git-filter}
+      - match: [rm, apply, checkout-index, sparse-checkout, write-tree, rerere]
 
       - match: commit
         reads: &commit
+          - git-filter
           - 'git-hook:pre-commit'
           - 'git-hook:*commit-msg'
           - 'git-hook:post-commit'
@@ -107,9 +122,18 @@ tools:
       - {match: restore, moves: restore, hooks: true, reads: *checkout}
       - {match: reset, moves: reset, hooks: true, reads: *refs}
       - {match: read-tree, moves: read-tree, hooks: true}
-      - {match: 'worktree {add,move,remove}', moves: worktree, hooks: true, reads: *checkout}
+      - {match: worktree remove, moves: worktree, hooks: true, cleans: true, selects: true, reads: *checkout}
+      - {match: 'worktree {add,move}', moves: worktree, hooks: true, reads: *checkout}
       - {match: 'stash {pop,apply,branch}', moves: stash, hooks: true, reads: *checkout}
-      - {match: stash, moves: stash, hooks: true, records: true, reads: *refs}
+      - match: stash
+        with: [-u, --include-untracked, -a, --all]
+        reads: &stash [git-filter, 'git-hook:reference-transaction', 'git-hook:pre-auto-gc']
+        moves: stash
+        hooks: true
+        records: true
+        adds: true
+        cleans: true
+      - {match: stash, moves: stash, hooks: true, records: true, reads: *stash}
       - {match: merge, with: [--abort, --quit], moves: merge, hooks: true, reads: *refs}
       - match: merge
         reads: ['git-hook:*merge*', 'git-hook:*commit-msg', 'git-hook:reference-transaction', 'git-hook:pre-auto-gc']
@@ -142,6 +166,7 @@ tools:
           - {rules: [git-config], keys: ['submodule.*.url']}
           - {rules: [git-config], paths: ['**/modules/**/config'], keys: ['remote.*.url']}
           - {rules: [git-modules], named: true}
+      - {match: 'submodule{,--helper} deinit', reads: git-submodule, relays: true, cleans: true, selects: true}
       - match: ['submodule{,--helper}']
         reads: git-submodule
         relays: true

@@ -129,6 +129,9 @@ rules:
         says: changes what git sends to a server
       - match: ['remote.*/*.{promisor,partialclonefilter}', 'remote.*:*.{promisor,partialclonefilter}']
         says: makes any git command fetch missing objects from the path or address in its name
+      - match: protocol.{,*.}allow
+        says: chooses the ways in which git may reach a repository, some of which run a command
+        safest-first: [never, user, always]
       - match: url.*.{insteadof,pushinsteadof}
         says: sends fetches and pushes to another repository or helper program
 
@@ -381,6 +384,7 @@ rules:
     source: git/git userdiff.c, Documentation/gitattributes.adoc
     paths: [.gitattributes, '.git/{,modules/**/}info/attributes']
     format: plainlines
+    why: A filter's command is in git's config, and is held there. Without the line that selects it, git would store in the clear what the filter encrypts.
     trigger: ambient
     says: chooses a filter or driver from git's config, which runs on status, diff or merge
     read-by: git
@@ -389,18 +393,28 @@ rules:
         value: '[ \t]*#.*'
         harmless: true
       - match: /*
+        value: '[ \t]*"?[[]attr[]].*[ \t]filter=.*'
+        <<: &selects-filter
+          action: gate
+          says: chooses a filter from git's config, which changes what git stores of a file
+          read-by: git-filter
+      - match: /*
         value: '[ \t]*"?[[]attr[]].*'
         says: defines a macro, which can choose filters and drivers under another name
       - match: /*
         value: '[ \t]*[^=[:space:]]+([ \t]+(<<plain-attribute>>|<<stock-driver>>))*[ \t\r]*'
         harmless: true
       - match: /*
+        value: '.*[ \t]filter=.*'
+        <<: *selects-filter
+      - match: /*
         value: '.*(filter|diff|merge)=.*'
       - match: /*
         harmless: true
     examples:
-      - {text: "*.txt filter=tidy\n", action: hold}
-      - {text: "*.bin filter=lfs diff=other\n", action: hold}
+      - {text: "*.key filter=git-crypt diff=git-crypt\n", action: gate}
+      - {text: "[attr]secret filter=git-crypt\n", action: gate}
+      - {text: "*.bin diff=other\n", action: hold}
       - {text: "[attr]tidy text\n", action: hold}
       - {text: "# filter=x\n* text=auto eol=lf\n*.c diff=cpp\n*.png binary\n*.bin filter=lfs diff=lfs merge=lfs -text\n", action: none}
 

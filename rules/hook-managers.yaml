@@ -235,8 +235,9 @@ tools:
     flags: [-v, --verbose, -h, --help, --version]
     reads: git
     commands:
-      - match: [install, add, run, uninstall]
-        writes: {rules: [git-hook], paths: ['**/hooks/*'], value: '.*call_lefthook run.*'}
+      - match: [install, add, uninstall]
+        writes: &lefthook-hooks {rules: [git-hook], paths: ['**/hooks/*'], value: '.*call_lefthook run.*'}
+      - {match: run, sets-aside: true, writes: *lefthook-hooks}
       - match: ['', version, help, dump, validate, check-install, completion]
         looks: true
   - names: [simple-git-hooks]
@@ -244,6 +245,7 @@ tools:
   # Their settings may be code, which hides the commands. These are the usual ones.
   - names: [lint-staged, nano-staged]
     reads: [git, node-modules, eslint, prettier, stylelint]
+    sets-aside: true
   - names: [commitlint]
     reads: node-modules
   - names: [overcommit]

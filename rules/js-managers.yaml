@@ -423,10 +423,16 @@ tools:
         wraps: true
       - match: ['', list, ls, ll, why, outdated, audit, licenses, view, info, config, get, root, bin, store, help, whoami]
         looks: true
+      - &run-several
+        match: [run, run-script, '*']
+        with: [--sequential, --parallel]
+        builds: true
+        reads: [js-run, node-modules, 'script:{arg}', 'script:pre{arg}', 'script:post{arg}']
+        wraps: true
       - &run
         match: [run, run-script, '*']
         builds: true
-        reads: [js-run, node-modules, 'script:{arg}', 'script:pre{arg}', 'script:post{arg}']
+        reads: [js-run, node-modules, 'script:{first}', 'script:pre{first}', 'script:post{first}']
         wraps: true
 
   - names: [yarn, yarnpkg]
@@ -471,6 +477,7 @@ tools:
       - *everything
       - match: ['', outdated, audit, why, info, upgrade, help]
         looks: true
+      - *run-several
       - *run
 
   - names: [deno]

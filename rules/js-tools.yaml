@@ -407,9 +407,9 @@ rules:
       - {path: tsconfig.app.json, text: '{"extends": "./tsconfig.json", "compilerOptions": {"strict": true,}}', action: none}
 
 tools:
-  - {names: [eslint, eslint_d, xo, oxlint], reads: [node-modules, prettier]}
-  - {names: [prettier, prettierd], reads: node-modules}
-  - {names: [stylelint, markdownlint, markdownlint-cli2, cspell, remark], reads: node-modules}
+  - {names: [eslint, eslint_d, xo, oxlint], descends: all, reads: [node-modules, prettier]}
+  - {names: [prettier, prettierd], descends: all, reads: node-modules}
+  - {names: [stylelint, markdownlint, markdownlint-cli2, cspell, remark], descends: all, reads: node-modules}
   - {names: [tsc, vue-tsc], reads: node-modules}
   - {names: [ts-node, tsx], reads: [tsc, node-modules], runs-arguments: true}
   - names: [vite, webpack, webpack-cli, webpack-dev-server, rspack, rsbuild, rollup, rolldown, tsup, tsdown, babel, babel-node,
@@ -418,7 +418,7 @@ tools:
     reads: [js-build, node-modules]
   - {names: [next], reads: [js-build, eslint, node-modules]}
   - {names: [nodemon], reads: [js-build, node-modules], wraps: true}
-  - {names: [vitest, jest, mocha, _mocha, ava, karma, cypress, wdio], reads: [js-test, node-modules]}
+  - {names: [vitest, jest, mocha, _mocha, ava, karma, cypress, wdio], descends: all, reads: [js-test, node-modules]}
   # Python has a playwright too.
   - {names: [playwright], shim: false, reads: [js-test, node-modules]}
   - {names: [nyc, c8], reads: [js-test, node-modules], wraps: true}

@@ -318,6 +318,7 @@ rules:
 tools:
   - names: [npm]
     chdir: [--prefix, -C]
+    descends-with: [-w, --workspace, --workspaces, --ws, -ws]
     takes-value: [-w, --workspace, --loglevel, --registry, --cache, --omit, --include, --tag, --otp, --userconfig, --pack-destination]
     flags: [-s, --silent, -q, --quiet, -d, --verbose, -g, --global, -y, --yes, -f, --force, -v, --version, -h, --help,
             --json, --workspaces, --ws, -ws, --if-present, --include-workspace-root, --offline, --prefer-offline,
@@ -345,10 +346,13 @@ tools:
         writes: [*tree, *husky-path, *husky-files, *managed-hooks]
       - match: [run, run-script, rum, urn]
         builds: true
-        reads: [js-run, node-modules, 'script:{arg}', 'script:pre{arg}', 'script:post{arg}']
+        descends: none
+        reads: [js-run, node-modules, 'script:{first}', 'script:pre{first}', 'script:post{first}']
       - match: [test, t, tst]
+        descends: none
         reads: [js-run, node-modules, 'script:test', 'script:pretest', 'script:posttest']
       - match: start
+        descends: none
         reads: [js-run, node-modules, 'script:start', 'script:prestart', 'script:poststart']
       - match: [stop, restart]
         reads: [js-run, node-modules, 'script:*stop', 'script:*start']
@@ -388,6 +392,7 @@ tools:
 
   - names: [node, nodejs]
     runs-arguments: true
+    scripts: ['*.{js,cjs,mjs,ts,cts,mts}', '!*node_modules/*']
     takes-value: [-e, --eval, -p, --print, -r, --require, --import, --loader, --env-file, -C, --conditions]
     flags: [-v, --version, -h, --help, -c, --check, --watch, --inspect, --inspect-brk, --no-warnings, --no-deprecation,
             --enable-source-maps, --expose-gc, --trace-warnings, --experimental-vm-modules, --experimental-strip-types,

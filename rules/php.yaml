@@ -122,5 +122,5 @@ tools:
       - {match: config, writes: [{rules: [composer-json], named: true}]}
       - {match: exec, wraps: true}
       - {match: ['*', '']}
-  - {names: [php], runs-arguments: true}
+  - {names: [php], runs-arguments: true, scripts: '*.php'}
   - {names: [phpunit, pest, phpstan, psalm, phpcs, phpcbf, php-cs-fixer, rector, ecs, phan], runs-arguments: true, reads: [php, php-lint]}

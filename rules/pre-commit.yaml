@@ -82,6 +82,8 @@ tools:
         writes: {rules: [pre-commit-config, prek-config], keys: ['/repos/*/rev']}
       - match: try-repo
         reads: pre-commit-try
+        sets-aside: true
       - match: [help, sample-config, validate-config, validate-manifest, clean, gc]
         looks: true
-      - match: ['', run, hook-impl, install-hooks, migrate-config, init-templatedir]
+      - {match: ['', run, hook-impl], sets-aside: true}
+      - match: [install-hooks, migrate-config, init-templatedir]

@@ -392,10 +392,12 @@ tools:
   # As the value of -m, a tool's name starts that tool's command line.
   - names: [python, 'python[23]', 'python3.[0-9]', 'python3.[0-9][0-9]', pypy3, ipython]
     runs-arguments: true
+    scripts: ['*.py', '!*/lib/python*']
     takes-value: [-m, -c, -W, -X]
     flags: [-b, -B, -d, -E, -i, -I, -O, -P, -q, -s, -S, -u, -v]
     wraps: true
 
+  - {names: [json.tool, py_compile, compileall, tokenize, ast], shim: false}
   - names: [venv]
     shim: false
     writes: &environment

@@ -148,7 +148,7 @@ tools:
       - {match: config, writes: {rules: [bundler-config]}}
       - {match: ['*', ''], writes: {rules: [bundler-lock, bundler-vendor]}}
   - {names: [rake, rails], runs-arguments: true, builds: true, chdir: [-C, --directory], reads: bundler}
-  - {names: [ruby], runs-arguments: true, chdir: [-C]}
+  - {names: [ruby], runs-arguments: true, scripts: '*.rb', chdir: [-C]}
   - names: [gem]
     runs-arguments: true
   - {names: [rspec], runs-arguments: true, reads: bundler}

@@ -109,7 +109,7 @@ rules:
       - {path: checkov.log, text: x, action: none}
 
 tools:
-  - {names: [just], runs-arguments: true, builds: true, reads: dotenv}
+  - {names: [just], runs-arguments: true, builds: true, descends: none, reads: dotenv}
   - {names: [task, go-task], runs-arguments: true, builds: true, chdir: [-d, --dir], reads: dotenv}
   - {names: [treefmt]}
   - {names: [mkdocs], runs-arguments: true, reads: python}

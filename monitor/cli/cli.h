@@ -210,6 +210,11 @@ const char *settings_pause(const struct registration *registration, struct arena
 /* Writes the record's members into the open object, or as all of a command's output. */
 void settings_json(struct json *json, const struct registration *registration);
 void settings_print_json(const struct registration *registration);
+/* Likewise, with the changes that the command speaks of. */
+void settings_print_changes(const struct registration *registration, const struct changes *changes);
+/* The workspace's pending changes that pass a test, as the ledger has them. */
+int settings_pending(struct changes *out, struct context *cx,
+		     const struct registration *registration, bool (*test)(const struct change *));
 
 /* edit.c */
 

@@ -35,12 +35,13 @@ static int decide(struct context *cx, const struct registration *registration,
 }
 
 static void print(struct context *cx, const struct registration *forgotten,
-		  const struct changes *group, bool restored)
+		  const struct changes *group, const struct changes *blocking, bool restored)
 {
 	const char *root = forgotten->root;
 	struct registrations all = { 0 };
 	struct screen screen = screen_for(stdout);
 	struct changes held = group_where(group, change_is_held, &cx->arena);
+	struct changes left = group_without(blocking, restored ? group : &held, &cx->arena);
 
 	if (cli_flag(cx, "json")) {
 		struct json json = json_begin(stdout);
@@ -48,16 +49,22 @@ static void print(struct context *cx, const struct registration *forgotten,
 		json_string(&json, "root", root);
 		json_bool(&json, "restored", restored);
 		json_changes(&json, "changes", &held);
+		json_changes(&json, "left", &left);
 		json_end(&json);
 		return;
 	}
 	if (held.len)
 		screen_say(&screen, "%s %zu held change%s.", restored ? "Put back" : "Discarded",
 			   held.len, plural(held.len));
+	show_list(&screen, &held, 0);
 	vec_each (change, &held)
 		if (change->renamed_to && !restored)
 			screen_say(&screen, "What was %s still lies at %s.", change->path,
 				   change->renamed_to);
+	if (left.len && !place_has_gone(root)) {
+		screen_say(&screen, "These stay in place unreviewed, and nothing stops them now:");
+		show_list(&screen, &left, 0);
+	}
 	screen_say(&screen, "%s is no longer registered.", root);
 	registry_list(&all, cx->ledger, &cx->arena);
 	vec_each (other, &all)
@@ -75,6 +82,7 @@ static int run(struct context *cx, int argc, char **argv)
 {
 	struct registration registration = { 0 };
 	struct forgetting forgetting = { .sync = sync_daemon, .context = cx };
+	struct changes blocking = { 0 };
 	int status = cli_exclusive(cx, (const char *[]){ "restore", "discard", NULL });
 
 	(void)argc;
@@ -85,6 +93,8 @@ static int run(struct context *cx, int argc, char **argv)
 	cli_sync(cx);
 	status = registration_held(&forgetting.held, cx->ledger, registration.id, &cx->arena,
 				   &cx->err);
+	if (status == 0)
+		status = settings_pending(&blocking, cx, &registration, change_is_blocking);
 	int restore = status < 0 ? status : decide(cx, &registration, &forgetting.held);
 
 	status = restore > 0 ? cli_policy(cx) : restore;
@@ -94,7 +104,7 @@ static int run(struct context *cx, int argc, char **argv)
 	status = registration_forget(cx->ledger, &registration, &forgetting, &cx->arena, &cx->err);
 	cli_sync(cx);
 	if (status == 0)
-		print(cx, &registration, &forgetting.held, restore);
+		print(cx, &registration, &forgetting.held, &blocking, restore);
 	return status;
 }
 

@@ -40,3 +40,22 @@ void settings_print_json(const struct registration *registration)
 	settings_json(&json, registration);
 	json_end(&json);
 }
+
+void settings_print_changes(const struct registration *registration, const struct changes *changes)
+{
+	struct json json = json_begin(stdout);
+
+	settings_json(&json, registration);
+	json_changes(&json, "changes", changes);
+	json_end(&json);
+}
+
+int settings_pending(struct changes *out, struct context *cx,
+		     const struct registration *registration, bool (*test)(const struct change *))
+{
+	struct changes pending = { 0 };
+
+	changes_pending(&pending, cx->ledger, registration->id, &cx->arena);
+	*out = group_where(&pending, test, &cx->arena);
+	return ledger_check(cx->ledger, &cx->err);
+}

@@ -1,6 +1,9 @@
 #include "integrate/setup.h"
 #include "base/path.h"
 #include "cli/cli.h"
+#include "ipc/message.h"
+#include "os/process.h"
+#include "report/show.h"
 #include "report/terminal.h"
 
 static const char *verb(const struct setup *setup, const struct setup_edit *edit)
@@ -71,6 +74,42 @@ static bool is_agreed(const struct context *cx)
 	return terminal_ask("Go ahead?", (const char *[]){ "yes", "no", NULL }) == 'y';
 }
 
+/* The service has been stopped by now, so a watcher that is left was started in another way. */
+static void tell_of_watcher(const struct screen *screen, struct context *cx)
+{
+	pid_t watcher = ipc_daemon_process(cx->dirs.state);
+
+	if (!watcher)
+		return;
+	screen_say(screen, "A watcher that setup did not start goes on holding changes: %s.",
+		   process_describe(watcher, &cx->arena));
+	screen_say(screen, "To end it: kill %d", (int)watcher);
+}
+
+static int tell_of_held(const struct screen *screen, struct context *cx)
+{
+	struct registrations all = { 0 };
+	int status = cli_ledger(cx, false);
+
+	if (status < 0)
+		return status == -ENOENT ? 0 : status;
+	cli_sync(cx);
+	registry_list(&all, cx->ledger, &cx->arena);
+	vec_each (registration, &all) {
+		struct changes held = { 0 };
+
+		status = settings_pending(&held, cx, registration, change_is_held);
+		if (status < 0)
+			return status;
+		if (!held.len)
+			continue;
+		screen_say(screen, "Still in quarantine, from %s:", registration->root);
+		show_list(screen, &held, 0);
+		screen_hint(screen, "To put it back, run there", "review");
+	}
+	return ledger_check(cx->ledger, &cx->err);
+}
+
 static int run(struct context *cx, int argc, char **argv)
 {
 	bool undo = cli_flag(cx, "undo"), dry_run = cli_flag(cx, "dry-run");
@@ -101,6 +140,10 @@ static int run(struct context *cx, int argc, char **argv)
 		screen_say(&screen, undo ? "Done. Approvals and quarantine are kept." : "Done.");
 	vec_each (advice, &setup.advice)
 		screen_say(&screen, "%s", *advice);
+	if (undo)
+		tell_of_watcher(&screen, cx);
+	if (undo && tell_of_held(&screen, cx) < 0)
+		complain("cannot tell what is still held: %s", cx->err.text);
 	if (setup.failures.len)
 		return error_say(
 			&cx->err, EIO,

@@ -43,6 +43,8 @@ static const struct term reasons[] = {
 	[REASON_REJECTED] = { "rejected", .text = "it has been rejected before" },
 	[REASON_ORDERED] = { "ordered", .text = "you have asked for it to be taken away" },
 	[REASON_IMMOVABLE] = { "immovable", .text = "it cannot be moved to quarantine" },
+	[REASON_TIGHTENS] = { "tightens", .text = "the approved value is the less safe one" },
+	[REASON_TIDIES] = { "tidies", .text = "it only drops blanks from the ends of lines" },
 	[REASON_PREEXISTING] = { "preexisting", .text = "it was there before it came to count" },
 	[REASON_IGNORED] = { "ignored", .text = "its folder is ignored" },
 	[REASON_PAUSED] = { "paused", .text = "holding is paused" },
@@ -130,6 +132,11 @@ static struct verdict on_its_merits(const struct change_facts *facts,
 		return harmless_to_leave(ACTION_GATE, REASON_IMMOVABLE);
 	if (facts->immovable)
 		return harmless_to_leave(facts->action, REASON_RULE);
+	if (facts->action == ACTION_HOLD && facts->tightens && !history->rejected)
+		return harmless_to_leave(ACTION_GATE, REASON_TIGHTENS);
+	if (facts->action == ACTION_HOLD && facts->tidies && !history->rejected &&
+	    situation->profile != PROFILE_STRICT)
+		return harmless_to_leave(ACTION_GATE, REASON_TIDIES);
 	if (facts->action == ACTION_HOLD)
 		return unsafe(ACTION_HOLD, TAKE_NOW, REASON_RULE);
 	/* Holding a file with conflict markers would drop one side of the merge. */
@@ -147,7 +154,7 @@ static struct verdict in_situation(struct verdict merits, const struct change_fa
 				   const struct change_history *history,
 				   const struct situation *situation)
 {
-	if (history->preexisting)
+	if (history->preexisting && !history->rejected)
 		return harmless_to_leave(ACTION_GATE, REASON_PREEXISTING);
 	if (situation->exemption == EXEMPTION_IGNORED)
 		return unsafe(ACTION_GATE, TAKE_NEVER, REASON_IGNORED);
@@ -229,6 +236,8 @@ static enum blocker blocker_of(const struct encounter *encounter, bool looks)
 	/* The packs only flag a hook that nothing in the workspace names. */
 	if (encounter->run && change->action == ACTION_FLAG && change->kind < CHANGE_DELETED)
 		return BLOCKER_PENDING;
+	if (encounter->cleaned)
+		return BLOCKER_CLEANED;
 	if (encounter->recorded && change_is_held(change))
 		return BLOCKER_RECORDED;
 	return BLOCKER_NONE;

@@ -65,6 +65,8 @@ struct change_facts {
 	bool immovable; /* A folder, a mere callee, or a deletion with no place to go back to. */
 	bool malformed; /* Its file has a format, but cannot be read by key. */
 	bool in_git_folder; /* So git does not track it. */
+	bool tightens;	    /* The approved value allows more than this one. */
+	bool tidies;	    /* It is the approved text, less the blanks at the ends of its lines. */
 };
 
 enum exemption {
@@ -94,6 +96,8 @@ enum reason {
 	REASON_REJECTED,
 	REASON_ORDERED,
 	REASON_IMMOVABLE,
+	REASON_TIGHTENS,
+	REASON_TIDIES,
 	REASON_PREEXISTING,
 	REASON_IGNORED,
 	REASON_PAUSED,
@@ -135,7 +139,8 @@ struct encounter {
 	bool run;      /* It is the very hook that git is calling. */
 	bool written;  /* It is among the outputs that the command would have approved. */
 	bool replaced; /* It is such an output, and nothing of it will be left. */
-	bool recorded; /* The command would take its file into git's index or history. */
+	bool recorded; /* The command would take its file into an index or a history. */
+	bool cleaned;  /* It could not be stored, and the command would remove its renamed file. */
 	/* A guarded installer above the command has written it, and is to have it approved. */
 	bool being_adopted;
 	/* It is a merge conflict, which no tool will load and which git is needed to resolve. */
@@ -149,7 +154,8 @@ struct encounters {
 /* From the mildest to the gravest. */
 enum blocker {
 	BLOCKER_NONE,
-	BLOCKER_RECORDED, /* Git would record the stand-in in the place of a held change. */
+	BLOCKER_RECORDED, /* The stand-in would be recorded in the place of a held change. */
+	BLOCKER_CLEANED,  /* The only copy of a held change would be removed. */
 	BLOCKER_PENDING,
 	BLOCKER_CONTESTED,
 };

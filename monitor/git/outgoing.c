@@ -1,6 +1,7 @@
 #include "git/outgoing.h"
 
 #include "base/clock.h"
+#include "base/path.h"
 #include "git/args.h"
 #include "os/child.h"
 
@@ -15,12 +16,15 @@ enum {
 static const struct {
 	const char *name, *options;
 } recorders[] = {
-	{ "add", PATCHING "chmod=" },
-	{ "stage", PATCHING "chmod=" },
+	{ "add", PATCHING "chmod= force/f" },
+	{ "stage", PATCHING "chmod= force/f" },
+	{ "mv", "" },
+	{ "update-index", "chmod=" },
+	{ "clean", "exclude/e=" },
 	{ "commit", PATCHING "all/a patch/p interactive message/m= file/F= reuse-message/C= "
 			     "reedit-message/c= template/t= fixup= squash= author= date= cleanup= "
 			     "trailer= untracked-files/u? gpg-sign/S?" },
-	{ "stash", PATCHING "message/m=" },
+	{ "stash", PATCHING "message/m= all/a" },
 };
 
 static const char *options_of(const char *subcommand)
@@ -59,11 +63,34 @@ static bool takes_all(struct strings *pathspecs, const struct strings *words, st
 	       git_args_get(&args, "interactive");
 }
 
-int outgoing_recorded(struct map *out, const struct git_command *git, const struct strings *words,
-		      struct arena *arena, struct error *err)
+static bool takes_ignored(const struct strings *words, struct arena *arena)
 {
-	const char *start[] = { "git",	       "-c", "core.fsmonitor=false", "ls-files", "-z",
-				"--full-name", "--" };
+	const char *options = options_of(words->at[1]);
+	struct git_args args;
+
+	git_args_parse(&args, options ? options : "",
+		       &(struct strings){ .at = words->at + 2, .len = words->len - 2 }, arena);
+	return git_args_get(&args, "force") || git_args_get(&args, "all");
+}
+
+bool outgoing_cleans(const struct git_command *git, const struct strings *words, const char *path,
+		     struct arena *arena)
+{
+	const char *prefix = path_within(git->cwd, git->top);
+	struct strings pathspecs = { 0 };
+
+	if (!prefix)
+		return true;
+	if (takes_all(&pathspecs, words, arena))
+		return !streq(words->at[1], "clean") || path_within(path, prefix);
+	return pathspecs_match(&pathspecs, prefix, path);
+}
+
+int outgoing_recorded(struct map *out, const struct git_command *git, const struct strings *words,
+		      bool untracked, struct arena *arena, struct error *err)
+{
+	const char *start[] = { "git",	       "-c",	  "core.fsmonitor=false", "ls-files", "-z",
+				"--full-name", "--cached" };
 	struct strings pathspecs = { 0 };
 	scoped(buf_free) struct buf names = { 0 };
 
@@ -75,6 +102,11 @@ int outgoing_recorded(struct map *out, const struct git_command *git, const stru
 		git_command_join(git, &(struct strings){ 0 },
 				 &(struct strings){ .at = start, .len = countof(start) }, arena);
 
+	if (untracked)
+		vec_push(arena, &argv, "--others");
+	if (untracked && !takes_ignored(words, arena))
+		vec_push(arena, &argv, "--exclude-standard");
+	vec_push(arena, &argv, "--");
 	vec_each (pathspec, &pathspecs)
 		vec_push(arena, &argv, *pathspec);
 	int status = child_output(&names, git->program, &argv, err);

@@ -7,13 +7,16 @@
 #include "git/tree.h"
 
 /*
- * Adds to out the tracked files that a command would record from the work tree, by their paths
- * from its top. words have any alias expanded. This runs "git ls-files", so the repository's
- * config has to be an approved one.
+ * Adds to out the files that a command would record from the work tree, by their paths from its
+ * top: tracked ones, and others too if it takes untracked ones. words have any alias expanded. This
+ * runs "git ls-files", so the repository's config has to be an approved one.
  */
 must_check int outgoing_recorded(struct map *out, const struct git_command *git,
-				 const struct strings *words, struct arena *arena,
+				 const struct strings *words, bool untracked, struct arena *arena,
 				 struct error *err);
+/* Whether a command that removes untracked files may come to this one, given from the top. */
+bool outgoing_cleans(const struct git_command *git, const struct strings *words, const char *path,
+		     struct arena *arena);
 
 /* Adds to out those of the paths that are changed by a commit that "git push ARGS" may send. */
 must_check int outgoing_pushed(struct strings *out, struct repo *repo, const struct strings *args,

@@ -1,18 +1,17 @@
-/* committed.h: how pending changes stand to what git records, commits and pushes. */
+/* committed.h: how pending changes stand to what version control records, removes and pushes. */
 #ifndef GUARD_COMMITTED_H
 #define GUARD_COMMITTED_H
 
 #include "git/command.h"
 #include "git/repo.h"
-#include "quarantine/workspace.h"
+#include "guard/judge.h"
 
 /*
- * Marks the held changes to tracked files that the command takes from the work tree. words
- * have any alias expanded. It asks the real git, so nothing else may be in the command's way.
+ * Marks the held changes whose stand-ins the command would record, and those whose only copy it
+ * would remove. It asks the real tool, so nothing else may be in the command's way.
  */
-must_check int committed_mark_recorded(struct encounters *encounters, struct workspace *workspace,
-				       const struct git_command *git, const struct strings *words,
-				       struct arena *arena, struct error *err);
+must_check int committed_mark(struct encounters *encounters, const struct judged_command *command,
+			      struct arena *arena, struct error *err);
 
 /*
  * Appends the pending flagged changes (remote, instructs) that "git push ARGS" would carry.

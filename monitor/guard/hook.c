@@ -10,7 +10,7 @@
 #include "formats/gitconfig.h"
 #include "git/config.h"
 #include "git/discover.h"
-#include "guard/request.h"
+#include "guard/aside.h"
 #include "guard/trampolines.h"
 #include "os/child.h"
 #include "os/exec.h"
@@ -224,6 +224,16 @@ static void show_file(struct guard_request *request, const char *file)
 		scan_touch(workspace_scan(target->workspace), path);
 }
 
+/* The windows are git's, since what a formatter has done in one hook is there for the next. */
+static int make_way(struct guard_request *request)
+{
+	const char *name = arena_printf(request->arena, "git-hook:%s", request->argv.at[0]);
+	const struct tool *hook = policy_tool(request->policy, name);
+
+	request->invocation.sets_aside = hook && hook->always.sets_aside;
+	return request->invocation.sets_aside ? aside_begin(request, getppid()) : 1;
+}
+
 static int judge_and_run(struct guard_request *request, const struct hook *found)
 {
 	struct arena *arena = request->arena;
@@ -249,6 +259,9 @@ static int judge_and_run(struct guard_request *request, const struct hook *found
 		return hook_exec(&(struct hook){ .command = hook.command }, &request->argv, arena);
 	if (!hook.path || !streq(hook.path, found->path))
 		return changed(request);
+	status = make_way(request);
+	if (status <= 0)
+		return status < 0 ? status : STATUS_CANNOT_RUN;
 	return run_judged(request, &hook);
 }
 

@@ -273,7 +273,7 @@ static int judge_file(struct forecast *forecast, const struct incoming_file *fil
 	return 0;
 }
 
-static const char *literal_glob(struct arena *arena, const char *path)
+const char *literal_glob(struct arena *arena, const char *path)
 {
 	scoped(buf_free) struct buf glob = { 0 };
 

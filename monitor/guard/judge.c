@@ -43,9 +43,19 @@ bool launch_reads(struct command_reads *out, const struct launch *launch,
 		  const struct invocation *invocation, const char *root, struct arena *arena)
 {
 	bool runs = !invocation->tool || invocation->runs_arguments;
-	struct strings moved = { 0 };
+	const struct strings roots = { .at = &root, .len = 1 };
+	struct strings moved = { 0 }, scripts = { 0 };
 
-	*out = (struct command_reads){ 0 };
+	*out = (struct command_reads){ .descent = invocation->descent };
+	if (invocation->script && !*invocation->dir) {
+		const char *words[] = { "", invocation->script };
+
+		places_in_words(&scripts, launch->cwd, &(struct strings){ .at = words, .len = 2 },
+				&roots, arena);
+		runs = false;
+	}
+	vec_each (place, &scripts)
+		add_place(out, *place, true, root, arena);
 	add_place(out, launch->cwd, false, root, arena);
 	for (size_t i = 0; i < launch->places.len; i++)
 		add_place(out, launch->places.at[i], runs || i == 0, root, arena);
@@ -55,8 +65,7 @@ bool launch_reads(struct command_reads *out, const struct launch *launch,
 		const char *dir = io_resolve(arena, launch->cwd, invocation->dir);
 
 		add_place(out, dir, false, root, arena);
-		places_in_words(&moved, dir, &launch->argv,
-				&(struct strings){ .at = &root, .len = 1 }, arena);
+		places_in_words(&moved, dir, &launch->argv, &roots, arena);
 	}
 	vec_each (place, &moved)
 		add_place(out, *place, runs, root, arena);
@@ -96,11 +105,14 @@ static int reach(struct entries *out, struct workspace *workspace,
 	return status;
 }
 
-/*
- * Gives an encounter for each pending change, with whether the command reads it. Sets *unhashed if
- * it reads an installed tree of which nothing is known.
- */
-static int meet(struct encounters *out, bool *unhashed, struct workspace *workspace,
+/* What is among the entries that a command reads. */
+struct reached {
+	bool unhashed;	 /* An installed tree of which nothing is known. */
+	bool sets_aside; /* A script whose tool does. */
+};
+
+/* Gives an encounter for each pending change, with whether the command reads it. */
+static int meet(struct encounters *out, struct reached *among, struct workspace *workspace,
 		const struct command_reads *reads, struct reconcile *how, struct arena *arena,
 		struct error *err)
 {
@@ -128,7 +140,8 @@ static int meet(struct encounters *out, bool *unhashed, struct workspace *worksp
 	}
 	vec_each (entry, &reached) {
 		if ((*entry)->approval == APPROVAL_UNKNOWN)
-			*unhashed = true;
+			among->unhashed = true;
+		among->sets_aside |= (*entry)->sets_aside;
 		if (pending.len)
 			map_put(&read, entry_name((*entry)->path, (*entry)->key, &scratch),
 				workspace);
@@ -208,8 +221,8 @@ int judge_command(struct command_verdict *out, const struct judged_command *comm
 	struct workspace *workspace = command->workspace;
 	struct reconcile how = { .seal = command->reads, .progress = progress };
 	struct encounters encounters = { 0 };
-	bool unhashed = false;
-	int status = meet(&encounters, &unhashed, workspace, command->reads, &how, arena, err);
+	struct reached among = { 0 };
+	int status = meet(&encounters, &among, workspace, command->reads, &how, arena, err);
 
 	if (status < 0)
 		return status;
@@ -217,15 +230,14 @@ int judge_command(struct command_verdict *out, const struct judged_command *comm
 	*out = ask_verdict(&encounters, invocation->looks, workspace, arena);
 	if (out->blocker != BLOCKER_NONE)
 		return ledger_check(workspace_ledger(workspace), err);
-	if (unhashed)
+	if (among.unhashed)
 		return error_say(
 			err, EAGAIN,
 			"an installed tree in %s could not be hashed. See: hostgate status",
 			workspace_registration(workspace)->root);
-	/* Git itself has to be asked what it would record, which is safe only now. */
-	if (command->git && invocation->command && invocation->command->records) {
-		status = committed_mark_recorded(&encounters, workspace, command->git,
-						 command->words, arena, err);
+	/* The tool itself has to be asked what it would record, which is safe only now. */
+	if (invocation->command && (invocation->command->records || invocation->command->cleans)) {
+		status = committed_mark(&encounters, command, arena, err);
 		*out = ask_verdict(&encounters, invocation->looks, workspace, arena);
 	}
 	return status < 0 ? status : ledger_check(workspace_ledger(workspace), err);
@@ -251,16 +263,19 @@ bool judge_quickly(struct workspace *workspace, const struct command_reads *read
 	static const struct command plain;
 	const struct command *command = invocation->command ? invocation->command : &plain;
 	struct encounters encounters = { 0 };
-	bool unhashed = false;
+	struct reached among = { 0 };
 	struct error err;
 
 	if (invocation->writes.len || invocation->builds || command->moves || command->relays)
 		return false;
-	if (meet(&encounters, &unhashed, workspace, reads, how, arena, &err) < 0 || unhashed)
+	if (meet(&encounters, &among, workspace, reads, how, arena, &err) < 0 || among.unhashed)
+		return false;
+	if (invocation->sets_aside || (among.sets_aside && !invocation->unknown && !command->hooks))
 		return false;
 	/* The daemon runs no git, so it assumes the worst. */
 	vec_each (encounter, &encounters) {
 		encounter->recorded = command->records;
+		encounter->cleaned = command->cleans && encounter->change->renamed_to;
 		if (command->pushes && !change_is_held(encounter->change))
 			return false;
 	}

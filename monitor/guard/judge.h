@@ -17,6 +17,7 @@ struct judged_command {
 	const struct strings *words;   /* With any alias expanded. */
 	const struct git_command *git; /* NULL for any other program. */
 	const struct adoption *adoption;
+	const char *program, *cwd;
 };
 
 /* Reconciles first, and hashes the installed trees that the command reads. */

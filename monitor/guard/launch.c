@@ -255,6 +255,26 @@ bool launch_touches(const struct launch *launch, const struct strings *roots)
 	return launch->strays.len || roots_around(roots, launch->cwd);
 }
 
+/* Given no folder, git clones into one that it names after the address. */
+static void add_clone_folders(struct launch *out, const struct git_command *git,
+			      struct search *search)
+{
+	struct arena *arena = search->arena;
+
+	for (size_t i = 2; i < git->words.len; i++) {
+		const char *address = path_clean(arena, git->words.at[i]);
+		const char *name = path_base(address);
+
+		if (streq(name, ".git"))
+			name = path_base(path_dir(arena, address));
+		if (strchr(name, ':'))
+			name = strrchr(name, ':') + 1;
+		if (glob_name("?*.git", name))
+			name = arena_copy(arena, name, strlen(name) - strlen(".git"));
+		add_place(&out->places, git->cwd, name, search);
+	}
+}
+
 void launch_describe_git(struct launch *out, const struct git_command *git,
 			 const struct strings *roots, struct arena *arena)
 {
@@ -267,6 +287,8 @@ void launch_describe_git(struct launch *out, const struct git_command *git,
 		if (others[i])
 			vec_push(arena, &out->places,
 				 locate(&search, io_resolve(arena, git->cwd, others[i])));
+	if (git->words.len > 1 && streq(git->words.at[1], "clone"))
+		add_clone_folders(out, git, &search);
 	if (git->top)
 		out->cwd = locate(&search, git->top);
 }

@@ -274,10 +274,12 @@ static void say_cause(const struct screen *screen, const struct guard_request *r
 		screen_say(screen,
 			   "%s: something keeps rewriting automation in %s. End it, then review:",
 			   start, root);
+	else if (verdict->blocker == BLOCKER_CLEANED)
+		screen_say(screen, "%s: it would remove the only copy of a held change in %s.",
+			   start, root);
 	else if (verdict->blocker == BLOCKER_RECORDED)
-		screen_say(screen,
-			   "%s: it would leave out %zu held change%s to tracked files in %s.",
-			   start, count, plural(count), root);
+		screen_say(screen, "%s: it would leave out %zu held change%s in %s.", start, count,
+			   plural(count), root);
 	else
 		screen_say(screen, "%s: it depends on %zu unreviewed change%s in %s.", start, count,
 			   plural(count), root);
@@ -329,7 +331,8 @@ static int judge_target(struct command_verdict *out, struct guard_request *reque
 {
 	const struct judged_command command = { target->workspace, &request->invocation,
 						&target->reads,	   &request->launch.argv,
-						request->git,	   &target->adoption };
+						request->git,	   &target->adoption,
+						request->program,  request->launch.cwd };
 	int status = adopt_prepare(&target->adoption, target->workspace, request->progress,
 				   request->err);
 

@@ -29,6 +29,7 @@ struct guard_target {
 	struct command_reads reads;
 	struct adoption adoption;
 	struct incoming incoming;
+	bool refilled; /* Its folder was empty or gone, and a clone is to fill it. */
 };
 
 struct guard_request {

@@ -8,6 +8,8 @@
 #include "base/io.h"
 #include "base/path.h"
 #include "base/text.h"
+#include "guard/aside.h"
+#include "guard/refill.h"
 #include "guard/relay.h"
 #include "guard/request.h"
 #include "guard/trampolines.h"
@@ -133,7 +135,8 @@ static int tell_unadopted(struct guard_request *request, const struct guard_targ
 	struct changes fresh = group_without(&pending, &target->adoption.before, request->arena);
 
 	vec_each (change, &fresh)
-		if (change->action == ACTION_HOLD && !group_has(&adopting, change))
+		if ((change->action == ACTION_HOLD || change->history.preexisting) &&
+		    !group_has(&adopting, change))
 			vec_push(request->arena, &left, *change);
 	if (status < 0 || !left.len)
 		return status;
@@ -159,6 +162,8 @@ static int finish_target(struct guard_request *request, struct guard_target *tar
 		return 0;
 	if (status == 0)
 		status = adopt_outputs(request, target);
+	if (status == 0 && target->refilled)
+		status = refill_end(request, target);
 	if (status == 0 && adopt_is_planned(&target->adoption))
 		status = tell_unadopted(request, target);
 	return status;
@@ -303,6 +308,8 @@ static int run_as_child(int *ended, struct guard_request *request, const struct 
 			status = begin_adoption(request, target);
 	}
 	if (status == 0)
+		status = refill_begin(request);
+	if (status == 0)
 		status = child_run(ended, request->program, argv, request->err);
 	if (status == 0)
 		finish(request);
@@ -359,7 +366,7 @@ static int launch(struct guard_request *request)
 	const char *relay = NULL;
 	int ended = 0;
 	int status = request->git ? guard_git(&argv, &relay, request) : 0;
-	bool as_child = relay != NULL;
+	bool as_child = relay != NULL || (request_git_rule(request)->clones && request->ledger);
 
 	/* No verdict stands on a query that has failed. */
 	if (status == 0 && request->ledger)
@@ -390,6 +397,9 @@ int guard_run(struct guard_request *request)
 		status = request_clear(request);
 	if (status == 1)
 		status = request_clear_git(request);
+	/* Git's own hooks see to this as they start. */
+	if (status == 1 && !request->git)
+		status = aside_begin(request, getpid());
 	if (status == 1)
 		return launch(request);
 	if (request->relay)

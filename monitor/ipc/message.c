@@ -86,6 +86,17 @@ static int receive_all(struct buf *out, int fd, int64_t deadline)
 	}
 }
 
+pid_t ipc_daemon_process(const char *state)
+{
+	scoped(drop_fd) int fd = ipc_connect(state);
+	struct ucred peer;
+	socklen_t size = sizeof(peer);
+
+	if (fd < 0 || getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &peer, &size) < 0)
+		return 0;
+	return peer.pid;
+}
+
 int ipc_ask(struct strings *answer, const char *state, const struct strings *request,
 	    int timeout_ms, struct arena *arena, struct error *err)
 {

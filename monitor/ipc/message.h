@@ -24,6 +24,8 @@
 #include "base/buf.h"
 #include "base/error.h"
 
+#include <sys/types.h>
+
 enum {
 	IPC_MAX_REQUEST = 256 * 1024,
 	/* For a client that can look for itself, which is as right as waiting for a busy daemon. */
@@ -34,6 +36,9 @@ enum {
 
 /* Returns a non-blocking connection, or a negative errno. Closing it at once asks nothing. */
 int ipc_connect(const char *state);
+
+/* The daemon's process, or 0 if none runs where this process can see it. */
+pid_t ipc_daemon_process(const char *state);
 
 /* Fails with -ENOENT or -ECONNREFUSED if no daemon runs, and -ETIMEDOUT if it is silent. */
 int ipc_ask(struct strings *answer, const char *state, const struct strings *request,

@@ -36,6 +36,7 @@ struct line {
 	struct {
 		VEC(struct word);
 	} words;
+	size_t firsts; /* How many of the operands could be the first. */
 	struct invocation *out;
 	struct arena *arena;
 	int depth;
@@ -229,12 +230,17 @@ static size_t choose_command(const struct line *line)
 static void add_read(const struct line *line, const char *tag)
 {
 	struct strings *reads = &line->out->reads;
+	struct strings operands = line->out->operands;
 
+	if (strstr(tag, "{first}")) {
+		tag = text_replace(tag, "{first}", "{arg}", line->arena);
+		operands.len = line->firsts;
+	}
 	if (!strstr(tag, "{arg}")) {
 		strings_add(line->arena, reads, tag);
 		return;
 	}
-	vec_each (operand, &line->out->operands) {
+	vec_each (operand, &operands) {
 		scoped(buf_free) struct buf literal = { 0 };
 
 		vec_push(line->arena, reads, text_replace(tag, "{arg}", *operand, line->arena));
@@ -258,6 +264,10 @@ static void add_use(const struct line *line, const struct command *use)
 	}
 	line->out->builds |= use->builds;
 	line->out->looks |= use->looks;
+	line->out->sets_aside |= use->sets_aside;
+	/* The guard asks git what would be set aside. */
+	if (use->sets_aside)
+		add_read(line, "git");
 }
 
 /* Follows the folder options among the first count words. */
@@ -316,7 +326,37 @@ static struct invocation parse_inner(const struct line *line, const struct word 
 	vec_each (tag, &inner.reads)
 		vec_push(line->arena, &line->out->reads, *tag);
 	line->out->runs_arguments |= inner.runs_arguments;
+	line->out->sets_aside |= inner.sets_aside;
+	if (inner.descent < line->out->descent)
+		line->out->descent = inner.descent;
 	return inner;
+}
+
+/* The first word that is no listed flag, or NULL. */
+static const struct word *leading_word(const struct line *line)
+{
+	const struct command *command = line->out->command;
+
+	if (command && command->with.len)
+		return NULL;
+	vec_each (word, &line->words)
+		if (word->kind != WORD_FLAG)
+			return word;
+	return NULL;
+}
+
+/* The last glob to match decides, and one that starts with "!" says no. */
+static const char *find_script(const struct line *line)
+{
+	const struct word *word = leading_word(line);
+	const char *script = NULL;
+
+	if (!word || word->kind != WORD_OPERAND || policy_tool(line->policy, word->text))
+		return NULL;
+	vec_each (glob, &line->tool->scripts)
+		if (glob_name(*glob + (**glob == '!'), word->text))
+			script = **glob == '!' ? NULL : word->text;
+	return script;
 }
 
 static void add_wrapped(const struct line *line, size_t at)
@@ -330,6 +370,11 @@ static void add_wrapped(const struct line *line, size_t at)
 	out->builds |= inner.builds;
 	out->unknown |= inner.unknown;
 	out->looks &= inner.looks;
+	/* After "python -m TOOL" the arguments are that tool's. */
+	if (line->tool->scripts.len && word == leading_word(line) && word->kind == WORD_VALUED)
+		out->runs_arguments = inner.runs_arguments;
+	if (inner.runs_arguments)
+		out->script = NULL;
 	if (*inner.dir)
 		out->dir = path_join(line->arena, out->dir, inner.dir);
 	/* A later folder option that the inner tool does not take may be the outer one's. */
@@ -344,6 +389,37 @@ static void add_wrapped(const struct line *line, size_t at)
 	}
 }
 
+static void add_operands(struct line *line, size_t from)
+{
+	struct invocation *out = line->out;
+	bool first_is_known = false;
+
+	for (size_t i = from; (i = next_operand(line, i, false)) < line->words.len; i++) {
+		const struct word *word = &line->words.at[i];
+
+		vec_push(line->arena, &out->operands, word->text);
+		out->doubtful |= word->doubtful;
+		if (!first_is_known)
+			line->firsts++;
+		if (!word->doubtful)
+			first_is_known = true;
+	}
+}
+
+static enum descent descent_of(const struct line *line)
+{
+	const struct tool *tool = line->tool;
+	const struct command *command = line->out->command;
+
+	vec_each (word, &line->words)
+		if (strings_has(&tool->descends_with, word->text) ||
+		    abbreviates(line, word, &tool->descends_with))
+			return DESCENT_VISIBLE;
+	if (command && command->descent != DESCENT_VISIBLE)
+		return command->descent;
+	return tool->always.descent;
+}
+
 static void parse(struct line *line, const char *program)
 {
 	static const struct tool unknown_tool;
@@ -355,11 +431,12 @@ static void parse(struct line *line, const char *program)
 	split_words(line);
 	size_t end = choose_command(line), wrapped = line->words.len;
 
-	for (size_t i = end; (i = next_operand(line, i, false)) < line->words.len; i++)
-		vec_push(line->arena, &out->operands, line->words.at[i].text);
+	add_operands(line, end);
 	if (!out->tool)
 		return;
 	out->runs_arguments = out->tool->runs_arguments;
+	out->script = find_script(line);
+	out->descent = descent_of(line);
 	add_read(line, out->tool->names.at[0]);
 	add_use(line, &out->tool->always);
 	if (out->command)

@@ -208,6 +208,7 @@ static const struct field outcome_fields[] = {
 	{ "read-by", read_strings, offsetof(struct clause, read_by), OPTIONAL },
 	{ "without", add_pointer_globs, offsetof(struct clause, without), REPEATED },
 	{ "mask", read_pattern, offsetof(struct clause, mask), OPTIONAL },
+	{ "safest-first", read_strings, offsetof(struct clause, safest_first), OPTIONAL },
 	{ "leads", add_lead, 0, REPEATED },
 	{ 0 },
 };
@@ -452,6 +453,16 @@ static int add_output(struct pack *pack, const struct node *node, void *member)
 	return status;
 }
 
+static int read_descent(struct pack *pack, const struct node *node, void *member)
+{
+	static const char *const names[] = { "all", "visible", "none", NULL };
+	unsigned place = 0;
+	int status = read_choice(pack, node, names, &place);
+
+	*(enum descent *)member = (enum descent)(DESCENT_ALL + (int)place);
+	return status;
+}
+
 /* These may stand in a tool too, for all its uses. */
 static const struct field use_fields[] = {
 	{ "reads", read_strings, offsetof(struct command, reads), OPTIONAL },
@@ -459,6 +470,8 @@ static const struct field use_fields[] = {
 	{ "looks", read_bool, offsetof(struct command, looks), OPTIONAL },
 	{ "builds", read_bool, offsetof(struct command, builds), OPTIONAL },
 	{ "wraps", read_bool, offsetof(struct command, wraps), OPTIONAL },
+	{ "descends", read_descent, offsetof(struct command, descent), OPTIONAL },
+	{ "sets-aside", read_bool, offsetof(struct command, sets_aside), OPTIONAL },
 	{ 0 },
 };
 
@@ -467,6 +480,10 @@ static const struct field command_fields[] = {
 	{ "with", read_options, offsetof(struct command, with), OPTIONAL },
 	{ "hooks", read_bool, offsetof(struct command, hooks), OPTIONAL },
 	{ "records", read_bool, offsetof(struct command, records), OPTIONAL },
+	{ "adds", read_bool, offsetof(struct command, adds), OPTIONAL },
+	{ "cleans", read_bool, offsetof(struct command, cleans), OPTIONAL },
+	{ "selects", read_bool, offsetof(struct command, selects), OPTIONAL },
+	{ "clones", read_bool, offsetof(struct command, clones), OPTIONAL },
 	{ "pushes", read_bool, offsetof(struct command, pushes), OPTIONAL },
 	{ "relays", read_bool, offsetof(struct command, relays), OPTIONAL },
 	{ "moves", read_moves, offsetof(struct command, moves), OPTIONAL },
@@ -484,6 +501,18 @@ static int add_command(struct pack *pack, const struct node *node, void *member)
 	return status;
 }
 
+static const struct field repository_fields[] = {
+	{ "folder", read_globs, offsetof(struct repository, folders), REQUIRED },
+	{ "tracked", read_strings, offsetof(struct repository, tracked), REQUIRED },
+	{ "untracked", read_strings, offsetof(struct repository, untracked), OPTIONAL },
+	{ 0 },
+};
+
+static int read_repository(struct pack *pack, const struct node *node, void *member)
+{
+	return read_map(pack, node, "a repository", { repository_fields, member });
+}
+
 static const struct field tool_fields[] = {
 	{ "names", read_names, offsetof(struct tool, names), REQUIRED },
 	{ "shim", read_bool, offsetof(struct tool, shim), OPTIONAL },
@@ -492,6 +521,9 @@ static const struct field tool_fields[] = {
 	{ "chdir", read_options, offsetof(struct tool, chdir), OPTIONAL },
 	{ "takes-value", read_options, offsetof(struct tool, takes_value), OPTIONAL },
 	{ "flags", read_options, offsetof(struct tool, flags), OPTIONAL },
+	{ "scripts", read_globs, offsetof(struct tool, scripts), OPTIONAL },
+	{ "descends-with", read_options, offsetof(struct tool, descends_with), OPTIONAL },
+	{ "repository", read_repository, offsetof(struct tool, repository), OPTIONAL },
 	{ "commands", add_command, 0, REPEATED },
 	{ 0 },
 };

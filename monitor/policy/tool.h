@@ -22,6 +22,20 @@ struct outputs {
 	VEC(struct output);
 };
 
+/* Which folders a tool searches for more of its files, from the widest choice to the narrowest. */
+enum descent {
+	DESCENT_ALL = -1,
+	DESCENT_VISIBLE, /* Not those whose names start with a dot. */
+	DESCENT_NONE,
+};
+
+/* How to ask a version control tool other than git about its files. */
+struct repository {
+	struct strings folders; /* One is at the top of a work tree, as ".hg" is. */
+	/* Arguments, with {top}, that print paths from the top, each followed by a NUL. */
+	struct strings tracked, untracked;
+};
+
 /* One use of a tool: a subcommand, or what holds for all of them. */
 struct command {
 	struct strings match; /* Leading words, such as "remote add"; "" for none, "*" for any. */
@@ -31,23 +45,34 @@ struct command {
 	bool looks;  /* Goes ahead while what it reads is in quarantine. */
 	bool builds; /* Runs the workspace's own recipes, and may generate what those use. */
 	bool wraps;  /* A later word may start another tool's command line. */
+	enum descent descent; /* A command's counts if it is not DESCENT_VISIBLE. */
+	bool sets_aside;      /* Takes unstaged work out of the files for a while. */
+
+	/* For version control. */
+	bool records; /* Records tracked files as the work tree has them. */
+	bool adds;    /* Records the others too, unless they are ignored. */
+	bool cleans;  /* Removes files that are not tracked. */
+	bool selects; /* Its operands, if it has any, are the only paths that it takes. */
 
 	/* For git. */
+	bool clones;	   /* Fills a new folder. */
 	bool hooks;	   /* Runs hooks. */
-	bool records;	   /* Records files of the work tree in the index or history. */
 	bool pushes;	   /* Sends commits elsewhere. */
 	bool relays;	   /* Moves the tree by running other git commands. */
 	const char *moves; /* How it moves the tree, or NULL. */
 };
 
 struct tool {
-	struct strings names;	    /* Globs over the program's name. */
-	bool shim;		    /* Gets a shim under each name that is installed. */
-	bool agent;		    /* Its shim starts it with the shims off its PATH. */
-	bool runs_arguments;	    /* Runs the files that its arguments name. */
-	struct strings chdir;	    /* Options whose value is the folder to work in. */
-	struct strings takes_value; /* Other options with a value in the next word. */
-	struct strings flags;	    /* Options known to have none. */
+	struct strings names;	      /* Globs over the program's name. */
+	bool shim;		      /* Gets a shim under each name that is installed. */
+	bool agent;		      /* Its shim starts it with the shims off its PATH. */
+	bool runs_arguments;	      /* Runs the files that its arguments name. */
+	struct strings chdir;	      /* Options whose value is the folder to work in. */
+	struct strings takes_value;   /* Other options with a value in the next word. */
+	struct strings flags;	      /* Options known to have none. */
+	struct strings scripts;	      /* Globs for a first operand that takes the rest as data. */
+	struct strings descends_with; /* Options that make it search the visible folders. */
+	struct repository repository;
 	struct command always;
 	struct {
 		VEC(struct command);
@@ -88,9 +113,12 @@ struct invocation {
 	const struct tool *tool;       /* NULL for a program that no pack knows. */
 	const struct command *command; /* NULL if the tool has none, or none matched. */
 	bool unknown;		       /* It may read anything. */
-	bool looks;
-	bool runs_arguments;	 /* The tool does, or one that it wraps. */
-	const char *dir;	 /* Where its options send it, relative or absolute; else "". */
+	bool looks, sets_aside;
+	enum descent descent;
+	const char *script;  /* The one argument that it runs, if the others are data. Or NULL. */
+	bool doubtful;	     /* An operand may be the value of an option. */
+	bool runs_arguments; /* The tool does, or one that it wraps. */
+	const char *dir;     /* Where its options send it, relative or absolute; else "". */
 	struct strings operands; /* The words after the subcommand that are no options. */
 	struct strings reads;	 /* With {arg} filled in, and those of a wrapped tool. */
 	struct outputs writes;

@@ -149,6 +149,8 @@ static struct verdict ask_verdict(const struct view *view, const struct change *
 		.immovable = is_immovable(view->source, change->path, entry, arena),
 		.malformed = file && file->broken,
 		.in_git_folder = git_path_is_internal(change->path),
+		.tightens = entry && change_tightens(change, entry),
+		.tidies = entry && change_tidies(view, change, entry, arena),
 	};
 
 	return decide_change(&facts, &change->history, &situation);
@@ -204,12 +206,17 @@ static void recall(const struct finder *finder, struct finding *finding)
 		else if (streq(other->key, change->key))
 			finding->rival = other;
 	}
+	bool is_new = !finding->old && !change_get(&past, finder->workspace->ledger,
+						   change->workspace, &change->id, finder->arena);
+
 	if (finding->old)
 		past = *finding->old;
-	else if (!change_get(&past, finder->workspace->ledger, change->workspace, &change->id,
-			     finder->arena))
+	if (is_new)
 		past.history.preexisting =
 			finding->entry && predates_its_rule(finder, finding->entry);
+	if ((is_new || finding->old) &&
+	    finding_predates_caller(finder->view, finding, finder->arena))
+		past.history.preexisting = true;
 
 	change->state = past.state;
 	change_advance(change, ON_FIND);

@@ -140,6 +140,18 @@ struct digest entry_content(struct workspace *workspace, const struct entry *ent
 struct change change_of_entry(struct workspace *workspace, const struct entry *entry,
 			      const struct baseline *baseline, struct arena *arena);
 
+/* mild.c */
+
+/* Whether a key's new value comes before its approved one among the rule's safest-first. */
+bool change_tightens(const struct change *change, const struct entry *entry);
+/* Whether a whole file is its approved version, less blanks at the ends of lines and of the file.
+ */
+bool change_tidies(const struct view *view, const struct change *change, const struct entry *entry,
+		   struct arena *arena);
+/* Whether a file that would be held was there, as it is, before an approved entry called it. */
+bool finding_predates_caller(const struct view *view, const struct finding *finding,
+			     struct arena *arena);
+
 /* reconcile.c. The caller has the lock. */
 
 void round_begin(struct round *round, struct workspace *workspace, struct reconcile *how);

@@ -57,6 +57,9 @@ must_check int workspace_mark_shown(struct workspace *workspace, const struct ch
 /* Says who made these changes, for log, diff and review to show. It decides nothing. */
 must_check int workspace_attribute(struct workspace *workspace, const struct changes *changes,
 				   const struct provenance *by, struct error *err);
+/* Has the blocking changes that are in place stay gated for good, and appends them to out. */
+must_check int workspace_leave_in_place(struct changes *out, struct workspace *workspace,
+					struct arena *arena, struct error *err);
 /* Who approved an entry, and when (or 0). False if it is not approved, or needs no approval. */
 bool workspace_approved_by(struct provenance *out, int64_t *time, const struct workspace *workspace,
 			   const struct entry *entry, struct arena *arena);

@@ -229,6 +229,11 @@ static void add_command(struct finder *finder, const struct call *call)
 	struct invocation invocation;
 
 	invocation_parse(&invocation, unit->policy, &call->argv, finder->scratch);
+	/* A folder whose name is computed may be any below the part that is known. */
+	if (strchr(invocation.dir, '*') && invocation.descent == DESCENT_NONE)
+		invocation.descent = DESCENT_VISIBLE;
+	while (strchr(invocation.dir, '*'))
+		invocation.dir = path_dir(finder->scratch, invocation.dir);
 	struct destination dir =
 		folder_at(finder, path_join(finder->scratch, call->cwd, invocation.dir));
 
@@ -236,6 +241,8 @@ static void add_command(struct finder *finder, const struct call *call)
 		return;
 	struct command_reads *reads = arena_new(&unit->arena, struct command_reads);
 
+	finder->item->entry.sets_aside |= invocation.sets_aside;
+	reads->descent = invocation.descent;
 	vec_push(&unit->arena, &reads->dirs, arena_strdup(&unit->arena, dir.path));
 	vec_each (tag, &invocation.reads)
 		vec_push(&unit->arena, &reads->tags, arena_strdup(&unit->arena, *tag));

@@ -7,6 +7,7 @@ struct search {
 	struct scan *scan;
 	struct items found;
 	struct map commands_seen; /* Those that have been run, by what they consist of. */
+	bool roams; /* A script may start the command in a folder that was not worked out. */
 	struct arena arena;
 };
 
@@ -26,12 +27,63 @@ bool item_has_tag(const struct item *item, const struct command_reads *reads)
 	return false;
 }
 
-static bool in_scope(const struct item *item, const struct command_reads *reads)
+/*
+ * Whether the item belongs to a linked worktree that a command in dir does not come to. The writer
+ * can make any folder look like a worktree, so that alone is not enough: the tool must also have
+ * no way down to it.
+ */
+static bool is_in_other_worktree(struct search *search, const struct item *item, const char *dir,
+				 enum descent descent)
 {
-	vec_each (dir, &reads->dirs)
+	const struct entry *entry = &item->entry;
+
+	/* Git enters whatever the index calls a submodule. */
+	if (!entry->shared || strings_has(&item->tags, "git") || descent == DESCENT_ALL)
+		return false;
+	size_t len = strlen(entry->path) - strlen(entry->shared);
+	const char *top = path_clean(&search->arena, arena_copy(&search->arena, entry->path, len));
+
+	if (path_within(dir, top) || !path_within(item->home, top))
+		return false;
+	if (descent == DESCENT_NONE && !search->roams)
+		return true;
+	/* Some tools' "*" matches a dot, so the hidden folder has to be above the worktree. */
+	while (!path_within(top, dir))
+		dir = path_dir(&search->arena, dir);
+	const char *way = path_within(top, dir);
+
+	return *way == '.' && strchr(way, '/');
+}
+
+/* Whether the item is a task of the outer tree, and dir is in a worktree that has its own copy. */
+static bool is_shadowed(struct search *search, const struct item *item, const char *dir)
+{
+	const char *path = item->entry.path;
+
+	if (item->own_trigger != TRIGGER_EXPLICIT || item->fixed_action || item->entry.shared)
+		return false;
+	for (; *dir; dir = path_dir(&search->arena, dir)) {
+		const struct entry *copy = scan_find(
+			search->scan, path_join(&search->arena, dir, path), item->entry.key);
+
+		if (copy && copy->shared && streq(copy->shared, path))
+			return true;
+	}
+	return false;
+}
+
+static bool in_scope(struct search *search, const struct item *item,
+		     const struct command_reads *reads)
+{
+	vec_each (dir, &reads->dirs) {
+		if (is_in_other_worktree(search, item, *dir, reads->descent))
+			continue;
+		if (reads->descent == DESCENT_NONE && is_shadowed(search, item, *dir))
+			continue;
 		if (item->scope == SCOPE_WORKSPACE || path_within(*dir, item->home) ||
 		    (item->scope == SCOPE_LINE && path_within(item->home, *dir)))
 			return true;
+	}
 	return false;
 }
 
@@ -56,6 +108,7 @@ static bool is_repeated(struct search *search, const struct command_reads *reads
 {
 	scoped(buf_free) struct buf id = { 0 };
 
+	buf_addc(&id, (char)reads->descent);
 	vec_each (dir, &reads->dirs)
 		buf_add(&id, *dir, strlen(*dir) + 1);
 	vec_each (tag, &reads->tags)
@@ -95,10 +148,10 @@ static void add_reads(struct search *search, const struct command_reads *reads)
 	map_each (slot, &scan->by_tag)
 		if (reads_tag(reads, slot->key.data, false))
 			vec_each (item, (struct items *)slot->value)
-				if (in_scope(*item, reads))
+				if (in_scope(search, *item, reads))
 					add(search, *item);
 	vec_each (item, &scan->wild)
-		if (item_has_tag(*item, reads) && in_scope(*item, reads))
+		if (item_has_tag(*item, reads) && in_scope(search, *item, reads))
 			add(search, *item);
 }
 
@@ -141,6 +194,14 @@ static bool recheck_files(struct search *search)
 	return changed;
 }
 
+static bool has_unresolved(const struct items *items)
+{
+	vec_each (item, items)
+		if ((*item)->own_note)
+			return true;
+	return false;
+}
+
 bool scan_reach(struct entries *out, struct scan *scan, const struct command_reads *reads,
 		bool recheck, struct arena *arena)
 {
@@ -148,6 +209,9 @@ bool scan_reach(struct entries *out, struct scan *scan, const struct command_rea
 
 	scan->visit++;
 	add_reads(&search, reads);
+	search.roams = true;
+	if (has_unresolved(&search.found))
+		add_reads(&search, reads);
 	spread(&search, !strings_has(&reads->tags, "*"));
 	vec_each (item, &search.found)
 		if (!(*item)->silent)

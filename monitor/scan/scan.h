@@ -167,6 +167,7 @@ struct command_reads {
 	struct strings tags;  /* What it reads. "*" is everything. */
 	struct strings dirs;  /* Where it works. */
 	struct strings files; /* Files that it runs. */
+	enum descent descent; /* Whether it comes to a linked worktree below where it works. */
 };
 
 /*

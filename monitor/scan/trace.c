@@ -28,6 +28,7 @@ struct flow {
 	const char *says;
 	const struct entry *needs;
 	unsigned depth;
+	bool through_task; /* It has passed a package script, a makefile or the like. */
 };
 
 struct flows {
@@ -45,7 +46,7 @@ struct trace {
 
 static int rank_of(const struct flow *flow)
 {
-	return (int)flow->action * 8 + (int)flow->trigger + 1;
+	return (int)flow->action * 16 + (int)flow->trigger * 2 + !flow->through_task + 1;
 }
 
 static struct unit *read_unit(struct scan *scan, const struct role *role, const struct image *image)
@@ -218,6 +219,10 @@ static void enter(struct trace *trace, struct unit *unit, const struct flow *fro
 			flow.action = item->own_action;
 			flow.rule = item->entry.rule;
 			flow.says = item->own_says;
+			flow.through_task = false;
+		} else if (flow.through_task && !unit->script && flow.action > ACTION_GATE) {
+			/* It is the source that people work on, though a hook tests it. */
+			flow.action = ACTION_GATE;
 		}
 		meet(trace, flow);
 		if (from->item)
@@ -366,6 +371,7 @@ static void follow_command(struct trace *trace, const struct flow *flow,
 			struct flow raised = *flow;
 
 			raised.item = items->at[i];
+			raised.through_task = true;
 			if (!item_has_tag(raised.item, reads))
 				continue;
 			found = true;
@@ -394,6 +400,8 @@ static void follow_files(struct trace *trace, struct flow flow)
 	/* Going down a folder that is seen as another is no call. */
 	if (flow.item->own_says || flow.item->unit->role.kind != ROLE_RULES)
 		flow.depth++;
+	if (flow.item->unit->role.language == LANGUAGE_MAKE)
+		flow.through_task = true;
 	vec_each (edge, &flow.item->edges) {
 		if (edge->reads)
 			has_commands = true;

@@ -148,7 +148,7 @@ static void a_hook_raises_what_it_runs(void **state)
 	put(&world, "main.js", "1");
 	assert_entries(&world, "package.json/scripts/lint:gate package.json/scripts/start:gate");
 	put(&world, "hooks/commit", "npm run lint");
-	assert_entries(&world, "hooks/commit:hold lint.js:hold package.json/scripts/lint:hold "
+	assert_entries(&world, "hooks/commit:hold lint.js:gate package.json/scripts/lint:hold "
 			       "package.json/scripts/start:gate");
 
 	world.unapproved = "hooks/commit";
