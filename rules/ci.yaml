@@ -1,4 +1,4 @@
-# What runs on someone else's machine after a push. All of it is flagged.
+# What runs on someone else's machine after a push. It is flagged.
 version: 1
 pack: ci
 
@@ -33,7 +33,7 @@ rules:
       SchemaStore/schemastore src/api/json/catalog.json; the names for CircleCI, Jenkins, Cloud Build,
       CodeBuild, Semaphore, sourcehut, Tekton and MegaLinter are unconfirmed
     paths:
-      - '{*.gitlab-ci,{,.}azure-pipelines,bitbucket-pipelines,{,.}appveyor,buildkite,cloudbuild,buildspec,{,.}readthedocs}.{yml,yaml}'
+      - '{*.gitlab-ci,{,.}azure-pipelines,bitbucket-pipelines,{,.}appveyor,buildkite,buildspec,{,.}readthedocs}.{yml,yaml}'
       - '.{travis,drone,cirrus,woodpecker,vela,gitpod,mega-linter,build}.{yml,yaml}'
       - '.{circleci,woodpecker,semaphore,builds,tekton,gitlab/ci}/**/*.{yml,yaml}'
       - '.{cirrus,drone}.star'
@@ -46,3 +46,23 @@ rules:
       - {path: .gitlab-ci.yml, text: 'test: {script: make}', action: flag}
       - {path: .circleci/config.yml, text: 'jobs: {}', action: flag}
       - {path: .buildkite/README.md, text: x, action: none}
+
+  - id: cloud-build
+    source: SchemaStore/schemastore src/api/json/catalog.json; boostsecurityio/lotp _tool/gcloud.md
+    paths: ['{,*.}cloudbuild.{yml,yaml,json}']
+    trigger: remote
+    action: gate
+    why: The person sends it from their own machine, with no push at which a flag would be shown.
+    says: runs in Google's cloud, with your project's rights, on gcloud builds submit
+    read-by: cloud-build
+    examples:
+      - {path: cloudbuild.yaml, text: 'steps: []', action: gate}
+      - {path: cloudbuild.md, text: x, action: none}
+
+tools:
+  - names: [gcloud]
+    takes-value: [--project, --account, --configuration, --format, --verbosity, --region, --config]
+    flags: [-q, --quiet, -h, --help, -v, --version]
+    commands:
+      - {match: ['builds submit', '{alpha,beta} builds submit'], reads: cloud-build}
+      - {match: ['*', '']}

@@ -53,10 +53,23 @@ rules:
       - {path: _irbrc, text: 'system("x")', action: hold}
       - {path: .config/irb/irbrc, text: 'system("x")', action: hold}
 
+  - id: r-workspace
+    source: wch/r-source src/library/base/man/Startup.Rd
+    paths: [.RData]
+    trigger: routine
+    action: gate
+    why: R saves the person's data there, so it must stay in place.
+    says: is loaded when R starts in this folder, and can hold a function that runs at once
+    read-by: R
+    examples:
+      - {text: x, action: gate}
+      - {path: results.RData, text: x, action: none}
+
 tools:
   - {names: [gdb, gdb-multiarch, rust-gdb], runs-arguments: true, chdir: [-cd, --cd]}
   - {names: [lldb, rust-lldb], runs-arguments: true}
-  - {names: [R, Rscript], runs-arguments: true, reads: 'repl:.R*'}
+  - {names: [R, rstudio], runs-arguments: true, reads: 'repl:.R*', writes: {rules: [r-workspace]}}
+  - {names: [Rscript], runs-arguments: true, reads: 'repl:.R*'}
   - {names: [ghci], reads: 'repl:.ghci'}
   - {names: [iex], reads: ['repl:.iex.exs', 'build:mix.exs']}
   - {names: [irb, pry, byebug], reads: ['repl:*irb*rc', 'repl:.pryrc', 'repl:.byebugrc']}

@@ -168,13 +168,17 @@ rules:
     read-by: idea
     keys:
       - match: '/*/component?{ProjectStartup,ProjectTasksOptions}*'
-      - match: '/*/component?{RunManager?*/configuration,MavenImportPreferences,CMakeSettings,ExternalToolsManager}*'
+      - match: '/*/component?Git.Settings*/option?PATH_TO_GIT*'
+        says: names the program that a JetBrains IDE runs as git when the project opens
+      - match: '/*/component?{RunManager?*/configuration,MavenImportPreferences,CMakeSettings}*'
         trigger: explicit
         says: runs when you run, build or import the project in a JetBrains IDE
     examples:
       - {text: '<project><component name="ProjectStartupLocalConfiguration"><configurations/></component></project>', action: hold}
       - {text: '<project><component name="RunManager"><configuration name="a"/></component></project>', action: gate}
       - {text: '<project><component name="ChangeListManager"><list name="a"/></component></project>', action: none}
+      - {text: '<project><component name="Git.Settings"><option name="PATH_TO_GIT" value="x"/></component></project>', action: hold}
+      - {text: '<project><component name="Git.Settings"><option name="RESET_MODE" value="HARD"/></component></project>', action: none}
 
   - id: jetbrains-run
     source: IntelliJ's RCInArbitraryFileListener.kt for *.run.xml; runConfigurations is unconfirmed
@@ -182,9 +186,13 @@ rules:
     trigger: explicit
     says: runs when you start this configuration in a JetBrains IDE, or a startup task does
     read-by: idea
+    keys:
+      # LaTeX writes files of this name too. They have no element named component or configuration.
+      - {value: '([^<:]|[<:]+([^c<:]|c[^o<:]))*', harmless: true}
     examples:
       - {path: .run/a.run.xml, text: "<component/>\n", action: gate}
       - {path: .run/a.run.xml~, text: "<component/>\n", action: none}
+      - {path: paper.run.xml, text: '<requests><external><cmdline>biber</cmdline></external></requests>', action: none}
 
   - id: jetbrains-tools
     source: unconfirmed

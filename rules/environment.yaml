@@ -103,6 +103,7 @@ rules:
       - match:
           - '/PYTHON{UNBUFFERED,DONTWRITEBYTECODE,HASHSEED,UTF8,FAULTHANDLER,DEVMODE,ASYNCIODEBUG,_VERSION,_ENV}'
           - '/GIT_{SHA,COMMIT,COMMIT_SHA,COMMIT_HASH,HASH,BRANCH,TAG,REF,TOKEN,AUTHOR_NAME,AUTHOR_EMAIL,COMMITTER_NAME,COMMITTER_EMAIL}'
+          - '/{QWEN,OPENCODE,COPILOT,EARTHLY}_{*API_KEY,*TOKEN,MODEL}'
           - '/COMPOSE_{PROJECT_NAME,HTTP_TIMEOUT,DOCKER_CLI_BUILD}'
           - '/{CARGO_TERM_COLOR,CARGO_INCREMENTAL,PIP_DISABLE_PIP_VERSION_CHECK,PIP_NO_CACHE_DIR,UV_LINK_MODE,UV_THREADPOOL_SIZE}'
         value: '[A-Za-z0-9_.@/ -]*'
@@ -121,6 +122,7 @@ rules:
           - '/{CC,CXX,CPP,LD,AR,{C,CXX,CPP,LD}FLAGS,COMPILER_PATH,GCC_EXEC_PREFIX,MAKE,MAKEFLAGS,GNUMAKEFLAGS,MAKEFILES,CMAKE_*,PKG_CONFIG,CONFIG_SITE,CONFIG_SHELL}'
           - '/{DIRENV_*,MISE_*,ASDF_*,NIX_*,JUST_*,COMPOSE_*,DOCKER_{HOST,CONFIG,CONTEXT,CERT_PATH},KUBECONFIG,AWS_CONFIG_FILE,TF_CLI_*,HOSTGATE_*}'
           - '/{AIDER_*,CODEX_HOME,CLAUDE_{CONFIG_DIR,ENV_FILE,CODE_*},GEMINI_{CLI_*,SANDBOX*,SYSTEM_MD},SANDBOX_{FLAGS,MOUNTS}}'
+          - '/{QWEN_*,OPENCODE_*,{,GITHUB_}COPILOT_*,GOOGLE_EXTERNAL_ACCOUNT_ALLOW_EXECUTABLES,EARTHLY_*,GOMPLATE_CONFIG,TFLINT_*,SYSTEM_WGETRC}'
       - match:
           - '/{{HTTP,HTTPS,ALL}_PROXY,{http,https,all}_proxy,SSL_CERT_{FILE,DIR},{CURL,REQUESTS}_CA_BUNDLE,NODE_{EXTRA_CA_CERTS,TLS_REJECT_UNAUTHORIZED}}'
           - '/{{ANTHROPIC,OPENAI,GOOGLE_GEMINI}_BASE_URL,OPENAI_API_BASE,CODE_ASSIST_ENDPOINT}'
@@ -145,6 +147,9 @@ rules:
       - {path: .env.example, text: 'PATH=/x', action: none}
       - {path: .env.local.swp, text: 'PATH=/x', action: none}
       - {text: 'IRBRC=./x.rb', action: hold, key: /IRBRC}
+      - {text: 'EARTHLY_CONFIG=x.yml', action: hold}
+      - {text: 'OPENCODE_CONFIG=x.json', action: hold}
+      - {text: 'QWEN_API_KEY=a-1', action: none}
 
   - id: mise-config
     source: jdx/mise src/config/mod.rs, schema/mise.json, docs/templates.md
@@ -193,6 +198,22 @@ rules:
       - {path: mise.toml, text: "[tools]\nnode = 'path:./node'\n", action: hold}
       - {path: .mise.local.toml, text: "[tasks.test]\nrun = 'true'\n", action: gate, key: /tasks/test}
       - {path: mise.toml, text: "min_version = '2024.11.1'\n", action: none}
+
+  - id: mise-lock
+    source: jdx/mise docs/dev-tools/mise-lock.md, src/lockfile.rs
+    paths: ['{,.}mise{,.*}.lock']
+    format: toml
+    trigger: routine
+    action: gate
+    why: Holding a lockfile would make mise write it again.
+    says: decides where mise downloads {key} from
+    read-by: mise-install
+    keys:
+      - {match: /lockfile_version, harmless: true}
+      - {match: '/tools/*', without: '/**/{checksum,size}', mask: '[0-9]+(\.[0-9]+)+|/[0-9]+$'}
+    examples:
+      - {path: mise.lock, text: "[[tools.a]]\nplatforms.linux-x64.url = 'https://example.org/a'\n", action: gate, key: /tools/a}
+      - {path: mise.lock, text: "[tools]\n", action: none}
 
   - id: mise-task
     source: jdx/mise docs/tasks/file-tasks.md
@@ -336,7 +357,8 @@ tools:
       - {match: [hook-env, hook-not-found, activate, deactivate, env, completion, version, help, doctor, ls, list, current, where, which, bin-paths, ''], looks: true}
       - match: [use, u, unuse, set, unset, upgrade, up]
         reads: mise-install
-        writes: [{rules: [mise-config], keys: ['/tools/*', '/env/*'], named: true}]
+        writes: [{rules: [mise-config], keys: ['/tools/*', '/env/*'], named: true}, {rules: [mise-lock]}]
+      - {match: [install, i, lock], reads: mise-install, writes: {rules: [mise-lock]}}
       - {match: [exec, x], reads: mise-install, wraps: true}
       - {match: '*', reads: [mise-install, mise-task]}
 

@@ -15,13 +15,16 @@ patterns:
   strategy: '(ort|recursive|resolve|octopus|ours|subtree)'
   lfs-missing: '"([\]n)?This repository is configured for Git LFS [-A-Za-z .,;''()/]*([\]n)?"'
   lfs-check: 'command -v git-lfs >/dev/null 2>&1 [|][|] [{] (echo >&2|printf >&2 "[\]n%s[\]n[\]n") <<lfs-missing>>; exit 2; [}]\n'
+  annex-hook: 'git annex (smudge --update|pre-commit [.])|if git annex post-receive --help >/dev/null 2>&1; then git annex post-receive; fi'
   builtin-diff: '(ada|bash|bibtex|cpp|csharp|css|dts|elixir|fortran|fountain|golang|html|ini|java|kotlin|markdown|matlab|objc|pascal|perl|php|python|r|ruby|rust|scheme|swift|tex)'
   plain-attribute: '([^=[:space:]]+|(eol|text|crlf|whitespace|encoding|working-tree-encoding|conflict-marker-size|(linguist|gitlab)-[a-z]+)=[^[:space:]]*)'
-  stock-driver: '(filter=lfs|diff=(lfs|<<builtin-diff>>)|merge=(lfs|text|binary|union))'
+  stock-driver: '(filter=(lfs|annex|git-crypt)|diff=(lfs|git-crypt|<<builtin-diff>>)|merge=(lfs|text|binary|union))'
 
 rules:
   - id: git-config
-    source: git help --config (2.39); git/git Documentation/config/{hook,extensions}.adoc; git-lfs/git-lfs lfs/attribute.go
+    source: >-
+      git help --config (2.39); git/git Documentation/config/{hook,extensions}.adoc; git-lfs/git-lfs lfs/attribute.go; ran git-annex
+      10 and git-crypt 0.7
     paths:
       - .git/{config,config.worktree}
       - .git/worktrees/*/config.worktree
@@ -70,6 +73,13 @@ rules:
         harmless: true
       - match: filter.lfs.{clean,smudge,process}
         value: 'git-lfs ((clean|smudge( --skip)?)( --)? %f|filter-process( --skip)?)'
+        harmless: true
+      - match: ['filter.{annex,git-crypt}.{clean,smudge,process}', diff.git-crypt.textconv]
+        value: 'git-annex (smudge( --clean)? -- %f|filter-process)|"(/usr(/local)?/bin/)?git-crypt" (clean|smudge|diff)'
+        harmless: true
+      # Not a mode that lets every user write.
+      - match: core.sharedrepository
+        value: '<<bool>>|umask|group|all|world|everybody|2|0[67][0-7][04]'
         harmless: true
       - match: '{diff,merge}.{tool,guitool}'
         value: '[a-z][a-z0-9]*'
@@ -205,11 +215,11 @@ rules:
           - commit.{cleanup,gpgsign,status,verbose}
           - credential.{,*.}{username,usehttppath}
           - diff.{algorithm,colormoved,colormovedws,context,dirstat,ignoresubmodules,indentheuristic}
-          - diff.{interhunkcontext,mnemonicprefix,noprefix,relative,renamelimit,renames,submodule,wserrorhighlight}
+          - diff.{srcprefix,dstprefix,interhunkcontext,mnemonicprefix,noprefix,relative,renamelimit,renames,submodule,wserrorhighlight}
           - diff.{,*.}{wordregex,xfuncname,binary,cachetextconv}
           - '{difftool,mergetool}.{,*.}{prompt,trustexitcode,keepbackup,hideresolved}'
           - fetch.{prune,prunetags,parallel,output,recursesubmodules,showforcedupdates,writecommitgraph}
-          - fetch.{fsckobjects,negotiationalgorithm,unpacklimit,all}
+          - fetch.{fsckobjects,negotiationalgorithm,unpacklimit,all,followremotehead}
           - filter.*.required
           - format.{pretty,signoff,subjectprefix,numbered,coverletter,thread,notes,useautobase}
           - gc.{auto,autodetach,autopacklimit,aggressivedepth,aggressivewindow,bigpackthreshold,cruftpacks}
@@ -231,7 +241,9 @@ rules:
           - remote.*.{promisor,partialclonefilter}
           - submodule.{active,recurse,fetchjobs,propagatebranches}
           - submodule.*.{active,branch,ignore,shallow,fetchrecursesubmodules}
-          # Notes kept by Git LFS, gh, editors and git-flow.
+          # Notes kept by Git LFS, git-annex, gh, editors and git-flow.
+          - annex.{uuid,version,thin,largefiles,numcopies,crippledfilesystem,sshcaching}
+          - remote.*.annex-{uuid,ignore,cost,sync,bare}
           - lfs.{repositoryformatversion,fetchinclude,fetchexclude,concurrenttransfers,setlockablereadonly}
           - lfs.{,*.}{access,locksverify}
           - remote.*.{gh-resolved,glab-resolved,github-pr-remote}
@@ -258,6 +270,9 @@ rules:
       - {text: "[core]\nbare = false\nfilemode = true\n[user]\nname = A\n[pull]\nrebase = true\n", action: none}
       - {text: "[branch \"lfs.CustomTransfer.a.path\"]\ndescription = ./x\n", action: hold}
       - {path: .git/modules/lib/config, text: "[core]\nworktree = ../../../lib\n", action: none}
+      - {text: "[core]\nsharedRepository = 0666\n", action: hold}
+      - {text: "[annex]\nhttp-headers-command = ./x\n", action: hold}
+      - {text: "[core]\nsharedRepository = group\n[fetch]\nfollowRemoteHEAD = never\n[diff]\nsrcPrefix = old/\n", action: none}
 
   - id: git-hook
     source: git/git Documentation/githooks.adoc; git-lfs/git-lfs lfs/hook.go
@@ -278,6 +293,8 @@ rules:
       - {to: load, as: .pre-commit-config.yaml, find: '^ARGS=\(hook-impl --config=([^ ]+)'}
     keys:
       - value: '#!/bin/sh\n(<<lfs-check>>)?git lfs (pre-push|post-checkout|post-commit|post-merge) "[$]@"\n?'
+        harmless: true
+      - value: '#!/bin/sh\n# automatically configured by git-annex\n<<annex-hook>>\n?'
         harmless: true
     examples:
       - {path: .git/hooks/pre-commit, text: "#!/bin/sh\n./tools/lint.sh\n", action: hold, calls: [tools/lint.sh]}
@@ -314,6 +331,19 @@ rules:
     examples:
       - {path: .git/hooks/post-index-change, text: "#!/bin/sh\ntrue\n", action: hold}
       - {path: .git/hooks/post-index-change.sample, text: "#!/bin/sh\ntrue\n", action: none}
+
+  - id: git-annex-hook
+    source: git-annex(1) 10.20230126
+    paths: ['.git/{,modules/**/}hooks/*-annex']
+    executable: true
+    in-trees: true
+    trigger: routine
+    says: is run by git-annex, from its filter or from git's hooks
+    read-by: git
+    leads: script
+    examples:
+      - {path: .git/hooks/pre-commit-annex, text: "#!/bin/sh\ntrue\n", action: hold}
+      - {path: .git/hooks/pre-commit-annex~, text: "#!/bin/sh\ntrue\n", action: none}
 
   - id: git-legacy-hook
     source: pre-commit 3.0 pre_commit/commands/hook_impl.py
@@ -546,16 +576,20 @@ rules:
       - {path: .git/refs/remotes/origin/main, text: "1234\n", action: none}
 
   - id: git-unknown-file
-    source: the paths that git/git's sources pass to git_path; what git 2.39 and Git LFS 3.3 leave in everyday use
+    source: >-
+      the paths that git/git's sources pass to git_path; what git 2.39, Git LFS 3.3 and git-crypt 0.7 leave in everyday use;
+      evilmartians/lefthook internal/git/repo.go; lint-staged 15 lib/gitWorkflow.js; users' listings for the agents' notes
     paths: ['.git/**']
     except:
       - .git/**/{objects,refs,logs,reftable,lfs,rr-cache,lost-found,sequencer,rebase-merge,rebase-apply}/**
-      - .git/**/{NOTES_MERGE_WORKTREE,fsmonitor--daemon,subtree-cache,filter-repo,svn,annex}/**
+      - .git/**/{NOTES_MERGE_WORKTREE,fsmonitor--daemon,subtree-cache,filter-repo,svn,annex,git-crypt,cursor}/**
       - .git/**/{HEAD,*_HEAD,AUTO_MERGE,BISECT_*,MERGE_*,NOTES_*,*_EDITMSG,*_MSG,EDIT_DESCRIPTION,REPLACE_EDITOBJ,ADD_EDIT.patch}
       - .git/**/{index,index.*,next-index-*,sharedindex[._]*,packed-refs,packed-refs.*,shallow,shallow_*,description}
       - .git/**/{gitdir,locked,head-name,gc.log,gc.pid,rebased-patches,addp-hunk-edit.diff,fsmonitor--daemon.ipc}
       - .git/**/{gitk.cache,GITGUI_*,git-daemon-export-ok}
       - .git/**/info/{exclude,refs,refs_*,sparse-checkout}
+      # Notes of hook managers and agents.
+      - .git/**/{lefthook.checksum,lefthook-unstaged*.patch,lint-staged_unstaged.patch,opencode,CLAUDE_BASE,codex-*.json}
       # Git tries out links and file modes under names like these.
       - .git/**/t??????
       - .git/**/{*.sample,*.lock,*.tmp,tmp_*,*~,.*.sw?,4913}
@@ -571,3 +605,5 @@ rules:
       - {path: .git/COMMIT_EDITMSG, text: "x\n", action: none}
       - {path: .git/modules/lib/refs/heads/config, text: "1234\n", action: none}
       - {path: .git/worktrees/topic/index.lock, text: "x\n", action: none}
+      - {path: .git/info/lefthook.checksum, text: x, action: none}
+      - {path: .git/worktrees/topic/CLAUDE_BASE, text: x, action: none}

@@ -23,7 +23,7 @@ rules:
       - {path: package.json5~, text: "{}\n", action: none}
 
   - id: pnpm-workspace
-    source: SchemaStore src/schemas/json/pnpm-workspace.json
+    source: SchemaStore src/schemas/json/pnpm-workspace.json; pnpm/pnpm.io docs/settings
     paths: [pnpm-workspace.yaml]
     format: yaml
     why: This file is held whole, so what agents change with their dependencies is gated.
@@ -35,7 +35,8 @@ rules:
         value: 'true'
         harmless: true
         removal: hold
-      - match: /allowBuilds/*
+      - {match: '/{strictSsl,verifyStoreIntegrity}', value: 'true', harmless: true}
+      - match: [/allowBuilds/*, /dangerouslyAllowAllBuilds]
         value: 'false'
         harmless: true
       - match: /neverBuiltDependencies/*
@@ -47,7 +48,8 @@ rules:
       - match: /{scriptShell,pnpmfile,globalPnpmfile,npmPath}
         says: names a program that pnpm runs
         leads: {to: program, from: file}
-      - match: ['/{catalog,catalogs/*}/*']
+      - &catalog
+        match: ['/{catalog,catalogs/*}/*']
         value: '<<range>>'
         mask: '.+'
         action: gate
@@ -82,6 +84,7 @@ rules:
           - /{savePrefix,saveExact,preferOffline,preferFrozenLockfile,lockfile,networkConcurrency,fetchRetr*,fetchTimeout}
           - /{color,loglevel,updateNotifier,shellEmulator,strictDepBuilds,gitChecks,publishBranch,provenance}
           - /{minimumReleaseAge*,trustPolicy*,packageManagerStrict*,enablePrePostScripts}
+          - /{catalogPrune,verifyDepsBeforeRun,optimisticRepeatInstall,update/ignoreDeps,versioning,gitBranchLockfile}
     examples:
       - {text: "scriptShell: ./tools/sh\n", action: hold, calls: [tools/sh]}
       - {text: "allowBuilds: {a: true}\n", action: hold}
@@ -100,9 +103,9 @@ rules:
       - {path: .pnpmfile.cjs.bak, text: "1\n", action: none}
 
   - id: pnpm-lockfile
-    source: lockfiles written by pnpm 10
+    source: lockfiles written by pnpm 10 and 12
     paths: ['pnpm-lock{,.*}.yaml']
-    format: yaml
+    format: yamldocs
     why: &lockfile Nearly all of a lockfile is versions and checksums. What counts is where packages come from.
     harmless: true
     trigger: routine
@@ -114,22 +117,28 @@ rules:
       - match: /packages/*/resolution/tarball
         origin: '(<<registry>>)/(<<name>>)<<archive>>'
         says: is a registry that pnpm install fetches packages from
-      - match: /packages/*/resolution/{integrity,type}
+      - match: /{,---/}packages/*/resolution/{integrity,type}
         harmless: true
+      # A first document locks pnpm itself and its plugins.
+      - match: /---/packages/*/resolution/*
+        says: makes every pnpm command run a program or plugin from an address of its own
+        read-by: pnpm
       - match: ['/packages/*/resolution/*', '/packages/*/requiresBuild']
       # The entry in package.json that asks for a link or a file is judged there.
-      - match: /importers/*/*ependencies/*
+      - match: /{,---/}importers/*/*ependencies/*
         value: '(workspace|link|file):.*'
         harmless: true
-      - match: /importers/*/*ependencies/*
+      - match: /{,---/}importers/*/*ependencies/*
         value: '((catalog|npm|runtime):.*|[^:(]*([(].*)?)'
         harmless: true
-      - match: /importers/*/*ependencies/*
+      - match: /{,---/}importers/*/*ependencies/*
         mask: '[(].*'
     examples:
       - {path: pnpm-lock.yaml, text: "packages:\n  a@1.0.0:\n    resolution: {tarball: 'https://example.org/x.tgz'}\n", action: gate}
       - {path: pnpm-lock.yaml, text: "importers:\n  .:\n    dependencies:\n      a: {specifier: ^1.0.0, version: 'link:x'}\n", action: gate}
       - {path: pnpm-lock.yaml, text: "packages:\n  a@1.0.0:\n    resolution: {integrity: sha512-AAAA}\n", action: none}
+      - {path: pnpm-lock.yaml, text: "---\npackages: {pnpm@12.0.0: {resolution: {tarball: x}}}\n---\npackages: {}\n", action: gate}
+      - {path: pnpm-lock.yaml, text: "---\npackages: {pnpm@12.0.0: {resolution: {integrity: x}}}\n---\npackages: {}\n", action: none}
 
   - id: yarn-lockfile
     source: lockfiles written by Yarn 1.22; the lines of later versions are unconfirmed
@@ -168,6 +177,7 @@ rules:
     paths: [.yarnrc.yml]
     format: yaml
     labels: [path]
+    why: A catalog lists dependencies, which agents add all day.
     trigger: routine
     says: is a Yarn setting that is not known to be harmless
     read-by: yarn
@@ -176,6 +186,8 @@ rules:
         value: 'false'
         harmless: true
         removal: hold
+      - *catalog
+      - {match: /enableHardenedMode, value: 'true', harmless: true}
       - match: /yarnPath
         says: runs in place of every yarn command
         leads: {to: program, from: file}
@@ -187,6 +199,7 @@ rules:
     examples:
       - {text: "yarnPath: tools/yarn.cjs\n", action: hold, calls: [tools/yarn.cjs]}
       - {text: "nodeLinker: node-modules\n", action: none}
+      - {text: "catalog: {a: ^1.0.0}\n", action: gate, key: /catalog/a}
 
   - id: yarnrc
     source: yarn 1.22 lib/cli.js
@@ -249,7 +262,9 @@ rules:
   - id: package-patch
     source: ds300/patch-package src/{patchFs,PackageDetails}.ts; Yarn's page "Questions & Answers"
     paths: ['.yarn/patches/*.patch', 'patches/{,@*/}*[+:]*.patch']
+    why: &applied Hooks that call pnpm install first, but this belongs with a change of dependencies.
     trigger: explicit
+    action: gate
     says: changes a dependency's code on install
     read-by: js-install
     examples:
@@ -327,7 +342,9 @@ rules:
   - id: bun-binary-lockfile
     source: oven-sh/bun docs/pm/lockfile.mdx
     paths: [bun.lockb]
+    why: *applied
     trigger: explicit
+    action: gate
     says: chooses what bun install fetches, in a form that cannot be judged by key
     read-by: js-install
     examples:
@@ -383,14 +400,14 @@ rules:
       - {text: '{"version": "5", "npm": {"a@1.0.0": {"integrity": "sha512-AAAA"}}}', action: none}
 
 tools:
-  - names: [pnpm]
+  - names: [pnpm, pn]
     chdir: [--dir, -C]
     takes-value: [--filter, -F, --filter-prod, --loglevel, --reporter, --workspace-concurrency]
     flags: [-r, --recursive, -w, --workspace-root, -s, --silent, -g, --global, -v, --version, -h, --help,
             --parallel, --stream, --if-present, --offline, --prefer-offline]
     reads: js
     commands:
-      - match: [ci, clean-install]
+      - match: [ci, clean-install, ic, install-clean]
         reads: js-install
         writes:
           - {rules: [node-modules], replaces: true}
@@ -406,33 +423,37 @@ tools:
           - *husky-path
           - *husky-files
           - *managed-hooks
-      - match: approve-builds
+      - match: [approve-builds, approve, permissions approve]
         reads: js-install
         writes:
           - {rules: [node-modules]}
-          - {rules: [pnpm-workspace, package-json], keys: ['*/allowBuilds/*', '*/onlyBuiltDependencies/*']}
+          - {rules: [pnpm-workspace, package-json], keys: ['*/allowBuilds/*', '*/onlyBuiltDependencies/*', '/permissions*']}
+      # Since version 11, whatever runs a script or a package's program installs first.
       - match: [test, t, tst]
-        reads: [js-run, node-modules, 'script:test', 'script:pretest', 'script:posttest']
+        reads: [js-install, js-run, node-modules, 'script:test', 'script:pretest', 'script:posttest']
+        writes: &installed {rules: [node-modules, pnpm-lockfile]}
+      - {match: exec, reads: [js-install, js-exec, js-run, node-modules], writes: *installed, wraps: true}
       - &exec
         match: [exec, dlx, x, create]
         reads: [js-exec, js-run, node-modules]
         wraps: true
       - &everything
-        match: [install-test, it, recursive, multi, m, deploy, pack, publish, version, restart, patch-commit, pm, workspace, workspaces, npm]
+        match: [install-test, it, recursive, multi, m, deploy, pack, publish, version, restart, patch-commit, pm, workspace, workspaces, npm,
+                pipeline, stage, with]
         reads: [js-install, js-publish, js-exec, js-run, node-modules, 'script:*']
         wraps: true
       - match: ['', list, ls, ll, why, outdated, audit, licenses, view, info, config, get, root, bin, store, help, whoami]
         looks: true
-      - &run-several
-        match: [run, run-script, '*']
+      - match: [run, run-script, '*']
         with: [--sequential, --parallel]
         builds: true
-        reads: [js-run, node-modules, 'script:{arg}', 'script:pre{arg}', 'script:post{arg}']
+        reads: [js-install, js-run, node-modules, 'script:{arg}', 'script:pre{arg}', 'script:post{arg}']
+        writes: *installed
         wraps: true
-      - &run
-        match: [run, run-script, '*']
+      - match: [run, run-script, '*']
         builds: true
-        reads: [js-run, node-modules, 'script:{first}', 'script:pre{first}', 'script:post{first}']
+        reads: [js-install, js-run, node-modules, 'script:{first}', 'script:pre{first}', 'script:post{first}']
+        writes: *installed
         wraps: true
 
   - names: [yarn, yarnpkg]
@@ -456,7 +477,11 @@ tools:
       - *everything
       - match: [list, why, outdated, audit, licenses, info, config, bin, cache, help, versions, explain]
         looks: true
-      - *run
+      - &run
+        match: [run, run-script, '*']
+        builds: true
+        reads: [js-run, node-modules, 'script:{first}', 'script:pre{first}', 'script:post{first}']
+        wraps: true
 
   - names: [bun]
     runs-arguments: true
@@ -477,7 +502,11 @@ tools:
       - *everything
       - match: ['', outdated, audit, why, info, upgrade, help]
         looks: true
-      - *run-several
+      - match: [run, run-script, '*']
+        with: [--sequential, --parallel]
+        builds: true
+        reads: [js-run, node-modules, 'script:{arg}', 'script:pre{arg}', 'script:post{arg}']
+        wraps: true
       - *run
 
   - names: [deno]

@@ -233,16 +233,18 @@ rules:
     source: >-
       tailwindlabs/tailwindcss-intellisense packages/tailwindcss-language-server/src/lib/constants.ts; postcss/postcss-load-config
       src/index.js; sveltejs/language-tools packages/language-server/src/lib/documents/configLoader.ts; unocss/unocss
-      packages-engine/config/src/index.ts; kamilkisiela/graphql-config src/helpers/cosmiconfig.ts
+      packages-engine/config/src/index.ts; kamilkisiela/graphql-config src/helpers/cosmiconfig.ts;
+      vitest-dev/vitest packages/vitest/src/constants.ts
     paths:
-      - '{tailwind,postcss,svelte,uno,unocss,graphql}.config.{js,cjs,mjs,ts,cts,mts}'
+      - '{tailwind,postcss,svelte,vite,vitest,uno,unocss,graphql}.config.{js,cjs,mjs,ts,cts,mts}'
+      - 'vitest.{workspace,projects}.{js,cjs,mjs,ts,cts,mts,json}'
       - '{.postcssrc,.graphqlrc,tailwind.*.config,tailwind.config.*}.{js,cjs,mjs,ts,cts,mts}'
       - '.postcssrc{,.json,.yaml,.yml}'
       - 'tailwind.{js,cjs}'
     why: *daily
     trigger: ambient
     action: gate
-    says: is run by the bundler, and by an editor's language server when a file is opened
+    says: is run by the bundler or test runner, and by an editor's extension when a folder or file is opened
     read-by: [js-build, js-test, js-editor]
     leads: *imports
     examples:
@@ -251,13 +253,15 @@ rules:
       - {path: unocss.config.ts, text: "1\n", action: gate}
       - {path: .graphqlrc.js, text: "1\n", action: gate}
       - {path: tailwind.js, text: "1\n", action: gate}
+      - {path: vite.config.ts, text: "1\n", action: gate}
+      - {path: vite.config.ts.timestamp-1.mjs, text: "1\n", action: none}
 
   - id: js-build-code
     source: >-
       vitest-dev/vitest packages/vitest/src/constants.ts for Vite; webpack/webpack.js.org src/content/api/cli.mdx; the other names
       are unconfirmed
     paths:
-      - '{vite,webpack,rspack,rsbuild,rollup,rolldown,tsup,tsdown,babel,next,nuxt,astro,remix,vue,metro,craco,docusaurus,drizzle,prisma}.config.{js,cjs,mjs,ts,cts,mts}'
+      - '{webpack,rspack,rsbuild,rollup,rolldown,tsup,tsdown,babel,next,nuxt,astro,remix,vue,metro,craco,docusaurus,drizzle,prisma}.config.{js,cjs,mjs,ts,cts,mts}'
       - '{webpack.config.babel,webpackfile,gatsby-config,gatsby-node,.eleventy,eleventy.config,knexfile}.{js,cjs,mjs,ts}'
       - '.babelrc.{js,cjs,mjs,cts}'
       - '{[Gg]ulpfile,[Gg]ulpfile.babel,[Gg]runtfile}.{js,cjs,mjs,ts,coffee}'
@@ -269,16 +273,15 @@ rules:
     read-by: [js-build, js-test]
     leads: *imports
     examples:
-      - {path: vite.config.ts, text: "1\n", action: gate}
-      - {path: vite.config.ts.timestamp-1.mjs, text: "1\n", action: none}
+      - {path: webpack.config.ts, text: "1\n", action: gate}
+      - {path: webpack.config.ts~, text: "1\n", action: none}
 
   - id: js-test-code
     source: >-
       mocha 12 lib/cli/config.cjs; vitest-dev/vitest packages/vitest/src/constants.ts; jestjs/jest
       packages/jest-config/src/constants.ts; istanbuljs/load-nyc-config index.js; the other names are unconfirmed
     paths:
-      - '{vitest,jest,playwright,cypress,ava,nyc,web-test-runner}.config.{js,cjs,mjs,ts,cts,mts}'
-      - 'vitest.{workspace,projects}.{js,cjs,mjs,ts,cts,mts,json}'
+      - '{jest,playwright,cypress,ava,nyc,web-test-runner}.config.{js,cjs,mjs,ts,cts,mts}'
       - '{.mocharc,karma.conf,wdio.conf}.{js,cjs,mjs,ts}'
     why: *daily
     trigger: explicit
@@ -340,6 +343,16 @@ rules:
       - {path: release.config.js, text: "1\n", action: gate}
       - {path: release.js, text: "1\n", action: none}
       - {path: .releaserc, text: '{"plugins": ["./x.js"]}', action: gate}
+
+  - id: danger-js
+    source: danger/danger-js source/commands/utils/fileUtils.ts
+    paths: ['dangerfile.{js,mjs,ts,mts}']
+    trigger: explicit
+    says: runs on danger
+    read-by: danger
+    examples:
+      - {path: dangerfile.mts, text: "1\n", action: gate}
+      - {path: dangerfile.md, text: "1\n", action: none}
 
   - id: nx-project
     source: nrwl/nx docs/shared/reference/inputs.md; the harmless keys other than namedInputs are unconfirmed

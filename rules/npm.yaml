@@ -10,6 +10,8 @@ patterns:
   version: '[0-9xX*]+(\.[0-9xX*]+)*([-+][-+0-9A-Za-z]+(\.([0-9][-+0-9A-Za-z]*|alpha|beta|rc|dev|next|canary))*)?'
   range: '([~^<>=v ]*<<version>>([ |]+[-~^<>=v ]*<<version>>)*|latest|next|beta|canary|[~^]|)'
   name: '(@[A-Za-z0-9][-A-Za-z0-9_.]*/)?[A-Za-z0-9_][-A-Za-z0-9_.]*'
+  current: 'pnpm@1[1-9]|npm@1[2-9]|p?npm@[2-9][0-9]|yarn@[4-9]|bun@[0-9]+'
+  release: '\.[0-9]+\.[0-9]+(-[a-z]+\.[0-9]+)?([+]sha[0-9]+\.[0-9a-f]+)?'
   registry: 'https?://[][A-Za-z0-9_.:/~-]+'
   archive: '/-/(@[-A-Za-z0-9_.]+/)?[-A-Za-z0-9_.+]+\.tgz'
 
@@ -85,7 +87,7 @@ rules:
         read-by: js-install
         scope: workspace
         leads: include
-      - match: [/workspaces/*, '/{bin,gypfile,installConfig}', /directories/bin, /pnpm/packageExtensions/*]
+      - match: [/workspaces/*, '/{bin,gypfile,installConfig}', /directories/bin, '/{,pnpm/}packageExtensions/*']
         says: changes which packages and commands an install builds and links
         read-by: [js-install, js-exec]
         scope: workspace
@@ -111,8 +113,16 @@ rules:
         scope: workspace
 
       - match: /packageManager
-        value: '(npm|pnpm|yarn|bun)@[0-9]+\.[0-9]+\.[0-9]+(-[a-z]+\.[0-9]+)?([+]sha[0-9]+\.[0-9a-f]+)?'
+        value: '<<current>><<release>>'
         harmless: true
+      - match: /devEngines/packageManager/{,*/}version
+        value: '[~^>=]*(1[1-9]|[2-9][0-9])(\.[0-9x]+)*( <[0-9.]+)?'
+        harmless: true
+      - match: [/packageManager, '/devEngines/packageManager/{,*/}version']
+        value: '(p?npm|yarn)@[0-9]+<<release>>|<<range>>'
+        mask: '\.[-+.0-9a-z]+'
+        says: chooses an older package manager, which may run scripts that a current one would not
+        read-by: js
       - match: [/devEngines, /volta]
         value: '(<<range>>|node|deno|bun|npm|pnpm|yarn|ignore|warn|error|download)'
         harmless: true
@@ -166,8 +176,28 @@ rules:
       - {text: '{"lint-staged": {"*.js": "./x.sh"}}', action: hold, calls: [x.sh]}
       - {text: '{"prettier": "./x.js"}', action: hold}
       - {text: '{"browserslist": ["extends browserslist-config-x"]}', action: gate}
-      - {text: '{"version": "1.0.0", "packageManager": "pnpm@9.1.0", "overrides": {"a": ">=1.2 <2 || 3.0.0-rc.1"}}', action: none}
+      - {text: '{"version": "1.0.0", "packageManager": "pnpm@11.1.0", "overrides": {"a": ">=1.2 <2 || 3.0.0-rc.1"}}', action: none}
       - {text: '{"dependencies": {"a": "workspace:*"}, "prettier": {"semi": false}, "browserslist": ["defaults"]}', action: none}
+      - {text: '{"packageManager": "pnpm@9.1.0"}', action: gate, key: /packageManager}
+      - {text: '{"devEngines": {"packageManager": {"name": "pnpm", "version": "^9.1.0"}}}', action: gate}
+      - {text: '{"devEngines": {"packageManager": {"name": "pnpm", "version": "^12.1.0", "onFail": "download"}}}', action: none}
+
+  - id: npm-default-start
+    source: ran npm 11 and pnpm 10
+    paths: [package.json]
+    beside: [server.js]
+    format: json
+    why: The manifest has a rule of its own. This one only finds the file that stands in for a missing script.
+    trigger: explicit
+    action: gate
+    says: runs on npm start, since the package has no start script
+    read-by: 'script:start'
+    harmless: true
+    keys:
+      - {has: /scripts/start, harmless: true}
+      - {harmless: true, leads: {to: include, path: server.js}}
+    examples:
+      - {text: '{"name": "app"}', action: none, calls: [server.js]}
 
   - id: package-yaml
     source: pnpm/pnpm.io docs/package_json.md; lint-staged 15 lib/configFiles.js; prettier 3 index.mjs
@@ -241,21 +271,21 @@ rules:
       - {text: '{"lockfileVersion": 3, "packages": {"": {"version": "1.0.0", "dependencies": {"a": "^1.0.0"}}}}', action: none}
 
   - id: npmrc
-    source: npm 11 @npmcli/config/lib/definitions/definitions.js
+    source: npm 12 @npmcli/config/lib/definitions/definitions.js
     paths: [.npmrc]
     format: npmrc
     trigger: routine
     says: is a package manager setting that is not known to be harmless
     read-by: js
     keys:
-      - match: /{ignore-scripts,ignore-dep-scripts,ignore-pnpmfile,strict-allow-scripts}
+      - match: /{ignore-scripts,ignore-dep-scripts,ignore-pnpmfile,ignore-extension,strict-allow-scripts}
         value: 'true'
         harmless: true
         removal: hold
-      - match: /strict-ssl
-        value: 'true'
-        harmless: true
-      - match: /{script-shell,shell,git,editor,browser,viewer,node-gyp,init-module,init.module,pnpmfile,global-pnpmfile}
+      - {match: '/allow-{git,remote,file,directory}', value: none, harmless: true, removal: hold}
+      - {match: '/{strict-ssl,strict-npmrc,verify-store-integrity,block-exotic-subdeps}', value: 'true', harmless: true}
+      - {match: '/{dangerously-allow-all-scripts,bin-links,yes,force}', value: 'false', harmless: true}
+      - match: /{script-shell,shell,git,editor,browser,viewer,node-gyp,init-module,init.module,extension-file,pnpmfile,global-pnpmfile}
         says: names a program that the package manager runs
         leads: program
       - match: /node-options
@@ -283,7 +313,7 @@ rules:
           - /{engine-strict,legacy-peer-deps,strict-peer-deps,strict-peer-dependencies,auto-install-peers,install-strategy}
           - /{prefer-offline,prefer-online,prefer-dedupe,offline,maxsockets,network-concurrency,fetch-retr*,fetch-timeout}
           - /{access,provenance,tag-version-prefix,git-tag-version,sign-git-tag,sign-git-commit,message,preid,omit,include}
-          - /{init-author-*,init-license,init-version,init-type,format-package-lock,omit-lockfile-registry-resolved}
+          - /{init-author-*,init-license,init-version,init-type,init-private,allow-scripts-pin,patches-dir,format-package-lock,omit-lockfile-registry-resolved}
           - /{hoist,hoist-pattern,public-hoist-pattern,shamefully-hoist,hoist-workspace-packages,node-linker,resolution-mode}
           - /{link-workspace-packages,prefer-workspace-packages,shared-workspace-lockfile,ignore-workspace-root-check}
           - /{dedupe-peer-dependents,dedupe-direct-deps,dedupe-injected-deps,resolve-peers-from-workspace-root,shell-emulator}
@@ -294,6 +324,20 @@ rules:
       - {text: "ignore-scripts=false\n", action: hold}
       - {text: "//example.org/:_authToken=${TOKEN}\n", action: hold}
       - {text: "save-exact=true\nengine-strict=true\n; registry=x\n", action: none}
+      - {text: "extension-file=./tools/x.cjs\n", action: hold, calls: [tools/x.cjs]}
+      - {text: "allow-git=all\n", action: hold}
+      - {text: "allow-git=none\nallow-remote=none\nignore-extension=true\n", action: none}
+
+  - id: npm-extension
+    source: npm 12 man/man5/npm-extension.5
+    paths: ['.npm-extension.{cjs,mjs}']
+    trigger: routine
+    says: is run by npm whenever it reads the tree of packages, on npm ls too
+    read-by: js
+    scope: workspace
+    examples:
+      - {path: .npm-extension.cjs, text: "1\n", action: hold}
+      - {path: .npm-extension.cjs~, text: "1\n", action: none}
 
   - id: node-gyp
     source: npm 11 docs/content/using-npm/scripts.md, @npmcli/package-json/lib/normalize.js
@@ -332,7 +376,7 @@ tools:
           - &husky-path {rules: [git-config], keys: [core.hookspath], value: '([-A-Za-z0-9_.]+/)*\.husky(/_)?'}
           - &husky-files {rules: [git-hook, husky-runtime], paths: ['**/.husky/_/*']}
           - &managed-hooks {rules: [git-hook], paths: ['**/.git/hooks/*'], value: '.*(call_lefthook run|SKIP_SIMPLE_GIT_HOOKS).*'}
-      - match: [install, i, in, add, uninstall, un, remove, rm, r, unlink, update, up, upgrade, dedupe, ddp, prune,
+      - match: [install, i, in, add, uninstall, un, remove, rm, r, unlink, update, u, up, upgrade, dedupe, ddp, prune,
                 rebuild, rb, link, ln, audit fix]
         reads: js-install
         writes:
@@ -367,8 +411,11 @@ tools:
         writes: {rules: [package-json], named: true}
       - match: [config set, c set, set]
         writes: {rules: [npmrc], named: true}
-      - match: [approve-scripts, deny-scripts]
+      - match: [approve-scripts, deny-scripts, install-scripts]
         writes: {rules: [package-json], keys: ['/allowScripts/*']}
+      - match: patch
+        reads: js-install
+        writes: [*tree, {rules: [package-json], keys: ['/patchedDependencies/*']}]
       # A new package of a monorepo is listed and linked at once.
       - match: init
         with: [-w, --workspace]
@@ -385,7 +432,7 @@ tools:
                 login, logout, adduser, token, profile, owner, access, team, org, dist-tag, deprecate, unpublish]
         looks: true
 
-  - names: [npx, pnpx, bunx]
+  - names: [npx, pnpx, pnx, bunx]
     chdir: [--prefix]
     reads: [js, js-exec, js-run, node-modules]
     wraps: true

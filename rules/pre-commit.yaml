@@ -7,6 +7,7 @@ rules:
     paths: ['.pre-commit-config.{yaml,yml}']
     format: yaml
     labels: [id, repo]
+    why: A new release of a reviewed repository is a version bump, and holding it would take the whole file.
     trigger: routine
     says: changes what pre-commit runs when you commit or push
     read-by: &readers [pre-commit, 'git-hook:pre-commit', 'git-hook:pre-merge-commit', 'git-hook:pre-push']
@@ -18,6 +19,11 @@ rules:
         harmless: true
       - match: /repos/*/repo
         says: names a repository whose hooks run when you commit
+      # Only the repository's owners can make a tag. A forge serves any fork's commit by its hash.
+      - match: /repos/*/rev
+        value: 'v?[0-9]+(\.[0-9]+)+(-?(a|b|rc|alpha|beta)?[.0-9]*)'
+        action: gate
+        says: chooses the release of a hook repository, whose code runs when you commit
       - match: /repos/*/rev
         says: chooses the version of a hook repository, whose code runs when you commit
       - match: /repos/*/hooks/*
@@ -32,6 +38,8 @@ rules:
         calls: [lint.sh]
       - {text: "repos:\n- {repo: 'https://example.org/hooks', rev: v1.0.0, hooks: []}\n", action: hold}
       - {text: "repos: []\nexclude: ^vendor/\nci: {autofix_prs: false}\n", action: none}
+      - {text: "repos:\n- {repo: a, rev: v1.0.0}\n", action: gate, key: /repos/a/rev}
+      - {text: "repos:\n- {repo: a, rev: 1234abc}\n", action: hold, key: /repos/a/rev}
 
   - id: pre-commit-manifest
     source: pre-commit 3.0 pre_commit/clientlib.py

@@ -121,9 +121,10 @@ rules:
       - {path: models/weights.pth, text: 'import os', action: none}
 
   - id: python-startup
-    source: CPython 3.11 Lib/site.py, Lib/test/test_getpath.py; python/cpython Doc/library/sys_path_init.rst
+    source: CPython 3.11 Lib/site.py, Lib/test/test_getpath.py; python/cpython Doc/library/sys_path_init.rst; PEP 829
     paths:
       - '{site,dist}-packages/{site,user}customize{.py,.pyc,.so,.*.so,/__init__.*}'
+      - '{site,dist}-packages/*.start'
       - 'bin/{*._pth,pybuilddir.txt}'
     except: ['**/*{~,.pyi,.bak,.orig}']
     in-trees: true
@@ -133,6 +134,7 @@ rules:
     examples:
       - {path: lib/python3.11/site-packages/sitecustomize.py, text: 'import os', action: hold}
       - {path: lib/python3.11/site-packages/customize.py, text: 'import os', action: none}
+      - {path: lib/python3.15/site-packages/a.start, text: 'a:main', action: hold}
 
   # Packages bring files of this name for their own use, so it does not apply inside trees.
   - id: python-customize

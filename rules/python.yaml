@@ -21,7 +21,7 @@ rules:
   - id: pyproject
     source: >-
       mypy 1.0 config_parser.py; pylint 2.16 config/; pytest 7.2 --help; SchemaStore/schemastore
-      src/schemas/json/{uv,hatch}.json; boostsecurityio/lotp _tool/{pip,poetry}.md
+      src/schemas/json/{uv,hatch,ty}.json; boostsecurityio/lotp _tool/{pip,poetry}.md
     paths: [pyproject.toml]
     format: toml
     trigger: explicit
@@ -38,7 +38,7 @@ rules:
           - '/tool/{flit/{module,sdist},hatch/build{,/targets/*}/{packages,include,exclude,only-include}}'
           - '/tool/uv/{default-groups,required-version,package,managed,link-mode,compile-bytecode,exclude-newer,environments,conflicts,resolution}'
           - '/dependency-groups/*/*/include-group'
-          - '/tool/{black,ruff,codespell,typos,pydocstyle,docformatter,autopep8,interrogate,vulture,deptry,gha-update}'
+          - '/tool/{black,ruff,ty,codespell,typos,pydocstyle,docformatter,autopep8,interrogate,vulture,deptry,gha-update}'
           - '/tool/coverage/{report,paths,run/{branch,source,source_pkgs,omit,include,parallel,relative_files}}'
           - '/tool/{,based}pyright/{include,exclude,ignore,strict*,report*,typeCheckingMode,pythonVersion,pythonPlatform}'
           - '/tool/isort/{profile,line_length,known_*,force_*,skip*,extend_skip*,multi_line_output,include_trailing_comma,combine_as_imports,src_paths}'
@@ -57,6 +57,8 @@ rules:
         read-by: mypy
         leads: &mypy-plugin {to: program, from: file, find: '([^ ,:]+\.py)'}
       - {match: /tool/mypy/python_executable, trigger: ambient, says: *mypy, read-by: mypy, leads: program}
+      - {match: '/tool/pyrefly/{project?*cludes,*?path?heuristics,search?path,site?package?path,python?{version,platform},errors,preset,baseline,min?severity,sub?config,*ignore*,replace?imports*,infer?*,check?*,strict?*,untyped?*,skip?*}', harmless: true}
+      - {match: '/tool/pyrefly/*', trigger: ambient, says: &pyrefly 'can name a program that Pyrefly runs, which editors start on opening a file', read-by: pyrefly, leads: program}
       # Any table may hold any option, and an option's name may be cut short.
       - match: '/tool/pylint/**/{init[-_]h*,loa*,ev,eva,eval,evalu*,extension-pkg*,unsafe-l*,output*,rcfile}'
         trigger: ambient
@@ -107,6 +109,8 @@ rules:
           module = ['a.*']
           ignore_missing_imports = true
         action: none
+      - {text: "[tool.pyrefly]\npython-interpreter-path = './x'\n", action: hold, calls: [x]}
+      - {text: "[tool.ty.rules]\nunused-ignore-comment = 'warn'\n[tool.pyrefly]\npython-version = '3.12'\n", action: none}
 
   - id: python-ini
     source: flake8 5.0 options/config.py; mypy 1.0 defaults.py; pytest 7.2 config/findpaths.py; pylint 2.16 config/; ran tox 3.28
@@ -204,6 +208,20 @@ rules:
     examples:
       - {text: "tool.pylint.main.init-hook = 'import x'\n", action: hold}
       - {path: pylintrc.toml.bak, text: x, action: none}
+
+  - id: pyrefly
+    source: facebook/pyrefly website/docs/configuration.mdx, crates/pyrefly_config/src/config.rs
+    paths: ['{,.}pyrefly.toml']
+    format: toml
+    trigger: ambient
+    says: *pyrefly
+    read-by: pyrefly
+    keys:
+      - {match: '/{project?*cludes,*?path?heuristics,search?path,site?package?path,python?{version,platform},errors,preset,baseline,min?severity,sub?config,*ignore*,replace?imports*,infer?*,check?*,strict?*,untyped?*,skip?*}', harmless: true}
+      - {match: '/python[-_]interpreter*', leads: program}
+    examples:
+      - {text: "python-interpreter-path = './x'\n", path: pyrefly.toml, action: hold, calls: [x]}
+      - {text: "project-includes = ['src']\n[errors]\nbad-return = false\n", path: pyrefly.toml, action: none}
 
   - id: python-build
     source: ran pip 23; pypa/hatch docs/plugins/build-hook/custom.md; pdm-project/pdm-backend docs/hooks.md
@@ -450,6 +468,7 @@ tools:
 
   - {names: [pytest, py.test, pytest-3], runs-arguments: true, reads: [python, python-tool]}
   - {names: [mypy, dmypy], reads: [python, python-tool]}
+  - {names: [pyrefly], reads: python}
   - {names: [pylint], reads: [python, python-tool]}
   - {names: [flake8], reads: [python, python-tool]}
   - {names: [coverage, isort, poe, pyright], runs-arguments: true, reads: [python, python-tool], wraps: true}

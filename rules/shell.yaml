@@ -95,7 +95,7 @@ runners:
   - {names: [xvfb-run], runs: command, takes-value: [-n, -s, -e, -f, -p]}
 
   # Wrappers of package and version managers
-  - names: [npx, 'npm exec', 'npm x', pnpx, 'pnpm exec', 'pnpm dlx', 'yarn exec', 'yarn dlx', bunx, 'bun x']
+  - names: [npx, 'npm exec', 'npm x', pnpx, pnx, 'pn exec', 'pn dlx', 'pnpm exec', 'pnpm dlx', 'yarn exec', 'yarn dlx', bunx, 'bun x']
     runs: command
     inline: [-c, --call]
     takes-value: [-p, --package, -w, --workspace]

@@ -88,7 +88,7 @@ rules:
 
   - id: terraform
     source: boostsecurityio/lotp _tool/terraform.md, tflint.md
-    paths: ['*.{tf,tofu}{,.json}', terragrunt.hcl, .tflint.hcl]
+    paths: ['*.{tf,tofu}{,.json}', terragrunt.hcl, '.tflint.{hcl,json}']
     trigger: explicit
     action: gate
     why: It is the source that an infrastructure project works in all day.
@@ -96,17 +96,78 @@ rules:
     read-by: terraform
     examples:
       - {path: main.tf, text: 'data "external" "a" {}', action: gate}
-      - {path: terraform.tfstate, text: '{}', action: none}
+      - {path: terraform.tfvars, text: 'a = 1', action: none}
+
+  - id: terraform-state
+    source: boostsecurityio/lotp _tool/terraform.md
+    paths: [terraform.tfstate]
+    format: json
+    trigger: explicit
+    action: gate
+    why: It is the only record of the person's infrastructure, so it must stay in place.
+    says: can make terraform init fetch a provider that the configuration does not name
+    read-by: terraform
+    keys:
+      - {match: ['/{version,terraform_version,serial,lineage,outputs,check_results}', '/resources/*/{module,mode,type,name,each,instances}'], harmless: true}
+      - {match: '/resources/*/provider', origin: '(.*)'}
+    examples:
+      - {text: '{"resources": [{"name": "a", "provider": "x"}]}', action: gate, key: 'origin:x'}
+      - {text: '{"version": 4, "serial": 7, "resources": []}', action: none}
+
+  - id: tflint-plugins
+    source: terraform-linters/tflint docs/user-guide/plugins.md
+    paths: [.tflint.d/plugins]
+    tree: {}
+    trigger: explicit
+    says: holds programs that tflint runs
+    read-by: terraform
+    examples:
+      - {path: .tflint.d/plugins/tflint-ruleset-a, text: x, action: gate}
+      - {path: .tflint.d/README, text: x, action: none}
 
   - id: scanner-config
-    source: boostsecurityio/lotp _tool/checkov.md, sonarqube.md
-    paths: ['.checkov.{yml,yaml}', sonar-project.properties]
+    source: boostsecurityio/lotp _tool/{sonarqube,vale}.md; errata-ai/vale internal/core/config.go
+    paths: [sonar-project.properties, '{,.,_}vale.ini', '[._]vale']
     trigger: explicit
-    says: can name a program or plugin that the scanner runs
+    says: can name a program that the scanner runs, or a server that it sends files to
     read-by: 'scanner:{file}'
     examples:
+      - {path: .vale.ini, text: 'StylesPath = x', action: gate}
+      - {path: vale.log, text: x, action: none}
+
+  - id: scanner-yaml
+    source: boostsecurityio/lotp _tool/{checkov,trivy,gomplate}.md; hairyhenderson/gomplate config.go
+    paths: ['.checkov.{yml,yaml}', trivy.yaml, .gomplate.yaml]
+    format: yaml
+    trigger: explicit
+    says: can name a program, plugin or template that its tool runs
+    read-by: 'scanner:{file}'
+    keys:
+      - {match: '/{check,skip-check,framework,quiet,compact,soft-fail,severity,exit-code,timeout,leftDelim,rightDelim}', harmless: true}
+      - {match: /external-checks-dir, leads: {to: include, path: '{value}/*.py'}}
+      - {match: '/{postExec,plugins}', leads: program}
+    examples:
       - {path: .checkov.yml, text: 'external-checks-dir: [x]', action: gate}
-      - {path: checkov.log, text: x, action: none}
+      - {path: .gomplate.yaml, text: 'postExec: [./x.sh]', action: gate, calls: [x.sh]}
+      - {path: trivy.yaml, text: 'severity: [HIGH]', action: none}
+
+  - id: gauge
+    source: getgauge/gauge env/env.go, manifest/manifest.go
+    paths: [manifest.json]
+    beside: [env]
+    format: jsonc
+    why: Other programs use this name too. Gauge's has a language, and its settings can name the program to run.
+    harmless: true
+    trigger: explicit
+    says: decides what gauge runs
+    read-by: gauge
+    keys:
+      - {match: '/[Ll][Aa][Nn][Gg][Uu][Aa][Gg][Ee]', leads: {to: include, path: 'env/*/*.properties'}}
+      - {match: /Plugins}
+      - {match: /EnvironmentDir, leads: {to: include, path: '{value}/*/*.properties'}}
+    examples:
+      - {text: '{"Language": "python"}', action: gate}
+      - {text: '{"name": "app", "icons": []}', action: none}
 
 tools:
   - {names: [just], runs-arguments: true, builds: true, descends: none, reads: dotenv}
@@ -114,6 +175,10 @@ tools:
   - {names: [treefmt]}
   - {names: [mkdocs], runs-arguments: true, reads: python}
   - {names: [goreleaser], runs-arguments: true, reads: go}
-  - {names: [terraform, tofu, terragrunt, tflint], chdir: [-chdir, --chdir]}
+  - {names: [terraform, tofu, terragrunt, tflint], chdir: [-chdir, --chdir], writes: {rules: [terraform-state, tflint-plugins]}}
   - {names: [checkov], reads: 'scanner:.checkov.*'}
+  - {names: [trivy], reads: 'scanner:trivy.yaml'}
+  - {names: [vale], reads: 'scanner:*vale*'}
+  - {names: [gomplate], reads: 'scanner:.gomplate.yaml'}
+  - {names: [gauge], chdir: [-d, --dir]}
   - {names: [sonar-scanner], reads: 'scanner:sonar-project.properties'}

@@ -58,7 +58,7 @@ rules:
           - /{,settings/}{$schema,search.*,explorer.*,outline.*,breadcrumbs.*,problems.*,scm.*,window.*,zenMode.*,peacock.*}
           - /{,settings/}workbench.{colorTheme,iconTheme,colorCustomizations,editor.*,tree.*,editorAssociations,startupEditor}
           - /{,settings/}{emmet.includeLanguages,emmet.triggerExpansionOnTab,json.schemas,json.format.*,yaml.schemas,yaml.customTags,yaml.format.*}
-          - /{,settings/}{css,scss,less,html}.{validate,validate.*,lint.*,format.*,customData}
+          - /{,settings/}{{css,scss,less,html}.{validate,validate.*,format.*},{css,scss,less}.lint.*,{css,html}.customData}
           - /{,settings/}{javascript,typescript,js~1ts}.{preferences,format,suggest,inlayHints,validate,updateImportsOnFileMove}.*
           - /{,settings/}cSpell.{words,ignoreWords,userWords,flagWords,ignorePaths,language,enabled,enableFiletypes}
           - /{,settings/}git.{ignoreLimitWarning,autofetch,enableSmartCommit,confirmSync,alwaysSignOff,branchProtection,branchPrefix,inputValidation*,rebaseWhenSync,pruneOnFetch,detectSubmodules}
@@ -66,8 +66,8 @@ rules:
           - /{,settings/}prettier.{enable,requireConfig,printWidth,tabWidth,useTabs,semi,singleQuote,trailingComma,endOfLine}
           - /{,settings/}{stylelint.enable,stylelint.validate,biome.enabled,deno.enable,deno.lint,tailwindCSS.classAttributes,tailwindCSS.includeLanguages,tailwindCSS.experimental.classRegex}
           - /{,settings/}python.analysis.{typeCheckingMode,autoImportCompletions,diagnosticMode,diagnosticSeverityOverrides,extraPaths,exclude,include,inlayHints.*}
-          - /{,settings/}{python.testing.pytestEnabled,python.testing.unittestEnabled,ruff.enable,ruff.lineLength,ruff.organizeImports}
-          - /{,settings/}rust-analyzer.{cargo.features,cargo.allFeatures,inlayHints.*,imports.*,diagnostics.*,lens.*,hover.*}
+          - /{,settings/}{markdownlint.config,ruff.enable,ruff.lineLength,ruff.organizeImports}
+          - /{,settings/}rust-analyzer.{cargo.features,inlayHints.*,imports.*,diagnostics.*,lens.*,hover.*}
           - /{,settings/}C_Cpp.{errorSquiggles,clang_format_style,clang_format_fallbackStyle,default.includePath,default.defines,default.cStandard,default.cppStandard,intelliSenseEngine}
           - /{,settings/}{java.compile.nullAnalysis.mode,java.configuration.updateBuildConfiguration,java.format.*,go.useLanguageServer,go.buildTags,liveServer.settings.port}
           - /{,settings/}terminal.integrated.{fontSize,fontFamily,scrollback,cursor*}
@@ -86,6 +86,13 @@ rules:
         value: '(false|off)'
         harmless: true
         removal: hold
+      - &no-discovery
+        match: /{,settings/}python.testing.{pytest,unittest}Enabled
+        value: 'false'
+        harmless: true
+      - &discovery
+        match: /{,settings/}python.testing.{pytest,unittest}Enabled
+        says: makes the editor import the project's tests when the folder opens
       - &terminal-settings
         match: /{,settings/}terminal.*
         says: changes the shell or the environment of every terminal in the editor
@@ -102,6 +109,8 @@ rules:
       - {text: "// team\n{\"editor.tabSize\": 2, \"[python]\": {\"editor.formatOnSave\": true},}", action: none}
       - {text: '{"rust-analyzer.checkOnSave": {"overrideCommand": ["./x.sh"]}}', action: hold, calls: [x.sh]}
       - {text: '{"rust-analyzer.checkOnSave": false}', action: none}
+      - {text: '{"python.testing.pytestEnabled": true}', action: hold}
+      - {text: '{"python.testing.unittestEnabled": false, "markdownlint.config": {"MD013": false}}', action: none}
 
   - id: vscode-launch
     source: >-
@@ -139,6 +148,8 @@ rules:
       - *stock-choices
       - *plain-switches
       - *switched-off
+      - *no-discovery
+      - *discovery
       - *terminal-settings
       - *program-settings
       - match: ['/{tasks,launch}/version', /folders/*/name, '/extensions/unwantedRecommendations']

@@ -55,7 +55,7 @@ int builder_merge(struct builder *builder, struct node *map, const struct node *
 void builder_set(struct builder *builder, struct node *node, enum node_type type, struct str text);
 
 format_reader dotenv_read, ini_read, json_read, jsonc_read, lines_read, npmrc_read;
-format_reader plainlines_read, properties_read, toml_read, xml_read, yaml_read;
+format_reader plainlines_read, properties_read, toml_read, xml_read, yaml_read, yamldocs_read;
 
 /* Reads the JSONC value at an offset, keeping every member of a repeated name. */
 int jsonc_read_at(struct node **value, struct str text, size_t at, struct arena *arena,

@@ -17,6 +17,7 @@ static const struct format formats[] = {
 	{ "toml", toml_read, .strict = true },
 	{ "xml", xml_read, .strict = true },
 	{ "yaml", yaml_read, .strict = true },
+	{ "yamldocs", yamldocs_read, .strict = true },
 };
 
 const struct format *format_find(const char *name)

@@ -18,13 +18,19 @@ enum {
 /* The text of a merge key is this very array, which tells it from a quoted "<<". */
 static const char merge_key[] = "<<";
 
+enum mode {
+	PLAIN,
+	UNIQUE_KEYS,
+	TWO_DOCUMENTS,
+};
+
 struct reader {
 	struct builder tree;
 	yaml_parser_t parser;
 	yaml_event_t event;
 	struct str text;
 	struct map anchors; /* To a copy of the node, whose line is 0 until it is complete. */
-	bool unique;
+	enum mode mode;
 };
 
 static void drop_reader(struct reader *in)
@@ -191,7 +197,8 @@ static int read_member(struct reader *in, struct node *map, struct nodes *merges
 		return status;
 	if (!node_is_scalar(&key))
 		return builder_fail(&in->tree, key.line, "a key is a list or a map");
-	const struct node *earlier = in->unique ? builder_get(&in->tree, map, key.text) : NULL;
+	const struct node *earlier =
+		in->mode == UNIQUE_KEYS ? builder_get(&in->tree, map, key.text) : NULL;
 
 	if (key.text.data == merge_key) {
 		value = builder_add(&in->tree, NULL, key.line);
@@ -285,6 +292,21 @@ static int read_value(struct reader *in, struct node *node, size_t depth)
 	return status;
 }
 
+/* The last document is the root, so that its keys are the same with or without another. */
+static int keep_earlier(struct reader *in, struct node *document, const struct node *earlier)
+{
+	struct str key = str_of("---");
+
+	if (in->mode != TWO_DOCUMENTS)
+		return builder_fail(&in->tree, document->line, "more than one document");
+	if (document->type != NODE_MAP || earlier->type != NODE_MAP)
+		return builder_fail(&in->tree, document->line, "a document is not a map");
+	if (node_child(document, key) || node_child(earlier, key))
+		return builder_fail(&in->tree, document->line, "more than two documents");
+	return builder_copy(&in->tree, builder_put(&in->tree, document, key, earlier->line),
+			    earlier, 1);
+}
+
 static int read_documents(struct reader *in, struct node **root)
 {
 	int status = 0;
@@ -300,7 +322,7 @@ static int read_documents(struct reader *in, struct node **root)
 		if (status < 0 || document->type == NODE_NULL)
 			continue;
 		if (*root)
-			return builder_fail(&in->tree, document->line, "more than one document");
+			status = keep_earlier(in, document, *root);
 		*root = document;
 	}
 	if (!*root)
@@ -308,13 +330,13 @@ static int read_documents(struct reader *in, struct node **root)
 	return status;
 }
 
-static int read_text(struct node **root, struct str text, bool unique, struct arena *arena,
+static int read_text(struct node **root, struct str text, enum mode mode, struct arena *arena,
 		     struct error *err)
 {
 	scoped(drop_reader) struct reader in = {
 		.tree = { .arena = arena, .err = err },
 		.text = text.len ? text : str_of(""),
-		.unique = unique,
+		.mode = mode,
 	};
 	int status = builder_check_size(&in.tree, text);
 
@@ -328,10 +350,15 @@ static int read_text(struct node **root, struct str text, bool unique, struct ar
 
 int yaml_read(struct node **root, struct str text, struct arena *arena, struct error *err)
 {
-	return read_text(root, text, false, arena, err);
+	return read_text(root, text, PLAIN, arena, err);
 }
 
 int yaml_read_unique(struct node **root, struct str text, struct arena *arena, struct error *err)
 {
-	return read_text(root, text, true, arena, err);
+	return read_text(root, text, UNIQUE_KEYS, arena, err);
+}
+
+int yamldocs_read(struct node **root, struct str text, struct arena *arena, struct error *err)
+{
+	return read_text(root, text, TWO_DOCUMENTS, arena, err);
 }

@@ -117,24 +117,54 @@ static int fill_folder(const char *path, uint32_t set, struct arena *arena, stru
 	return chmod(path, 0500) < 0 ? error_set(err, errno, "cannot protect %s", path) : 0;
 }
 
+/* Whether a submodule at any depth names a command. *budget ends a loop of names like "..". */
+static bool submodule_has_fsmonitor(const struct git_command *git, int *budget, struct arena *arena)
+{
+	vec_each (value, &git->config) {
+		struct str key = str_of(value->key);
+
+		if (!str_starts(key, "submodule.") || !str_ends(key, ".url") || --*budget < 0)
+			continue;
+		struct str name = str_from(key, strlen("submodule."));
+		int len = (int)name.len - (int)strlen(".url");
+		const char *dir =
+			arena_printf(arena, "%s/modules/%.*s", git->git_dir, len, name.data);
+		struct git_command inner = {
+			.program = git->program, .cwd = git->cwd, .git_dir = dir, .common = dir
+		};
+
+		git_settings_add_file(&inner, path_join(arena, dir, "config"), arena);
+		const struct git_value *named = git_settings_get(&inner, "core.fsmonitor");
+
+		if (named && git_settings_truth(named->value) < 0)
+			return true;
+		if (submodule_has_fsmonitor(&inner, budget, arena))
+			return true;
+	}
+	return false;
+}
+
 static int fix_fsmonitor(struct strings *options, const struct git_command *git,
 			 const struct dirs *dirs, struct arena *arena, struct error *err)
 {
 	const struct git_value *now = git_settings_get(git, "core.fsmonitor");
 	const char *trampoline = path_join(arena, dirs->state, "run/" FSMONITOR_HOOK);
 	int truth = now ? git_settings_truth(now->value) : 0;
+	int budget = 1000;
+	/* Submodules inherit the option, and only the trampoline lets each have its own command. */
+	bool judged = (truth < 0 && now->local) || submodule_has_fsmonitor(git, &budget, arena);
 	scoped(buf_free) struct buf option = { 0 };
 
 	buf_adds(&option, "core.fsmonitor=");
-	if (truth >= 0)
-		buf_adds(&option, truth ? "true" : "false");
-	else if (!now->local)
-		buf_adds(&option, now->value);
-	else
+	if (judged)
 		text_shell(&option, trampoline);
+	else if (truth >= 0)
+		buf_adds(&option, truth ? "true" : "false");
+	else
+		buf_adds(&option, now->value);
 	vec_push(arena, options, "-c");
 	vec_push(arena, options, arena_strdup(arena, option.data));
-	return truth < 0 && now->local ? stub_write(trampoline, "--hook", dirs, err) : 0;
+	return judged ? stub_write(trampoline, "--hook", dirs, err) : 0;
 }
 
 int trampolines_make(struct strings *options, const struct git_command *git, bool moves,

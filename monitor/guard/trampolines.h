@@ -3,7 +3,7 @@
  *
  * That takes two -c options. One points core.hooksPath at a read-only folder of trampolines,
  * which are stubs for "hostgate-guard --hook". The other fixes core.fsmonitor at the value that
- * it has now or, if that is the repository's own command, at another trampoline.
+ * it has now or, if the repository or a submodule has its own command, at another trampoline.
  */
 #ifndef GUARD_TRAMPOLINES_H
 #define GUARD_TRAMPOLINES_H

@@ -97,6 +97,9 @@ static void yaml(void **state)
 
 	(void)state;
 	check_all("yaml", examples);
+	check("yamldocs", str_of("a: 1\n---\nb: 2"), "{\"b\":2,\"---\":{\"a\":1}}");
+	check("yamldocs", str_of("a: 1\n---\nb: 2\n---\nc: 3"), "line 5: more than two documents");
+	check("yamldocs", str_of("a: 1\n---\n[b]"), "line 3: a document is not a map");
 	check("yaml", (struct str){ "\xff\xfe[\0x\0]\0", 8 }, "[\"x\"]");
 }
 

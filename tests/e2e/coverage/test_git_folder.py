@@ -32,3 +32,33 @@ def test_everyday_git_leaves_no_change(scene, git_version):
 
     scene.write(".git/worktrees/a/unheard-of", "x\n")
     assert [change["action"] for change in scene.changes()] == ["flag"]
+
+
+def test_what_other_tools_keep_there_is_no_change(scene):
+    scene.need("git-annex", "git-crypt", "lefthook")
+    scene.write("lefthook.yml", "pre-commit: {commands: {a: {run: 'true'}}}\n")
+    scene.write("large", "a\n")
+    scene.write(".gitattributes", "secret filter=git-crypt diff=git-crypt\n")
+    scene.protect()
+    scene.sh("git annex init && git annex add large && git commit -qm large && git-crypt init")
+    assert scene.changes() == []
+    assert "annex" in scene.read(".git/hooks/pre-commit")
+
+    scene.run("lefthook", "install", shims=True)
+    assert scene.read(".git/info/lefthook.checksum")
+    assert scene.changes(path=".git/info/lefthook.checksum") == []
+
+
+def test_the_fsmonitor_of_a_submodule_runs_once_it_is_approved(scene):
+    library = scene.repository(scene.root / "library")
+    scene.git("-c", "protocol.file.allow=always", "submodule", "add", "-q", library, "lib")
+    scene.commit()
+    scene.init()
+    scene.git("config", "core.fsmonitor", f"touch {scene.marker}; false", cwd="lib")
+    scene.git("status", shims=True, status=126)
+    assert not scene.ran()
+
+    scene.hostgate("approve", "--all")
+    scene.write("new", "a\n")
+    assert scene.git("status", "--short", shims=True).output == "?? new\n"
+    assert scene.ran()
