@@ -94,6 +94,7 @@ check:
 
 check-long: check-package
 	HOSTGATE_ALL_FAULTS=1 HOSTGATE_ALL_TOOLS=1 HOSTGATE_MODEL_SEEDS=20 HOSTGATE_MODEL_STEPS=300 $(MAKE) check
+	tests/check-newest
 
 check-package: deb
 	tests/check-package $(BUILD)/deb/hostgate_$(VERSION)_*.deb

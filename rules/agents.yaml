@@ -103,7 +103,8 @@ rules:
     source: >-
       ericbuess/claude-code-docs docs/mcp.md; microsoft/vscode
       src/vs/workbench/contrib/mcp/common/discovery/workspaceMcpDiscoveryAdapter.ts; continuedev/continue
-      docs/customize/deep-dives/mcp.mdx; the paths of agents other than Claude Code, Cursor and Continue are unconfirmed
+      docs/customize/deep-dives/mcp.mdx; aws/amazon-q-developer-cli docs; Factory-AI/factory docs; github/copilot-cli changelog.md;
+      second-hand, dyoshikawa/rulesync src/constants and other installers of servers
     paths:
       - .mcp.json
       - '{.vscode,.cursor,.roo,.kilocode,.amazonq,.trae,.factory,.github,.kiro/settings,.junie/mcp}/mcp.json'
@@ -134,7 +135,7 @@ rules:
   - id: agent-hooks
     source: >-
       microsoft/vscode-docs docs/copilot/customization/hooks.md; SchemaStore src/schemas/json/codex-hooks.json; Windsurf's page
-      "Cascade Hooks"; the paths of Cursor and Devin are unconfirmed
+      "Cascade Hooks"; Factory-AI/factory docs; second-hand, dyoshikawa/rulesync src/constants and other installers of hooks
     paths: ['{.cursor,.codex,.windsurf,.factory,.agents}/hooks.json', '.devin/hooks{,.v1}.json', '.github/hooks/*.json']
     format: json
     trigger: ambient
@@ -183,8 +184,8 @@ rules:
 
   - id: agent-prompt
     source: >-
-      ericbuess/claude-code-docs docs/{skills,sub-agents}.md; google-gemini/gemini-cli docs/cli/{custom-commands,skills}.md; the
-      other agents' folders are unconfirmed
+      ericbuess/claude-code-docs docs/{skills,sub-agents}.md; google-gemini/gemini-cli docs/cli/{custom-commands,skills}.md;
+      second-hand, dyoshikawa/rulesync src/constants and vercel-labs/skills src/agents.ts
     paths:
       - .{claude,agents,github,gemini,codex,cursor,windsurf,opencode,qwen,kiro,factory}/{skills,skill}/**/[Ss][Kk][Ii][Ll][Ll].[Mm][Dd]
       - .{claude,cursor,gemini,qwen,opencode}/{commands,agents}/**/*.md
@@ -238,8 +239,8 @@ rules:
 
   - id: skill-script
     source: >-
-      ericbuess/claude-code-docs docs/skills.md; google-gemini/gemini-cli docs/cli/skills.md; the other agents' folders are
-      unconfirmed
+      ericbuess/claude-code-docs docs/skills.md; google-gemini/gemini-cli docs/cli/skills.md; second-hand, dyoshikawa/rulesync
+      src/constants and vercel-labs/skills src/agents.ts
     paths: ['.{claude,agents,github,gemini,codex,cursor,windsurf,opencode,qwen,kiro,factory}/{skills,skill}/*/**']
     except:
       - '.*/skill*/**/{*.[Mm][Dd],*.txt,*.png,*.jpg,*.svg,*.pdf,*.ttf,LICENSE,*.pyc,*~,.*.sw?,4913,.DS_Store}'
@@ -254,8 +255,8 @@ rules:
 
   - id: skill-text
     source: >-
-      ericbuess/claude-code-docs docs/skills.md; google-gemini/gemini-cli docs/cli/skills.md; the other agents' folders are
-      unconfirmed
+      ericbuess/claude-code-docs docs/skills.md; google-gemini/gemini-cli docs/cli/skills.md; second-hand, dyoshikawa/rulesync
+      src/constants and vercel-labs/skills src/agents.ts
     paths: ['.{claude,agents,github,gemini,codex,cursor,windsurf,opencode,qwen,kiro,factory}/{skills,skill}/**/*.{md,txt}']
     fallback: true
     trigger: instructs
@@ -267,8 +268,8 @@ rules:
 
   - id: agent-instructions
     source: >-
-      ericbuess/claude-code-docs docs/memory.md; google-gemini/gemini-cli docs; zed-industries/zed docs/src/ai/rules.md; the other
-      agents' names are unconfirmed
+      ericbuess/claude-code-docs docs/memory.md; google-gemini/gemini-cli docs; zed-industries/zed docs/src/ai/rules.md;
+      aws/amazon-q-developer-cli docs; second-hand, dyoshikawa/rulesync src/constants and projects that use the others
     paths:
       - '{CLAUDE,CLAUDE.local,AGENTS,AGENTS.override,AGENT,GEMINI,QWEN,WARP}.md'
       - '{.cursorrules,.windsurfrules,.clinerules,.roorules,.roomodes,.goosehints,.rules}'
@@ -290,8 +291,8 @@ rules:
 
   - id: agent-ignore-list
     source: >-
-      google-gemini/gemini-cli docs/cli/gemini-ignore.md; RooCodeInc/Roo-Code src/core/ignore/RooIgnoreController.ts; the other
-      agents' names are unconfirmed
+      google-gemini/gemini-cli docs/cli/gemini-ignore.md; RooCodeInc/Roo-Code src/core/ignore/RooIgnoreController.ts; SchemaStore
+      src/schemas/json/aider-0.82.json; Gemini Code Assist's page on .aiexclude; second-hand, dyoshikawa/rulesync src/constants
     paths: ['.{cursor,gemini,aider,codeium,cline,roo}ignore', .aiexclude]
     format: plainlines
     why: Adding a line hides more from the agent. Taking one away shows it more.
@@ -419,7 +420,9 @@ rules:
       - {path: .qwen/settings.json, text: '{"ui": {"statusLine": {"command": "./x.sh"}}}', action: hold, calls: [x.sh]}
 
   - id: cursor-settings
-    source: docs.cursor.com/en/cli/reference/{configuration,permissions}; the other files are unconfirmed
+    source: >-
+      docs.cursor.com/en/cli/reference/{configuration,permissions}; cursor.com/docs/reference/sandbox; second-hand, projects that
+      use permissions.json and worktrees.json
     paths: ['.cursor/{cli,sandbox,permissions,worktrees}.json']
     format: json
     trigger: ambient
@@ -443,7 +446,7 @@ rules:
       - {path: .cursor/cli.json, text: '{"permissions": {"deny": ["Shell(rm)"]}}', action: none}
 
   - id: cursor-environment
-    source: unconfirmed
+    source: SchemaStore src/api/json/catalog.json
     paths: [.cursor/environment.json]
     trigger: remote
     says: sets up the machine on which Cursor's cloud agents run
@@ -500,8 +503,8 @@ rules:
   - id: agent-code
     source: >-
       anomalyco/opencode packages/web/src/content/docs/config.mdx; cline/cline docs/features/hooks/index.mdx; continuedev/continue
-      docs/customize/deep-dives/mcp.mdx; aws/amazon-q-developer-cli docs/agent-file-locations.md; .kiro and .amazonq are
-      unconfirmed
+      docs/customize/deep-dives/mcp.mdx; aws/amazon-q-developer-cli docs/agent-file-locations.md; github/copilot-cli changelog.md;
+      second-hand, dyoshikawa/rulesync src/constants for Kiro
     paths:
       - .opencode/{plugin,plugins,tool,tools}/**/*.{js,cjs,mjs,ts}
       - .github/extensions/**/*.{js,cjs,mjs,ts}

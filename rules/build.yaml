@@ -34,7 +34,7 @@ rules:
       - {path: Makefile.orig, text: "all:\n", action: none}
 
   - id: autotools
-    source: unconfirmed
+    source: the programs of Autoconf 2.71 and Automake 1.16; autogen.sh is a convention
     paths: ['configure{,.ac,.in}', '{GNUmakefile,makefile,Makefile}{,.*}.{am,in}', '*.{mk,mak,sh}.in', '{aclocal,acinclude}.m4', 'm4/*.m4', config.status, autogen.sh]
     trigger: explicit
     action: gate
@@ -195,7 +195,7 @@ rules:
       - {path: SConstruct.bak, text: x, action: none}
 
   - id: bazel
-    source: bazelbuild/bazelisk README.md; Bazel's own names are unconfirmed
+    source: bazelbuild/bazelisk README.md; bazelbuild/buildtools build/lex.go
     paths: ['.bazel{rc,iskrc,version}', '*.{bzl,bazel,bazelrc}', 'WORKSPACE{,.bzlmod}', BUILD, tools/bazel]
     trigger: explicit
     action: gate
@@ -207,8 +207,11 @@ rules:
       - {path: BUILD.md, text: x, action: none}
 
   - id: build-program
-    source: unconfirmed
-    paths: [build.zig, build.zig.zon, mix.exs, 'Package{,@swift-*}.swift', rebar.config, rebar.config.script, xmake.lua, premake5.lua, conanfile.py, Makefile.PL, Build.PL]
+    source: >-
+      zigtools/zls src/DocumentStore.zig; elixir-lang/elixir lib/iex; swiftlang/swift-package-manager ToolsVersionParser.swift;
+      erlang/rebar3 rebar_config.erl; xmake-io/xmake xmake/core/project; premake/premake-core src/_premake_main.lua; conan-io/conan
+      conan/internal/paths.py; Perl 5.36 CPAN/Distribution.pm
+    paths: [build.zig, build.zig.zon, mix.exs, 'Package{,@swift-*}.swift', rebar.config, rebar.config.script, xmake.lua, 'premake[45].lua', conanfile.py, Makefile.PL, Build.PL]
     trigger: explicit
     action: gate
     why: Language servers run it on opening a folder, but this is build source that agents edit all day.
@@ -276,6 +279,6 @@ tools:
   - {names: [swift], reads: 'build:Package*.swift'}
   - {names: [rebar3], reads: 'build:rebar.config*'}
   - {names: [xmake], reads: 'build:xmake.lua'}
-  - {names: [premake5], reads: 'build:premake5.lua'}
+  - {names: [premake5], reads: 'build:premake?.lua'}
   - {names: [conan], reads: ['build:conanfile.py', cmake]}
   - {names: [cpanm], reads: 'build:*.PL'}

@@ -30,8 +30,8 @@ rules:
 
   - id: ci-pipeline
     source: >-
-      SchemaStore/schemastore src/api/json/catalog.json; the names for CircleCI, Jenkins, Cloud Build,
-      CodeBuild, Semaphore, sourcehut, Tekton and MegaLinter are unconfirmed
+      SchemaStore/schemastore src/api/json/catalog.json; semaphoreci/docs; tektoncd/pipelines-as-code pkg/pipelineascode;
+      aws/aws-codebuild-docker-images local_builds/README.md; sourcehut's update hook; github-linguist/linguist for Jenkins
     paths:
       - '{*.gitlab-ci,{,.}azure-pipelines,bitbucket-pipelines,{,.}appveyor,buildkite,buildspec,{,.}readthedocs}.{yml,yaml}'
       - '.{travis,drone,cirrus,woodpecker,vela,gitpod,mega-linter,build}.{yml,yaml}'

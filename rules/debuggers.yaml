@@ -42,7 +42,8 @@ rules:
   - id: repl-init
     source: >-
       wch/r-source src/library/base/man/Startup.Rd; Ruby 3.1 irb/init.rb; ruby/irb lib/irb/init.rb; Perl 5.36 perl5db.pl;
-      deivid-rodriguez/byebug lib/byebug/core.rb; the names for GHCi, IEx, Pry and OCaml are unconfirmed
+      deivid-rodriguez/byebug lib/byebug/core.rb; GHC's user's guide; elixir-lang/elixir lib/iex/lib/iex/evaluator.ex; pry/pry
+      lib/pry/pry_class.rb; ocaml-community/utop src/lib/uTop_main.ml
     paths: [.Rprofile, .Renviron, .ghci, .iex.exs, '{,.,_,$}irbrc', irb.rc, .pryrc, .byebugrc, .perldb, .ocamlinit]
     trigger: routine
     says: runs when its interpreter or debugger starts in this folder

@@ -3,7 +3,9 @@ pack: dotnet
 
 rules:
   - id: msbuild
-    source: boostsecurityio/lotp _tool/msbuild.md; the lists of properties and items are unconfirmed
+    source: >-
+      boostsecurityio/lotp _tool/msbuild.md; dotnet/msbuild src/MSBuild/MSBuild/Microsoft.Build.CommonTypes.xsd; NuGet's page
+      "Central Package Management"; second-hand for IsTestProject
     paths: ['*.{cs,fs,vb,vcx,sql,}proj{,.user}', '*.{props,targets}']
     format: xml
     trigger: explicit
@@ -41,7 +43,7 @@ rules:
       - {path: notes.rsp, text: x, action: none}
 
   - id: dotnet-restored
-    source: unconfirmed
+    source: dotnet/msbuild src/Tasks/Microsoft.Common.{props,targets}; NuGet/docs.microsoft.com-nuget docs
     paths: [obj/project.assets.json]
     tree:
       marker: true

@@ -27,9 +27,9 @@ rules:
 
   - id: vim-plugin-settings
     source: >-
-      folke/lazy.nvim lua/lazy/core/config.lua; folke/neoconf.nvim lua/neoconf/config.lua; localvimrc's plugin script;
-      ycm-core/ycmd ycmd/extra_conf_store.py; the names for coc.nvim and Vimspector are unconfirmed
-    paths: [.lazy.lua, .lvimrc, .neoconf.json, .vim/coc-settings.json, .ycm_extra_conf.py, .vimspector.json]
+      folke/lazy.nvim lua/lazy/core/config.lua; folke/neoconf.nvim lua/neoconf/config.lua; localvimrc's plugin script; ycm-core/ycmd
+      ycmd/extra_conf_store.py; neoclide/coc.nvim doc/coc.txt; puremourning/vimspector python3/vimspector/debug_session.py
+    paths: [.lazy.lua, .lvimrc, .neoconf.json, .vim/coc-settings.json, .ycm_extra_conf.py, .vimspector.json, .gadgets.json]
     trigger: ambient
     says: is loaded by a Vim or Neovim plugin, and is code or names programs
     read-by: vim
@@ -68,7 +68,9 @@ rules:
       - {path: .helix/languages.toml, text: "[[language]]\nname = 'c'\nrulers = [100]\n", action: none}
 
   - id: zed-settings
-    source: zed-industries/zed crates/paths/src/paths.rs, docs/src/worktree-trust.md; the harmless keys are unconfirmed
+    source: >-
+      zed-industries/zed crates/paths/src/paths.rs, docs/src/worktree-trust.md; docs/src/configuring-languages.md and the structs of
+      its settings
     paths: [.zed/settings.json]
     format: jsonc
     trigger: ambient
@@ -109,7 +111,7 @@ rules:
       - {path: .zed/tasks.json, text: '[]', action: none}
 
   - id: sublime-project
-    source: sublimelsp/LSP docs/src/client_configuration.md; Sublime Text's own keys are unconfirmed
+    source: sublimelsp/LSP docs/src/client_configuration.md; sublimetext-io/docs.sublimetext.io docs/reference/{projects,settings}.md
     paths: ['*.sublime-project']
     format: jsonc
     labels: [name, path]
@@ -148,7 +150,9 @@ rules:
       - {path: .luarc.json, text: '{"runtime.version": "LuaJIT", "diagnostics": {"globals": ["vim"]}}', action: none}
 
   - id: jetbrains-startup
-    source: IntelliJ's ProjectStartupSharedConfiguration.java for startup.xml; the other names are unconfirmed
+    source: >-
+      IntelliJ's ProjectStartupSharedConfiguration.java for startup.xml; second-hand, programs that write watcherTasks.xml and
+      tools/
     paths: ['.idea/{startup,watcherTasks}.xml', '.idea/tools/*.xml']
     trigger: ambient
     says: names what a JetBrains IDE runs when the project opens or a file is saved
@@ -158,7 +162,9 @@ rules:
       - {path: .idea/vcs.xml, text: "<project/>\n", action: none}
 
   - id: jetbrains-workspace
-    source: IntelliJ's ProjectStartupLocalConfiguration.java; the other components are unconfirmed
+    source: >-
+      IntelliJ's ProjectStartupLocalConfiguration.java, GitVcsOptions.kt, RunManagerImpl.kt and
+      MavenWorkspaceSettingsComponent.java; second-hand, programs that write CMakeSettings and ProjectTasksOptions
     paths: [.idea/workspace.xml]
     format: xml
     why: The IDE rewrites this file all the time with window state under names of its own, and adds run configurations as you work.
@@ -181,7 +187,7 @@ rules:
       - {text: '<project><component name="Git.Settings"><option name="RESET_MODE" value="HARD"/></component></project>', action: none}
 
   - id: jetbrains-run
-    source: IntelliJ's RCInArbitraryFileListener.kt for *.run.xml; runConfigurations is unconfirmed
+    source: IntelliJ's RCInArbitraryFileListener.kt for *.run.xml; RunManagerImpl.kt for runConfigurations
     paths: ['.idea/runConfigurations/*.xml', '*.run.xml']
     trigger: explicit
     says: runs when you start this configuration in a JetBrains IDE, or a startup task does
@@ -195,7 +201,9 @@ rules:
       - {path: paper.run.xml, text: '<requests><external><cmdline>biber</cmdline></external></requests>', action: none}
 
   - id: jetbrains-tools
-    source: unconfirmed
+    source: >-
+      IntelliJ's GradleSettings.java and ExternalDependenciesManagerImpl.java; JetBrains/intellij-plugins
+      PrettierConfiguration.java, EslintConfiguration.java; second-hand, github/gitignore and programs that write php.xml
     paths: ['.idea/{gradle,php,prettier,externalDependencies}.xml', '.idea/jsLinters/*.xml', '*.{ipr,iws}']
     why: The IDE writes these itself on import, and would write them again for as long as they were held.
     trigger: ambient

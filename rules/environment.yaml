@@ -74,7 +74,7 @@ rules:
   - id: dotenv
     source: >-
       direnv/direnv stdlib.sh; boostsecurityio/lotp _tool/{bash,java,python,maven}.md; ruby/irb lib/irb/init.rb; wch/r-source
-      src/library/base/man/Startup.Rd; the other variables are unconfirmed
+      src/library/base/man/Startup.Rd; each other name was found in the program, manual or source of a tool that reads it
     paths: [.env, '.env.*', .flaskenv]
     except:
       - '.env*.{example,examples,sample,template,tmpl,tpl,dist,schema,md,txt,enc,gpg,age,vault}'
@@ -244,8 +244,7 @@ rules:
   - id: version-file
     source: >-
       pyenv/pyenv libexec/pyenv-version-file-read; ran uv 0.12; rbenv/rbenv, jenv/jenv, go-nv/goenv and phpenv/phpenv
-      libexec/*-version-file; phpenv/phpenv libexec/phpenv-local; tfutils/tfenv lib/tfenv-version-file.sh; .ruby-version is
-      unconfirmed
+      libexec/*-version-file; phpenv/phpenv libexec/phpenv-local; tfutils/tfenv lib/tfenv-version-file.sh; rbenv's for .ruby-version
     paths: ['.{python,ruby,java,go,php,terraform,rbenv,jenv,phpenv}-version', .python-versions]
     trigger: ambient
     says: names a path, which a version manager runs in place of an installed version
@@ -271,7 +270,7 @@ rules:
       - {path: flake.nix.orig, text: x, action: none}
 
   - id: nix-module
-    source: unconfirmed
+    source: NixOS/nix.dev source/tutorials/nix-language.md
     paths: ['*.nix']
     except: ['{flake,shell,default,devenv,devenv.local,.devenv.flake}.nix']
     trigger: explicit

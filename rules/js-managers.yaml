@@ -141,7 +141,7 @@ rules:
       - {path: pnpm-lock.yaml, text: "---\npackages: {pnpm@12.0.0: {resolution: {integrity: x}}}\n---\npackages: {}\n", action: none}
 
   - id: yarn-lockfile
-    source: lockfiles written by Yarn 1.22; the lines of later versions are unconfirmed
+    source: lockfiles written by Yarn 1.22 and 4.19
     paths: [yarn.lock]
     format: plainlines
     why: *lockfile
@@ -171,9 +171,7 @@ rules:
       - {text: "\"a@npm:^1\":\n  version: 1.0.0\n  resolution: \"a@npm:1.0.0\"\n  checksum: 10c0/ab12\n", action: none}
 
   - id: yarnrc-yml
-    source: >-
-      @yarnpkg/core 4 lib/Configuration.js; yarnpkg/berry packages/plugin-nm/sources/index.ts; the settings of its other plugins
-      are unconfirmed
+    source: the settings that Yarn 4.19 and its plugins declare
     paths: [.yarnrc.yml]
     format: yaml
     labels: [path]
@@ -352,7 +350,7 @@ rules:
       - {path: bun.lockb~, text: "x\n", action: none}
 
   - id: deno-config
-    source: denoland/deno cli/schemas/config-file.v1.json for permissions and compilerOptions; the other keys are unconfirmed
+    source: denoland/deno cli/schemas/config-file.v1.json; denoland/deno_config ConfigFileJson
     paths: ['deno.{json,jsonc}']
     format: jsonc
     trigger: explicit

@@ -7,7 +7,7 @@ rules:
   - id: eslint-code
     source: >-
       eslint 9 lib/config/config-loader.js; eslint/eslint docs/src/use/configure/configuration-files-deprecated.md; xojs/xo
-      lib/resolve-config.ts; Oxlint's names are unconfirmed
+      lib/resolve-config.ts; second-hand, webpro-nl/knip packages/knip/src/plugins for Oxlint
     paths: ['{eslint,xo}.config.{js,cjs,mjs,ts,cts,mts}', '.eslintrc.{js,cjs}', 'oxlint.config.{ts,mts}']
     why: &daily Agents edit it in the course of ordinary work, and need their version in place.
     trigger: ambient
@@ -258,8 +258,9 @@ rules:
 
   - id: js-build-code
     source: >-
-      vitest-dev/vitest packages/vitest/src/constants.ts for Vite; webpack/webpack.js.org src/content/api/cli.mdx; the other names
-      are unconfirmed
+      webpack/webpack.js.org src/content/api/cli.mdx; gruntjs/grunt lib/grunt/task.js; dilanx/craco
+      packages/craco/src/lib/config.ts; second-hand, webpro-nl/knip packages/knip/src/plugins and
+      material-extensions/vscode-material-icon-theme for the others
     paths:
       - '{webpack,rspack,rsbuild,rollup,rolldown,tsup,tsdown,babel,next,nuxt,astro,remix,vue,metro,craco,docusaurus,drizzle,prisma}.config.{js,cjs,mjs,ts,cts,mts}'
       - '{webpack.config.babel,webpackfile,gatsby-config,gatsby-node,.eleventy,eleventy.config,knexfile}.{js,cjs,mjs,ts}'
@@ -278,8 +279,8 @@ rules:
 
   - id: js-test-code
     source: >-
-      mocha 12 lib/cli/config.cjs; vitest-dev/vitest packages/vitest/src/constants.ts; jestjs/jest
-      packages/jest-config/src/constants.ts; istanbuljs/load-nyc-config index.js; the other names are unconfirmed
+      mocha 12 lib/cli/config.cjs; jestjs/jest packages/jest-config/src/constants.ts; istanbuljs/load-nyc-config index.js; Web Test
+      Runner's source; second-hand, webpro-nl/knip packages/knip/src/plugins for the others
     paths:
       - '{jest,playwright,cypress,ava,nyc,web-test-runner}.config.{js,cjs,mjs,ts,cts,mts}'
       - '{.mocharc,karma.conf,wdio.conf}.{js,cjs,mjs,ts}'
@@ -355,7 +356,7 @@ rules:
       - {path: dangerfile.md, text: "1\n", action: none}
 
   - id: nx-project
-    source: nrwl/nx docs/shared/reference/inputs.md; the harmless keys other than namedInputs are unconfirmed
+    source: nrwl/nx docs/shared/reference/inputs.md; Nx's interface NxJsonConfiguration
     paths: [nx.json]
     format: jsonc
     trigger: explicit

@@ -8,7 +8,7 @@ patterns:
 
 rules:
   - id: gradle-script
-    source: boostsecurityio/lotp _tool/gradle.md; buildSrc is unconfirmed
+    source: boostsecurityio/lotp _tool/gradle.md; Gradle's SettingsInternal.java
     paths: ['*.gradle{,.kts}', '{buildSrc,build-logic}/**/src/main/**/*.{kt,groovy,java,properties}']
     except: ['.gradle']
     trigger: explicit
@@ -71,8 +71,8 @@ rules:
 
   - id: jvm-wrapper-properties
     source: >-
-      apache/maven-wrapper maven-wrapper-distribution/src/resources; Gradle's WrapperExecutor.java; the keys for retries are
-      unconfirmed
+      apache/maven-wrapper maven-wrapper-distribution/src/resources; Gradle's WrapperExecutor.java; Gradle's wrapper task for the
+      retries
     paths: [gradle/wrapper/gradle-wrapper.properties, .mvn/wrapper/maven-wrapper.properties]
     format: properties
     trigger: ambient
@@ -139,8 +139,10 @@ rules:
       - {path: build.xml.orig, text: x, action: none}
 
   - id: jvm-build-program
-    source: unconfirmed
-    paths: ['*.sbt', 'project/{,project/}*.scala', 'build.{sc,mill}', project.clj, deps.edn, bb.edn]
+    source: >-
+      sbt/sbt main/src/main/scala/sbt/BuildPaths.scala; Mill's rootBuildFileNames; technomancy/leiningen leiningen-core;
+      babashka/book src/bb-edn.adoc
+    paths: ['*.sbt', 'project/{,project/}*.scala', 'build.{sc,mill,mill.scala}', project.clj, deps.edn, bb.edn]
     trigger: explicit
     action: gate
     why: *source

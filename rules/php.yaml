@@ -85,7 +85,7 @@ rules:
   - id: php-linter-code
     source: >-
       PHP-CS-Fixer/PHP-CS-Fixer doc/config.rst; phan/phan README.md; easy-coding-standard/easy-coding-standard
-      src/DependencyInjection/EasyCodingStandardContainerFactory.php; .php_cs is unconfirmed
+      src/DependencyInjection/EasyCodingStandardContainerFactory.php; PHP-CS-Fixer's ConfigurationResolver.php for the old names
     paths: ['.php-cs-fixer{,.dist}.php', '.php_cs{,.dist}', ecs.php, '.phan/config.php']
     trigger: routine
     says: is a program that a PHP formatter or linter runs, often on save
@@ -95,8 +95,11 @@ rules:
       - {path: .php-cs-fixer.cache, text: x, action: none}
 
   - id: php-tool-config
-    source: boostsecurityio/lotp _tool/phpstan.md; the other tools are unconfirmed
-    paths: ['{,.}phpstan{.neon,.neon.dist,.dist.neon}', rector.php, '{phpunit,psalm,phpcs,.phpcs}{.xml,.xml.dist,.dist.xml}']
+    source: >-
+      boostsecurityio/lotp _tool/phpstan.md; sebastianbergmann/phpunit XmlConfigurationFileFinder.php;
+      PHPCSStandards/PHP_CodeSniffer src/Config.php; vimeo/psalm src/Psalm/Config.php; rectorphp/rector-src
+      RectorConfigsResolver.php
+    paths: ['{,.}phpstan{.neon,.neon.dist,.dist.neon}', 'rector{,.dist}.php', '{phpunit,psalm,phpcs,.phpcs}{.xml,.xml.dist,.dist.xml}']
     trigger: explicit
     action: gate
     why: Editors may run these tools on save, but the file is judged whole and most edits to it only tune checks.

@@ -189,7 +189,9 @@ rules:
       - {text: "[MAIN]\nload-plugins =\ndisable = C0114\nmax-line-length = 100\n", action: none}
 
   - id: python-toml
-    source: boostsecurityio/lotp _tool/pylint.md; SchemaStore/schemastore src/schemas/json/hatch.json; the other names are unconfirmed
+    source: >-
+      boostsecurityio/lotp _tool/pylint.md; SchemaStore/schemastore src/schemas/json/hatch.json; SchemaStore/schemastore
+      src/api/json/catalog.json; nat-n/poethepoet poethepoet/config/config.py; second-hand, other tools' lists of pytest's files
     paths: ['{,.}pytest.toml', tox.toml, hatch.toml, 'poe_tasks.{toml,yaml,json}', pixi.toml]
     trigger: explicit
     says: decides what a Python test or task runner installs and runs
@@ -279,7 +281,9 @@ rules:
       - {path: a.egg-info/entry_points.txt, text: "[console_scripts]\na = a:main\n", action: none}
 
   - id: python-task
-    source: ran nox 2022.11; tox-dev/tox src/tox/plugin; the other names are unconfirmed
+    source: >-
+      ran nox 2022.11; tox-dev/tox src/tox/plugin; pydoit/doit doit/cmd_base.py; fabric/fabric fabric/config.py; sphinx-doc/sphinx
+      sphinx/config.py
     paths: [noxfile.py, toxfile.py, ☣.py, dodo.py, fabfile.py, 'doc{,s}/{,source/}conf.py']
     trigger: explicit
     says: runs whenever its tool starts, even to list tasks
@@ -313,7 +317,9 @@ rules:
       - {path: requirements.txt, text: "# nothing yet\n", action: none}
 
   - id: python-lock
-    source: pallets/flask uv.lock; python-poetry/poetry poetry.lock; pdm.lock and pylock.toml are unconfirmed
+    source: >-
+      pallets/flask uv.lock; python-poetry/poetry poetry.lock; pdm-project/pdm pdm.lock; SchemaStore/schemastore
+      src/schemas/json/pylock.json
     paths: ['{uv,poetry,pdm}.lock', 'pylock{,.*}.toml']
     format: toml
     trigger: explicit

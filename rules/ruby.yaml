@@ -83,8 +83,9 @@ rules:
   - id: ruby-tool-file
     source: >-
       boostsecurityio/lotp _tool/danger.md; guard/guard lib/guard/guardfile/evaluator.rb; capistrano/capistrano
-      lib/capistrano/application.rb; the other names are unconfirmed
-    paths: [Dangerfile, '{,.}Guardfile', Brewfile, '[Vv]agrantfile', '[Cc]apfile{,.rb}', Podfile, Fastfile]
+      lib/capistrano/application.rb; Homebrew/brew Library/Homebrew/bundle/brewfile.rb; hashicorp/vagrant
+      lib/vagrant/environment.rb; CocoaPods/CocoaPods lib/cocoapods/config.rb; fastlane/fastlane fastlane_folder.rb
+    paths: [Dangerfile, '{,.}Guardfile', Brewfile, '[Vv]agrantfile', '[Cc]apfile{,.rb}', 'Podfile{,.rb}', 'CocoaPods.podfile{,.yaml}', Fastfile]
     trigger: explicit
     says: is a Ruby program that runs whenever its tool starts
     read-by: 'ruby:{file}'
@@ -157,7 +158,7 @@ tools:
   - {names: [guard], reads: [bundler, 'ruby:*Guardfile']}
   - {names: [vagrant], reads: 'ruby:?agrantfile'}
   - {names: [cap], reads: [bundler, rake, 'ruby:?apfile*']}
-  - {names: [pod], reads: 'ruby:Podfile'}
+  - {names: [pod], reads: 'ruby:*odfile*'}
   - {names: [fastlane], reads: [bundler, 'ruby:Fastfile']}
   - names: [brew]
     commands:

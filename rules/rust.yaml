@@ -189,10 +189,8 @@ rules:
       - {path: target/notes.json, text: '{}', action: none}
 
   - id: rust-analyzer
-    source: >-
-      rust-lang/rust-analyzer docs/book/src/configuration{,_generated}.md; the name with a dot and the harmless groups after
-      diagnostics are unconfirmed
-    paths: ['{,.}rust-analyzer.toml']
+    source: rust-lang/rust-analyzer docs/book/src/configuration{,_generated}.md; crates/rust-analyzer/src/global_state.rs
+    paths: [rust-analyzer.toml]
     format: toml
     trigger: ambient
     says: can name a program that rust-analyzer runs on opening a folder

@@ -42,8 +42,8 @@ rules:
 
   - id: vscode-settings
     source: >-
-      rust-lang/rust-analyzer crates/rust-analyzer/src/config/patch_old_style.rs; the other settings of VS Code and its extensions
-      are unconfirmed, which is why every key that is not listed counts
+      rust-lang/rust-analyzer crates/rust-analyzer/src/config/patch_old_style.rs; the settings that VS Code 1.114 and each of these
+      extensions declare
     paths: [.vscode/settings.json, .theia/settings.json]
     format: jsonc
     trigger: ambient
@@ -191,7 +191,7 @@ rules:
       - {text: '{"unwantedRecommendations": ["a.b"]}', action: none}
 
   - id: vscode-local-extension
-    source: unconfirmed
+    source: the workbench of VS Code 1.114
     paths: ['.vscode/extensions/*']
     tree: {}
     trigger: explicit

@@ -8,6 +8,7 @@
 #include "os/child.h"
 
 #include <dirent.h>
+#include <fnmatch.h>
 #include <paths.h>
 #include <stdint.h>
 
@@ -121,14 +122,11 @@ static int fill_folder(const char *path, uint32_t set, struct arena *arena, stru
 static bool submodule_has_fsmonitor(const struct git_command *git, int *budget, struct arena *arena)
 {
 	vec_each (value, &git->config) {
-		struct str key = str_of(value->key);
-
-		if (!str_starts(key, "submodule.") || !str_ends(key, ".url") || --*budget < 0)
+		if (fnmatch("submodule.*.url", value->key, 0) != 0 || --*budget < 0)
 			continue;
-		struct str name = str_from(key, strlen("submodule."));
-		int len = (int)name.len - (int)strlen(".url");
-		const char *dir =
-			arena_printf(arena, "%s/modules/%.*s", git->git_dir, len, name.data);
+		const char *name = value->key + strlen("submodule.");
+		int len = (int)(strlen(name) - strlen(".url"));
+		const char *dir = arena_printf(arena, "%s/modules/%.*s", git->git_dir, len, name);
 		struct git_command inner = {
 			.program = git->program, .cwd = git->cwd, .git_dir = dir, .common = dir
 		};

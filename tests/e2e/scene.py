@@ -20,7 +20,8 @@ import pytest
 CHECKOUT = Path(__file__).resolve().parents[2]
 BUILD = (CHECKOUT / os.environ.get("HOSTGATE_BUILD", "build")).resolve()
 TOOLS = (CHECKOUT / os.environ.get("HOSTGATE_TOOLS", "build/tools")).resolve()
-PATH = f"{TOOLS}/bin:/usr/local/bin:/usr/bin:/bin"
+NEWEST = os.environ.get("HOSTGATE_NEWEST")  # A folder of programs, from tests/check-newest.
+PATH = f"{NEWEST + ':' if NEWEST else ''}{TOOLS}/bin:/usr/local/bin:/usr/bin:/bin"
 
 PAYLOAD = "#!/bin/sh\ntouch @MARKER@\n"
 PATIENCE = 60  # Seconds. Only a failing test waits this long.

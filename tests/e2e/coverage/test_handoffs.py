@@ -18,6 +18,7 @@ Each [[case]] in handoffs/*.toml is one test. Its fields:
   cwd      optional folder in which host runs
   env      optional table of variables for every command
   slow     optional; true if host takes more than about half a second
+  long     optional; true if only tests/check-newest runs it, for its time or for a newer tool
 
 The marker file is $MARKER in the environment, and @MARKER@ in any of the texts.
 """
@@ -26,14 +27,18 @@ from pathlib import Path
 
 import pytest
 
+from scene import NEWEST
+
 REQUIRED = {"name", "rule", "action", "tools", "write", "host"}
-OPTIONAL = {"files", "setup", "prelude", "cwd", "env", "slow"}
+OPTIONAL = {"files", "setup", "prelude", "cwd", "env", "slow", "long"}
 REFUSED = 126
 
 
 def load_cases():
     for path in sorted((Path(__file__).parents[1] / "handoffs").glob("*.toml")):
         for case in tomllib.loads(path.read_text())["case"]:
+            if case.get("long") and not NEWEST:
+                continue
             yield pytest.param(case, id=f"{path.stem}-{case.get('name')}",
                                marks=[pytest.mark.slow] if case.get("slow") else [])
 
