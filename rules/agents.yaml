@@ -489,6 +489,7 @@ rules:
     source: anomalyco/opencode packages/opencode/src/config/tui.ts
     paths: ['tui.{json,jsonc}']
     format: jsonc
+    substitutes: ['{env:*}', '{file:*}']
     why: Other programs use this name too, and only a plugin runs anything.
     harmless: true
     trigger: ambient

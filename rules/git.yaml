@@ -18,7 +18,7 @@ patterns:
   annex-hook: 'git annex (smudge --update|pre-commit [.])|if git annex post-receive --help >/dev/null 2>&1; then git annex post-receive; fi'
   builtin-diff: '(ada|bash|bibtex|cpp|csharp|css|dts|elixir|fortran|fountain|golang|html|ini|java|kotlin|markdown|matlab|objc|pascal|perl|php|python|r|ruby|rust|scheme|swift|tex)'
   plain-attribute: '([^=[:space:]]+|(eol|text|crlf|whitespace|encoding|working-tree-encoding|conflict-marker-size|(linguist|gitlab)-[a-z]+)=[^[:space:]]*)'
-  stock-driver: '(filter=(lfs|annex|git-crypt)|diff=(lfs|git-crypt|<<builtin-diff>>)|merge=(lfs|text|binary|union))'
+  stock-driver: '(filter=(lfs|annex)|diff=(lfs|<<builtin-diff>>)|merge=(lfs|text|binary|union))'
 
 rules:
   - id: git-config

@@ -351,6 +351,7 @@ rules:
     trigger: explicit
     says: runs on danger
     read-by: danger
+    leads: *imports
     examples:
       - {path: dangerfile.mts, text: "1\n", action: gate}
       - {path: dangerfile.md, text: "1\n", action: none}

@@ -197,7 +197,8 @@ rules:
       - {has: /scripts/start, harmless: true}
       - {harmless: true, leads: {to: include, path: server.js}}
     examples:
-      - {text: '{"name": "app"}', action: none, calls: [server.js]}
+      - {text: '{}', action: none, calls: [server.js]}
+      - {text: '{"private": true}', action: none, calls: [server.js]}
 
   - id: package-yaml
     source: pnpm/pnpm.io docs/package_json.md; lint-staged 15 lib/configFiles.js; prettier 3 index.mjs
@@ -335,6 +336,7 @@ rules:
     says: is run by npm whenever it reads the tree of packages, on npm ls too
     read-by: js
     scope: workspace
+    leads: {to: imports, language: javascript}
     examples:
       - {path: .npm-extension.cjs, text: "1\n", action: hold}
       - {path: .npm-extension.cjs~, text: "1\n", action: none}

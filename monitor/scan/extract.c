@@ -385,6 +385,9 @@ static void descend(struct extraction *ex, const struct node *node,
 		else if (!decided && applies(ex, position->clause, node))
 			decided = clause = position->clause;
 	}
+	/* A file with no keys has no entry, but may still lead to other files. */
+	if (node == ex->root && !node->first && clause->harmless)
+		deeper = false;
 	if (!deeper || node_is_scalar(node) || (format->flat && node != ex->root)) {
 		add_value(ex, clause, node);
 		return;

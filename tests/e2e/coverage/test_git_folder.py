@@ -38,7 +38,6 @@ def test_what_other_tools_keep_there_is_no_change(scene):
     scene.need("git-annex", "git-crypt", "lefthook")
     scene.write("lefthook.yml", "pre-commit: {commands: {a: {run: 'true'}}}\n")
     scene.write("large", "a\n")
-    scene.write(".gitattributes", "secret filter=git-crypt diff=git-crypt\n")
     scene.protect()
     scene.sh("git annex init && git annex add large && git commit -qm large && git-crypt init")
     assert scene.changes() == []
