@@ -50,7 +50,7 @@ $(BUILD)/hostgate: $(BUILD)/monitor/cli/main.o $(BUILD)/libhostgate.a
 
 # The guard starts before every shimmed command, so it links these and libc alone.
 GUARD = shim/main shim/job shim/prompt \
-	guard/launch guard/program guard/relay guard/stub guard/trampolines ipc/message \
+	guard/launch guard/mark guard/program guard/relay guard/stub guard/trampolines ipc/message \
 	git/command git/config git/discover \
 	formats/builder formats/bytes formats/gitconfig formats/node \
 	os/child os/dirs os/fs os/mount_table os/process \

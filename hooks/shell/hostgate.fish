@@ -1,6 +1,12 @@
 # Puts hostgate's shims first on PATH, keeps them there, and tells of pending changes.
 # The file that `hostgate setup` writes sets __hostgate_state, _bin and _data, then reads this.
 
+# Messages name hostgate commands, so a copy that is not installed has to be found too.
+contains -- $__hostgate_bin $PATH; or set -gx PATH $PATH $__hostgate_bin
+
+# An agent's login shell reads this too, and is not the person's. In a file, exit ends only that.
+test -n "$HOSTGATE_AGENT$__hostgate_marks"; and exit 0
+
 # config.fish and other prompt hooks run later, so this is done again before each command.
 function __hostgate_path --on-event fish_preexec
     set -l shims $__hostgate_state/shims
@@ -21,8 +27,6 @@ function __hostgate_prompt --on-event fish_prompt
 end
 
 __hostgate_path
-# Messages name hostgate commands, so a copy that is not installed has to be found too.
-contains -- $__hostgate_bin $PATH; or set -gx PATH $PATH $__hostgate_bin
 
 if status is-interactive
     source $__hostgate_data/completions/hostgate.fish

@@ -13,12 +13,15 @@ __hostgate_path() {
 	export PATH="$__hostgate_shims${1%:}"
 }
 
-__hostgate_path
 # Messages name hostgate commands, so a copy that is not installed has to be found too.
 case :$PATH: in
 *:"$__hostgate_bin":*) ;;
 *) PATH=$PATH:$__hostgate_bin ;;
 esac
+
+# An agent's login shell reads this too, and is not the person's. _marks has the other marks.
+[ -z "${HOSTGATE_AGENT-}${__hostgate_marks-}" ] || return 0
+__hostgate_path
 
 case $- in
 *i*)

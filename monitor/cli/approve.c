@@ -25,5 +25,6 @@ const struct subcommand approve_command = {
 			{ 0 },
 		},
 	.most = ANY_NUMBER,
+	.decides = true,
 	.run = run,
 };

@@ -62,6 +62,10 @@ struct subcommand {
 	const struct cli_option *options; /* Ends with a NULL name. Or NULL. */
 	int least, most;		  /* How many operands it takes. */
 	bool runs_another;		  /* Its first operand ends its options. */
+	/* It makes a decision that is the person's: always, or with one of these words. */
+	bool decides;
+	const char *const *decides_with; /* Ends with NULL. Or NULL. */
+	bool heeds_mark; /* An agent is not refused it, since it leaves the decision out itself. */
 	cli_command *run;
 };
 
@@ -122,6 +126,15 @@ int cli_review(struct context *cx, struct workspace *workspace, const struct cha
 /* Shows changes as one group and asks one question about them all. 1 means yes and 0 no. */
 int cli_confirm(struct context *cx, struct workspace *workspace, const struct changes *changes,
 		const char *question);
+
+/* agent.c */
+
+/* The decision that hostgate's arguments make, such as "approve" or "runs drop". Or NULL. */
+const char *cli_decision_in(const struct strings *words, struct arena *arena);
+/* Fails with -EPERM if an agent is running this command. */
+int cli_refuse_agent(struct context *cx, const char *decision);
+/* Whether a command, without "hostgate", decides and an agent is reading. Takes the context. */
+bool cli_withholds(void *context, const char *command);
 
 /* options.c */
 

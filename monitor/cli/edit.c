@@ -113,5 +113,6 @@ const struct subcommand edit_command = {
 	.options = (const struct cli_option[]){ JSON_OPTION, { 0 } },
 	.least = 1,
 	.most = 1,
+	.decides = true,
 	.run = run,
 };

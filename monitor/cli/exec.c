@@ -22,6 +22,7 @@ static int run(struct context *cx, int argc, char **argv)
 	cx->dirs.config = cli_value(cx, "config");
 	request.prompts = cli_interactive() ? &prompts : NULL;
 	request.adopt_all = cli_flag(cx, "adopt");
+	request.starts_agent = cli_flag(cx, "agent");
 	request.relay = cli_value(cx, "relay");
 	int status = cli_flag(cx, "hook") ? guard_run_hook(&request) : guard_run(&request);
 
@@ -46,11 +47,14 @@ const struct subcommand exec_command = {
 			{ "state", "DIR", NULL, 0 },
 			{ "config", "DIR", NULL, 0 },
 			{ "relay", "DIR", NULL, 0 },
+			{ "agent", NULL, NULL, 0 },
 			{ "hook", NULL, NULL, 0 },
 			{ 0 },
 		},
 	.least = 1,
 	.most = ANY_NUMBER,
 	.runs_another = true,
+	.decides_with = (const char *const[]){ "--adopt", NULL },
+	.heeds_mark = true,
 	.run = run,
 };

@@ -123,5 +123,6 @@ const struct subcommand forget_command = {
 			{ 0 },
 		},
 	.most = 1,
+	.decides = true,
 	.run = run,
 };

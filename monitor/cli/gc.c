@@ -60,5 +60,6 @@ const struct subcommand gc_command = {
 			JSON_OPTION,
 			{ 0 },
 		},
+	.decides = true,
 	.run = run,
 };

@@ -18,7 +18,8 @@ static int run(struct context *cx, int argc, char **argv)
 		complain("%s", cx->err.text);
 		return HOOK_FAILED;
 	}
-	int status = hook_answer(&reply, &protocol, STDIN_FILENO, &cx->dirs, &cx->err);
+	int status =
+		hook_answer(&reply, &protocol, STDIN_FILENO, cli_decision_in, &cx->dirs, &cx->err);
 
 	if (status < 0) {
 		complain("%s", cx->err.text);

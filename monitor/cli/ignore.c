@@ -97,5 +97,6 @@ const struct subcommand ignore_command = {
 			{ 0 },
 		},
 	.most = 1,
+	.decides = true,
 	.run = run,
 };

@@ -332,8 +332,10 @@ static int carry_out(struct context *cx, const struct init_request *request)
 
 int cli_init(struct context *cx, const char *dir)
 {
-	int status = carry_out(cx, &(struct init_request){ .dir = dir, .profile = -1 });
+	int status = cli_refuse_agent(cx, "init");
 
+	if (status == 0)
+		status = carry_out(cx, &(struct init_request){ .dir = dir, .profile = -1 });
 	workspace_close(cx->workspace);
 	cx->workspace = NULL;
 	return status;
@@ -387,5 +389,6 @@ const struct subcommand init_command = {
 			{ 0 },
 		},
 	.most = 1,
+	.decides = true,
 	.run = run,
 };

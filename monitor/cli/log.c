@@ -16,10 +16,12 @@ static void print_event(const struct screen *screen, const struct event *event)
 	pen_word(&pen, "  ", what);
 	if (event->path)
 		show_name(&pen, event->path, event->key);
-	if (event->detail) {
-		pen_style(&pen, STYLE_FAINT);
+	pen_style(&pen, STYLE_FAINT);
+	if (event->detail && !(event->path && event->decision))
 		pen_prose(&pen, " ", arena_printf(&arena, "(%s)", event->detail));
-	}
+	if (event->path)
+		pen_prose(&pen, " ",
+			  arena_printf(&arena, "(by %s)", provenance_text(&event->by, &arena)));
 	pen_end(&pen);
 }
 
@@ -46,6 +48,7 @@ static void print_json(const struct events *events)
 		json_string(&json, "key", event->key);
 		json_string(&json, "detail", event->detail);
 		json_number(&json, "decision", event->decision);
+		json_provenance(&json, "provenance", event->path ? &event->by : NULL);
 		json_close(&json, '}');
 	}
 	json_close(&json, ']');

@@ -74,6 +74,26 @@ static int help(struct context *cx, const char *name)
 	return status;
 }
 
+/* It goes by the parsed options, since those may be abbreviated. */
+static int keep_agent_out(struct context *cx, int argc, char **argv)
+{
+	struct strings words = { 0 };
+
+	screen_withhold_hints(cli_withholds, cx);
+	if (cx->command->heeds_mark)
+		return 0;
+	for (int i = 0; i < argc; i++)
+		vec_push(&cx->arena, &words, argv[i]);
+	for (const struct cli_option *option = cx->command->options; option && option->name;
+	     option++)
+		if (cli_flag(cx, option->name))
+			vec_push(&cx->arena, &words,
+				 arena_printf(&cx->arena, "--%s", option->name));
+	const char *decision = cli_decision_in(&words, &cx->arena);
+
+	return decision ? cli_refuse_agent(cx, decision) : 0;
+}
+
 /* argv starts at the command's name. */
 static int dispatch(struct context *cx, int argc, char **argv)
 {
@@ -90,7 +110,10 @@ static int dispatch(struct context *cx, int argc, char **argv)
 	argc = options_parse(cx, argc, argv);
 	if (argc == 0)
 		options_help(cx->command);
-	return argc <= 0 ? argc : cx->command->run(cx, argc, argv);
+	if (argc <= 0)
+		return argc;
+	status = keep_agent_out(cx, argc, argv);
+	return status < 0 ? status : cx->command->run(cx, argc, argv);
 }
 
 int main(int argc, char **argv)

@@ -48,5 +48,6 @@ const struct subcommand pause_command = {
 		   "What is still unapproved when the pause ends is held then.",
 	.options = (const struct cli_option[]){ JSON_OPTION, { 0 } },
 	.most = 1,
+	.decides = true,
 	.run = run,
 };

@@ -21,5 +21,6 @@ const struct subcommand reject_command = {
 			{ 0 },
 		},
 	.most = ANY_NUMBER,
+	.decides = true,
 	.run = run,
 };

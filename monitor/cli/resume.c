@@ -78,5 +78,6 @@ const struct subcommand resume_command = {
 	.usage = "[--json]",
 	.summary = "End a pause, and list what is held because of that",
 	.options = (const struct cli_option[]){ JSON_OPTION, { 0 } },
+	.decides = true,
 	.run = run,
 };

@@ -297,5 +297,6 @@ const struct subcommand review_command = {
 		"belong together are one question, and \"one by one\" takes them apart. Exits 1\n"
 		"if anything is left held or gated.",
 	.most = 1,
+	.decides = true,
 	.run = run,
 };

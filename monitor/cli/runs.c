@@ -207,5 +207,6 @@ const struct subcommand runs_command = {
 		   "the only run of the current workspace.",
 	.options = (const struct cli_option[]){ JSON_OPTION, { 0 } },
 	.most = 2,
+	.decides_with = (const char *const[]){ "promote", "drop", NULL },
 	.run = dispatch,
 };

@@ -136,5 +136,7 @@ const struct subcommand saved_command = {
 		},
 	.least = 2,
 	.most = 2,
+	.decides = true,
+	.heeds_mark = true,
 	.run = run,
 };

@@ -167,5 +167,6 @@ const struct subcommand setup_command = {
 		   "Vim, Neovim and VS Code, and hooks for coding agents. It shows what it will\n"
 		   "change, and on a terminal asks first. Running it again is safe.",
 	.options = options,
+	.decides = true,
 	.run = run,
 };

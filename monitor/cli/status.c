@@ -313,7 +313,7 @@ static void print_text(const struct status *status)
 		screen_say(&screen, "Changes in the ignored folder %s are gated, and not held.",
 			   *folder);
 	vec_each (hole, &status->holes) {
-		if (hole->command)
+		if (hole->command && !cli_withholds(status->cx, hole->command))
 			screen_hint(&screen, arena_printf(arena, "%s Run", hole->says), "%s",
 				    hole->command);
 		else

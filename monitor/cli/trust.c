@@ -73,5 +73,6 @@ const struct subcommand trust_command = {
 		},
 	.least = 1,
 	.most = ANY_NUMBER,
+	.decides = true,
 	.run = run,
 };

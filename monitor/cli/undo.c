@@ -18,5 +18,6 @@ const struct subcommand undo_command = {
 	.summary = "Take back the last decision",
 	.details = "Run it again to take back the decision before that.",
 	.options = (const struct cli_option[]){ JSON_OPTION, { 0 } },
+	.decides = true,
 	.run = run,
 };

@@ -102,6 +102,40 @@ const char *evidence_verb(enum evidence evidence)
 	return evidences[evidence].verb;
 }
 
+bool evidence_names_author(enum evidence evidence)
+{
+	switch (evidence) {
+	case EVIDENCE_NONE:
+	case EVIDENCE_REVIEW:
+	case EVIDENCE_INIT:
+	case EVIDENCE_COMMIT:
+	case EVIDENCE_MERGE:
+	case EVIDENCE_IMPLIED:
+	case EVIDENCE_MIGRATED:
+		return false;
+	default:
+		return true;
+	}
+}
+
+const char *provenance_text(const struct provenance *provenance, struct arena *arena)
+{
+	const char *text = who_name(provenance->who);
+
+	if (provenance->evidence != EVIDENCE_NONE)
+		text = arena_printf(arena, "%s, %s", text, evidence_text(provenance->evidence));
+	return provenance->detail ? arena_printf(arena, "%s: %s", text, provenance->detail) : text;
+}
+
+struct provenance change_provenance(const struct change *change)
+{
+	if (change->by && change->by->who != WHO_UNKNOWN)
+		return *change->by;
+	if (change->hint.agent)
+		return (struct provenance){ WHO_AGENT, EVIDENCE_HOOK, change->hint.agent };
+	return change->by ? *change->by : (struct provenance){ 0 };
+}
+
 const char *reason_name(enum reason reason)
 {
 	return reasons[reason].name;
@@ -225,6 +259,8 @@ static enum blocker blocker_of(const struct encounter *encounter, bool looks)
 	if (change_is_contested(change))
 		return BLOCKER_CONTESTED;
 	if (encounter->being_adopted || encounter->conflict)
+		return BLOCKER_NONE;
+	if (encounter->by_agent && change->action == ACTION_GATE && !change_is_held(change))
 		return BLOCKER_NONE;
 	if (encounter->replaced && change->tree)
 		return BLOCKER_NONE;

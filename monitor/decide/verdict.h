@@ -55,6 +55,12 @@ const char *evidence_name(enum evidence evidence);
 int evidence_parse(const char *name);
 /* For people: "in a review". */
 const char *evidence_text(enum evidence evidence);
+/* Whether an approval on this evidence also says who made the change, as a review does not. */
+bool evidence_names_author(enum evidence evidence);
+/* For people: "agent, in the sandbox: DETAIL", or just "unknown". */
+const char *provenance_text(const struct provenance *provenance, struct arena *arena);
+/* Who made a change, by what has been attached to it or else by its hint. */
+struct provenance change_provenance(const struct change *change);
 /* The history's word for an approval on this evidence: "approved", "trusted" or "adopted". */
 const char *evidence_verb(enum evidence evidence);
 
@@ -143,6 +149,7 @@ struct encounter {
 	bool cleaned;  /* It could not be stored, and the command would remove its renamed file. */
 	/* A guarded installer above the command has written it, and is to have it approved. */
 	bool being_adopted;
+	bool by_agent; /* The command has an agent's mark. Gates protect the person's commands. */
 	/* It is a merge conflict, which no tool will load and which git is needed to resolve. */
 	bool conflict;
 };

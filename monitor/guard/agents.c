@@ -13,6 +13,7 @@
 #include "base/io.h"
 #include "base/map.h"
 #include "base/path.h"
+#include "guard/mark.h"
 #include "os/mount_table.h"
 #include "os/process.h"
 
@@ -66,18 +67,12 @@ static bool is_at_workspace(const struct search *search, const char *folder, str
 	return path_within(search->root, folder) && !path_within(search->home, folder);
 }
 
-/* A process may hide its folder, as Codex does. The shell that waits for it is in the same one. */
-static const char *folder_of(const struct search *search, const struct process *process,
-			     struct arena *arena)
+/* A process may hide its folder. The shell that waits for it is in the same one. */
+static const char *folder_of(const struct process *process, struct arena *arena)
 {
 	const char *folder = process_folder(process->pid, arena);
 
-	if (folder || process->user != geteuid())
-		return folder;
-	vec_each (parent, &search->processes)
-		if (parent->pid == process->parent)
-			return process_folder(parent->pid, arena);
-	return NULL;
+	return folder ? folder : process_folder(process->parent, arena);
 }
 
 static bool is_agent_program(const struct policy *policy, const char *program)
@@ -151,8 +146,9 @@ static enum access access_through(const struct search *search, const struct moun
 }
 
 /* What a process can write of the workspace as a sandbox: nothing, if it has the host's mounts. */
-static enum access sandbox_access(struct search *search, pid_t pid, struct arena *arena)
+static enum access sandbox_access(struct search *search, pid_t pid)
 {
+	scoped(arena_free) struct arena arena = { 0 };
 	long id = process_mounts_id(pid);
 	struct str key = { (const char *)&id, sizeof(id) };
 	struct mount_table table = { 0 };
@@ -163,11 +159,11 @@ static enum access sandbox_access(struct search *search, pid_t pid, struct arena
 
 	if (access)
 		return *access;
-	if (mount_table_read(&table, pid, arena) < 0)
+	if (mount_table_read(&table, pid, &arena) < 0)
 		return ACCESS_NONE;
 	access = arena_new(&search->arena, enum access);
 	vec_each (mount, &table) {
-		enum access through = access_through(search, &table, mount, arena);
+		enum access through = access_through(search, &table, mount, &arena);
 
 		if (through > *access)
 			*access = through;
@@ -176,10 +172,10 @@ static enum access sandbox_access(struct search *search, pid_t pid, struct arena
 	return *access;
 }
 
-static bool is_at_work(struct search *search, const struct process *process)
+static bool is_at_work(const struct search *search, const struct process *process,
+		       enum access access)
 {
 	scoped(arena_free) struct arena arena = { 0 };
-	enum access access = sandbox_access(search, process->pid, &arena);
 
 	if (access == ACCESS_PARTICULAR)
 		return true;
@@ -195,12 +191,20 @@ static bool is_at_work(struct search *search, const struct process *process)
 		marked |= value_in(&environment, *mark) != NULL;
 	if (!named && !marked && access == ACCESS_NONE)
 		return false;
-	const char *folder = folder_of(search, process, &arena);
+	const char *folder = folder_of(process, &arena);
 
 	if (is_at_workspace(search, folder, &arena) ||
 	    is_at_workspace(search, value_in(&environment, "PWD"), &arena))
 		return true;
 	return named && is_sent_to_workspace(search, &argv, folder, &arena);
+}
+
+static const struct process *find_process(const struct search *search, pid_t pid)
+{
+	vec_each (process, &search->processes)
+		if (process->pid == pid)
+			return process;
+	return NULL;
 }
 
 static int prepare(struct search *search, struct error *err)
@@ -234,7 +238,25 @@ const char *agent_at_work_in(const char *root, const struct policy *policy, stru
 	if (prepare(&search, &err) < 0)
 		return arena_printf(arena, "any process (%s)", err.text);
 	vec_each (process, &search.processes)
-		if (is_at_work(&search, process))
+		if (is_at_work(&search, process, sandbox_access(&search, process->pid)))
 			return process_describe(process->pid, arena);
+	return NULL;
+}
+
+const char *agent_above_in(const char *root, const struct policy *policy, struct arena *arena)
+{
+	scoped(search_free) struct search search = { .root = root, .policy = policy };
+	struct error ignored;
+
+	if (prepare(&search, &ignored) < 0)
+		return NULL;
+	const struct process *process = find_process(&search, getppid());
+
+	/* The list is no snapshot, so its parents could form a loop. */
+	for (size_t i = 0; process && i < search.processes.len; i++) {
+		if (is_at_work(&search, process, ACCESS_NONE))
+			return process_describe(process->pid, arena);
+		process = find_process(&search, process->parent);
+	}
 	return NULL;
 }

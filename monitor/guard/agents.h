@@ -9,14 +9,13 @@
 
 #include "policy/policy.h"
 
-/* The folder in which an agent or a sandbox was started. Its descendants inherit this variable. */
-#define AGENT_FOLDER_VARIABLE "HOSTGATE_STARTED_IN"
-
 /*
  * Looks for a sandbox that can write the workspace at root, an agent that was started in it, or a
  * descendant of either. Returns NULL if there is none. Otherwise it returns words for people, such
  * as "process 12 (claude)". If the processes cannot be listed, it returns words that say so.
  */
 const char *agent_at_work_in(const char *root, const struct policy *policy, struct arena *arena);
+/* Likewise, but only among this process's ancestors, and for an agent rather than a sandbox. */
+const char *agent_above_in(const char *root, const struct policy *policy, struct arena *arena);
 
 #endif

@@ -196,6 +196,7 @@ static void add_circumstances(struct encounters *encounters, const struct judged
 			      struct arena *arena)
 {
 	struct workspace *workspace = command->workspace;
+	bool by_agent = agent_is_at_work(workspace_policy(workspace));
 	struct changes adopting = adopt_under_way(workspace, arena);
 	struct windows windows = { 0 };
 
@@ -206,6 +207,7 @@ static void add_circumstances(struct encounters *encounters, const struct judged
 		const struct output *output =
 			adopt_output_of(change, command->adoption, workspace, arena);
 
+		encounter->by_agent = by_agent;
 		encounter->written = output != NULL;
 		encounter->replaced = output && output->replaces;
 		encounter->being_adopted = group_has(&adopting, change);

@@ -286,12 +286,12 @@ static void say_cause(const struct screen *screen, const struct guard_request *r
 	show_list(screen, &verdict->changes, MAX_LISTED);
 }
 
-static void tell_agent(const struct screen *screen, const struct guard_request *request)
+/* Whether it looks like the work of an installer or a generator that nobody has vouched for. */
+static bool seems_installed(const struct change *change)
 {
-	if (request->agent)
-		screen_say(screen,
-			   "A person will review this. Do not approve it yourself or work round "
-			   "it: tell them what is waiting, and go on with other work.");
+	if (change->by || change->hint.agent || change->kind == CHANGE_DELETED)
+		return false;
+	return change->tree || change->kind == CHANGE_ADDED;
 }
 
 void target_explain(const struct guard_request *request, const struct guard_target *target,
@@ -304,9 +304,10 @@ void target_explain(const struct guard_request *request, const struct guard_targ
 	for (size_t i = 0; i < verdict->changes.len && i < MAX_LISTED; i++)
 		buf_printf(&ids, " %s", change_short_id(&verdict->changes.at[i].id).text);
 	screen_hint(&screen, "To review", "diff%s", buf_str(&ids).data);
-	if (!request->agent)
-		screen_hint(&screen, "To let it run", "approve%s", buf_str(&ids).data);
-	tell_agent(&screen, request);
+	screen_hint(&screen, "To let it run", "approve%s", buf_str(&ids).data);
+	if (group_where(&verdict->changes, seems_installed, request->arena).len)
+		screen_hint(&screen, "If your own installer wrote this, next time run it as",
+			    "exec --adopt -- COMMAND");
 }
 
 static void explain_incoming(const struct guard_request *request, const struct guard_target *target,
@@ -321,9 +322,10 @@ static void explain_incoming(const struct guard_request *request, const struct g
 	show_list(&screen, &incoming->changes, MAX_LISTED);
 	vec_each (commit, &incoming->commits)
 		screen_hint(&screen, "To review and approve", "trust %s", *commit);
-	if (!incoming->commits.len)
+	if (request->agent)
+		screen_leave_to_person(&screen);
+	else if (!incoming->commits.len)
 		screen_say(&screen, "To review them, run the command again on a terminal.");
-	tell_agent(&screen, request);
 }
 
 static int judge_target(struct command_verdict *out, struct guard_request *request,

@@ -41,6 +41,7 @@ struct guard_request {
 	seal_progress *progress;
 	const struct guard_prompts *prompts; /* NULL if there is nobody to ask. */
 	bool adopt_all;			     /* Approve whatever automation the command writes. */
+	bool starts_agent;		     /* The program is one, whatever the packs say. */
 	const char *relay; /* The relay that the command has come through, or NULL. */
 
 	const char *program;
@@ -51,7 +52,7 @@ struct guard_request {
 	struct invocation invocation;
 	struct policy *policy;
 	struct ledger *ledger;
-	bool agent;	/* The environment shows that an agent is at work. */
+	bool agent;	/* The environment has an agent's mark. */
 	bool supposing; /* Nothing is going to be run. */
 	struct {
 		VEC(struct guard_target);

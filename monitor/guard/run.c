@@ -9,6 +9,7 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "guard/aside.h"
+#include "guard/mark.h"
 #include "guard/refill.h"
 #include "guard/relay.h"
 #include "guard/request.h"
@@ -62,18 +63,20 @@ static int ask_beside_agent(struct guard_request *request, const struct guard_ta
 	return 0;
 }
 
-/* Returns 1 if the outputs are to be approved. */
-static int may_adopt(struct guard_request *request, const struct guard_target *target,
-		     const struct changes *found)
+/* An agent that may have written one of the outputs, or NULL. */
+static const char *find_rival(struct guard_request *request, const struct guard_target *target,
+			      const struct changes *found)
 {
-	const char *agent = NULL;
-	bool certain = true;
-
 	vec_each (change, found)
 		if (!adopt_is_certain(change, &target->adoption, target->workspace, request->arena))
-			certain = false;
-	if (!certain)
-		agent = adopt_rival(&target->adoption, target->workspace, request->arena);
+			return adopt_rival(&target->adoption, target->workspace, request->arena);
+	return NULL;
+}
+
+/* Returns 1 if the outputs are to be approved. */
+static int may_adopt(struct guard_request *request, const struct guard_target *target,
+		     const struct changes *found, const char *agent)
+{
 	switch (decide_adoption(target->registration.profile, agent != NULL)) {
 	case ADOPT_AT_ONCE:
 		return 1;
@@ -95,9 +98,9 @@ static int may_adopt(struct guard_request *request, const struct guard_target *t
  */
 static int adopt_outputs(struct guard_request *request, struct guard_target *target)
 {
+	enum evidence evidence = target->adoption.builds ? EVIDENCE_BUILD : EVIDENCE_COMMAND;
 	struct decision decision = {
-		.by = { .evidence = target->adoption.builds ? EVIDENCE_BUILD : EVIDENCE_COMMAND,
-			.detail = command_line(&request->argv, request->arena) },
+		.by = { .detail = command_line(&request->argv, request->arena) },
 		.arena = request->arena,
 	};
 	struct reconcile how = { .progress = request->progress };
@@ -114,12 +117,15 @@ static int adopt_outputs(struct guard_request *request, struct guard_target *tar
 					    request->arena, request->err);
 		if (status < 0 || !found.len)
 			break;
-		status = may_adopt(request, target, &found);
+		const char *agent = find_rival(request, target, &found);
+
+		status = may_adopt(request, target, &found, agent);
 		if (status == 0)
 			vec_each (change, &found)
 				vec_push(request->arena, &target->adoption.before, *change);
 		if (status <= 0)
 			break;
+		decision.by.evidence = agent ? EVIDENCE_REVIEW : evidence;
 		status = decision_approve(target->workspace, &found, &decision, request->err);
 	}
 	return status;
@@ -375,6 +381,8 @@ static int launch(struct guard_request *request)
 		return status;
 	vec_each (target, &request->targets)
 		as_child |= has_windows(request, target);
+	if (request->starts_agent || (request->invocation.tool && request->invocation.tool->agent))
+		mark_as_agent(request->argv.at[0]);
 	if (!as_child)
 		return program_exec(request->program, &argv);
 	status = run_as_child(&ended, request, &argv);

@@ -22,6 +22,7 @@
 #include "ipc/message.h"
 #include "policy/policy.h"
 #include "report/screen.h"
+#include "store/adoption.h"
 #include "store/hint.h"
 #include "store/registry.h"
 
@@ -41,6 +42,7 @@ enum {
 
 struct hook {
 	const struct protocol *protocol;
+	decision_finder *decision_in;
 	struct dirs *dirs;
 	struct node *payload;
 	const char *event, *reply;
@@ -95,18 +97,8 @@ static int read_payload(struct hook *hook, int fd)
 
 /* Finding a decision in a shell command. Only what is spelt out is seen. */
 
-/* The commands that approve, discard or stop protecting. Some do only with a certain word. */
-static const struct {
-	const char *name, *with;
-} decisions[] = {
-	{ "approve", NULL }, { "reject", NULL }, { "review", NULL },	{ "trust", NULL },
-	{ "edit", NULL },    { "saved", NULL },	 { "undo", NULL },	{ "revoke", NULL },
-	{ "pause", NULL },   { "ignore", NULL }, { "init", NULL },	{ "forget", NULL },
-	{ "setup", NULL },   { "gc", NULL },	 { "exec", "--adopt" }, { "runs", "promote" },
-	{ "runs", "drop" },
-};
-
 struct decision_search {
+	decision_finder *decision_in;
 	const struct policy *policy;
 	struct arena *arena;
 	const char *found;
@@ -153,16 +145,7 @@ static void match_subcommand(struct decision_search *search, struct strings word
 			words.len = i;
 	if (!words.len || strings_has(&words, "--help") || strings_has(&words, "-h"))
 		return;
-	for (size_t i = 0; i < countof(decisions); i++) {
-		const char *name = decisions[i].name, *with = decisions[i].with;
-
-		if (!streq(words.at[0], name))
-			continue;
-		if (!with)
-			search->found = name;
-		else if (strings_has(&words, with))
-			search->found = arena_printf(search->arena, "%s %s", name, with);
-	}
+	search->found = search->decision_in(&words, search->arena);
 }
 
 static bool is_assignment(const char *word)
@@ -226,7 +209,7 @@ static int find_decision(const char **out, const struct hook *hook)
 		status = policy_load(&policy, hook->dirs, NULL, hook->err);
 	if (status < 0)
 		return status;
-	struct decision_search search = { .policy = policy, .arena = hook->arena };
+	struct decision_search search = { hook->decision_in, policy, .arena = hook->arena };
 
 	search_script(&search, script);
 	*out = search.found;
@@ -364,6 +347,18 @@ static struct changes changes_to_mark(const struct news *news, int64_t workspace
 	return fresh;
 }
 
+/* The agent may be gone by the time that a command of the person's ends. */
+static int note_agent(const struct news *news, const struct hook *hook, int64_t workspace)
+{
+	struct adoption_records records = { 0 };
+
+	ledger_begin(news->ledger);
+	adoptions_list(&records, news->ledger, workspace, news->arena);
+	if (records.len)
+		adoptions_disturb(news->ledger, workspace, news->hint.agent);
+	return ledger_end(news->ledger, hook->err);
+}
+
 static int mark_changes(struct news *news, const struct hook *hook, const char *root,
 			bool name_root)
 {
@@ -377,6 +372,9 @@ static int mark_changes(struct news *news, const struct hook *hook, const char *
 			      news->arena);
 
 	news->watched = status == 0 && !streq(answer.at[0], "unwatched");
+	status = note_agent(news, hook, registration.id);
+	if (status < 0)
+		return status;
 	if (!changes_to_mark(news, registration.id).len)
 		return ledger_check(news->ledger, hook->err);
 	/* Read again under the lock: an agent runs several calls, and their hooks, at once. */
@@ -496,12 +494,14 @@ static int answer_after(struct hook *hook)
 	return news.len ? set_reply(hook, "/after/reply", news.data) : status;
 }
 
-int hook_answer(const char **reply, const struct protocol *protocol, int fd, struct dirs *dirs,
-		struct error *err)
+int hook_answer(const char **reply, const struct protocol *protocol, int fd,
+		decision_finder *decision_in, struct dirs *dirs, struct error *err)
 {
-	struct hook hook = {
-		.protocol = protocol, .dirs = dirs, .arena = protocol->arena, .err = err
-	};
+	struct hook hook = { .protocol = protocol,
+			     .decision_in = decision_in,
+			     .dirs = dirs,
+			     .arena = protocol->arena,
+			     .err = err };
 	struct strings before = protocol_texts(protocol, "/before/events");
 	struct strings after = protocol_texts(protocol, "/after/events");
 	int status = read_payload(&hook, fd);

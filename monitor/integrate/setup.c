@@ -10,6 +10,7 @@
 #include "base/io.h"
 #include "base/path.h"
 #include "base/text.h"
+#include "formats/shell.h"
 #include "guard/program.h"
 #include "guard/shims.h"
 #include "integrate/edit.h"
@@ -148,28 +149,47 @@ static int update_shims(struct setup *setup)
 
 /* Shells. A loader says where hostgate is, and reads the shipped hook if that is there. */
 
-static const char *posix_loader(const struct dirs *dirs, struct arena *arena)
+/* The values of all agents' marks, in a row. */
+static const char *expand_marks(const struct policy *policy, const char *before, const char *after,
+				struct arena *arena)
+{
+	const char *text = "";
+
+	for (size_t i = 0; policy && i < policy->agent_marks.len; i++) {
+		const char *mark = policy->agent_marks.at[i];
+
+		if (*mark && !mark[shell_name_len(mark)])
+			text = arena_printf(arena, "%s%s%s%s", text, before, mark, after);
+	}
+	return text;
+}
+
+static const char *posix_loader(const struct dirs *dirs, const struct policy *policy,
+				struct arena *arena)
 {
 	return arena_printf(arena,
 			    HEADING "__hostgate_state=%s\n__hostgate_bin=%s\n__hostgate_data=%s\n"
+				    "__hostgate_marks=%s\n"
 				    "if [ -r \"$__hostgate_data/hooks/shell/hostgate.sh\" ]; then\n"
 				    "\t. \"$__hostgate_data/hooks/shell/hostgate.sh\"\n"
 				    "fi\n",
 			    shell_word(arena, dirs->state), shell_word(arena, dirs->bin),
-			    shell_word(arena, dirs->data));
+			    shell_word(arena, dirs->data), expand_marks(policy, "${", "-}", arena));
 }
 
-static const char *fish_loader(const struct dirs *dirs, struct arena *arena)
+static const char *fish_loader(const struct dirs *dirs, const struct policy *policy,
+			       struct arena *arena)
 {
-	return arena_printf(arena,
-			    HEADING "set -g __hostgate_state '%s'\nset -g __hostgate_bin '%s'\n"
-				    "set -g __hostgate_data '%s'\n"
-				    "if test -r $__hostgate_data/hooks/shell/hostgate.fish\n"
-				    "    source $__hostgate_data/hooks/shell/hostgate.fish\n"
-				    "end\n",
-			    escape(arena, dirs->state, "", "'\\"),
-			    escape(arena, dirs->bin, "", "'\\"),
-			    escape(arena, dirs->data, "", "'\\"));
+	return arena_printf(
+		arena,
+		HEADING "set -g __hostgate_state '%s'\nset -g __hostgate_bin '%s'\n"
+			"set -g __hostgate_data '%s'\n"
+			"set -g __hostgate_marks \"%s\"\n"
+			"if test -r $__hostgate_data/hooks/shell/hostgate.fish\n"
+			"    source $__hostgate_data/hooks/shell/hostgate.fish\n"
+			"end\n",
+		escape(arena, dirs->state, "", "'\\"), escape(arena, dirs->bin, "", "'\\"),
+		escape(arena, dirs->data, "", "'\\"), expand_marks(policy, "$", "", arena));
 }
 
 /* The line goes by "~", and does nothing without its file, so dotfiles can be shared. */
@@ -229,14 +249,14 @@ static int plan_shells(struct setup *setup)
 
 	if (!setup->undo && access(hook, R_OK) < 0)
 		return error_set(setup->err, errno, "cannot read %s", hook);
-	edit_plan(setup, EDIT_FILE, init, posix_loader(dirs, setup->arena),
+	edit_plan(setup, EDIT_FILE, init, posix_loader(dirs, setup->policy, setup->arena),
 		  "shims first on PATH, a notice at the prompt, completions");
 	plan_bash(setup, loading_line(setup, init));
 	plan_zsh(setup, loading_line(setup, init));
 	if (is_used(setup, "fish", fish_folder))
 		edit_plan(setup, EDIT_FILE,
 			  path_join(setup->arena, fish_folder, "conf.d/hostgate.fish"),
-			  fish_loader(dirs, setup->arena), "fish");
+			  fish_loader(dirs, setup->policy, setup->arena), "fish");
 	if (!setup->undo && !shims_are_first(dirs))
 		vec_push(setup->arena, &setup->advice,
 			 "New shells are guarded. For programs that the desktop starts, log in "

@@ -9,21 +9,27 @@
 
 #include "base/clock.h"
 #include "base/path.h"
+#include "store/provenance.h"
 
 #include <unistd.h>
 
 /* A swapped-out file that can go this soon is waited for, so that none is left behind. */
 #define FOR_SWAPPED_OUT (20 * MILLISECOND)
 
-bool agent_is_at_work(const struct policy *policy)
+const char *agent_mark(const struct policy *policy)
 {
 	vec_each (mark, &policy->agent_marks) {
 		const char *value = getenv(*mark);
 
 		if (value && *value)
-			return true;
+			return *mark;
 	}
-	return false;
+	return NULL;
+}
+
+bool agent_is_at_work(const struct policy *policy)
+{
+	return agent_mark(policy) != NULL;
 }
 
 void decision_begin(struct round *round, struct workspace *workspace, struct decision *decision)
@@ -161,6 +167,8 @@ static void grant(struct round *round, struct change *change, const struct decis
 	}
 	approval_grant(round->ledger, &approval, change->tree ? &none : &change->content,
 		       &decision->by);
+	if (!change->by && !decision->undoing && evidence_names_author(decision->by.evidence))
+		provenance_save(round->ledger, change, &decision->by);
 	change_advance(change, ON_APPROVE);
 	round_tell(round, decision->undoing ? "undone" : evidence_verb(decision->by.evidence),
 		   change, decision);

@@ -20,7 +20,9 @@ struct decision {
 	struct changes done;
 };
 
-/* Whether the environment shows that a coding agent is at work. */
+/* The variable by which this process's environment shows a coding agent, or NULL. */
+const char *agent_mark(const struct policy *policy);
+/* Whether there is one. */
 bool agent_is_at_work(const struct policy *policy);
 
 /*

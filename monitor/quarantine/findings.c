@@ -104,8 +104,11 @@ static struct situation situation_of(const struct view *view, const struct chang
 	vec_each (dir, &registration->ignored)
 		if (path_within(change->path, *dir))
 			situation.exemption = EXEMPTION_IGNORED;
+	/* A sandbox's work is nobody else's, whatever command the person has running. */
+	bool imported = map_get(&workspace->imported, str_of(change->path));
+
 	vec_each (window, &view->windows)
-		if (window_covers(window, change))
+		if (!imported && window_covers(window, change))
 			situation.provenance =
 				(struct provenance){ WHO_PERSON, EVIDENCE_COMMAND, NULL };
 	situation.ordered = view->ordered && map_get(view->ordered, digest_str(&change->id));

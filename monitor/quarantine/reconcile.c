@@ -62,6 +62,7 @@ void round_tell(struct round *round, const char *what, const struct change *chan
 	if (decision) {
 		event.decision = decision->serial;
 		event.detail = decision->by.detail;
+		event.by = decision->by;
 	}
 	history_add(round->ledger, &event);
 	vec_push(&round->arena, &round->announcements, (struct announcement){ event, *change });

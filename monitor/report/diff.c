@@ -88,6 +88,8 @@ static void explain_hint(const struct screen *screen, const struct hint *hint)
 
 void show_reasons(const struct screen *screen, const struct change *change)
 {
+	scoped(arena_free) struct arena arena = { 0 };
+	struct provenance by = change_provenance(change);
 	const char *where = where_it_is(change);
 
 	explain_trigger(screen, change);
@@ -106,6 +108,7 @@ void show_reasons(const struct screen *screen, const struct change *change)
 		screen_say(screen, "  Reached through: %s", change->chain);
 	if (change->note)
 		screen_say(screen, "  Note: %s", change->note);
+	screen_say(screen, "  Made by: %s", provenance_text(&by, &arena));
 	if (change->hint.agent)
 		explain_hint(screen, &change->hint);
 }

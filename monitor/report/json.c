@@ -125,6 +125,19 @@ void json_id(struct json *json, const char *name, const struct digest *id)
 	json_string(json, name, digest_is_zero(id) ? NULL : hex.text);
 }
 
+void json_provenance(struct json *json, const char *name, const struct provenance *provenance)
+{
+	if (!provenance) {
+		json_string(json, name, NULL);
+		return;
+	}
+	json_open(json, name, '{');
+	json_string(json, "who", who_name(provenance->who));
+	json_string(json, "evidence", evidence_name(provenance->evidence));
+	json_string(json, "detail", provenance->detail);
+	json_close(json, '}');
+}
+
 void json_change_facts(struct json *json, const struct change *change)
 {
 	json_id(json, "id", &change->id);
@@ -159,6 +172,8 @@ static void json_hint(struct json *json, const struct hint *hint)
 
 void json_change(struct json *json, const struct change *change, const struct callees *callees)
 {
+	struct provenance by = change_provenance(change);
+
 	json_change_facts(json, change);
 	json_string(json, "state", change_state_name(change->state));
 	json_bool(json, "held", change_is_held(change));
@@ -166,6 +181,7 @@ void json_change(struct json *json, const struct change *change, const struct ca
 	json_string(json, "parked", change->renamed_to);
 	json_time(json, "time", change->time);
 	json_hint(json, &change->hint);
+	json_provenance(json, "provenance", &by);
 	json_id(json, "parent", &change->parent);
 	json_open(json, "calls", '[');
 	vec_each (callee, callees_of(callees, change))

@@ -41,6 +41,9 @@ void json_time(struct json *json, const char *name, int64_t time);
 /* A change's short id, or null for a zero digest. */
 void json_id(struct json *json, const char *name, const struct digest *id);
 
+/* NULL is written as null. */
+void json_provenance(struct json *json, const char *name, const struct provenance *provenance);
+
 /* Writes those of a change's members that need no ledger into the open object. */
 void json_change_facts(struct json *json, const struct change *change);
 /* Writes a change's members into the open object. */

@@ -226,6 +226,27 @@ void screen_say(const struct screen *screen, const char *fmt, ...)
 	pen_end(&pen);
 }
 
+static struct {
+	bool (*test)(void *context, const char *command);
+	void *context;
+	bool told;
+} withholding;
+
+void screen_withhold_hints(bool (*test)(void *context, const char *command), void *context)
+{
+	withholding.test = test;
+	withholding.context = context;
+}
+
+void screen_leave_to_person(const struct screen *screen)
+{
+	if (!withholding.told)
+		screen_say(screen,
+			   "A person will review this. Do not decide it yourself or work "
+			   "round it: tell them what is waiting, and go on with other work.");
+	withholding.told = true;
+}
+
 void screen_hint(const struct screen *screen, const char *text, const char *command_fmt, ...)
 {
 	va_list args;
@@ -233,6 +254,10 @@ void screen_hint(const struct screen *screen, const char *text, const char *comm
 	va_start(args, command_fmt);
 	scoped(drop_mem) char *words = format_text(command_fmt, args);
 	va_end(args);
+	if (withholding.test && withholding.test(withholding.context, words)) {
+		screen_leave_to_person(screen);
+		return;
+	}
 	scoped(drop_mem) char *label = xasprintf("%s:", text);
 	scoped(drop_mem) char *command = xasprintf("hostgate %s", words);
 	struct pen pen = pen_begin(screen, STYLE_PLAIN, "", "  ");

@@ -58,6 +58,14 @@ void screen_say(const struct screen *screen, const char *fmt, ...) printf_like(2
 void screen_hint(const struct screen *screen, const char *text, const char *command_fmt, ...)
 	printf_like(3, 4);
 
+/*
+ * From now on, a hint whose command passes the test gives way to screen_leave_to_person. That is
+ * how an agent is never told to approve.
+ */
+void screen_withhold_hints(bool (*test)(void *context, const char *command), void *context);
+/* Tells an agent that the decision is not its own, unless this process has done so. */
+void screen_leave_to_person(const struct screen *screen);
+
 /* A screen that collects what is written to it. */
 struct capture {
 	FILE *stream;

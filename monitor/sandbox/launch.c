@@ -7,6 +7,7 @@
 
 #include "base/io.h"
 #include "base/path.h"
+#include "guard/mark.h"
 #include "os/child.h"
 #include "os/isolation.h"
 #include "os/kernel.h"
@@ -326,6 +327,7 @@ int sandbox_run(struct plan *plan, struct run *run, bool discard, const char *st
 		return status;
 	run_mark(run, RUN_MARK_DROPPED, plan->direct || discard);
 	plan_setenv(plan, "HOSTGATE_RUN", run->id, arena);
+	plan_setenv(plan, AGENT_FOLDER_VARIABLE, plan->root, arena);
 	status = sandbox_start(&sandbox, plan, path_join(arena, run->dir, "stage"), err);
 	if (status == 0)
 		status = serve_and_wait(&sandbox, plan, netlog_path(state, run->id, arena), err);

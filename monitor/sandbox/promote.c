@@ -7,6 +7,7 @@
 #include "os/fs.h"
 #include "quarantine/write.h"
 #include "sandbox/work.h"
+#include "store/adoption.h"
 
 #include <assert.h>
 
@@ -237,6 +238,33 @@ static int seal_new_trees(struct work *work, struct workspace *workspace,
 	return reads.dirs.len ? workspace_reconcile(workspace, &sealing, err) : 0;
 }
 
+/* What lands now must not pass for the work of a command that the person has running. */
+static int announce_landing(const struct work *work, struct workspace *workspace, struct error *err)
+{
+	scoped(drop_mem) char *name = xasprintf("run %s", work->run->id);
+	struct ledger *ledger = workspace_ledger(workspace);
+
+	ledger_begin(ledger);
+	adoptions_disturb(ledger, workspace_registration(workspace)->id, name);
+	return ledger_end(ledger, err);
+}
+
+static int attribute(struct work *work, struct workspace *workspace, const struct changes *earlier,
+		     struct error *err)
+{
+	const struct provenance by = { WHO_AGENT, EVIDENCE_RUN,
+				       arena_printf(&work->arena, "%s (run %s)", work->run->command,
+						    work->run->id) };
+	struct changes pending, made = { 0 };
+	int status = workspace_pending(&pending, workspace, &work->arena, err);
+	struct changes fresh = group_without(&pending, earlier, &work->arena);
+
+	vec_each (change, &fresh)
+		if (map_get(&work->planned, str_of(change->path)))
+			vec_push(&work->arena, &made, *change);
+	return status < 0 ? status : workspace_attribute(workspace, &made, &by, err);
+}
+
 static int admit(struct work *work, struct workspace *workspace, struct reconcile *how,
 		 struct error *err)
 {
@@ -253,9 +281,16 @@ static int admit(struct work *work, struct workspace *workspace, struct reconcil
 	}
 	run_mark(work->run, RUN_MARK_PROMOTING, true);
 	workspace_recall(workspace, workspace_scan(workspace));
-	int status = workspace_import(workspace, &landing.import, how, err);
+	struct changes earlier;
+	int status = workspace_pending(&earlier, workspace, &work->arena, err);
 
-	return status < 0 ? status : seal_new_trees(work, workspace, how, err);
+	if (status == 0)
+		status = announce_landing(work, workspace, err);
+	if (status == 0)
+		status = workspace_import(workspace, &landing.import, how, err);
+	if (status == 0)
+		status = seal_new_trees(work, workspace, how, err);
+	return status < 0 ? status : attribute(work, workspace, &earlier, err);
 }
 
 static void drop_work(struct work *work)

@@ -8,6 +8,7 @@
 #include "base/io.h"
 #include "base/path.h"
 #include "guard/launch.h"
+#include "guard/mark.h"
 #include "guard/program.h"
 #include "guard/relay.h"
 #include "guard/stub.h"
@@ -135,8 +136,14 @@ static int run_shim(struct guard *guard, const char *folder)
 		return run_git(guard, program);
 	launch_describe(&launch, program, &guard->argv, io_current_folder(guard->arena),
 			&guard->roots, guard->arena);
-	if (is_exempt(guard, &launch) || is_clear(guard, &launch, &answer))
+	if (is_exempt(guard, &launch) || is_clear(guard, &launch, &answer)) {
+		if (guard->agent)
+			mark_as_agent(guard->argv.at[0]);
 		return program_exec(program, &guard->argv);
+	}
+	/* Starting an agent is the person's command, so the mark comes after its verdict. */
+	if (guard->agent)
+		vec_push(guard->arena, &guard->given, "--agent");
 	return hand_over(guard, program);
 }
 

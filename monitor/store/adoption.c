@@ -54,6 +54,6 @@ void adoptions_list(struct adoption_records *out, struct ledger *ledger, int64_t
 
 void adoptions_disturb(struct ledger *ledger, int64_t workspace, const char *agent)
 {
-	sql_write(ledger, "UPDATE adoption SET agent = ? WHERE workspace = ?", V(agent),
-		  V(workspace));
+	sql_write(ledger, "UPDATE adoption SET agent = ? WHERE workspace = ? AND agent IS NULL",
+		  V(agent), V(workspace));
 }

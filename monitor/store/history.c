@@ -1,9 +1,13 @@
 #include "store/history.h"
 
 #include "base/clock.h"
+#include "store/change.h"
+#include "store/provenance.h"
 #include "store/sql.h"
 
-#define EVENTS "SELECT workspace, time, what, decision, change, path, key, detail FROM event "
+#define EVENTS                                                                             \
+	"SELECT workspace, time, what, decision, change, path, key, who, evidence, detail" \
+	" FROM event LEFT JOIN event_provenance USING (serial) "
 
 void history_add(struct ledger *ledger, struct event *event)
 {
@@ -13,6 +17,11 @@ void history_add(struct ledger *ledger, struct event *event)
 		  " VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
 		  V(event->workspace), V(event->time), V(event->what), V(event->decision),
 		  V(&event->change), V(event->path), V(event->key), V(event->detail));
+	if (event->by.evidence != EVIDENCE_NONE)
+		sql_write(ledger,
+			  "INSERT OR REPLACE INTO event_provenance VALUES (last_insert_rowid(), ?, "
+			  "?)",
+			  V(who_name(event->by.who)), V(evidence_name(event->by.evidence)));
 }
 
 static void read_events(struct events *out, struct query query, struct arena *arena)
@@ -26,7 +35,8 @@ static void read_events(struct events *out, struct query query, struct arena *ar
 		event.change = sql_digest(&query);
 		event.path = sql_text(&query, arena);
 		event.key = sql_text(&query, arena);
-		event.detail = sql_text(&query, arena);
+		event.by = provenance_read(&query, arena);
+		event.detail = event.by.detail;
 		vec_push(arena, out, event);
 	}
 	sql_end(&query);
@@ -40,6 +50,13 @@ void history_list(struct events *out, struct ledger *ledger, int64_t workspace, 
 
 	read_events(out, sql_query(ledger, text, V(workspace), V(limit ? (int64_t)limit : -1)),
 		    arena);
+	vec_each (event, out) {
+		struct change change;
+
+		if (!event->decision &&
+		    change_get(&change, ledger, workspace, &event->change, arena))
+			event->by = change_provenance(&change);
+	}
 }
 
 int64_t history_next_decision(struct ledger *ledger)

@@ -3,6 +3,7 @@
 #define STORE_HISTORY_H
 
 #include "base/digest.h"
+#include "decide/verdict.h"
 #include "store/ledger.h"
 
 struct event {
@@ -18,6 +19,8 @@ struct event {
 	struct digest change; /* Or zero. */
 	const char *path, *key;
 	const char *detail; /* Such as the command whose output was adopted. Or NULL. */
+	/* Who decided. For any other event, history_list gives who made its change. */
+	struct provenance by;
 };
 
 struct events {
