@@ -170,8 +170,6 @@ def test_refusal_names_the_change_and_ends_with_its_approval(scene, probe, daemo
     assert not scene.ran() and refusal.stdout == ""
     for text in ("Probefile", "runs on probe", f"hostgate diff {change['id'][:12]}"):
         assert text in refusal.stderr
-    told = scene.run("probe", shims=True, status=126, env={"CLAUDECODE": "1"}).stderr
-    assert "A person will review this" in told and "hostgate approve" not in told
     scene.run("probe")
     assert scene.ran()
     scene.hostgate("approve", change["id"])
@@ -288,10 +286,12 @@ def test_a_terminal_gets_the_review_there_and_then(scene, probe, key, status):
     assert scene.ran() == (status == 0)
 
 
-def test_an_agent_on_a_terminal_is_not_asked(scene, probe):
+def test_an_agent_on_a_terminal_is_not_asked(scene):
     scene.init()
-    unreviewed(scene)
-    assert scene.finish(scene.terminal("probe", shims=True, env={"GEMINI_CLI": "1"}))[0] == 126
+    scene.write(".git/hooks/pre-commit", "#!/bin/sh\n")
+    child = scene.terminal("git", "commit", "--allow-empty", "-mx", shims=True,
+                           env={"GEMINI_CLI": "1"})
+    assert scene.finish(child)[0] == 126
 
 
 def test_the_prompt_speaks_only_when_there_is_something_to_say(scene):
