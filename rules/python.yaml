@@ -438,6 +438,7 @@ tools:
       - {match: [download, wheel, lock, compile], reads: python-install}
       - {match: ['*', '']}
   - names: [pip-compile, pip-sync]
+    modules: [piptools, 'piptools.*']
     runs-arguments: true
     reads: [python, python-install]
     writes:
@@ -470,14 +471,14 @@ tools:
       - {match: run, reads: python-tool, wraps: true, writes: [*installed]}
       - {match: ['*', ''], writes: [*installed]}
   - {names: [conda, mamba, micromamba], shim: false, writes: [*installed]}
-  - {names: [pyproject-build, cibuildwheel], reads: *project}
+  - {names: [pyproject-build, cibuildwheel], modules: build, reads: *project}
 
   - {names: [pytest, py.test, pytest-3], runs-arguments: true, reads: [python, python-tool]}
   - {names: [mypy, dmypy], reads: [python, python-tool]}
   - {names: [pyrefly], reads: python}
   - {names: [pylint], reads: [python, python-tool]}
   - {names: [flake8], reads: [python, python-tool]}
-  - {names: [coverage, isort, poe, pyright], runs-arguments: true, reads: [python, python-tool], wraps: true}
+  - {names: [coverage, isort, poe, pyright], modules: poethepoet, runs-arguments: true, reads: [python, python-tool], wraps: true}
   - names: [tox]
     runs-arguments: true
     reads: [python, python-install, python-tool, pytest, 'python-task:toxfile.py', 'python-task:☣.py']
@@ -487,5 +488,5 @@ tools:
     reads: [python, python-install, python-tool, pytest, 'python-task:noxfile.py']
     writes: *environment
   - {names: [doit], builds: true, reads: [python, 'python-task:dodo.py']}
-  - {names: [fab], reads: [python, 'python-task:fabfile.py']}
-  - {names: [sphinx-build, sphinx-autobuild], reads: [python, 'python-task:conf.py']}
+  - {names: [fab], modules: fabric, reads: [python, 'python-task:fabfile.py']}
+  - {names: [sphinx-build, sphinx-autobuild], modules: [sphinx, 'sphinx.*'], reads: [python, 'python-task:conf.py']}

@@ -1,6 +1,12 @@
 # shellcheck shell=bash disable=SC1091,SC2154
 # At each prompt: puts the shims first again, and tells of pending changes. Read by hostgate.sh.
 
+if ((BASH_VERSINFO[0] * 100 + BASH_VERSINFO[1] >= 404)); then
+	. "$__hostgate_data/hooks/shell/line.bash"
+else
+	__hostgate_await_line() { :; }
+fi
+
 __hostgate_has_notice() {
 	local - failglob=-u files
 	shopt -q failglob && failglob=-s
@@ -19,6 +25,7 @@ __hostgate_prompt() {
 	if __hostgate_has_notice; then
 		"$__hostgate_bin/hostgate-guard" --prompt "$__hostgate_state" >&2
 	fi
+	__hostgate_await_line
 	return "$status"
 }
 

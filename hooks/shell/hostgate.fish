@@ -30,4 +30,5 @@ __hostgate_path
 
 if status is-interactive
     source $__hostgate_data/completions/hostgate.fish
+    source $__hostgate_data/hooks/shell/line.fish
 end

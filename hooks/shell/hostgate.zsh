@@ -26,3 +26,5 @@ add-zsh-hook precmd __hostgate_complete
 add-zsh-hook precmd __hostgate_prompt
 # Another prompt hook may change PATH after ours.
 add-zsh-hook preexec __hostgate_path
+
+. "$__hostgate_data/hooks/shell/line.zsh"

@@ -115,6 +115,9 @@ int cli_init(struct context *cx, const char *dir);
 /* A request for the guard, with nobody to ask. The words end with NULL. */
 struct guard_request cli_request(struct context *cx, char **words);
 
+/* How a request asks the person. */
+struct guard_prompts cli_prompts(struct context *cx);
+
 /* Whether there is a person to ask: standard input and standard error are terminals. */
 bool cli_interactive(void);
 
@@ -295,6 +298,7 @@ int run_promote(struct context *cx, const struct run *run);
 	COMMAND(exec) \
 	COMMAND(shims) \
 	COMMAND(hook) \
+	COMMAND(typed) \
 	SECTION("Sandbox") \
 	COMMAND(run) \
 	COMMAND(runs) \

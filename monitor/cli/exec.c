@@ -12,10 +12,15 @@ static int confirm(void *cx, struct workspace *workspace, const struct changes *
 	return cli_confirm(cx, workspace, changes, question);
 }
 
+struct guard_prompts cli_prompts(struct context *cx)
+{
+	return (struct guard_prompts){ review, confirm, cx };
+}
+
 static int run(struct context *cx, int argc, char **argv)
 {
 	scoped(guard_request_free) struct guard_request request = cli_request(cx, argv + 1);
-	const struct guard_prompts prompts = { review, confirm, cx };
+	const struct guard_prompts prompts = cli_prompts(cx);
 
 	(void)argc;
 	cx->dirs.state = cli_value(cx, "state");

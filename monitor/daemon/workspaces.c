@@ -13,6 +13,7 @@
 
 #include "base/io.h"
 #include "os/poller.h"
+#include "policy/typed.h"
 
 #include <assert.h>
 #include <sys/param.h>
@@ -572,6 +573,11 @@ void workspaces_handle(void *context, struct request *request)
 		route_request(list, request);
 	} else if (request->is_check && !request->unsound && route_check(list, request)) {
 		route_request(list, request);
+	} else if (streq(words->at[0], "typed") && words->len > 1 && !request->unsound) {
+		const struct strings argv = { words->at + 1, words->len - 1, words->len - 1 };
+
+		request_say(request, typed_role(list->policy->policy, &argv, arena));
+		request_end(request);
 	} else if (streq(words->at[0], "formats")) {
 		request_say(request, arena_printf(arena, "%d", LEDGER_FORMAT));
 		request_end(request);

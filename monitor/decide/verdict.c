@@ -25,6 +25,7 @@ static const struct term evidences[] = {
 	[EVIDENCE_COMMIT] = { "commit", "with a commit", "trusted" },
 	[EVIDENCE_EDIT] = { "edit", "through hostgate edit", "approved" },
 	[EVIDENCE_EDITOR] = { "editor", "by a save in an editor", "approved" },
+	[EVIDENCE_TYPED] = { "typed", "as an edit at the prompt", "approved" },
 	[EVIDENCE_COMMAND] = { "command", "as a command's output", "adopted" },
 	[EVIDENCE_BUILD] = { "build", "as what a build generated", "adopted" },
 	/* These three say who made a change, and nothing is approved on them. */

@@ -526,12 +526,14 @@ static bool read_redirect(struct reader *in, struct shell_command *command)
 		i++;
 	if (i == countof(ops) || op[1] == '(')
 		return false;
+	int descriptor = op == in->at ? -1 : (int)strtol(in->at, NULL, 10);
+
 	in->at = op + strlen(ops[i].op);
 	skip_blanks(in);
 	struct shell_redirect *redirect = arena_new(in->arena, struct shell_redirect);
 
 	*redirect = (struct shell_redirect){ input ? ops[i].kind : SHELL_OTHER, next_word(in),
-					     command->redirects };
+					     command->redirects, ops[i].op, descriptor };
 	if (!redirect->word)
 		return true;
 	command->redirects = redirect;

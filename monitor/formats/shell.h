@@ -47,6 +47,8 @@ struct shell_redirect {
 	enum shell_redirect_kind kind;
 	struct shell_word *word;
 	struct shell_redirect *next;
+	const char *op; /* Such as ">>". */
+	int descriptor; /* The number before it, or -1. */
 };
 
 enum shell_kind {

@@ -14,6 +14,7 @@
 #include "guard/relay.h"
 #include "guard/request.h"
 #include "guard/trampolines.h"
+#include "guard/typed.h"
 #include "ipc/message.h"
 #include "os/child.h"
 #include "quarantine/follow.h"
@@ -397,6 +398,7 @@ int guard_run(struct guard_request *request)
 		complain("%s", request->err->text);
 		return STATUS_NOT_FOUND;
 	}
+	typed_settle(request);
 	int status = request_open(request);
 
 	if (status == 0 && request->agent && request->adopt_all)

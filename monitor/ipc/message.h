@@ -15,6 +15,8 @@
  *       N, in decimal, counts the PLACEs; see struct launch. "clear" means that the command
  *       may simply be run. The FEATURE "hooks" says that it is a git command that runs hooks,
  *       and "unmatched" that the packs list no such subcommand.
+ *   typed ARG...  ->  edits | runs | plain
+ *       What the packs say of a typed command: see typed_role. It looks at no workspace.
  *   formats  ->  LEDGER
  *       The ledger format that the daemon writes, in decimal. One from 0.1.0 answers "ask".
  */

@@ -123,6 +123,13 @@ bool process_is_working(pid_t pid)
 	return read_stat(&st, pid) && (st.state == 'R' || st.state == 'D');
 }
 
+bool process_is_suspended(pid_t pid)
+{
+	struct process_stat st;
+
+	return read_stat(&st, pid) && st.state == 'T';
+}
+
 const char *process_describe(pid_t pid, struct arena *arena)
 {
 	struct process_stat st;

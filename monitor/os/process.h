@@ -20,6 +20,7 @@ bool process_is_ancestor(pid_t pid);
 
 /* Whether it is running or waiting for a disk, rather than asleep, suspended or gone. */
 bool process_is_working(pid_t pid);
+bool process_is_suspended(pid_t pid);
 /* For people: "process 12 (make, suspended)". */
 const char *process_describe(pid_t pid, struct arena *arena);
 

@@ -291,18 +291,42 @@ static void choose_dir(const struct line *line, size_t count)
 
 static void parse(struct line *line, const char *program);
 
-static const char *program_in(const struct word *word)
+/* The tool that "python -m MODULE" runs: the one that lists it, or has its package's name. */
+static const char *program_of_module(const struct line *line, const char *module)
+{
+	vec_each (tool, &line->policy->tools)
+		if (any_glob_name(&(*tool)->modules, module))
+			return (*tool)->names.at[0];
+	if (policy_tool(line->policy, module))
+		return module;
+	const char *package = arena_copy(line->arena, module, strcspn(module, "."));
+
+	return text_replace(package, "_", "-", line->arena);
+}
+
+static bool names_module(const struct line *line, const char *option)
+{
+	vec_each (runner, &line->policy->runners)
+		if (strings_has(&(*runner)->modules, option) &&
+		    any_glob_name(&(*runner)->names, line->tool->names.at[0]))
+			return true;
+	return false;
+}
+
+static const char *program_in(const struct line *line, const struct word *word)
 {
 	if (word->kind == WORD_OPERAND)
 		return word->text;
-	return word->kind == WORD_VALUED ? word->value : NULL;
+	if (word->kind != WORD_VALUED || !word->value)
+		return NULL;
+	return names_module(line, word->text) ? program_of_module(line, word->value) : word->value;
 }
 
 /* Returns the place of the first word from at on that names a tool, or the number of words. */
 static size_t next_tool(const struct line *line, size_t at)
 {
 	for (; at < line->words.len; at++) {
-		const char *program = program_in(&line->words.at[at]);
+		const char *program = program_in(line, &line->words.at[at]);
 
 		if (program && policy_tool(line->policy, program))
 			break;
@@ -322,7 +346,7 @@ static struct invocation parse_inner(const struct line *line, const struct word 
 			     .depth = line->depth + 1 };
 
 	if (!inner.unknown)
-		parse(&rest, program_in(word));
+		parse(&rest, program_in(line, word));
 	vec_each (tag, &inner.reads)
 		vec_push(line->arena, &line->out->reads, *tag);
 	line->out->runs_arguments |= inner.runs_arguments;

@@ -140,6 +140,7 @@ int read_tool(struct pack *pack, const struct node *node, struct tool *tool);
 int read_runner(struct pack *pack, const struct node *node, struct runner *runner);
 /* Reads an item of "languages" over what the earlier packs say of that language. */
 int read_language_rule(struct pack *pack, const struct node *node, struct language_rule *all);
+int read_editor(struct pack *pack, const struct node *node, struct editor *editor);
 /* Reads an item with "extends" into the rule that it names. */
 int read_extension(struct pack *pack, const struct node *node, struct rule *rule);
 

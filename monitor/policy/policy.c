@@ -329,6 +329,20 @@ static int add_language(struct pack *pack, const struct node *node, void *contex
 		     field_of(node, "name")->text.data);
 }
 
+static int add_editor(struct pack *pack, const struct node *node, void *context)
+{
+	struct merge *merge = context;
+	struct editor *editor = arena_new(pack->arena, struct editor);
+	int status = read_editor(pack, node, editor);
+
+	vec_each (older, &merge->policy->editors)
+		if (status >= 0)
+			status = replaces(merge, pack, node, &editor->names, &(*older)->names,
+					  &(*older)->origin);
+	vec_push(pack->arena, &merge->policy->editors, editor);
+	return status;
+}
+
 static int set_variable(struct merge *merge, struct pack *pack, const struct node *node)
 {
 	static const char *const meanings[] = { "home", "top", NULL };
@@ -400,13 +414,18 @@ static const struct field header_fields[] = {
 static const struct field mark_fields[] = {
 	{ "agent-marks", add_mark, offsetof(struct policy, agent_marks), REPEATED },
 	{ "busy-marks", add_mark, offsetof(struct policy, busy_marks), REPEATED },
+	{ "bystanders", add_mark, offsetof(struct policy, bystanders), REPEATED },
 	{ 0 },
 };
 
 static const struct field body_fields[] = {
-	{ "variables", read_variables, 0, OPTIONAL }, { "rules", add_rule, 0, REPEATED },
-	{ "tools", add_tool, 0, REPEATED },	      { "runners", add_runner, 0, REPEATED },
-	{ "languages", add_language, 0, REPEATED },   { 0 },
+	{ "variables", read_variables, 0, OPTIONAL },
+	{ "rules", add_rule, 0, REPEATED },
+	{ "tools", add_tool, 0, REPEATED },
+	{ "runners", add_runner, 0, REPEATED },
+	{ "languages", add_language, 0, REPEATED },
+	{ "editors", add_editor, 0, REPEATED },
+	{ 0 },
 };
 
 static int read_pack(struct merge *merge, struct pack *pack)

@@ -24,6 +24,10 @@ struct policy {
 		VEC(const struct runner *);
 	} runners;
 	struct {
+		VEC(const struct editor *);
+	} editors;
+	struct strings bystanders; /* Programs that change the text of no file. */
+	struct {
 		VEC(struct variable);
 	} variables;
 	struct language_rule languages[LANGUAGE_COUNT];

@@ -515,6 +515,7 @@ static int read_repository(struct pack *pack, const struct node *node, void *mem
 
 static const struct field tool_fields[] = {
 	{ "names", read_names, offsetof(struct tool, names), REQUIRED },
+	{ "modules", read_globs, offsetof(struct tool, modules), OPTIONAL },
 	{ "shim", read_bool, offsetof(struct tool, shim), OPTIONAL },
 	{ "agent", read_bool, offsetof(struct tool, agent), OPTIONAL },
 	{ "runs-arguments", read_bool, offsetof(struct tool, runs_arguments), OPTIONAL },
@@ -603,4 +604,18 @@ int read_language_rule(struct pack *pack, const struct node *node, struct langua
 	if (status < 0)
 		return status;
 	return read_map(pack, node, "a language", { language_fields, &all[language] });
+}
+
+static const struct field editor_fields[] = {
+	{ "names", read_names, offsetof(struct editor, names), REQUIRED },
+	{ "with", read_options, offsetof(struct editor, with), OPTIONAL },
+	{ "takes-value", read_options, offsetof(struct editor, takes_value), OPTIONAL },
+	{ "unless", read_pattern, offsetof(struct editor, unless), OPTIONAL },
+	{ 0 },
+};
+
+int read_editor(struct pack *pack, const struct node *node, struct editor *editor)
+{
+	editor->origin = pack_origin(pack, node);
+	return read_map(pack, node, "an editor", { editor_fields, editor });
 }

@@ -64,6 +64,7 @@ struct command {
 
 struct tool {
 	struct strings names;	      /* Globs over the program's name. */
+	struct strings modules;	      /* Globs over the names by which an interpreter runs it. */
 	bool shim;		      /* Gets a shim under each name that is installed. */
 	bool agent;		      /* Its shim starts it with the shims off its PATH. */
 	bool runs_arguments;	      /* Runs the files that its arguments name. */
@@ -105,6 +106,15 @@ struct runner {
 	struct strings suffixes; /* Also tried on a file's name that has no extension. */
 	bool enters;		 /* Runs the script in the script's own folder. */
 	unsigned skip;		 /* Operands that come before the script or command. */
+	struct origin origin;
+};
+
+/* A program with which the person changes the files that they name to it. */
+struct editor {
+	struct strings names; /* Globs over the program's name. */
+	struct strings with;  /* If set, it edits only with one of these options. */
+	struct strings takes_value;
+	const struct pattern *unless; /* A word that matches brings in text from elsewhere. */
 	struct origin origin;
 };
 

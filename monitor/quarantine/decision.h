@@ -88,6 +88,9 @@ struct save {
  */
 must_check int save_changes(struct changes *out, struct workspace *workspace,
 			    const struct save *save, struct arena *arena, struct error *err);
+/* Approves changes that the person has written. What they newly call is gated, not held. */
+must_check int decision_approve_own(struct workspace *workspace, const struct changes *own,
+				    struct decision *decision, struct error *err);
 /* Approves those changes, and releases the ones that are held. */
 must_check int decision_save(struct workspace *workspace, const struct save *save,
 			     struct decision *decision, struct error *err);

@@ -35,6 +35,18 @@ static int approve_own(struct workspace *workspace, const struct changes *own,
 	return approve_locked(workspace, own, false, decision, err);
 }
 
+int decision_approve_own(struct workspace *workspace, const struct changes *own,
+			 struct decision *decision, struct error *err)
+{
+	int status = workspace_lock(workspace, true, err);
+
+	if (status < 0)
+		return status;
+	status = approve_own(workspace, own, decision, err);
+	workspace_unlock(workspace);
+	return status;
+}
+
 /* The entries of a file's two texts, for one way of reading it. */
 struct two_texts {
 	struct entries before, after;

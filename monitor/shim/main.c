@@ -8,6 +8,7 @@
 #include "base/io.h"
 #include "base/path.h"
 #include "guard/launch.h"
+#include "guard/line.h"
 #include "guard/mark.h"
 #include "guard/program.h"
 #include "guard/relay.h"
@@ -16,6 +17,7 @@
 #include "ipc/message.h"
 #include "os/child.h"
 #include "shim/job.h"
+#include "shim/line.h"
 #include "shim/prompt.h"
 #include "store/ledger.h"
 
@@ -65,6 +67,9 @@ static bool is_clear(struct guard *guard, const struct launch *launch, struct st
 
 	*answer = (struct strings){ 0 };
 	if (guard->blind || launch->strays.len)
+		return false;
+	/* The person's edit earlier in the same line is settled before this command runs. */
+	if (access(line_record_path(guard->dirs.state, getppid(), guard->arena), F_OK) == 0)
 		return false;
 	int status = ipc_ask(answer, guard->dirs.state, &request, IPC_BRIEF_WAIT_MS, guard->arena,
 			     &guard->err);
@@ -209,6 +214,8 @@ int main(int argc, char **argv)
 		prompt_notice(argv[2]);
 		return 0;
 	}
+	if (streq(mode, "--line") && argc > 4)
+		return line_screen(argv + 2);
 	if (streq(mode, JOB_PLAIN) || streq(mode, JOB_INTERACTIVE))
 		return job_start(argv + 2, streq(mode, JOB_INTERACTIVE));
 	if (argc == 2 && streq(argv[1], "--version"))

@@ -116,6 +116,9 @@ const char *const schema_steps[LEDGER_FORMAT] = {
 	"  identity TEXT, former TEXT, git_dir TEXT, prefix TEXT, since INTEGER NOT NULL,"
 	"  PRIMARY KEY (workspace)) WITHOUT ROWID;"
 
+	"CREATE TABLE authored (" OF_WORKSPACE ", path TEXT NOT NULL, digest BLOB NOT NULL,"
+	"  PRIMARY KEY (workspace, path)) WITHOUT ROWID;"
+
 	"CREATE TRIGGER approval_record_update BEFORE UPDATE ON approval_record"
 	"  BEGIN SELECT RAISE(ABORT, 'the record of approvals is append-only'); END;"
 	"CREATE TRIGGER approval_record_delete BEFORE DELETE ON approval_record"

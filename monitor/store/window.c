@@ -24,6 +24,17 @@ void window_open(struct ledger *ledger, int64_t workspace, const struct window *
 	registry_revise(ledger, workspace);
 }
 
+void window_close(struct ledger *ledger, int64_t workspace, const struct window *window)
+{
+	scoped(arena_free) struct arena arena = { 0 };
+
+	sql_write(ledger,
+		  "DELETE FROM window WHERE workspace = ? AND owner = ? AND path = ? AND rule IS "
+		  "NULL",
+		  V(workspace), V(identity_of(window->owner, &arena)), V(window->path));
+	registry_revise(ledger, workspace);
+}
+
 int windows_close(struct ledger *ledger, struct error *err)
 {
 	return windows_close_of(ledger, 0, err);

@@ -26,6 +26,8 @@ struct windows {
 };
 
 void window_open(struct ledger *ledger, int64_t workspace, const struct window *window);
+/* Closes one that has only a path and an owner. */
+void window_close(struct ledger *ledger, int64_t workspace, const struct window *window);
 /* Closes this process's windows, but for the lasting ones. */
 must_check int windows_close(struct ledger *ledger, struct error *err);
 /* Likewise for another's, and ends its adoptions. */

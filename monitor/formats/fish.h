@@ -1,0 +1,10 @@
+/* fish.h: a line of the fish shell, as text for shell.h. */
+#ifndef FORMATS_FISH_H
+#define FORMATS_FISH_H
+
+#include "base/buf.h"
+
+/* Keeps the commands, their words and their redirections. Conditions and loops are dropped. */
+const char *fish_as_shell(const char *text, struct arena *arena);
+
+#endif

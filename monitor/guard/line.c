@@ -1,0 +1,524 @@
+/*
+ * Walks the line's syntax tree in order, keeping track of the current folder. Every branch is
+ * taken, and a loop once.
+ *
+ * Each command also gives a flow: what is known of the text that it prints. Only echo and printf
+ * with literal words, and here-documents, start a flow of typed text. cat and tee pass one on. A
+ * redirection turns the flow into a write.
+ */
+#include "guard/line.h"
+
+#include "base/clock.h"
+#include "base/io.h"
+#include "base/path.h"
+#include "formats/bytes.h"
+#include "formats/fish.h"
+#include "formats/shell.h"
+#include "guard/stub.h"
+#include "os/process.h"
+
+#include <glob.h>
+
+enum {
+	MAX_COMMANDS = 1000
+};
+
+struct flow {
+	bool typed;
+	const char *text;   /* NULL if it cannot be told to the byte. */
+	const char *source; /* The program that it comes from, or "". */
+};
+
+static const struct flow foreign = { false, NULL, "" }, nothing = { true, "", "" };
+/* What the person types on the terminal is theirs as well. */
+static const struct flow keyboard = { true, NULL, "" };
+
+struct walk {
+	struct line *line;
+	const struct line_shell *shell;
+	struct arena *arena;
+	const char *dir;
+	bool dir_is_guess, own_path, nested;
+	struct strings assigned; /* Variables that no longer have the environment's value. */
+	struct strings in_use;	 /* Aliases that are being expanded. */
+	unsigned evals;		 /* Likewise. */
+};
+
+/* A command's words. */
+struct words {
+	struct strings list;
+	bool computed; /* One is not known. */
+	bool expanded; /* One does not stand in the line as it is. */
+};
+
+static struct flow walk_list(struct walk *walk, const struct shell_command *list,
+			     struct flow input);
+
+static void walk_subshell(const struct walk *walk, const struct shell_command *list)
+{
+	struct walk inner = *walk;
+
+	inner.nested = true;
+	walk_list(&inner, list, foreign);
+}
+
+/* Returns NULL if the part's value is not known. */
+static const char *value_of_part(struct walk *walk, const struct shell_part *part)
+{
+	if (part->kind == SHELL_TEXT)
+		return part->text;
+	walk_subshell(walk, part->body);
+	for (const struct shell_word *word = part->words; word; word = word->next)
+		for (const struct shell_part *inner = word->parts; inner; inner = inner->next)
+			value_of_part(walk, inner);
+	if (part->kind != SHELL_VARIABLE || *part->op || part->subscript ||
+	    strings_has(&walk->assigned, part->text))
+		return NULL;
+	return streq(part->text, "PWD") ? walk->dir : getenv(part->text);
+}
+
+/* Returns false if nothing matches, and the shell would keep the pattern. */
+static bool add_matches(struct walk *walk, struct words *out, const char *pattern)
+{
+	glob_t found;
+
+	if (glob(path_join(walk->arena, walk->dir, pattern), 0, NULL, &found) != 0)
+		return false;
+	for (size_t i = 0; i < found.gl_pathc; i++)
+		vec_push(walk->arena, &out->list, arena_strdup(walk->arena, found.gl_pathv[i]));
+	globfree(&found);
+	out->expanded = true;
+	return true;
+}
+
+static void add_word(struct walk *walk, struct words *out, const struct shell_word *word)
+{
+	scoped(buf_free) struct buf text = { 0 };
+	bool known = true, has_glob = false;
+
+	for (const struct shell_part *part = word->parts; part; part = part->next) {
+		const char *value = value_of_part(walk, part), *home = getenv("HOME");
+
+		known &= value != NULL;
+		out->expanded |= part->kind != SHELL_TEXT;
+		if (!value)
+			continue;
+		if (part->quoted) {
+			buf_adds(&text, value);
+			continue;
+		}
+		has_glob |= strpbrk(value, "*?[") != NULL;
+		if (!text.len && home && value[0] == '~' && (!value[1] || value[1] == '/')) {
+			buf_adds(&text, home);
+			value++;
+		}
+		/* As in EDITOR='emacs -nw'. */
+		for (; part->kind == SHELL_VARIABLE && strchr(value, ' '); buf_resize(&text, 0)) {
+			buf_add(&text, value, strcspn(value, " "));
+			vec_push(walk->arena, &out->list,
+				 str_copy(walk->arena, buf_str(&text)).data);
+			value = strchr(value, ' ') + 1;
+		}
+		buf_adds(&text, value);
+	}
+	const char *whole = known ? str_copy(walk->arena, buf_str(&text)).data : "";
+
+	out->computed |= !known;
+	if (!known || !has_glob || !add_matches(walk, out, whole))
+		vec_push(walk->arena, &out->list, whole);
+}
+
+static struct words words_of(struct walk *walk, const struct shell_word *word)
+{
+	struct words words = { 0 };
+
+	for (; word; word = word->next)
+		add_word(walk, &words, word);
+	return words;
+}
+
+/* Appends the character that a backslash and c stand for. Returns false for a rare one. */
+static bool add_escape(struct buf *out, char c)
+{
+	return c && simple_escape(out, c, "abfnrtv\\", "\a\b\f\n\r\t\v\\");
+}
+
+static const char *echo_text(const struct walk *walk, const struct strings *argv)
+{
+	scoped(buf_free) struct buf out = { 0 };
+	bool escapes = streq(walk->shell->name, "zsh"), newline = true;
+	size_t first = 1;
+
+	for (; first < argv->len && argv->at[first][0] == '-'; first++) {
+		const char *flags = argv->at[first] + 1;
+
+		if (!*flags || flags[strspn(flags, "neE")])
+			break;
+		newline &= !strchr(flags, 'n');
+		if (strpbrk(flags, "eE"))
+			escapes = strchr(flags, 'e') != NULL;
+	}
+	for (size_t i = first; i < argv->len; i++) {
+		buf_adds(&out, i > first ? " " : "");
+		for (const char *c = argv->at[i]; *c; c++) {
+			if (*c != '\\' || !escapes)
+				buf_addc(&out, *c);
+			else if (!add_escape(&out, *++c))
+				return NULL;
+		}
+	}
+	buf_adds(&out, newline ? "\n" : "");
+	return str_copy(walk->arena, buf_str(&out)).data;
+}
+
+static const char *printf_text(const struct walk *walk, const struct strings *argv)
+{
+	scoped(buf_free) struct buf out = { 0 };
+
+	if (argv->len < 2 || argv->at[1][0] == '-')
+		return NULL;
+	/* The format is used again for as long as it takes arguments and some are left. */
+	for (size_t next = 2, before = 0; next != before && (next < argv->len || !before);) {
+		before = next;
+		for (const char *c = argv->at[1]; *c; c++) {
+			if (*c == '\\') {
+				if (!add_escape(&out, *++c))
+					return NULL;
+			} else if (*c != '%' || *++c == '%') {
+				buf_addc(&out, *c);
+			} else if (*c == 's') {
+				buf_adds(&out, next < argv->len ? argv->at[next++] : "");
+			} else {
+				return NULL;
+			}
+		}
+	}
+	return str_copy(walk->arena, buf_str(&out)).data;
+}
+
+static void add_write(struct walk *walk, enum line_write_kind kind, const char *name,
+		      struct flow flow)
+{
+	const char *path = path_clean(walk->arena, path_join(walk->arena, walk->dir, name));
+
+	if (!*name || (walk->dir_is_guess && *name != '/'))
+		walk->line->doubtful = true;
+	else
+		vec_push(walk->arena, &walk->line->writes,
+			 (struct line_write){ flow.typed ? kind : WRITE_FOREIGN, path, flow.text,
+					      flow.source });
+}
+
+static void write_operands(struct walk *walk, enum line_write_kind kind, const struct strings *argv,
+			   struct flow flow)
+{
+	for (size_t i = 1; i < argv->len; i++)
+		if (argv->at[i][0] != '-')
+			add_write(walk, kind, argv->at[i], flow);
+}
+
+/* Returns what a command prints. It is plumbing if that is typed text. */
+static struct flow run_plumbing(struct walk *walk, const struct words *words, struct flow input)
+{
+	const struct strings *argv = &words->list;
+	const char *name = path_base(argv->at[0]);
+	bool appends = strings_has(argv, "-a") || strings_has(argv, "--append");
+
+	if (streq(name, "tee")) {
+		write_operands(walk, appends ? WRITE_APPEND : WRITE_REPLACE, argv, input);
+		return input;
+	}
+	if (streq(name, "chmod")) {
+		write_operands(walk, WRITE_MODE, argv, (struct flow){ true, "", name });
+		return nothing;
+	}
+	if (streq(name, "cat") && (argv->len == 1 || (argv->len == 2 && streq(argv->at[1], "-"))))
+		return input;
+	if (streq(name, ":") || streq(name, "true"))
+		return nothing;
+	if (streq(name, "echo") && !words->expanded)
+		return (struct flow){ true, echo_text(walk, argv), name };
+	if (streq(name, "printf") && !words->expanded)
+		return (struct flow){ true, printf_text(walk, argv), name };
+	return (struct flow){ false, NULL, name };
+}
+
+static void change_folder(struct walk *walk, const struct strings *argv, enum shell_link link)
+{
+	const char *name = argv->len > 1 ? argv->at[argv->len - 1] : getenv("HOME");
+	struct stat st;
+
+	if (name && streq(name, "-"))
+		name = strings_has(&walk->assigned, "OLDPWD") ? NULL : getenv("OLDPWD");
+	strings_add(walk->arena, &walk->assigned, "OLDPWD");
+	if (!name || !*name || streq(argv->at[0], "popd")) {
+		walk->dir_is_guess = true;
+		return;
+	}
+	const char *dir = path_clean(walk->arena, path_join(walk->arena, walk->dir, name));
+
+	/* If it fails, what follows runs here. But the line may make the folder first. */
+	if (link == SHELL_AND || stat(dir, &st) == 0)
+		walk->dir = dir;
+	else
+		walk->dir_is_guess = true;
+}
+
+/* Returns whether the word is an assignment. */
+static bool note_assignment(struct walk *walk, const char *word)
+{
+	size_t len = shell_name_len(word);
+
+	if (!len || !(word[len] == '=' || skip_prefix(word + len, "+=")))
+		return false;
+	const char *name = arena_copy(walk->arena, word, len);
+
+	strings_add(walk->arena, &walk->assigned, name);
+	walk->own_path |= strcasecmp(name, "PATH") == 0;
+	return true;
+}
+
+static void walk_text(struct walk *walk, const char *text)
+{
+	bool is_fish = streq(walk->shell->name, "fish");
+	struct shell_script script =
+		shell_read(str_of(is_fish ? fish_as_shell(text, walk->arena) : text), walk->arena);
+
+	walk->line->doubtful |= script.problem != NULL;
+	walk_list(walk, script.commands, keyboard);
+}
+
+static void run_eval(struct walk *walk, const struct strings *argv)
+{
+	scoped(buf_free) struct buf text = { 0 };
+
+	for (size_t i = 1; i < argv->len; i++)
+		buf_printf(&text, "%s ", argv->at[i]);
+	if (walk->evals++ < SHELL_MAX_DEPTH)
+		walk_text(walk, buf_str(&text).data);
+}
+
+/* The shell's own commands, as far as they bear on those that follow. */
+static void run_builtin(struct walk *walk, struct line_command *command, enum shell_link link)
+{
+	static const char *changers[] = { ".",	     "source",	"eval", "export",	"set",
+					  "declare", "typeset", "hash", "fish_add_path" };
+	struct strings *argv = &command->argv;
+	const char *name = argv->at[0];
+
+	walk->own_path |= strings_has(&(struct strings){ changers, countof(changers), 0 }, name);
+	if (streq(name, "cd") || streq(name, "pushd") || streq(name, "popd"))
+		change_folder(walk, argv, link);
+	if (streq(name, "export") || streq(name, "declare") || streq(name, "typeset"))
+		vec_each (word, argv)
+			note_assignment(walk, *word);
+	if (streq(name, "eval"))
+		run_eval(walk, argv);
+	/* To read a script is to run it. */
+	if ((streq(name, ".") || streq(name, "source")) && argv->len > 1 && *argv->at[1]) {
+		*argv = (struct strings){ argv->at + 1, argv->len - 1, argv->len - 1 };
+		argv->at[0] = path_join(walk->arena, walk->dir, argv->at[0]);
+	}
+}
+
+static const char *alias_of(const struct walk *walk, const char *name)
+{
+	if (!*name || strings_has(&walk->in_use, name))
+		return NULL;
+	vec_each (alias, &walk->shell->aliases) {
+		const char *rest = skip_prefix(*alias, name);
+
+		if (rest && *rest == '=')
+			return rest + 1;
+	}
+	return NULL;
+}
+
+/* The words that follow an alias go to the last of its commands. */
+static struct flow walk_alias(struct walk *walk, const struct shell_word *name, struct flow input)
+{
+	struct shell_command *list =
+		shell_read(str_of(alias_of(walk, shell_plain(name))), walk->arena).commands;
+	struct shell_command *last = list;
+
+	while (last && last->next)
+		last = last->next;
+	if (last && last->kind == SHELL_SIMPLE) {
+		struct shell_word **tail = &last->words;
+
+		while (*tail)
+			tail = &(*tail)->next;
+		*tail = name->next;
+	}
+	vec_push(walk->arena, &walk->in_use, shell_plain(name));
+	struct flow output = walk_list(walk, list, input);
+
+	walk->in_use.len--;
+	return output;
+}
+
+static struct flow walk_simple(struct walk *walk, const struct shell_command *simple,
+			       struct flow input)
+{
+	const struct shell_word *word = simple->words;
+
+	for (; word && word->parts && word->parts->kind == SHELL_TEXT && !word->parts->quoted &&
+	       note_assignment(walk, word->parts->text);
+	     word = word->next)
+		add_word(walk, &(struct words){ 0 }, word);
+	if (!word)
+		return nothing;
+	if (alias_of(walk, shell_plain(word)))
+		return walk_alias(walk, word, input);
+	struct words words = words_of(walk, word);
+
+	if (!*words.list.at[0] || walk->line->commands.len >= MAX_COMMANDS) {
+		walk->line->doubtful = true;
+		return foreign;
+	}
+	struct flow output = run_plumbing(walk, &words, input);
+	struct line_command command = {
+		.argv = words.list,
+		.dir = walk->dir,
+		.computed = words.computed || walk->dir_is_guess || !input.typed,
+		.own_path = walk->own_path,
+		.nested = walk->nested,
+		.plumbing = output.typed,
+	};
+
+	run_builtin(walk, &command, simple->link);
+	vec_push(walk->arena, &walk->line->commands, command);
+	return output;
+}
+
+/* The list of redirections has the last one first. */
+static struct flow redirect_input(struct walk *walk, const struct shell_redirect *redirect,
+				  struct flow input)
+{
+	for (; redirect; redirect = redirect->next) {
+		if (redirect->op[0] != '<' || redirect->descriptor > 0)
+			continue;
+		struct words words = words_of(walk, redirect->word);
+
+		if (redirect->kind != SHELL_FROM_TEXT || words.expanded)
+			return foreign;
+		const char *end = streq(redirect->op, "<<<") ? "\n" : "";
+
+		return (struct flow){ true,
+				      arena_printf(walk->arena, "%s%s", words.list.at[0], end),
+				      redirect->op };
+	}
+	return input;
+}
+
+static struct flow redirect_output(struct walk *walk, const struct shell_redirect *redirect,
+				   struct flow output)
+{
+	const struct flow errors = { false, NULL, output.source };
+
+	for (; redirect; redirect = redirect->next) {
+		if (!strchr(redirect->op, '>'))
+			continue;
+		const char *name = words_of(walk, redirect->word).list.at[0];
+		bool is_output = redirect->descriptor == -1 || redirect->descriptor == 1;
+
+		if (streq(redirect->op, ">&") && *name && !name[strspn(name, DIGITS "-")])
+			continue;
+		add_write(walk, strstr(redirect->op, ">>") ? WRITE_APPEND : WRITE_REPLACE, name,
+			  is_output ? output : errors);
+		if (is_output)
+			output = nothing;
+	}
+	return output;
+}
+
+static struct flow walk_command(struct walk *walk, const struct shell_command *command,
+				struct flow input)
+{
+	struct walk inner = *walk, *place = command->kind == SHELL_SUBSHELL ? &inner : walk;
+	struct walk start = *walk;
+	struct flow output;
+
+	inner.nested = true;
+	input = redirect_input(walk, command->redirects, input);
+	if (command->kind == SHELL_SIMPLE) {
+		output = walk_simple(walk, command, input);
+	} else {
+		words_of(walk, command->words);
+		if (command->kind == SHELL_FOR)
+			strings_add(walk->arena, &walk->assigned, command->name);
+		output = walk_list(place, command->body, input);
+		if (command->kind != SHELL_GROUP && command->kind != SHELL_SUBSHELL)
+			output.text = NULL;
+	}
+	return redirect_output(&start, command->redirects, output);
+}
+
+static struct flow walk_list(struct walk *walk, const struct shell_command *list, struct flow input)
+{
+	struct flow all = nothing, next = input;
+
+	for (; list; list = list->next) {
+		struct flow output = walk_command(walk, list, next);
+
+		next = list->link == SHELL_PIPE ? output : input;
+		if (list->link == SHELL_PIPE)
+			continue;
+		if (all.typed)
+			all.source = output.source;
+		all.typed &= output.typed;
+		if (all.text && output.text)
+			all.text = arena_printf(walk->arena, "%s%s", all.text, output.text);
+		else
+			all.text = NULL;
+	}
+	return all;
+}
+
+void line_read(struct line *line, const char *text, const struct line_shell *shell, const char *dir,
+	       struct arena *arena)
+{
+	walk_text(&(struct walk){ .line = line, .shell = shell, .arena = arena, .dir = dir }, text);
+}
+
+bool line_resumes(const struct line_command *command)
+{
+	return streq(command->argv.at[0], "fg") || command->argv.at[0][0] == '%';
+}
+
+const char *line_program(const struct line_command *command, struct arena *arena)
+{
+	const char *name = command->argv.at[0];
+	struct strings folders = { 0 };
+	struct stat st;
+
+	if (strchr(name, '/'))
+		return io_resolve_folder(arena, "/",
+					 path_clean(arena, path_join(arena, command->dir, name)));
+	io_search_path(&folders, arena);
+	vec_each (folder, &folders) {
+		const char *path = path_join(arena, path_join(arena, command->dir, *folder), name);
+
+		if (stat(path, &st) == 0 && S_ISREG(st.st_mode) && access(path, X_OK) == 0)
+			return io_resolve_folder(arena, "/", path);
+	}
+	return NULL;
+}
+
+bool line_meets_shim(const struct line_command *command, const struct line_shell *shell,
+		     struct arena *arena)
+{
+	const char *program = command->own_path ? NULL : line_program(command, arena);
+	struct dirs unused;
+	struct stat st;
+
+	if (!program || !stub_read(&unused, program, arena) || stat(program, &st) < 0)
+		return false;
+	/* A shell that is older than the shim may remember where it found the tool before. */
+	return st.st_mtim.tv_sec * SECOND + st.st_mtim.tv_nsec <= process_start_time(shell->pid);
+}
+
+const char *line_record_path(const char *state, pid_t shell, struct arena *arena)
+{
+	return arena_printf(arena, "%s/run/line-%d", state, (int)shell);
+}

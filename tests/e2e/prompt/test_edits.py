@@ -1,0 +1,165 @@
+"""The person's edits at the prompt, in real interactive shells and under the watcher."""
+import pytest
+
+from scene import PAYLOAD
+from shells import SHELLS, Person
+
+QUESTION = "Is all of this your edit?"
+HOOK = ".git/hooks/pre-commit"
+
+
+@pytest.fixture
+def project(scene):
+    scene.write(".envrc", "export A=1\n")
+    scene.write("Makefile", "all:\n\t@echo one >out\n")
+    scene.write(scene.root / "theirs", "touch @MARKER@\n")
+    scene.commit()
+    return scene
+
+
+def start_agent(scene):
+    return scene.spawn("sleep", "600", env={"CLAUDECODE": "1"})
+
+
+def blocking(scene):
+    return sorted({change["path"] for change in scene.changes() if change["action"] != "flag"})
+
+
+def open_ed(person, path):
+    """ed waits for its commands, as any editor does."""
+    person.scene.need("ed")
+    person.send(f"ed -p ed\\>\\  {path}", "ed> ")
+
+
+@pytest.mark.parametrize("name", SHELLS)
+def test_an_edit_stays_and_can_be_undone(project, name):
+    project.protect()
+    person = Person(project, name, "alias change='sed -i'\n")
+    shown = person.type("change s/one/two/ Makefile && make")
+    assert project.read("out") == "two\n" and "approved your edit of Makefile" in shown
+
+    shown = person.type("echo 'export B=\\'2\\'' >> .envrc" if name == "fish"
+                        else "echo \"export B='2'\" >> .envrc")
+    assert shown.count("hostgate") == 2 and "hostgate undo" in shown
+    assert blocking(project) == [] and project.read(".envrc") == "export A=1\nexport B='2'\n"
+    assert "at the prompt" in project.hostgate("why", ".envrc").stdout
+
+    project.hostgate("undo")
+    assert blocking(project) == [".envrc"] and project.read(".envrc") == "export A=1\n"
+
+
+def test_nano_even_when_it_is_suspended(project):
+    project.need("nano")
+    project.protect()
+    person = Person(project, settings="export EDITOR='nano -I'\n")
+    person.send("TERM=xterm $EDITOR .envrc", "export A=1")
+    person.child.send("\x14\x1a")  # ^T^Z
+    person.child.expect_exact("ready> ")
+    person.send("fg", "export A=1")
+    person.send("export B=2\n\x0f", "Wrote")  # ^O
+    assert project.changes(path=".envrc", action="gate")
+    person.child.send("\x18")  # ^X
+    person.child.expect_exact("approved your edit")
+    assert blocking(project) == [] and project.read(".envrc") == "export B=2\nexport A=1\n"
+
+
+def test_what_is_brought_in_is_not_an_edit(project):
+    project.sh("mkdir a b c d e f g h real && tar -cf ../h.tar -C .. theirs --transform s,theirs,h/.envrc,"
+               " && ln -s real link && touch g/.envrc && echo >e/.envrc")
+    project.protect()
+    person = Person(project)
+    for line in ["cp ../theirs a/.envrc", "cat ../theirs > b/.envrc",
+                 'echo "$(cat ../theirs)" > c/.envrc', "tee d/.envrc < ../theirs",
+                 "sed -i '1r ../theirs' e/.envrc", "echo true > f/.envrc; cat ../theirs >> f/.envrc",
+                 "printf 'r ../theirs\\nw\\n' >../script; ed g/.envrc <../script",
+                 "tar -xf ../h.tar", "echo true > link/.envrc"]:
+        assert "approved" not in person.type(line)
+    assert blocking(project) == [f"{folder}/.envrc" for folder in [*"abcdefgh", "real"]]
+
+
+def test_an_earlier_change_is_not_laundered(project):
+    project.write("package.json", '{"scripts": {"a": "one",\n"b": "one"}}')
+    project.protect()
+    project.sh("printf '\\t@touch @MARKER@\\n' >>Makefile; echo 'touch @MARKER@' >>.envrc\n"
+               "sed -i '2s/one/theirs/' package.json")
+    project.wait_change(path=".envrc", action="hold")
+    person = Person(project)
+    assert "not yours" in person.type("sed -i s/one/two/ Makefile package.json")
+    person.type("make </dev/null")
+    assert not project.ran()
+    assert [change["key"] for change in project.changes(path="package.json")] == ["/scripts/b"]
+
+    person.type("echo 'export B=2' >> .envrc")
+    assert project.read(".envrc") == "export A=1\nexport B=2\n"
+
+    # Nothing of the writer's is left in this one.
+    person.type("cat > Makefile <<'END'\nall: ; @echo $@ >out\nEND")
+    person.type("make")
+    assert project.read("out") == "all\n"
+    project.run("make", "-f", "-", input=project.expand("all:\n\t@touch @MARKER@\n"))
+    assert project.ran()
+
+
+@pytest.mark.parametrize("name", SHELLS)
+def test_an_agent_at_work_makes_it_a_question(project, name):
+    project.protect()
+    person = Person(project, name)
+    open_ed(person, ".envrc")
+    start_agent(project)
+    person.send("a\nexport B=2\n.\nw", "ed> 22")
+    project.sh("echo 'touch @MARKER@' >>.envrc")
+    shown = person.send("q", QUESTION)
+    assert "+ touch" in shown and "sleep" in shown and "touch" in project.read(".envrc")
+    person.child.send("n")
+    person.child.expect_exact("ready> ")
+    assert blocking(project) == [".envrc"] and project.read(".envrc") == "export A=1\n"
+    project.hostgate("reject", "--all")
+
+    assert "approved your edit" in person.type("printf '%s\\n' 'export C=3' | tee -a .envrc")
+    person.send("sed -i s/one/two/ Makefile", QUESTION)
+    person.child.send("y")
+    person.child.expect_exact("approved your edit")
+    assert blocking(project) == []
+
+
+def test_other_writers_make_it_a_question(project):
+    project.protect()
+    person = Person(project)
+    # This writer is no agent that anyone knows.
+    person.send("echo 'export B=2' >> .envrc; echo wai''ting; read", "waiting")
+    project.sh("cat ../theirs >>.envrc")
+    assert "+ touch" in person.send("", QUESTION)
+    person.child.send("n")
+    person.child.expect_exact("ready> ")
+    assert "+ touch" in person.send("sed -i s/one/two/ Makefile; cp ../theirs Makefile", QUESTION)
+    person.child.send("n")
+    person.child.expect_exact("ready> ")
+    assert blocking(project) == [".envrc", "Makefile"]
+
+
+def test_strict_asks_and_an_agents_shell_approves_nothing(project):
+    project.init("--trust", "--profile", "strict")
+    person = Person(project)
+    person.send("echo 'export B=2' >> .envrc", QUESTION)
+    person.child.send("y")
+    person.child.expect_exact("approved your edit")
+    person.type("export CLAUDECODE=1")
+    person.type("echo 'export C=3' >> .envrc")
+    assert blocking(project) == [".envrc"]
+
+
+def test_chmod_approves_only_the_persons_bytes(project):
+    project.protect()
+    person = Person(project)
+    project.write(".git/hooks/post-commit", PAYLOAD, mode=0o644)
+    person.type("echo '# mine' >> .git/hooks/post-commit")
+    person.type(f"printf '#!/bin/sh\\n' > {HOOK}")
+    person.type(f"echo 'touch @MARKER@' >> {HOOK}")
+    person.type("chmod +x .git/hooks/p*-commit")
+    assert blocking(project) == [".git/hooks/post-commit"]
+    project.hostgate("reject", "--all")
+    person.type("echo true > lint.sh")
+    person.type(f"sed -i '$a sh lint.sh' {HOOK}")
+    assert blocking(project) == []
+    person.type("git commit -q --allow-empty -m mine")
+    assert project.ran()
