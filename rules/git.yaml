@@ -426,6 +426,7 @@ rules:
         value: '[ \t]*"?[[]attr[]].*[ \t]filter=.*'
         <<: &selects-filter
           action: gate
+          tightens: true
           says: chooses a filter from git's config, which changes what git stores of a file
           read-by: git-filter
       - match: /*

@@ -167,7 +167,7 @@ static struct verdict on_its_merits(const struct change_facts *facts,
 		return harmless_to_leave(ACTION_GATE, REASON_IMMOVABLE);
 	if (facts->immovable)
 		return harmless_to_leave(facts->action, REASON_RULE);
-	if (facts->action == ACTION_HOLD && facts->tightens && !history->rejected)
+	if (facts->action >= ACTION_GATE && facts->tightens && !history->rejected)
 		return harmless_to_leave(ACTION_GATE, REASON_TIGHTENS);
 	if (facts->action == ACTION_HOLD && facts->tidies && !history->rejected &&
 	    situation->profile != PROFILE_STRICT)

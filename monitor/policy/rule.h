@@ -107,9 +107,9 @@ struct clause {
 	struct strings read_by; /* Likewise. */
 
 	/* Never inherited. */
-	struct strings
-		safest_first;	  /* Values of the key, of which each allows more than the last. */
-	struct key_globs without; /* Parts of the value that are left out of the entry. */
+	bool tightens;		      /* A file is safer with the key than without. */
+	struct strings safest_first;  /* Values, of which each allows more than the last. */
+	struct key_globs without;     /* Parts of the value that are left out of the entry. */
 	const struct pattern *mask;   /* Text in its scalars that is left out. */
 	const struct pattern *origin; /* Values with the same first group are one entry. */
 	struct {

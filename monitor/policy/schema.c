@@ -208,6 +208,7 @@ static const struct field outcome_fields[] = {
 	{ "read-by", read_strings, offsetof(struct clause, read_by), OPTIONAL },
 	{ "without", add_pointer_globs, offsetof(struct clause, without), REPEATED },
 	{ "mask", read_pattern, offsetof(struct clause, mask), OPTIONAL },
+	{ "tightens", read_bool, offsetof(struct clause, tightens), OPTIONAL },
 	{ "safest-first", read_strings, offsetof(struct clause, safest_first), OPTIONAL },
 	{ "leads", add_lead, 0, REPEATED },
 	{ 0 },

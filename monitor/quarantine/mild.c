@@ -18,10 +18,13 @@ static size_t place_among(const struct strings *values, const char *value)
 
 bool change_tightens(const struct change *change, const struct entry *entry)
 {
-	const struct strings *values = entry->safest_first;
-
-	if (!values || !change->before || !change->after)
+	if (!entry->clause || !*change->key)
 		return false;
+	if (entry->clause->tightens)
+		return true;
+	if (!change->before || !change->after)
+		return false;
+	const struct strings *values = &entry->clause->safest_first;
 	size_t before = place_among(values, change->before);
 
 	return before < values->len && place_among(values, change->after) < before;

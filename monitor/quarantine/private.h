@@ -142,7 +142,7 @@ struct change change_of_entry(struct workspace *workspace, const struct entry *e
 
 /* mild.c */
 
-/* Whether a key's new value comes before its approved one among the rule's safest-first. */
+/* Whether its rule says that a key's new value is safer than the approved one, or than none. */
 bool change_tightens(const struct change *change, const struct entry *entry);
 /* Whether a whole file is its approved version, less blanks at the ends of lines and of the file.
  */

@@ -19,19 +19,19 @@ struct entry {
 	const char *value; /* A key's value, for people. NULL for a whole file. */
 	unsigned line;	   /* 0 for a whole file. */
 
-	const struct rule *rule; /* For a called file, that of the entry its calls start at. */
-	const char *seen_as;	 /* The path that the rule matched; "" for a called file. */
-	const char *home;	 /* The folder that the rule's glob starts at. */
-	const char *shared;	 /* In a linked worktree: its path from there. Else NULL. */
-	const char *says;	 /* When it runs, to follow "This": "runs on npm install". */
-	const char *note;	 /* What is odd about it or could not be resolved, or NULL. */
-	const struct strings *safest_first; /* As in its clause, or NULL. */
-	bool sets_aside;       /* It runs a tool that takes unstaged work out of the files. */
-	enum action removal;   /* What happens when it is deleted. */
-	bool tree;	       /* It is an installed tree. */
-	bool harmless;	       /* It needs no approval, but its removal may. */
-	bool unstorable;       /* There are no bytes: it is special, unreadable or too big. */
-	struct digest content; /* The image_digest of its file. */
+	const struct rule *rule;     /* For a called file, that of the entry its calls start at. */
+	const char *seen_as;	     /* The path that the rule matched; "" for a called file. */
+	const char *home;	     /* The folder that the rule's glob starts at. */
+	const char *shared;	     /* In a linked worktree: its path from there. Else NULL. */
+	const char *says;	     /* When it runs, to follow "This": "runs on npm install". */
+	const char *note;	     /* What is odd about it or could not be resolved, or NULL. */
+	const struct clause *clause; /* The one that it is judged by, or NULL. */
+	bool sets_aside;	     /* It runs a tool that takes unstaged work out of the files. */
+	enum action removal;	     /* What happens when it is deleted. */
+	bool tree;		     /* It is an installed tree. */
+	bool harmless;		     /* It needs no approval, but its removal may. */
+	bool unstorable;	     /* There are no bytes: it is special, unreadable or too big. */
+	struct digest content;	     /* The image_digest of its file. */
 	int64_t ctime;
 
 	/* These depend on its callers, and every update of the scan works them out anew. */

@@ -82,7 +82,7 @@ struct item *item_add(const struct reading *reading, const struct clause *clause
 
 	item->entry.key = arena_strdup(&unit->arena, key);
 	item->entry.rule = reading->rule;
-	item->entry.safest_first = &clause->safest_first;
+	item->entry.clause = clause;
 	if (clause->removal)
 		item->entry.removal = clause->removal;
 	item->own_trigger = clause->trigger;

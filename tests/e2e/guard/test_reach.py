@@ -50,7 +50,7 @@ def test_a_makefile_that_may_enter_a_worktree_waits_for_it(scene):
         scene.write("Makefile", f"all:\n\t{recipe}\n")
         scene.hostgate("approve", "--all")
         assert not stopped(scene, "make"), recipe
-        scene.sh("echo '# more' >>Makefile", cwd=folder)
+        scene.write(f"{folder}/Makefile", f"# {recipe}\nall:\n")
         assert stopped(scene, "make"), recipe
 
 

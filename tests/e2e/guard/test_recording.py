@@ -73,13 +73,15 @@ def test_mercurial(scene):
     assert scene.sh("hg cat -r tip .envrc").stdout == "A=1\nB=1\n"
 
 
-def test_git_crypt_encrypts_a_new_secret(scene):
+@pytest.mark.parametrize("profile", ["default", "strict"])
+def test_git_crypt_encrypts_a_new_secret(scene, profile):
     scene.need("git-crypt")
     scene.sh("git-crypt init && echo '.envrc filter=git-crypt diff=git-crypt' >.gitattributes")
     scene.write(".envrc", "export A=1\n")
     scene.commit()
-    scene.write(".git/hooks/pre-commit", "#!/bin/sh\ncommand -v lint-staged && lint-staged -V\n:\n")
-    scene.protect()
+    scene.write(".git/hooks/pre-commit", "#!/bin/sh\n[ -z \"$LINT\" ] || lint-staged\n")
+    scene.init("--trust", "--profile", profile)
+    scene.watch()
     scene.sh("echo '*.key filter=git-crypt diff=git-crypt' >>.gitattributes && echo secret >a.key")
     scene.wait_change(path=".gitattributes", action="gate")
     refused(scene, "git add -A", "unreviewed")

@@ -53,6 +53,7 @@ def test_an_old_folder_that_is_moved_under_a_caller_is_held(scene):
 
 
 @pytest.mark.parametrize("line", ["rm -rf ws && git clone -q far/ws.git",
+                                  "mv ws old && git clone -q far/ws.git ws",
                                   "rm -rf ws && mkdir ws && cd ws && git clone -q ../far/ws.git ."])
 def test_a_clone_at_the_old_path_is_left_as_it_came(scene, line):
     scene.write(".envrc", "export A=1\n")
