@@ -371,7 +371,9 @@ static void apply_rule(const struct reading *reading, const struct file_view *vi
 	if (!shadows_host(rule, path_base(unit->role.seen_as), reading->scratch))
 		return;
 	/* It stays known, since what it has to lie beside may come later. */
-	if ((!unit->rule || (rule->format && !unit->rule->format)) && kind != FILE_ABSENT)
+	bool is_better = !unit->rule || (rule->format && !unit->rule->format);
+
+	if (is_better && !unit->tree && kind != FILE_ABSENT)
 		unit->rule = rule;
 	if (!has_neighbour(reading))
 		return;

@@ -81,6 +81,16 @@ def test_a_build_keeps_what_it_generates(scene, name):
     assert STOPPED in person.type("make </dev/null") and not scene.ran()
 
 
+def test_a_makefile_fills_the_persons_environment(scene):
+    scene.write("Makefile", "deps:\n\tcd .venv/lib/*/site-packages && echo >dep.py\n"
+                "test:\n\t.venv/bin/python -c 'import dep' && touch @MARKER@\n")
+    scene.protect()
+    person = Person(scene)
+    for line in ["/usr/bin/python3 -m venv --without-pip .venv", "make deps", "make test"]:
+        person.type(f"{line} </dev/null")
+    assert scene.ran() and scene.changes() == []
+
+
 def test_bash_keeps_its_state_and_its_history(scene):
     scene.protect()
     person = Person(scene, settings="set -u; HISTCONTROL=ignoreboth HISTIGNORE='ls*'\n",
