@@ -23,7 +23,9 @@ __hostgate_prompt() {
 	# After `hostgate setup --undo`, bash would go on looking for git among the shims.
 	[[ -d $__hostgate_shims ]] || hash -r
 	if __hostgate_has_notice; then
-		"$__hostgate_bin/hostgate-guard" --prompt "$__hostgate_state" >&2
+		__hostgate_tend notice
+	else
+		__hostgate_tend
 	fi
 	__hostgate_await_line
 	return "$status"

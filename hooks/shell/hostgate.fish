@@ -20,10 +20,38 @@ end
 
 # fish itself keeps $status around event handlers.
 function __hostgate_prompt --on-event fish_prompt
-    set -l notices $__hostgate_state/notices/*
-    if set -q notices[1]
-        $__hostgate_bin/hostgate-guard --prompt $__hostgate_state >&2
+    set -l state $__hostgate_state
+    set -l notices $state/notices/*
+    test -d $state/shims; or set -q notices[1]; or return 0
+    if not test -x $__hostgate_bin/hostgate-guard
+        set -q __hostgate_missed; or echo "hostgate: it is no longer in $__hostgate_bin," \
+            "so this shell is not guarded; run: hostgate setup" >&2
+        set -g __hostgate_missed 1
+        return 0
     end
+    if __hostgate_tools_changed; and test -x $__hostgate_bin/hostgate
+        $__hostgate_bin/hostgate shims --refresh --state $state 2>/dev/null
+        set -g __hostgate_last_path "$PATH"
+    end
+    set -l watcher down
+    test $state/run/daemon.alive -ef $state/run/daemon.lock 2>/dev/null; and set watcher up
+    test $watcher = "$__hostgate_last_watcher"; or set -g __hostgate_last_folder ''
+    if set -q notices[1]; or test "$PWD" != "$__hostgate_last_folder" -a -e $state/roots
+        $__hostgate_bin/hostgate-guard --prompt $state "$__hostgate_last_folder" >&2
+    end
+    set -g __hostgate_last_folder $PWD
+    set -g __hostgate_last_watcher $watcher
+end
+
+# Before 3.6, fish's test cannot compare files, and only a new PATH shows.
+function __hostgate_tools_changed
+    test "$PATH" = "$__hostgate_last_path"; or return 0
+    test -e $__hostgate_state/shims.searched; or return 1
+    for folder in $PATH
+        test $folder = $__hostgate_state/shims; and continue
+        test $folder -nt $__hostgate_state/shims.searched 2>/dev/null; and return 0
+    end
+    return 1
 end
 
 __hostgate_path

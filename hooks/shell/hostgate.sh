@@ -13,6 +13,48 @@ __hostgate_path() {
 	export PATH="$__hostgate_shims${1%:}"
 }
 
+__hostgate_last_path='' __hostgate_last_folder='' __hostgate_last_watcher='' __hostgate_missed=''
+
+# Whether a tool may have come or gone since the shims were made. For bash and zsh.
+# shellcheck disable=SC3013
+__hostgate_tools_changed() {
+	[ "$PATH" = "$__hostgate_last_path" ] || return 0
+	[ -e "$__hostgate_state/shims.searched" ] || return 1
+	set -- "${PATH#"$__hostgate_shims":}:"
+	while [ -n "$1" ]; do
+		[ ! "${1%%:*}" -nt "$__hostgate_state/shims.searched" ] || return 0
+		set -- "${1#*:}"
+	done
+	return 1
+}
+
+# At each prompt, with an argument if there is a notice. It starts a process only for that, or when
+# the tools, the current folder or the watcher have changed.
+# shellcheck disable=SC3013
+__hostgate_tend() {
+	[ -d "$__hostgate_shims" ] || [ $# != 0 ] || return 0
+	if [ ! -x "$__hostgate_bin/hostgate-guard" ]; then
+		[ -n "$__hostgate_missed" ] || echo "hostgate: it is no longer in $__hostgate_bin," \
+			"so this shell is not guarded; run: hostgate setup" >&2
+		__hostgate_missed=1
+		return 0
+	fi
+	if __hostgate_tools_changed; then
+		"$__hostgate_bin/hostgate" shims --refresh --state "$__hostgate_state" 2>/dev/null || :
+		__hostgate_last_path=$PATH
+		hash -r
+	fi
+	set -- "${1-}" down
+	if [ "$__hostgate_state/run/daemon.alive" -ef "$__hostgate_state/run/daemon.lock" ]; then
+		set -- "$1" up
+	fi
+	[ "$2" = "$__hostgate_last_watcher" ] || __hostgate_last_folder=
+	if [ -n "$1" ] || { [ "$PWD" != "$__hostgate_last_folder" ] && [ -e "$__hostgate_state/roots" ]; }; then
+		"$__hostgate_bin/hostgate-guard" --prompt "$__hostgate_state" "$__hostgate_last_folder" >&2
+	fi
+	__hostgate_last_folder=$PWD __hostgate_last_watcher=$2
+}
+
 # Messages name hostgate commands, so a copy that is not installed has to be found too.
 case :$PATH: in
 *:"$__hostgate_bin":*) ;;

@@ -6,9 +6,7 @@ __hostgate_prompt() {
 	local -a notices
 	notices=($__hostgate_state/notices/*(NY1))
 	__hostgate_path
-	if (( $#notices )); then
-		$__hostgate_bin/hostgate-guard --prompt $__hostgate_state >&2
-	fi
+	__hostgate_tend $notices
 	return 0
 }
 

@@ -3,6 +3,7 @@
 #include "git/discover.h"
 #include "guard/committed.h"
 #include "guard/shims.h"
+#include "integrate/setup.h"
 #include "ipc/message.h"
 #include "report/show.h"
 
@@ -116,6 +117,43 @@ static void find_repository_holes(struct status *status)
 						      quoted(cx, worktree->root)) });
 }
 
+/* What can be mended is, but whatever has run unguarded meanwhile is still news. */
+static void find_shim_holes(struct status *status)
+{
+	struct context *cx = status->cx;
+	struct arena *arena = &cx->arena;
+	bool broken = shims_are_broken(&cx->dirs);
+	const char *former = setup_missing_program(&cx->dirs, arena);
+	struct dirs dirs = cx->dirs;
+	struct error err;
+
+	if (shims_sample(&dirs, &cx->dirs, arena) && shims_are_stale(&dirs, cx->policy) &&
+	    shims_refresh(&dirs, cx->policy, &err) < 0)
+		add_hole(status,
+			 (struct hole){
+				 "shims",
+				 arena_printf(arena, "The shims are out of date: %s.", err.text),
+				 "shims", "the shims are out of date" });
+	else if (broken)
+		add_hole(status, (struct hole){ "shims",
+						"The shims led to a hostgate that has been moved, "
+						"so until now they guarded nothing.",
+						"setup", "the shims were broken" });
+	if (former)
+		add_hole(status, (struct hole){ "setup",
+						arena_printf(arena,
+							     "Your shells, editors and agents "
+							     "still look for hostgate in %s.",
+							     former),
+						"setup", "hostgate has been moved" });
+	if (!shims_are_first(&cx->dirs))
+		add_hole(status,
+			 (struct hole){ .kind = "shims",
+					.says = "The shims are not first on PATH, so commands from "
+						"this shell are not guarded.",
+					.command = "setup" });
+}
+
 static void find_holes(struct status *status)
 {
 	struct arena *arena = &status->cx->arena;
@@ -123,12 +161,7 @@ static void find_holes(struct status *status)
 
 	find_watcher_holes(status);
 	find_repository_holes(status);
-	if (!shims_are_first(&status->cx->dirs))
-		add_hole(status,
-			 (struct hole){ .kind = "shims",
-					.says = "The shims are not first on PATH, so commands from "
-						"this shell are not guarded.",
-					.command = "setup" });
+	find_shim_holes(status);
 	if (until)
 		add_hole(status, (struct hole){ "paused",
 						arena_printf(arena, "Holding is paused %s.", until),
@@ -459,6 +492,7 @@ static int run(struct context *cx, int argc, char **argv)
 	int status = cli_exclusive(cx, (const char *[]){ "json", "short", NULL });
 
 	(void)argc;
+	cx->dirs.state = cli_value(cx, "state");
 	if (status == 0)
 		status = open_workspace(cx, argv[1]);
 	if (status < 0)
@@ -488,6 +522,7 @@ const struct subcommand status_command = {
 		(const struct cli_option[]){
 			JSON_OPTION,
 			{ .name = "short", .help = "Print one line, or nothing when all is well" },
+			{ "state", "DIR", NULL, 0 }, /* For hostgate-guard. */
 			{ 0 },
 		},
 	.most = 1,

@@ -64,6 +64,20 @@ static int service_lock(const char *state, struct error *err)
 			 (int)lock.l_pid);
 }
 
+/*
+ * Makes a link that leads to the lock for just as long as this process lives, so that a shell can
+ * tell with "test -ef" and no process. Without it the prompt only misses the daemon's end.
+ */
+static void show_alive(const char *state, int lock)
+{
+	scoped(drop_mem) char *path = xasprintf("%s/run/daemon.alive", state);
+	scoped(drop_mem) char *target = xasprintf("/proc/%d/fd/%d", (int)getpid(), lock);
+
+	unlink(path);
+	if (symlink(target, path) < 0)
+		complain("cannot make %s: %s", path, strerror(errno));
+}
+
 /* Sends a line such as "READY=1" to the service manager, if there is one. */
 static void service_tell(const char *line)
 {
@@ -115,6 +129,7 @@ static int daemon_open(struct daemon *daemon, const struct dirs *dirs, struct er
 	daemon->lock = service_lock(dirs->state, err);
 	if (daemon->lock < 0)
 		return daemon->lock;
+	show_alive(dirs->state, daemon->lock);
 	int events = events_open(err);
 	int status = events < 0 ? events : workspaces_open(list, dirs, err);
 

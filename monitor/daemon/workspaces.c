@@ -12,6 +12,7 @@
 #include "daemon/workspaces.h"
 
 #include "base/io.h"
+#include "guard/shims.h"
 #include "os/poller.h"
 #include "policy/typed.h"
 
@@ -272,6 +273,8 @@ static void hear_state(struct listener *listener, const char *path, uint32_t mas
 	(void)mask;
 	if (!*path || streq(path, LEDGER_FILE) || streq(path, REGISTRY_ROOTS))
 		list->ledger_due = 0;
+	if (streq(path, SHIMS_RECORD))
+		list->tools.listed = false;
 }
 
 static int stat_ledger(const struct workspace_list *list, struct stat *st)
@@ -402,9 +405,19 @@ static void follow_ledger(struct workspace_list *list)
 
 static int load_policy(struct workspace_list *list, struct error *err)
 {
+	scoped(arena_free) struct arena arena = { 0 };
+	struct dirs dirs = *list->dirs;
 	struct policy *policy;
-	int status = policy_load(&policy, list->dirs, NULL, err);
 
+	/* The shipped packs go along when hostgate is moved. */
+	if (list->tools.bin && !streq(list->tools.bin, dirs.bin)) {
+		dirs.bin = list->tools.bin;
+		dirs.data = NULL;
+	}
+	int status = dirs_find_packs(&dirs, &arena, err);
+
+	if (status == 0)
+		status = policy_load(&policy, &dirs, NULL, err);
 	if (status < 0)
 		return status;
 	release_policy(list->policy);
@@ -427,6 +440,8 @@ static void follow_packs(struct workspace_list *list)
 		return;
 	}
 	log_recovery(log, NULL, &list->policy_trouble);
+	if (list->tools.program.top)
+		list->tools.due = clock_steady();
 	log_say(log, "reloaded", NULL, "The rule packs have changed.");
 }
 
@@ -475,6 +490,7 @@ void workspaces_close(struct workspace_list *list)
 	vec_each (watched, &list->watched)
 		retire(list, *watched);
 	watch_free(&list->shared.watches, list->state);
+	tool_watch_stop(&list->tools, &list->shared.watches);
 	watches_free(&list->shared.watches);
 	ledger_close(list->ledger);
 	release_policy(list->policy);
@@ -519,6 +535,8 @@ int64_t workspaces_dispatch(struct workspace_list *list)
 	vec_each (watched, &list->watched)
 		if ((*watched)->timer > now)
 			due = sooner(due, (*watched)->timer);
+	due = sooner(due, tool_watch_turn(&list->tools, &list->shared.watches, list->dirs,
+					  &list->shared.log));
 	watches_shed(&list->shared.watches, SHED_AT_ONCE);
 	return list->draining || list->shared.watches.unwanted.len ? 0 : due;
 }

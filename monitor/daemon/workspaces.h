@@ -2,6 +2,7 @@
 #ifndef DAEMON_WORKSPACES_H
 #define DAEMON_WORKSPACES_H
 
+#include "daemon/tools.h"
 #include "daemon/watched.h"
 
 #include <sys/stat.h>
@@ -15,6 +16,7 @@ struct workspace_list {
 	struct shared_state shared;
 	const struct dirs *dirs;
 	struct watch *state;
+	struct tool_watch tools;
 
 	struct arena arena; /* Of the two lists. */
 	struct {

@@ -1,12 +1,33 @@
+/*
+ * There is a shim only for a tool that is installed, or "command -v" would lie. But shells and
+ * sessions have different PATHs, so a record lists every folder that has been searched, and a shim
+ * stays while any of them has its tool. The record also lists the tools that were found. Its time
+ * is that of the search, so a shell can tell by itself that a folder has changed since.
+ */
 #include "guard/shims.h"
 
+#include "base/clock.h"
 #include "base/io.h"
 #include "base/path.h"
 #include "guard/launch.h"
 #include "guard/program.h"
 #include "guard/stub.h"
+#include "ipc/message.h"
+#include "os/lock.h"
 
 #include <dirent.h>
+
+/* A download is made executable by a later command, which leaves its folder's time as it was. */
+#define FOR_CHMOD (600 * SECOND)
+
+enum {
+	MAX_RECORD = 1 << 20
+};
+
+struct search {
+	struct strings folders, tools;
+	int64_t time; /* A clock_wall. A folder that has changed since has to be searched again. */
+};
 
 const char *shims_folder(const struct dirs *dirs, struct arena *arena)
 {
@@ -27,47 +48,211 @@ static struct strings names_in(const char *folder, struct arena *arena)
 	return names;
 }
 
-static struct strings installed_tools(const struct policy *policy, struct arena *arena)
+static const char *record_path(const struct dirs *dirs, struct arena *arena)
 {
-	struct strings folders = { 0 }, tools = { 0 };
+	return path_join(arena, dirs->state, SHIMS_RECORD);
+}
 
-	io_search_path(&folders, arena);
-	vec_each (folder, &folders) {
-		struct strings names = names_in(*folder, arena);
+/* A record that is missing or damaged is as good as an empty one: no shim is then removed. */
+static struct search read_record(const struct dirs *dirs, struct arena *arena)
+{
+	scoped(buf_free) struct buf text = { 0 };
+	const char *path = record_path(dirs, arena);
+	struct search search = { 0 };
+	struct strings words = { 0 };
+	struct error ignored;
+	struct stat st;
 
-		vec_each (name, &names) {
-			const struct tool *tool = policy_tool(policy, *name);
+	if (stat(path, &st) < 0 || io_load(&text, path, MAX_RECORD, &ignored) < 0 ||
+	    !ipc_unpack(&words, buf_str(&text), arena))
+		return search;
+	search.time = clock_ns(st.st_mtim);
+	vec_each (word, &words)
+		vec_push(arena, **word == '/' ? &search.folders : &search.tools, *word);
+	return search;
+}
 
-			if (tool && tool->shim && program_is_real(path_join(arena, *folder, *name)))
-				strings_add(arena, &tools, *name);
-		}
+static int write_record(const struct dirs *dirs, const struct search *search, struct arena *arena,
+			struct error *err)
+{
+	scoped(buf_free) struct buf text = { 0 };
+	scoped(buf_free) struct buf old = { 0 };
+	const char *path = record_path(dirs, arena);
+	const struct timespec time = { search->time / SECOND, search->time % SECOND };
+
+	ipc_pack(&text, &search->folders);
+	ipc_pack(&text, &search->tools);
+	bool same =
+		io_load(&old, path, MAX_RECORD, err) == 0 && str_eq(buf_str(&old), buf_str(&text));
+	int status = same ? 0 : io_save(path, buf_str(&text), 0600, err);
+
+	if (status == 0 && utimensat(AT_FDCWD, path, (struct timespec[]){ time, time }, 0) < 0)
+		return error_set(err, errno, "cannot write %s", path);
+	return status;
+}
+
+struct strings shims_sources(const struct dirs *dirs, struct arena *arena)
+{
+	return read_record(dirs, arena).folders;
+}
+
+/* The folders on PATH that are worth a search. Those in workspaces are the writer's. */
+static struct strings path_folders(const struct dirs *dirs, bool in_workspaces, struct arena *arena)
+{
+	const char *shims = io_resolve(arena, "", shims_folder(dirs, arena));
+	struct strings listed = { 0 }, folders = { 0 }, roots = { 0 };
+	struct error ignored;
+
+	if (!in_workspaces)
+		roots_read(&roots, dirs->state, arena, &ignored);
+	io_search_path(&listed, arena);
+	vec_each (folder, &listed) {
+		if (**folder != '/' && !in_workspaces)
+			continue;
+		const char *real = io_resolve(arena, io_current_folder(arena), *folder);
+
+		if (!streq(real, shims) && !roots_around(&roots, real) && access(real, X_OK) == 0)
+			strings_add(arena, &folders, real);
 	}
-	return tools;
+	return folders;
+}
+
+static void search_folder(struct search *search, const char *folder, const struct policy *policy,
+			  struct arena *arena)
+{
+	struct strings names = names_in(folder, arena);
+
+	vec_each (name, &names) {
+		const struct tool *tool = policy_tool(policy, *name);
+		struct stat st;
+
+		if (!tool || !tool->shim)
+			continue;
+		const char *path = path_join(arena, folder, *name);
+
+		if (program_is_real(path))
+			strings_add(arena, &search->tools, *name);
+		else if (stat(path, &st) == 0 && S_ISREG(st.st_mode) && !(st.st_mode & 0111) &&
+			 clock_wall() - clock_ns(st.st_ctim) < FOR_CHMOD)
+			search->time = 0;
+	}
+}
+
+/*
+ * Unless it is asked for, an update leaves alone the shims that work, which may be another
+ * hostgate's, and those that it has no record of.
+ */
+static int update(const struct dirs *dirs, const struct policy *policy, bool asked_for,
+		  struct error *err)
+{
+	scoped(arena_free) struct arena arena = { 0 };
+	const char *folder = shims_folder(dirs, &arena);
+	scoped(drop_fd) int lock = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	int status = lock < 0 ? error_set(err, errno, "cannot open %s", folder)
+			      : lock_take(lock, folder, "the shims", LOCK_PATIENCE, err);
+
+	if (status < 0 || (!asked_for && !shims_exist(dirs)))
+		return status;
+	struct search last = read_record(dirs, &arena);
+	/* Files get their times from a clock that is up to a tick behind. */
+	struct search search = { path_folders(dirs, asked_for, &arena),
+				 .time = clock_wall() - 10 * MILLISECOND };
+	struct strings old = names_in(folder, &arena);
+
+	vec_each (source, &last.folders)
+		if (access(*source, X_OK) == 0)
+			strings_add(&arena, &search.folders, *source);
+	vec_each (source, &search.folders)
+		search_folder(&search, *source, policy, &arena);
+	vec_each (name, &search.tools) {
+		const char *path = path_join(&arena, folder, *name);
+		const char *mode = policy_tool(policy, *name)->agent ? "--agent" : "--shim";
+
+		if (status == 0 && (asked_for || !stub_works(path)))
+			status = stub_write(path, mode, dirs, err);
+	}
+	vec_each (name, &old) {
+		const char *path = path_join(&arena, folder, *name);
+		struct dirs unused;
+
+		if (strings_has(&search.tools, *name) || !stub_read(&unused, path, &arena))
+			continue;
+		if (!asked_for && !strings_has(&last.tools, *name) && stub_works(path))
+			continue;
+		if (unlink(path) < 0 && errno != ENOENT)
+			return error_set(err, errno, "cannot remove %s", path);
+	}
+	if (status == 0)
+		status = write_record(dirs, &search, &arena, err);
+	return status < 0 ? status : (int)search.tools.len;
 }
 
 int shims_make(const struct dirs *dirs, const struct policy *policy, struct error *err)
 {
 	scoped(arena_free) struct arena arena = { 0 };
-	const char *folder = shims_folder(dirs, &arena);
-	struct strings tools = installed_tools(policy, &arena), old = names_in(folder, &arena);
-	int status = io_mkdirs(folder, err);
+	int status = io_mkdirs(shims_folder(dirs, &arena), err);
 
-	for (size_t i = 0; status == 0 && i < tools.len; i++) {
-		const char *mode = policy_tool(policy, tools.at[i])->agent ? "--agent" : "--shim";
+	return status < 0 ? status : update(dirs, policy, true, err);
+}
 
-		status = stub_write(path_join(&arena, folder, tools.at[i]), mode, dirs, err);
+int shims_refresh(const struct dirs *dirs, const struct policy *policy, struct error *err)
+{
+	return shims_exist(dirs) ? update(dirs, policy, false, err) : 0;
+}
+
+const char *shims_sample(struct dirs *made_for, const struct dirs *dirs, struct arena *arena)
+{
+	const char *folder = shims_folder(dirs, arena);
+	struct strings names = names_in(folder, arena);
+
+	vec_each (name, &names)
+		if (stub_read(made_for, path_join(arena, folder, *name), arena))
+			return path_join(arena, folder, *name);
+	return NULL;
+}
+
+bool shims_exist(const struct dirs *dirs)
+{
+	scoped(arena_free) struct arena arena = { 0 };
+
+	return shims_sample(&(struct dirs){ 0 }, dirs, &arena) != NULL;
+}
+
+bool shims_are_broken(const struct dirs *dirs)
+{
+	scoped(arena_free) struct arena arena = { 0 };
+	const char *shim = shims_sample(&(struct dirs){ 0 }, dirs, &arena);
+
+	return shim && !stub_works(shim);
+}
+
+bool shims_are_stale(const struct dirs *dirs, const struct policy *policy)
+{
+	scoped(arena_free) struct arena arena = { 0 };
+
+	if (!shims_exist(dirs))
+		return false;
+	struct search last = read_record(dirs, &arena);
+	struct strings wanted = path_folders(dirs, false, &arena), all = last.folders;
+	struct stat st;
+
+	if (shims_are_broken(dirs) || (policy && policy->since > last.time))
+		return true;
+	vec_each (folder, &wanted)
+		if (!strings_has(&last.folders, *folder))
+			return true;
+	/* These too, or a shell would find one of them newer than the record at every prompt. */
+	io_search_path(&all, &arena);
+	vec_each (folder, &all) {
+		if (streq(*folder, shims_folder(dirs, &arena)))
+			continue;
+		bool present = stat(*folder, &st) == 0;
+
+		if (present ? clock_ns(st.st_mtim) > last.time
+			    : strings_has(&last.folders, *folder))
+			return true;
 	}
-	if (status < 0)
-		return status;
-	vec_each (name, &old) {
-		const char *path = path_join(&arena, folder, *name);
-		struct dirs unused;
-
-		if (!strings_has(&tools, *name) && stub_read(&unused, path, &arena) &&
-		    unlink(path) < 0 && errno != ENOENT)
-			return error_set(err, errno, "cannot remove %s", path);
-	}
-	return (int)tools.len;
+	return false;
 }
 
 static const char *real_tool(const char *shims, const char *name, struct arena *arena)
@@ -89,8 +274,13 @@ int shims_remove(const struct dirs *dirs, bool leave_links, struct error *err)
 {
 	scoped(arena_free) struct arena arena = { 0 };
 	const char *folder = shims_folder(dirs, &arena);
+	scoped(drop_fd) int lock = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	int status = lock < 0 ? 0 : lock_take(lock, folder, "the shims", LOCK_PATIENCE, err);
 	struct strings names = names_in(folder, &arena);
 
+	if (status < 0)
+		return status;
+	unlink(record_path(dirs, &arena));
 	vec_each (name, &names) {
 		const char *path = path_join(&arena, folder, *name);
 		const char *tool = leave_links ? real_tool(folder, *name, &arena) : NULL;
@@ -117,19 +307,6 @@ void shims_clear_links(const struct dirs *dirs)
 		unlink(path_join(&arena, folder, *name));
 	if (names.len)
 		rmdir(folder);
-}
-
-bool shims_exist(const struct dirs *dirs)
-{
-	scoped(arena_free) struct arena arena = { 0 };
-	const char *folder = shims_folder(dirs, &arena);
-	struct strings names = names_in(folder, &arena);
-	struct dirs unused;
-
-	vec_each (name, &names)
-		if (stub_read(&unused, path_join(&arena, folder, *name), &arena))
-			return true;
-	return false;
 }
 
 bool shims_are_first(const struct dirs *dirs)

@@ -8,6 +8,7 @@
 #define MARK "\n# Made by hostgate, which may replace it.\n"
 #define STATE "# state: "
 #define CONFIG "# config: "
+#define GUARD "# guard: "
 
 enum {
 	MAX_INTERPRETER_LINE = 255, /* BINPRM_BUF_SIZE, less the newline. */
@@ -24,6 +25,8 @@ static void compose(struct buf *text, const char *mode, const struct dirs *dirs)
 		   dirs->state, dirs->config);
 	if (direct)
 		return;
+	if (!strchr(guard, '\n'))
+		buf_printf(text, GUARD "%s\n", guard);
 	buf_adds(text, "exec ");
 	text_shell(text, guard);
 	buf_printf(text, " %s \"$0\" \"$@\"\n", mode);
@@ -53,7 +56,7 @@ static const char *take_line(const char **rest, const char *label, struct arena 
 	return arena_copy(arena, value, (size_t)(end - value));
 }
 
-bool stub_read(struct dirs *dirs, const char *path, struct arena *arena)
+static bool parse(struct dirs *dirs, const char **guard, const char *path, struct arena *arena)
 {
 	scoped(drop_fd) int fd = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY | O_NONBLOCK);
 	char text[MAX_STUB];
@@ -68,5 +71,23 @@ bool stub_read(struct dirs *dirs, const char *path, struct arena *arena)
 		return false;
 	dirs->state = take_line(&rest, STATE, arena);
 	dirs->config = take_line(&rest, CONFIG, arena);
-	return dirs->state && dirs->config;
+	*guard = take_line(&rest, GUARD, arena);
+	if (!*guard && skip_prefix(text, "#!"))
+		*guard = arena_copy(arena, text + 2, strcspn(text + 2, " \n"));
+	return dirs->state && dirs->config && *guard;
+}
+
+bool stub_read(struct dirs *dirs, const char *path, struct arena *arena)
+{
+	const char *guard;
+
+	return parse(dirs, &guard, path, arena);
+}
+
+bool stub_works(const char *path)
+{
+	scoped(arena_free) struct arena arena = { 0 };
+	const char *guard;
+
+	return parse(&(struct dirs){ 0 }, &guard, path, &arena) && access(guard, X_OK) == 0;
 }

@@ -14,5 +14,7 @@
 int stub_write(const char *path, const char *mode, const struct dirs *dirs, struct error *err);
 /* Fills in the state and config folders. Returns false if the file is no stub. */
 bool stub_read(struct dirs *dirs, const char *path, struct arena *arena);
+/* Whether it is a stub, and its hostgate-guard is still there. */
+bool stub_works(const char *path);
 
 #endif

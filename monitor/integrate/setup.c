@@ -18,6 +18,9 @@
 #include "report/terminal.h"
 
 #define HEADING "# Made by `hostgate setup`, and removed by `hostgate setup --undo`.\n"
+#define MOVED                                                                               \
+	"hostgate: it is no longer in $__hostgate_bin, so this shell is not guarded; run: " \
+	"hostgate setup"
 #define UNIT "hostgate.service"
 #define EXTENSION_ID "hostgate.hostgate"
 
@@ -172,6 +175,8 @@ static const char *posix_loader(const struct dirs *dirs, const struct policy *po
 				    "__hostgate_marks=%s\n"
 				    "if [ -r \"$__hostgate_data/hooks/shell/hostgate.sh\" ]; then\n"
 				    "\t. \"$__hostgate_data/hooks/shell/hostgate.sh\"\n"
+				    "else\n"
+				    "\tcase $- in *i*) echo \"" MOVED "\" >&2 ;; esac\n"
 				    "fi\n",
 			    shell_word(arena, dirs->state), shell_word(arena, dirs->bin),
 			    shell_word(arena, dirs->data), expand_marks(policy, "${", "-}", arena));
@@ -187,9 +192,32 @@ static const char *fish_loader(const struct dirs *dirs, const struct policy *pol
 			"set -g __hostgate_marks \"%s\"\n"
 			"if test -r $__hostgate_data/hooks/shell/hostgate.fish\n"
 			"    source $__hostgate_data/hooks/shell/hostgate.fish\n"
+			"else if status is-interactive\n"
+			"    echo \"" MOVED "\" >&2\n"
 			"end\n",
 		escape(arena, dirs->state, "", "'\\"), escape(arena, dirs->bin, "", "'\\"),
 		escape(arena, dirs->data, "", "'\\"), expand_marks(policy, "$", "", arena));
+}
+
+const char *setup_missing_program(const struct dirs *dirs, struct arena *arena)
+{
+	scoped(buf_free) struct buf loader = { 0 };
+	const char *label = "\n__hostgate_bin=";
+	struct error ignored;
+
+	if (io_load(&loader, path_join(arena, dirs->state, "init.sh"), MAX_SHIPPED, &ignored) < 0)
+		return NULL;
+	const char *line = strstr(buf_str(&loader).data, label);
+
+	if (!line)
+		return NULL;
+	line += strlen(label);
+	const char *bin = arena_copy(arena, line, strcspn(line, "\n"));
+
+	if (*bin == '\'')
+		bin = text_replace(arena_copy(arena, bin + 1, strlen(bin + 1) - (bin[1] != '\0')),
+				   "'\\''", "'", arena);
+	return access(path_join(arena, bin, "hostgate"), X_OK) == 0 ? NULL : bin;
 }
 
 /* The line goes by "~", and does nothing without its file, so dotfiles can be shared. */

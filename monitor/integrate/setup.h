@@ -56,4 +56,7 @@ must_check int setup_plan(struct setup *setup);
 /* One failure must not keep the person from the rest, least of all in an undo, so it goes on. */
 void setup_apply(struct setup *setup);
 
+/* The folder in which setup has told others to find hostgate, if it is no longer there. Or NULL. */
+const char *setup_missing_program(const struct dirs *dirs, struct arena *arena);
+
 #endif

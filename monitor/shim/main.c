@@ -211,7 +211,7 @@ int main(int argc, char **argv)
 	const char *mode = argc > 2 ? argv[1] : "";
 
 	if (streq(mode, "--prompt")) {
-		prompt_notice(argv[2]);
+		prompt_notice(argv[2], argc > 3 && *argv[3] ? argv[3] : NULL);
 		return 0;
 	}
 	if (streq(mode, "--line") && argc > 4)
