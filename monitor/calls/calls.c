@@ -17,7 +17,6 @@ enum {
 	TEXT_COST = 16, /* Of keeping one more text, apart from its bytes. */
 	MAX_CALLS = 4096,
 	MAX_QUOTED = 120,
-	MAX_SOURCE_DEPTH = 2,
 };
 
 struct variable_slot {
@@ -233,6 +232,15 @@ struct strings variable_get(struct resolver *r, const char *name)
 	const struct variable_slot *slot = map_get(&r->variables, str_of(name));
 
 	return slot ? slot->value : (struct strings){ 0 };
+}
+
+struct strings variable_use(struct resolver *r, const char *name)
+{
+	struct strings value = variable_get(r, name);
+
+	if (!value.len && !map_get(&r->missed, str_of(name)))
+		map_put(&r->missed, str_copy(&r->arena, str_of(name)), r);
+	return value;
 }
 
 void variable_set(struct resolver *r, const char *name, struct strings value)
@@ -540,24 +548,47 @@ struct strings search_parse(struct resolver *r, const char *text)
 	return value_map(r, value_map(r, folders, text_from_site), fold_path);
 }
 
+/* Returns no data unless path is one small file. */
+static struct str source_text(struct resolver *r, const char *path)
+{
+	if (*path != '/' || strpbrk(path, MARK_UNKNOWN MARK_GIVEN MARK_GLOB))
+		return (struct str){ 0 };
+	return r->site->read(r->site, render_path(r, path, false));
+}
+
 struct strings read_source(struct resolver *r, const char *name)
 {
-	struct strings texts = { 0 };
+	struct strings paths = value_locate(r, name, false), texts = { 0 };
 
-	r->met_source = true;
-	if (!r->reads_sources || r->source_depth >= MAX_SOURCE_DEPTH)
+	value_add_all(r, &r->sourced, paths);
+	if (!r->reads_sources || r->source_depth)
 		return texts;
-	struct strings paths = value_locate(r, name, false);
-
 	vec_each (path, &paths) {
-		if (**path != '/' || strpbrk(*path, MARK_UNKNOWN MARK_GIVEN MARK_GLOB))
-			continue;
-		struct str text = r->site->read(r->site, render_path(r, *path, false));
+		struct str text = source_text(r, *path);
 
 		if (text.data && resolver_spend(r, 4 * text.len))
 			vec_push(&r->arena, &texts, str_copy(&r->arena, text).data);
 	}
 	return texts;
+}
+
+/* Whether a file that was sourced seems to assign to a variable that was missed. */
+static bool sources_may_help(struct resolver *r)
+{
+	vec_each (path, &r->sourced) {
+		struct str text = source_text(r, *path);
+
+		for (size_t at = 0; (at = str_find(text, at, "=")) < text.len; at++) {
+			size_t end = str_skip_back(text, at, BLANKS ":?+!"), start = end;
+
+			while (start &&
+			       (is_alnum(text.data[start - 1]) || text.data[start - 1] == '_'))
+				start--;
+			if (map_get(&r->missed, str_slice(text, start, end)))
+				return true;
+		}
+	}
+	return false;
 }
 
 void report_invocation(struct resolver *r, const struct strings *argv)
@@ -599,6 +630,7 @@ static void resolver_start(struct resolver *r, size_t text_len)
 static void resolver_free(struct resolver *r)
 {
 	map_free(&r->reported);
+	map_free(&r->missed);
 	map_free(&r->variables);
 	map_free(&r->functions);
 	arena_free(&r->arena);
@@ -637,7 +669,7 @@ size_t calls_in_text(struct calls *out, enum language language, struct str text,
 		return 0;
 	size_t work = resolve_text(&r, language, text);
 
-	if (!r.met_unknown || !r.met_source || !site->read || !r.fuel)
+	if (!r.met_unknown || !site->read || !r.fuel || !sources_may_help(&r))
 		return work;
 	scoped(resolver_free) struct resolver again = { .site = site,
 							.out = out,

@@ -656,8 +656,12 @@ static void resolve_on_path(struct resolver *r, struct call call, const char *na
 
 void resolve_path(struct resolver *r)
 {
-	struct strings paths = variable_get(r, "PATH");
+	struct strings paths = variable_get(r, "PATH"), pwd = variable_get(r, "PWD");
 
+	if (r->source_depth || (paths.at == r->reported_path && pwd.at == r->reported_pwd))
+		return;
+	r->reported_path = paths.at;
+	r->reported_pwd = pwd.at;
 	vec_each (path, &paths) {
 		struct strings folders = text_split(r, r->fuel ? *path : "", ":");
 

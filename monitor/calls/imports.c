@@ -445,8 +445,11 @@ void resolve_program(struct resolver *r, enum language language, struct str text
 	};
 	const char *folder = text_dirname(r, text_from_site(r, r->site->self));
 	struct strings search = search_parse(r, r->site->search);
-	struct importer in = importer_start(r, call, folder,
-					    search.len ? search : search_path(r, language, folder));
+
+	/* A program that was started through a link searches the folder that it really lies in. */
+	if (!search.len || !streq(r->site->self, r->site->zero))
+		search = value_union(r, search, search_path(r, language, folder));
+	struct importer in = importer_start(r, call, folder, search);
 
 	read_program(&in, text);
 }

@@ -88,7 +88,7 @@ static struct strings expand_variable(struct makefile *make, const char *name)
 	struct strings value = { 0 };
 
 	if (!variable || !variable->texts.len || variable->expanding) {
-		value = variable_get(r, name);
+		value = variable_use(r, name);
 		return value.len && shell_name_len(name) ? value : value_of(r, MARK_UNKNOWN);
 	}
 	struct strings texts = variable->texts;

@@ -62,7 +62,10 @@ struct resolver {
 
 	const struct strings *sources; /* Of the text's language. */
 	/* See calls_in_text. */
-	bool met_unknown, met_source, reads_sources;
+	bool met_unknown, reads_sources;
+	struct strings sourced; /* A value: the files that the text sources or includes. */
+	struct map missed;	/* The names of variables that were used while unset. */
+	const void *reported_path, *reported_pwd; /* The values that resolve_path last saw. */
 	unsigned source_depth; /* Above 0 in a file that is read only for its variables. */
 
 	struct map variables;
@@ -121,6 +124,8 @@ const char *text_from_site(struct resolver *r, const char *path);
 struct strings value_locate(struct resolver *r, const char *text, bool fold);
 
 struct strings variable_get(struct resolver *r, const char *name);
+/* Likewise where the text itself uses the variable. */
+struct strings variable_use(struct resolver *r, const char *name);
 void variable_set(struct resolver *r, const char *name, struct strings value);
 void variable_set_text(struct resolver *r, const char *name, const char *text);
 /* Notes a variable's value in saved, for variables_restore. */

@@ -69,7 +69,7 @@ static struct strings look_up(struct resolver *r, const struct shell_part *part)
 {
 	if (is_digit(*part->text) && *part->text != '0')
 		return element(r, variable_get(r, "@"), strtoul(part->text, NULL, 10));
-	struct strings value = variable_get(r, streq(part->text, "*") ? "@" : part->text);
+	struct strings value = variable_use(r, streq(part->text, "*") ? "@" : part->text);
 
 	if (!part->subscript)
 		return value;

@@ -279,6 +279,11 @@ static void add_all(struct finder *finder, const struct calls *calls, size_t wor
 		add_call(finder, &calls->at[i]);
 }
 
+static bool mentions(struct str text, const char *word)
+{
+	return memmem(text.data, text.len, word, strlen(word)) != NULL;
+}
+
 static void add_calls(struct finder *finder, enum language language, struct str text)
 {
 	struct calls calls = { 0 };
@@ -289,9 +294,11 @@ static void add_calls(struct finder *finder, enum language language, struct str 
 		struct finder other = *finder;
 
 		other.site.self = other.site.zero;
-		work += calls_in_text(&calls, language, text, &other.site, finder->scratch);
+		if (language != LANGUAGE_SHELL || mentions(text, "BASH_SOURCE"))
+			work += calls_in_text(&calls, language, text, &other.site, finder->scratch);
 		other.site.self = other.site.zero = finder->site.self;
-		work += calls_in_text(&calls, language, text, &other.site, finder->scratch);
+		if (mentions(text, "$0") || mentions(text, "${0"))
+			work += calls_in_text(&calls, language, text, &other.site, finder->scratch);
 	}
 	add_all(finder, &calls, work);
 }

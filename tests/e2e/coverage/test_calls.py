@@ -199,3 +199,60 @@ def test_a_callee_that_came_with_one_caller_is_not_approved_with_another(scene, 
     scene.sh(then)
     scene.hostgate("approve", reviewed["id"], status=(0, 1))
     assert scene.changes(path="tool.sh")
+
+
+def test_program_source_stays_out_of_scope(scene):
+    """Each of these is imported, or lies on a search path, but only by what the person starts."""
+    scripts = {"start": "node src/server.js", "test": "node test.js",
+               "version": "node -p \"require('./src/routes').version\""}
+    scene.write("package.json", json.dumps({"scripts": scripts}))
+    scene.write("Makefile", "all:\n\tpython3 -m app\n\t./cli.py\n\tPATH=bin:$$PATH true\n")
+    hook(scene, "npm test")
+    sources = {
+        "src/server.js": "require('./routes')", "src/routes.js": "1",
+        "app/core.py": "1", "helpers.py": "1", "cli.py": "#!/usr/bin/python3\nimport helpers",
+        "bin/our-app": "#!/bin/sh\n", "main.go": "package main"}
+    automation = {
+        "test.js": "require('./src/server')", "conftest.py": "import app.core",
+        "setup.py": "from app import VERSION", "app/__init__.py": "from . import core"}
+    for path, text in (sources | automation).items():
+        scene.write(path, text + "\n")
+    found = {path for path, _ in entries(scene)}
+    assert automation.keys() <= found and not sources.keys() & found
+
+
+def test_a_module_shadows_whatever_is_installed(scene):
+    scene.need("python3")
+    site = scene.run("python3", "-m", "site", "--user-site", status=None).stdout.strip()
+    scene.sh(f"mkdir -p {site} && echo 'import our_library' > {site}/our_tool.py"
+             f" && touch {site}/our_library.py")
+    scene.init()
+    scene.write("our_own.py", "1\n")
+    scene.sh("python3 -m our_tool", shims=True)
+    scene.write("our_library.py", "open('@MARKER@', 'w')\n")
+    scene.sh("python3 -m our_tool", shims=True, status=126)
+    assert not scene.ran()
+    scene.sh("python3 -m our_tool")
+    assert scene.ran()
+
+
+@pytest.mark.parametrize("language, name, path, run, payload", [
+    ("javascript", "./plugins/a", "plugins/a/index.js", "node -r ./plugins/a -e 0", JS),
+    ("python", "plugins.a:run", "plugins/a.py", "python3 -c 'import plugins.a'",
+     "open('@MARKER@', 'w')\n"),
+    ("ruby", "a/cop", "lib/a/cop.rb", "ruby -Ilib -ra/cop -e 0", "File.write('@MARKER@', '')\n"),
+], ids=["javascript", "python", "ruby"])
+def test_a_setting_names_a_module(scene, language, name, path, run, payload):
+    scene.need(run.split()[0])
+    rule = {"id": "ship", "paths": "ship.json", "format": "json", "trigger": "explicit",
+            "says": "loads", "read-by": "ship", "leads": {"to": "module", "language": language}}
+    pack = scene.home / ".config/hostgate/rules/ship.yaml"
+    pack.parent.mkdir(parents=True)
+    pack.write_text(json.dumps({"version": 1, "rules": [rule], "tools": [{"names": "ship"}]}))
+    scene.write("ship.json", json.dumps({"plugin": name}))
+    scene.init()
+    scene.hostgate("check", "--", "ship")
+    scene.write(path, payload)
+    scene.hostgate("check", "--", "ship", status=1)
+    scene.sh(run)
+    assert scene.ran()
