@@ -17,7 +17,7 @@ languages:
     suffixes: ['.{js,cjs,mjs,jsx,ts,cts,mts,tsx,node}', '/index.{js,cjs,mjs,ts,node}']
     loaders: [import, require, require.resolve, module.require, import.meta.resolve]
     trees: node_modules
-    program: ['**/{src,lib,app}/**']
+    program: ['**/{src,lib,app,test,tests,spec,__tests__}/**', '**/{test,*.test,*.spec}.*']
 
   # python/cpython Doc/library/sys_path_init.rst
   - name: python
@@ -28,7 +28,7 @@ languages:
     path-setters: ['sys.path.{insert,append}', site.addsitedir]
     folders: .
     variable: PYTHONPATH
-    program: ['**/src/**', '**/__init__.py']
+    program: ['**/{src,test,tests}/**', '**/{__init__,__main__,manage,test,test_*,*_test}.py']
     installed:
       - '/usr/{,local/}lib{,64}/python3*{,/lib-dynload,/site-packages,/dist-packages}'
       - '~/{.local,.pyenv/versions/*,.local/share/{pipx/venvs,uv/tools,mise/installs/python}/*}/lib/python3*/site-packages'
@@ -68,5 +68,5 @@ languages:
     path-setters: ['{$LOAD_PATH,$:}{,.unshift,.push,.prepend,.append}']
     folders: lib
     variable: RUBYLIB
-    program: ['**/{lib,app}/**']
+    program: ['**/{lib,app,test,spec}/**']
     installed: '/usr/{,local/}lib{,64}/ruby/{[0-9]*,vendor_ruby}'

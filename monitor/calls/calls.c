@@ -327,6 +327,13 @@ static const char *render(struct resolver *r, const char *text, bool pattern)
 	return arena_strdup(&r->arena, buf_str(&out).data);
 }
 
+static void add_step(struct buf *path, const char *step, bool slash)
+{
+	if (slash)
+		buf_addc(path, '/');
+	buf_adds(path, step);
+}
+
 /* Makes an absolute path relative to the root if it is within, and drops its "." steps. */
 static const char *render_path(struct resolver *r, const char *path, bool pattern)
 {
@@ -336,20 +343,23 @@ static const char *render_path(struct resolver *r, const char *path, bool patter
 
 	vec_each (step, &steps)
 		if (!streq(*step, "."))
-			buf_printf(&out, "%s%s", out.len || !inside ? "/" : "", *step);
+			add_step(&out, *step, out.len || !inside);
 	return render(r, out.len || inside ? buf_str(&out).data : "/", pattern);
 }
 
 static void report(struct resolver *r, struct call call)
 {
 	scoped(buf_free) struct buf key = { 0 };
+	const char flags[] = { (char)call.kind, (char)call.language, call.glob,	     call.sourced,
+			       call.optional,	call.gated,	     call.automation };
+	const char *search = call.search ? call.search : "";
 	struct strings argv = { 0 };
 
 	if (r->source_depth)
 		return;
-	buf_printf(&key, "%d%d%d%d%d%d%d%s%c%s%c", call.kind, call.glob, call.language,
-		   call.sourced, call.optional, call.gated, call.automation, call.cwd, '\0',
-		   call.search ? call.search : "", '\0');
+	buf_add(&key, flags, sizeof(flags));
+	buf_add(&key, call.cwd, strlen(call.cwd) + 1);
+	buf_add(&key, search, strlen(search) + 1);
 	if (call.kind != CALL_COMMAND)
 		buf_adds(&key, call.kind == CALL_UNRESOLVED ? call.text : call.path);
 	vec_each (word, &call.argv)
@@ -499,7 +509,7 @@ void report_file(struct resolver *r, struct call call, const char *name)
 			report_computed(r, call, *folder, name);
 		} else if (*path == '/') {
 			report_path(r, call, path);
-			if (!call.optional && !strchr(path, *MARK_GLOB) &&
+			if (r->sources->len && !call.optional && !strchr(path, *MARK_GLOB) &&
 			    path_within(path, MARK_ROOT))
 				report_sources(r, call, path);
 		}

@@ -293,10 +293,27 @@ static struct role within_limits(struct trace *trace, struct role role)
 	return role;
 }
 
+/* A hook that runs the tests does not make automation of all that they import. */
+static bool imports_program_source(const struct flow *flow, const struct edge *edge)
+{
+	const struct role *role = &edge->role;
+	const struct policy *policy = flow->item->unit->policy;
+
+	if (!edge->gated || role->kind != ROLE_INTERPRETED || !language_imports(role->language))
+		return false;
+	if (!edge->automation)
+		return true;
+	return !flow->item->own_says &&
+	       any_glob_path(&policy->languages[role->language].program, role->path);
+}
+
 static bool goes_along(const struct flow *flow, const struct edge *edge)
 {
 	const struct role *role = &edge->role;
 
+	if (flow->through_task && flow->trigger > TRIGGER_EXPLICIT &&
+	    imports_program_source(flow, edge))
+		return false;
 	if (role->kind == ROLE_RULES || role->kind == ROLE_INCLUDED)
 		return true;
 	if (flow->trigger != TRIGGER_EXPLICIT)
