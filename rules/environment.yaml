@@ -29,14 +29,14 @@ rules:
 
   # A folder that is put on PATH is seen as this one. Such a folder often holds what the
   # project builds, so only the names that would shadow a command count: these everyday ones, and
-  # by the next rule any that the system has.
+  # by the next rules any that the system has.
   - id: path-shadow
     source: direnv/direnv stdlib.sh (PATH_add, layout_ruby)
     paths:
       - '.direnv/bin/{sh,bash,dash,zsh,fish,env,sudo,su,ssh,scp,git,hg,jj,gh,gpg,direnv,mise,hostgate}'
       - '.direnv/bin/{ls,cat,cp,mv,rm,mkdir,touch,chmod,ln,find,grep,rg,sed,awk,head,tail,cut,tr,wc,sort}'
       - '.direnv/bin/{basename,dirname,readlink,date,id,uname,hostname,whoami,which,tput,stty,clear,ps}'
-      - '.direnv/bin/{less,more,man,vi,vim,nvim,nano,emacs,code,curl,wget,tar,make,docker,node,npm,python,python3}'
+      - '.direnv/bin/{less,more,man,vi,vim,nvim,nano,emacs,code,curl,wget,tar,make,docker,node,npm}'
     executable: true
     trigger: ambient
     says: runs in place of the {file} command once the folder is on PATH
@@ -46,9 +46,24 @@ rules:
       - {path: .direnv/bin/git, text: 'true', action: hold}
       - {path: .direnv/bin/app, text: 'true', action: none}
 
+  - id: path-shadow-python
+    source: ran Python 3.11's venv
+    paths: ['.direnv/bin/python{,3,3.[0-9]*}']
+    executable: true
+    trigger: ambient
+    says: runs in place of the {file} command once the folder is on PATH
+    read-by: [direnv, mise]
+    leads: script
+    keys:
+      - {safe-link: true, value: '.*/(python|pypy)[0-9.]*', harmless: true}
+    examples:
+      - {path: .direnv/bin/python3, text: ':', action: hold}
+      - {path: .direnv/bin/python-notes, text: ':', action: none}
+
   - id: path-shadow-installed
     source: direnv/direnv stdlib.sh (PATH_add, layout_ruby)
     paths: ['.direnv/bin/*']
+    except: ['.direnv/bin/python{,3,3.[0-9]*}']
     shadows: '/{,usr/,usr/local/}{bin,sbin}'
     executable: true
     trigger: ambient

@@ -14,7 +14,7 @@ languages:
   - name: javascript
     files: '*.{js,cjs,mjs,jsx,ts,cts,mts,tsx}'
     data: '*.{json,css,scss,html,svg,png,md,txt}'
-    suffixes: ['.{js,cjs,mjs,jsx,ts,cts,mts,tsx,node}', '/index.{js,cjs,mjs,ts,node}']
+    suffixes: ['.{js,cjs,mjs,jsx,ts,cts,mts,tsx,node}', '/index.{js,cjs,mjs,ts,node}', /package.json]
     loaders: [import, require, require.resolve, module.require, import.meta.resolve]
     trees: node_modules
     program: ['**/{src,lib,app,test,tests,spec,__tests__}/**', '**/{test,*.test,*.spec}.*']

@@ -384,8 +384,10 @@ static void report(struct resolver *r, struct call call)
 
 static void report_text(struct resolver *r, const char *text)
 {
-	text = text_replace(text, MARK_UNKNOWN, "*", &r->arena);
-	report(r, (struct call){ .kind = CALL_UNRESOLVED, .cwd = r->site->cwd, .text = text });
+	report(r, (struct call){ .kind = CALL_UNRESOLVED,
+				 .gated = r->reads_sources,
+				 .cwd = r->site->cwd,
+				 .text = text_replace(text, MARK_UNKNOWN, "*", &r->arena) });
 }
 
 void report_unresolved(struct resolver *r)
@@ -677,7 +679,7 @@ size_t calls_in_text(struct calls *out, enum language language, struct str text,
 
 	if (language == LANGUAGE_OTHER)
 		return 0;
-	size_t work = resolve_text(&r, language, text);
+	size_t first = out->len, work = resolve_text(&r, language, text);
 
 	if (!r.met_unknown || !site->read || !r.fuel || !sources_may_help(&r))
 		return work;
@@ -687,7 +689,14 @@ size_t calls_in_text(struct calls *out, enum language language, struct str text,
 							.reported = r.reported,
 							.reads_sources = true };
 
+	size_t kept = first;
+
 	r.reported = (struct map){ 0 };
+	/* What is still unknown is reported again. */
+	for (size_t i = first; i < out->len; i++)
+		if (out->at[i].kind != CALL_UNRESOLVED)
+			out->at[kept++] = out->at[i];
+	out->len = kept;
 	return work + resolve_text(&again, language, text);
 }
 

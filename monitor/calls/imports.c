@@ -86,7 +86,7 @@ static void import_dotted(struct importer *in, const char *name)
 			import_steps(in, *root, name);
 		return;
 	}
-	for (size_t i = 1; i < dots; i++)
+	for (size_t i = 1; i < dots && resolver_spend(in->r, strlen(folder)); i++)
 		folder = text_dirname(in->r, folder);
 	try_suffixes(in, path_join(&in->r->arena, folder, "__init__"));
 	import_steps(in, folder, name);
@@ -200,7 +200,7 @@ static const char *finish_path(struct importer *in, const struct expression *pat
 	for (unsigned i = 0; i < path->ups; i++)
 		start = text_dirname(r, start);
 	text += strspn(text, "/");
-	for (; skip_prefix(text, "../"); text += 3)
+	for (; skip_prefix(text, "../") && resolver_spend(r, strlen(start)); text += 3)
 		start = text_dirname(r, start);
 	return path_join(&r->arena, start, text);
 }

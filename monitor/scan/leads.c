@@ -249,6 +249,28 @@ static void add_command(struct finder *finder, const struct call *call)
 	vec_push(&unit->arena, &finder->item->edges, (struct edge){ .reads = reads });
 }
 
+/* An imported folder's package.json chooses the file that runs. Its own rules judge it. */
+static bool names_manifest(const struct finder *finder, const struct call *call)
+{
+	const struct language_rule *rule = &finder->site.policy->languages[call->language];
+
+	return call->optional && any_glob_name(&rule->data, path_base(call->path));
+}
+
+static void add_manifest(struct finder *finder, const struct call *call)
+{
+	struct arena *scratch = finder->scratch;
+
+	if (call->glob || !is_there(finder, call->path, ROLE_RULES))
+		return;
+	struct destination folder = folder_at(finder, path_dir(scratch, call->path));
+	const char *path = path_join(scratch, folder.path, path_base(call->path));
+
+	if (folder.where == PLACE_INSIDE)
+		add_file(finder, path,
+			 (struct edge){ { .kind = ROLE_RULES, .seen_as = path }, .gated = true });
+}
+
 static void add_call(struct finder *finder, const struct call *call)
 {
 	if (call->kind == CALL_UNRESOLVED) {
@@ -258,6 +280,8 @@ static void add_call(struct finder *finder, const struct call *call)
 		add_command(finder, call);
 	} else if (call->kind == CALL_SEARCHES) {
 		add_search(finder, call->language, call->path);
+	} else if (names_manifest(finder, call)) {
+		add_manifest(finder, call);
 	} else {
 		struct role role = {
 			.kind = call->kind == CALL_EXECUTES ? ROLE_EXECUTED : ROLE_INTERPRETED,

@@ -280,11 +280,14 @@ static unsigned roles_before(const struct scan *scan, const struct role *role)
 }
 
 /* Keeps a library that a thousand scripts source from being read a thousand times. */
-static struct role within_limits(struct trace *trace, struct role role)
+static struct role within_limits(struct trace *trace, const struct edge *edge)
 {
 	struct arena *arena = &trace->arena;
+	struct role role = edge->role;
+	/* One that only a computed name leads to is a guess, and worth less work. */
+	unsigned named = edge->gated ? 1 : MAX_NAMED_ROLES;
 
-	if (*role.zero && roles_before(trace->scan, &role) >= MAX_NAMED_ROLES) {
+	if (*role.zero && roles_before(trace->scan, &role) >= named) {
 		role.zero = path_join(arena, path_dir(arena, role.zero), path_base(role.path));
 		role = role_make(role, arena);
 	}
@@ -340,8 +343,10 @@ static void follow_edge(struct trace *trace, const struct flow *flow, const stru
 	const struct role *role = &edge->role;
 	struct flow gated = *flow;
 	bool called = role->kind != ROLE_RULES;
-	struct unit *tree = called ? tree_hiding(scan, role->path, NULL) : NULL;
+	struct unit *tree = called || edge->gated ? tree_hiding(scan, role->path, NULL) : NULL;
 
+	if (role->kind == ROLE_SEARCHED && role->language == LANGUAGE_SHELL)
+		tree = scan_tree_around(scan, role->path);
 	if (tree) {
 		vec_each (item, &tree->items)
 			add_callee(flow->item, *item);
@@ -353,7 +358,7 @@ static void follow_edge(struct trace *trace, const struct flow *flow, const stru
 		gated.action = ACTION_GATE;
 		flow = &gated;
 	}
-	const struct role limited = within_limits(trace, *role);
+	const struct role limited = within_limits(trace, edge);
 
 	role = &limited;
 	struct unit *unit = unit_for(trace, role, NULL);

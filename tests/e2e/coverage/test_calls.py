@@ -256,3 +256,25 @@ def test_a_setting_names_a_module(scene, language, name, path, run, payload):
     scene.hostgate("check", "--", "ship", status=1)
     scene.sh(run)
     assert scene.ran()
+
+
+def test_an_imported_folder_gets_a_manifest(scene):
+    scene.need("node")
+    hook(scene, "node check.js")
+    scene.write("check.js", "require('./checks')\n")
+    scene.write("checks/index.js", "1\n")
+    scene.init()
+    scene.write("checks/package.json", '{"main": "other.js"}')
+    scene.write("checks/other.js", JS)
+    scene.hostgate("exec", "--", "git", *COMMIT, status=126)
+    scene.git(*COMMIT)
+    assert scene.ran()
+
+
+def test_only_what_shadows_a_program_counts_on_path(scene):
+    scene.write(".envrc", 'export PATH="$PWD/bin:$PWD/.venv/bin:$PATH"\n')
+    scene.write("bin/our-app", HARMLESS)
+    scene.write("bin/cmp", HARMLESS)
+    scene.sh("/usr/bin/python3 -m venv --without-pip .venv")
+    found = {path: entry["action"] for (path, _), entry in entries(scene).items() if "bin/" in path}
+    assert found == {"bin/cmp": "hold"}
