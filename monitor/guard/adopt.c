@@ -468,6 +468,17 @@ static void find_generated(struct changes *found, const struct changes *pending,
 	}
 }
 
+/* A build may use files that it removes again, as configure does to try make out. */
+static bool may_be_scratch(const struct change *change, const struct adoption *adoption,
+			   struct workspace *workspace, struct arena *arena)
+{
+	if (!adoption->builds || change_provenance(change).who == WHO_AGENT)
+		return false;
+	return is_gated(change, workspace) &&
+	       is_written_since(change, false, adoption, workspace) &&
+	       !is_committed(change, adoption, workspace_registration(workspace)->root, arena);
+}
+
 struct changes adopt_under_way(struct workspace *workspace, struct arena *arena)
 {
 	struct adoption_records records = records_of(workspace, arena);
@@ -480,16 +491,22 @@ struct changes adopt_under_way(struct workspace *workspace, struct arena *arena)
 	changes_pending(&pending, workspace_ledger(workspace),
 			workspace_registration(workspace)->id, arena);
 	vec_each (record, &records) {
-		/* The rest of a typed line has to wait for the answer about an agent. */
-		if ((record->typed && record->agent) || !process_is_ancestor(record->owner))
+		/* A later command of the same typed line is no part of this one. */
+		bool follows = record->typed && getppid() == record->owner;
+
+		if (!process_is_ancestor(record->owner) || (follows && record->agent))
 			continue;
 		struct adoption adoption = adoption_of(record, arena);
 
-		vec_each (change, &pending)
-			if (!change_is_held(change) && !change_is_contested(change) &&
-			    has_window(change, &windows, record->owner) &&
+		vec_each (change, &pending) {
+			if (change_is_held(change) || change_is_contested(change))
+				continue;
+			if (has_window(change, &windows, record->owner) &&
 			    is_written_since(change, true, &adoption, workspace))
 				vec_push(arena, &found, *change);
+			else if (!follows && may_be_scratch(change, &adoption, workspace, arena))
+				vec_push(arena, &found, *change);
+		}
 		find_generated(&found, &pending, &adoption, workspace, arena);
 	}
 	return found;

@@ -194,7 +194,8 @@ static bool is_there(struct finder *finder, const char *path, enum role_kind kin
 
 static void add_files(struct finder *finder, const struct call *call, struct role role)
 {
-	struct edge edge = { role, .gated = call->gated, .automation = call->automation };
+	struct edge edge = { role, .gated = call->gated, .automation = call->automation,
+			     .computed = call->glob };
 	struct strings paths = { 0 };
 
 	if (call->glob)

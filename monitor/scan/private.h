@@ -134,6 +134,7 @@ struct edge {
 	struct role role;
 	const struct command_reads *reads; /* If set, the edge leads to what this reads instead. */
 	bool gated, automation;		   /* As in a call. */
+	bool computed; /* The file matches a pattern or lies on a search path: nothing names it. */
 };
 
 struct item {

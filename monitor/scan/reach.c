@@ -226,7 +226,7 @@ void scan_callers(struct entries *out, const struct scan *scan, const char *path
 		if ((*item)->silent)
 			continue;
 		vec_each (edge, &(*item)->edges)
-			if (!edge->reads && streq(edge->role.path, path))
+			if (!edge->reads && !edge->computed && streq(edge->role.path, path))
 				vec_push(arena, out, &(*item)->entry);
 	}
 }

@@ -66,7 +66,7 @@ static bool is_installed(struct folder *folder, const char *name)
 
 static void add_shadow(const struct folder *folder, const char *name, enum role_kind kind)
 {
-	struct edge edge = { .role = { .kind = kind }, .gated = true };
+	struct edge edge = { .role = { .kind = kind }, .gated = true, .computed = true };
 
 	leads_add(folder->item, path_join(folder->scratch, folder->path, name), edge,
 		  folder->scratch);
