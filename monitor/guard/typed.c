@@ -10,6 +10,7 @@
 
 #include "base/io.h"
 #include "base/path.h"
+#include "guard/aside.h"
 #include "guard/typed_edit.h"
 #include "os/process.h"
 #include "policy/typed.h"
@@ -246,6 +247,11 @@ static int judge_step(const struct plan *plan, const struct step *step, struct p
 		status = request_clear(&request);
 	if (status == 1 && request.git && progress->is_first && !step->meets_shim)
 		status = clear_git(&request);
+	if (status == 1 && progress->may_adopt && !step->meets_shim &&
+	    request.invocation.sets_aside) {
+		status = aside_begin(&request, plan->shell->pid);
+		progress->adopting = true;
+	}
 	if (status == 1 && progress->may_adopt && !step->meets_shim) {
 		int begun = adopt_begin_typed(&request, plan->shell->pid);
 

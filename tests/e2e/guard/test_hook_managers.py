@@ -1,7 +1,10 @@
 """Hook managers put unstaged work aside and back, and holding must not get between the two."""
 import os
+import shutil
 
 import pytest
+
+from shells import Person
 
 ENVRC = "export A=1\n" + "# line\n" * 9 + "export B=1\n"
 # Asking for the status makes the watcher judge the files as the hook has them.
@@ -65,6 +68,19 @@ def test_a_manager_that_is_started_by_hand(scene, manager, line):
     stage_one_hunk(scene)
     scene.sh(line, shims=True)
     assert_nothing_lost(scene)
+
+
+@long
+def test_a_manager_that_is_typed_and_meets_no_shim(scene):
+    project(scene, "pre-commit")
+    scene.protect()
+    stage_one_hunk(scene)
+    person = Person(scene)
+    program = shutil.which("pre-commit", path=scene.env["PATH"])
+    assert "Passed" in person.type(f"{program} run")
+    assert_nothing_lost(scene)
+    scene.sh("echo 'touch @MARKER@' >>.envrc")
+    scene.wait_change(path=".envrc", action="hold")
 
 
 @pytest.mark.slow
