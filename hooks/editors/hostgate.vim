@@ -1,5 +1,8 @@
 " hostgate.vim: approves the automation that you change in a buffer, when you write it.
 "
+" hostgate hears of the text before the write, so that the watcher never takes it away, and again
+" after, for whatever has changed the buffer in between.
+"
 " For Vim 8.2 and Neovim 0.7 or later. g:hostgate_program is the full path of hostgate, which is
 " never looked for on PATH. The file that `hostgate setup` writes sets it and then reads this.
 
@@ -31,13 +34,18 @@ function! s:text() abort
 	return (&bomb && encoding ==# 'utf-8' ? "\xef\xbb\xbf" : '') . text
 endfunction
 
+function! s:writes() abort
+	return undotree().save_last
+endfunction
+
 " Notes what the person starts from. A last line that Vim is going to end is as it was read.
 function! s:remember() abort
 	let text = empty(&buftype) ? s:text() : v:null
 	if text isnot v:null && !&endofline && &fixendofline && !&binary
 		let text = strpart(text, 0, len(text) - (&fileformat ==# 'dos' ? 2 : 1))
 	endif
-	let b:hostgate_original = text
+	" "read" is for a write under another name, where nothing has been saved yet.
+	let b:hostgate = {'read': text, 'told': {}, 'tick': b:changedtick, 'writes': s:writes()}
 endfunction
 
 " Jobs take their input from a pipe. Vim's system() would use a shell and a temporary file.
@@ -76,21 +84,49 @@ function! s:count(changes) abort
 	return len(a:changes) . (len(a:changes) == 1 ? ' change' : ' changes')
 endfunction
 
-" Holding and releasing replace the file, which Vim would take for someone else's write.
-function! s:catch_up(path, saved) abort
-	if !filereadable(a:path)
-		" The text is only in the buffer and in quarantine.
+" Returns the answer of `hostgate saved`, or one that has only "error".
+function! s:tell(options, path, original, text) abort
+	if s:program !~# '^/' || !executable(s:program)
+		return {'error': 'g:hostgate_program is not the full path of a program'}
+	endif
+	let argv = [s:program, 'saved', '--json'] + a:options + ['--', a:path, string(len(a:original))]
+	let [out, err] = call(has('nvim') ? 's:run_in_neovim' : 's:run_in_vim',
+		\ [argv, a:original . a:text])
+	if out =~# '}\s*\n*$'
+		return json_decode(out)
+	endif
+	let cause = substitute(trim(err), '^hostgate: ', '', '')
+	return {'error': empty(cause) ? 'no answer. See: hostgate status' : cause}
+endfunction
+
+" The text that hostgate last heard of for a path, or v:null if nothing can be told about it.
+function! s:original(path) abort
+	if !exists('b:hostgate') || a:path !~# '^/'
+		return v:null
+	endif
+	return get(b:hostgate.told, a:path, b:hostgate.read)
+endfunction
+
+function! s:before_write(path) abort
+	let [original, text] = [s:original(a:path), s:text()]
+	if original is v:null || text is v:null
+		return
+	endif
+	let b:hostgate.answer = s:tell(['--before'], a:path, original, text)
+	if !has_key(b:hostgate.answer, 'error')
+		let b:hostgate.told[a:path] = text
+	endif
+endfunction
+
+" The buffer is never reloaded: undoing that would pass off all of the old text as typed.
+function! s:catch_up(path, text) abort
+	if getfsize(a:path) != len(a:text) || join(readfile(a:path, 'b'), "\n") !=# a:text
 		setlocal modified
 		return
 	endif
-	" Vim's own check misses a hold that came before the write had ended.
-	if getfsize(a:path) != len(a:saved) || join(readfile(a:path, 'b'), "\n") !=# a:saved
-		silent edit!
-		return
-	endif
-	" Where only the time differs, "ask" makes Vim note the new one and ask nothing.
+	" A release replaces the file. Where only the time differs, "ask" notes it and asks nothing.
 	augroup hostgate_catch_up
-		autocmd FileChangedShell <buffer> let v:fcs_choice = v:fcs_reason ==# 'time' ? 'ask' : 'reload'
+		autocmd FileChangedShell <buffer> let v:fcs_choice = v:fcs_reason ==# 'time' ? 'ask' : ''
 	augroup END
 	try
 		execute 'silent checktime' bufnr('%')
@@ -99,51 +135,63 @@ function! s:catch_up(path, saved) abort
 	endtry
 endfunction
 
-" Returns a highlight group and a message, or nothing if the save concerns no automation.
-function! s:approve(path, original, saved) abort
-	if s:program !~# '^/' || !executable(s:program)
-		return ['WarningMsg', 'g:hostgate_program is not the full path of a program']
+" Returns a highlight group and a message, or nothing if there is no news.
+function! s:news(approved, answer) abort
+	if has_key(a:answer, 'error')
+		return ['WarningMsg', a:answer.error]
 	endif
-	let argv = [s:program, 'saved', '--json', '--', a:path, string(len(a:original))]
-	let [out, err] = call(has('nvim') ? 's:run_in_neovim' : 's:run_in_vim',
-		\ [argv, a:original . a:saved])
-	if out !~# '}\s*\n*$'
-		let cause = substitute(trim(err), '^hostgate: ', '', '')
-		return ['WarningMsg', empty(cause) ? 'no answer. See: hostgate status' : cause]
+	let changes = a:approved + a:answer.changes
+	let said = empty(changes) ? [] : ['approved ' . s:count(changes)]
+	if empty(a:answer.pending)
+		return empty(said) ? [] : ['None', said[0]]
 	endif
-	let answer = json_decode(out)
-	let approved = empty(answer.changes) ? [] : ['approved ' . s:count(answer.changes)]
-	if empty(answer.pending)
-		return empty(approved) ? [] : ['None', approved[0]]
-	endif
-	return ['WarningMsg', join(approved + [s:count(answer.pending) . ' to review'], '; ')
-		\ . '. See: hostgate diff ' . answer.pending[0].id]
+	return ['WarningMsg', join(said + [s:count(a:answer.pending) . ' to review'], '; ')
+		\ . '. See: hostgate diff ' . a:answer.pending[0].id]
 endfunction
 
-function! s:written(path) abort
-	let [original, saved] = [get(b:, 'hostgate_original', v:null), s:text()]
-	let own_file = a:path ==# expand('%:p')
-	if own_file
-		let b:hostgate_original = saved
-	endif
-	if original is v:null || saved is v:null || a:path !~# '^/'
+function! s:after_write(path) abort
+	let [original, text] = [s:original(a:path), s:text()]
+	if original is v:null || text is v:null
 		return
 	endif
-	let news = s:approve(a:path, original, saved)
+	let before = has_key(b:hostgate, 'answer') ? remove(b:hostgate, 'answer') : {}
+	let b:hostgate.told[a:path] = text
+	let [b:hostgate.tick, b:hostgate.writes] = [b:changedtick, s:writes()]
+	if !get(before, 'automation', 1)
+		return
+	endif
+	let news = s:news(get(before, 'changes', []), s:tell([], a:path, original, text))
 	if empty(news)
 		return
 	endif
-	if own_file
-		call s:catch_up(a:path, saved)
+	if a:path ==# expand('%:p')
+		call s:catch_up(a:path, text)
 	endif
 	call call('s:say', news)
+endfunction
+
+" A write or a reload by an autocommand that is not nested, as in many an auto-save, has no event.
+function! s:notice() abort
+	if &modified || !empty(&buftype)
+		return
+	elseif !exists('b:hostgate')
+		call s:remember()
+	elseif b:hostgate.tick == b:changedtick
+		return
+	elseif b:hostgate.writes != s:writes()
+		call s:after_write(expand('%:p'))
+	else
+		call s:remember()
+	endif
 endfunction
 
 augroup hostgate
 	autocmd!
 	autocmd BufNewFile,BufReadPost,StdinReadPost * call s:remember()
-	autocmd BufEnter * if !&modified && !exists('b:hostgate_original') | call s:remember() | endif
-	autocmd BufWritePost * nested call s:written(expand('<afile>:p'))
+	autocmd BufWritePre * call s:before_write(expand('<afile>:p'))
+	autocmd BufWritePost * nested call s:after_write(expand('<afile>:p'))
+	autocmd BufEnter,BufLeave,CursorHold,CursorHoldI,FocusGained,FocusLost * nested call s:notice()
+	autocmd InsertLeave,QuitPre,TextChanged,TextChangedI * nested call s:notice()
 augroup END
 
 let &cpoptions = s:cpoptions

@@ -206,12 +206,8 @@ static unsigned mode_of(struct workspace *workspace, const struct change *change
 	return image.mode;
 }
 
-/*
- * Whether a change may carry something of an unreviewed entry: it is that entry with an edit, or
- * under another key, or one of them is the whole file, as it is while its syntax is broken.
- */
-static bool builds_on_unreviewed(struct workspace *workspace, const struct change *change,
-				 const struct entries *before)
+bool builds_on_unreviewed(struct workspace *workspace, const struct change *change,
+			  const struct entries *before)
 {
 	vec_each (it, before) {
 		const struct entry *entry = *it;

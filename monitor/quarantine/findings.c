@@ -146,6 +146,9 @@ static struct verdict ask_verdict(const struct view *view, const struct change *
 {
 	const struct scanned_file *file = scan_file(view->scan, change->path);
 	struct situation situation = situation_of(view, change);
+
+	if (typing_covers(view, change, arena))
+		situation.provenance = (struct provenance){ WHO_PERSON, EVIDENCE_EDITOR, NULL };
 	struct change_facts facts = {
 		.action = change->action,
 		.trigger = change->trigger,

@@ -203,6 +203,22 @@ void swapped_out_return(struct workspace *workspace, const struct intent *intent
 struct change keep_version(struct round *round, const char *path, const struct image *image,
 			   const char *renamed_to);
 
+/* edit.c */
+
+/*
+ * Whether a change may carry something of an unreviewed entry: it is that entry with an edit, or
+ * under another key, or one of them is the whole file, as it is while its syntax is broken.
+ */
+bool builds_on_unreviewed(struct workspace *workspace, const struct change *change,
+			  const struct entries *before);
+
+/* typing.c */
+
+/* Whether an editor is writing the person's text to a change's file, or has written it. */
+bool typing_covers(const struct view *view, const struct change *change, struct arena *arena);
+/* The stored file that the person has just typed at path, if all of it is approved. Or zero. */
+struct digest typing_approved(const struct view *view, const char *path, struct arena *arena);
+
 /* release.c */
 
 /* Plans the return of approved, held changes. undecided has those that stay pending. */

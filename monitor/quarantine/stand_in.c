@@ -159,6 +159,11 @@ bool stand_in_choose(struct image *out, struct round *round, const struct findin
 		if (try_spliced(&choice, NULL))
 			return true;
 	}
+	/* It may have been written over before anything saw it in the file. */
+	struct digest typed = typing_approved(&round->view, findings->path, &round->arena);
+
+	if (try_stored(&choice, &typed))
+		return true;
 	if (try_stored(&choice, &known->safe) || try_stored(&choice, &known->clean))
 		return true;
 	for (size_t i = 0; i < taken->len && i < MAX_SPLICES; i++)

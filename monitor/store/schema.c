@@ -119,6 +119,11 @@ const char *const schema_steps[LEDGER_FORMAT] = {
 	"CREATE TABLE authored (" OF_WORKSPACE ", path TEXT NOT NULL, digest BLOB NOT NULL,"
 	"  PRIMARY KEY (workspace, path)) WITHOUT ROWID;"
 
+	"CREATE TABLE draft (" OF_WORKSPACE ","
+	"  path TEXT NOT NULL, text BLOB NOT NULL, file BLOB NOT NULL, approved BLOB NOT NULL,"
+	"  time INTEGER NOT NULL, may_stay INTEGER NOT NULL, writing INTEGER NOT NULL,"
+	"  parses INTEGER NOT NULL, origin BLOB NOT NULL, PRIMARY KEY (workspace, path));"
+
 	"CREATE TRIGGER approval_record_update BEFORE UPDATE ON approval_record"
 	"  BEGIN SELECT RAISE(ABORT, 'the record of approvals is append-only'); END;"
 	"CREATE TRIGGER approval_record_delete BEFORE DELETE ON approval_record"

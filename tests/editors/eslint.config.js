@@ -2,7 +2,7 @@
 
 const { configs } = require("@eslint/js");
 
-const globals = ["Buffer", "clearInterval", "console", "process", "setInterval"];
+const globals = ["Buffer", "clearInterval", "console", "process", "setInterval", "setTimeout"];
 
 module.exports = [
 	configs.recommended,

@@ -1,85 +1,26 @@
-// Asking whether a save was the person's own. Agents edit and save through the editor too.
+// Telling hostgate what the person typed, before it is written, and asking about any other edit.
 "use strict";
 
+const fs = require("fs");
 const vscode = require("vscode");
+const { Journal } = require("./journal");
 const program = require("./program");
 const text = require("./text");
 
-/**
- * What a document held before it was edited. The first edit is reported before the document is
- * marked dirty, just as a reload is, so the text before such a version is kept as well.
- * @type {WeakMap<vscode.TextDocument, {text: string, version: number, earlier?: string}>}
- */
-const originals = new WeakMap();
+/** @typedef {import("./journal").Stretch} Stretch */
+/** @typedef {{original: string, saved: string}} Save */
 
-/** @type {Set<string>} The ids of the changes whose question is on the screen. */
-const asking = new Set();
+/** The editor waits 1,500 ms for a listener, and stops calling one that keeps it waiting longer. */
+const PATIENCE_MS = 1300;
+/** Each edit of a longer document would cost too much to follow. */
+const MAX_LINES = 50000;
+/** A writer could have put a FIFO in the file's place. */
+const READ_PLAINLY = fs.constants.O_RDONLY | fs.constants.O_NONBLOCK | fs.constants.O_NOFOLLOW;
 
-/** @param {vscode.TextDocument} document */
-function contents(document) {
-	return (document.encoding === "utf8bom" ? "\ufeff" : "") + document.getText();
-}
-
-/** @param {vscode.TextDocument} document @param {string} [earlier] */
-function remember(document, earlier) {
-	if (document.uri.scheme === "file" && !document.isDirty) {
-		originals.set(document, { text: contents(document), version: document.version, earlier });
-	}
-}
-
-/** @param {vscode.TextDocumentChangeEvent} event */
-function changed({ document, contentChanges }) {
-	const known = originals.get(document);
-	if (contentChanges.length) {
-		remember(document, known?.text);
-	} else if (document.isDirty && known?.version === document.version && known.earlier !== undefined) {
-		originals.set(document, { text: known.earlier, version: 0 });
-	}
-}
-
-/** @param {import("./program").Change[]} changes */
-async function ask(changes) {
-	const [first] = changes;
-	const more = changes.length > 1 ? ` and ${changes.length - 1} more` : "";
-	const key = changes.map((change) => change.id).join();
-	if (asking.has(key)) {
-		return undefined;
-	}
-	asking.add(key);
-	const answer = await vscode.window.showWarningMessage(
-		`Did you change ${text.name(first)}${more} yourself? It ${text.label(first.says)}.`, "Approve", "Review");
-	asking.delete(key);
-	return answer;
-}
-
-/**
- * The answer applies to the two texts of this save, whatever the file holds by then.
- * @param {vscode.TextDocument} document
- */
-async function saved(document) {
-	const original = originals.get(document)?.text;
-	remember(document);
-	if (original === undefined) {
-		return;
-	}
-	const words = ["--", document.uri.fsPath, String(Buffer.byteLength(original))];
-	const input = original + contents(document);
-	const { changes } = await program.run("saved", ["--dry-run", ...words], { input });
-	if (!changes.length) {
-		return;
-	}
-	await vscode.commands.executeCommand("hostgate.refresh");
-	const answer = await ask(changes);
-	if (answer === "Review") {
-		await vscode.commands.executeCommand("hostgate.changes.focus");
-	} else if (answer === "Approve") {
-		const done = await program.run("saved", words, { input });
-		await vscode.commands.executeCommand("hostgate.refresh");
-		if (!done.changes.length) {
-			text.complain("nothing was approved, since what you saved is no longer pending");
-		}
-	}
-}
+/** @type {WeakMap<vscode.TextDocument, Saves>} */
+const followed = new WeakMap();
+/** @type {Map<string, {asked: Save, next?: Save}>} The questions on the screen, by file. */
+const questions = new Map();
 
 /** @type {string | undefined} */
 let lastCause;
@@ -92,12 +33,176 @@ function complainOnce(error) {
 	lastCause = text.cause(error);
 }
 
+/**
+ * @param {vscode.TextDocument} document
+ * @param {string[]} options
+ * @param {string[]} texts In pairs: before and after.
+ * @returns {Promise<{changes: import("./program").Change[], automation?: boolean}>}
+ */
+function tell(document, options, texts) {
+	const marked = texts.map((body) => (document.encoding === "utf8bom" ? "\ufeff" : "") + body);
+	const lengths = marked.slice(0, -1).map((body) => String(Buffer.byteLength(body)));
+	return program.run("saved", [...options, "--", document.uri.fsPath, ...lengths], { input: marked.join("") });
+}
+
+/**
+ * The answer applies to the two texts of this save, whatever the file holds by then.
+ * @param {vscode.TextDocument} document @param {Save} save
+ */
+async function ask(document, save) {
+	const { changes } = await tell(document, ["--dry-run"], [save.original, save.saved]);
+	const [first, ...others] = changes.filter((change) => change.action !== "flag");
+	if (!first) {
+		return;
+	}
+	await vscode.commands.executeCommand("hostgate.refresh");
+	const more = others.length ? ` and ${others.length} more` : "";
+	// Only an error stays on the screen until it is answered.
+	const answer = await vscode.window.showErrorMessage(
+		`Keep the edit to ${text.name(first)}${more}? It was not typed, and ${text.label(first.says)}.`,
+		"Approve", "Review");
+	if (answer === "Review") {
+		await vscode.commands.executeCommand("hostgate.changes.focus");
+	} else if (answer === "Approve") {
+		const done = await tell(document, [], [save.original, save.saved]);
+		await vscode.commands.executeCommand("hostgate.refresh");
+		if (!done.changes.length && !questions.get(document.uri.fsPath)?.next) {
+			text.complain("nothing was approved, since that edit is no longer pending");
+		}
+	}
+}
+
+/**
+ * A file has one question at a time. Of the edits that come meanwhile, the last is asked about next.
+ * @param {vscode.TextDocument} document @param {Save} save
+ */
+async function askInTurn(document, save) {
+	const file = document.uri.fsPath;
+	const open = questions.get(file);
+	if (open) {
+		open.next = save;
+		return;
+	}
+	for (let asked = /** @type {Save | undefined} */ (save); asked; asked = questions.get(file)?.next) {
+		questions.set(file, { asked });
+		await ask(document, asked).catch(complainOnce);
+	}
+	questions.delete(file);
+}
+
+/** "Save As" fills an empty file with the text of a new document. @param {Stretch} stretch */
+function wasTypedUntitled({ before, after }) {
+	return !before && vscode.workspace.textDocuments.some((document) =>
+		document.isUntitled && followed.get(document)?.journal.isTypedFromNothing(after));
+}
+
+/** The saves of one document. Its calls to hostgate are made one after the other. */
+class Saves {
+	#document;
+	#queue = Promise.resolve();
+	#automation = true;
+	/** @type {string | undefined} What the save under way started from. */
+	#original;
+	/** The text that hostgate expects. */
+	#told = "";
+	#allTyped = true;
+
+	/** @param {vscode.TextDocument} document */
+	constructor(document) {
+		this.#document = document;
+		this.journal = new Journal(document);
+	}
+
+	/** Resolves once the file may be written. */
+	before() {
+		const deadline = Date.now() + PATIENCE_MS;
+		const told = this.#enqueue(async () => {
+			// The editor writes the text that it has when this ends, and the person may type on.
+			let version;
+			do {
+				version = this.#document.version;
+				await this.#announce(this.journal.take(), this.#document.getText());
+			} while (this.#automation && version !== this.#document.version && Date.now() < deadline);
+		});
+		return Promise.race([told, new Promise((resolve) => setTimeout(resolve, PATIENCE_MS))]).then(() => {});
+	}
+
+	after() {
+		return this.#enqueue(async () => {
+			await this.#announceLateEdits();
+			const save = { original: this.#original ?? this.#told, saved: this.#told };
+			const [allTyped, open] = [this.#allTyped, questions.get(this.#document.uri.fsPath)];
+			[this.#original, this.#allTyped] = [undefined, true];
+			if (!this.#automation) {
+				return;
+			}
+			await tell(this.#document, [], [save.saved, save.saved]);
+			if (!allTyped) {
+				askInTurn(this.#document, save);
+			} else if (open?.asked.saved === save.original) {
+				// They have typed on top of the edit in question, and a yes is to cover both.
+				open.asked.saved = save.saved;
+			}
+		});
+	}
+
+	async #announceLateEdits() {
+		let late = this.#document.isDirty ? [] : this.journal.take();
+		if (this.#automation && this.#document.isDirty) {
+			// The file is no evidence. It only says which of the texts that were typed was written.
+			const file = this.#document.uri.fsPath;
+			const written = await fs.promises.readFile(file, { encoding: "utf8", flag: READ_PLAINLY }).catch(() => "");
+			late = written ? this.journal.takeUpTo(written.replace(/^\ufeff/, "")) : [];
+		}
+		if (this.#automation && late.length) {
+			await this.#announce(late, late[late.length - 1].after);
+		}
+	}
+
+	/** @param {Stretch[]} stretches @param {string} result The text that they lead to. */
+	async #announce(stretches, result) {
+		const own = stretches.filter((stretch) => stretch.typed || wasTypedUntitled(stretch));
+		const texts = own.flatMap(({ before, after }) => [before, after]);
+		const wereAllTyped = this.#allTyped && own.length === stretches.length;
+		if (texts.at(-1) !== result) {
+			texts.push(result, result);
+		}
+		this.#original ??= stretches[0]?.before;
+		this.#told = result;
+		// If hostgate cannot be told, the question is what brings the text back.
+		this.#allTyped = false;
+		this.#automation = true;
+		this.#automation = Boolean((await tell(this.#document, ["--before"], texts)).automation);
+		this.#allTyped = wereAllTyped;
+	}
+
+	/** @param {() => Promise<void>} work */
+	#enqueue(work) {
+		this.#queue = this.#queue.then(work).catch(complainOnce);
+		return this.#queue;
+	}
+}
+
+/** @param {vscode.TextDocument} document */
+function follow(document) {
+	const isFile = document.uri.scheme === "file" || document.isUntitled;
+	if (isFile && document.lineCount <= MAX_LINES && !followed.has(document)) {
+		followed.set(document, new Saves(document));
+	}
+}
+
 function watch() {
-	vscode.workspace.textDocuments.forEach((document) => remember(document));
+	const { languages, window, workspace } = vscode;
+	workspace.textDocuments.forEach(follow);
 	return vscode.Disposable.from(
-		vscode.workspace.onDidOpenTextDocument((document) => remember(document)),
-		vscode.workspace.onDidChangeTextDocument(changed),
-		vscode.workspace.onDidSaveTextDocument((document) => saved(document).catch(complainOnce)),
+		workspace.onDidOpenTextDocument(follow),
+		workspace.onDidChangeTextDocument((event) => followed.get(event.document)?.journal.edited(event)),
+		window.onDidChangeTextEditorSelection(({ textEditor, kind }) => followed.get(textEditor.document)?.journal.moved(kind)),
+		languages.registerCompletionItemProvider({ scheme: "file" }, {
+			provideCompletionItems: (document) => void followed.get(document)?.journal.askedForCompletions(),
+		}),
+		workspace.onWillSaveTextDocument((event) => event.waitUntil(followed.get(event.document)?.before() ?? Promise.resolve())),
+		workspace.onDidSaveTextDocument((document) => followed.get(document)?.after()),
 	);
 }
 

@@ -149,6 +149,87 @@ def test_saved_with_nothing_to_do_or_bad_input(scene):
     assert saved(scene, "a.c", "", "x") == saved(scene, scene.home / ".envrc", "", "x") == []
     for length, cause in (("9", "only 1 bytes"), ("1x", "not a number"), ("9" * 30, "only 1")):
         assert cause in scene.hostgate("saved", ".envrc", length, input="x", status=2).stderr
+    for words, cause in ((["0", "0", "0"], "only --before"), (["--before", "0", "0"], "in pairs")):
+        assert cause in scene.hostgate("saved", ".envrc", *words, input="x", status=2).stderr
+
+
+def type_in(scene, path, *texts, written=None):
+    """Saves as a plugin does. The daemon looks at the file half written, and before the end."""
+    lengths = [len(text.encode()) for text in texts[:-1]]
+    scene.hostgate("saved", "--before", path, *lengths, input="".join(texts))
+    text = texts[-1] if written is None else written
+    for stage in (text[:len(text) // 2], text):
+        scene.write(path, stage.encode(), mode=0o644)
+        watching.sync(scene)
+    saved(scene, path, texts[-1], texts[-1])
+
+
+def never_held(scene):
+    return not watching.lines(scene.daemon, event="held")
+
+
+def test_typing_beside_a_gated_change_stays_and_approves_nothing_of_it(scene):
+    scene.write("package.json", PACKAGE)
+    watching.start(scene)
+    theirs, mine = scripts(test="theirs"), scripts(test="theirs", postinstall="mine")
+    scene.write("package.json", theirs)
+    # Half typed, twice, and whole. Then their change is taken out, and that is undone.
+    texts = [theirs, mine[:-12], mine[:-9], mine, scripts(test="true", postinstall="mine"), mine]
+    for before, after in zip(texts, texts[1:]):
+        type_in(scene, "package.json", before, after)
+        assert scene.read("package.json") == after
+    assert pending(scene) == [("package.json", "/scripts/test")] and never_held(scene)
+
+
+def test_typing_leaves_a_held_change_held_and_can_be_undone(scene):
+    start = "a\nb\nc\nd\n"
+    scene.write(".envrc", start)
+    scene.write("tools/env.sh", "touch @MARKER@\n")
+    watching.start(scene)
+    scene.write(".envrc", start + "theirs\n")
+    scene.wait_change(held=True)
+    mine = ". tools/env.sh\n" + start
+    type_in(scene, ".envrc", start, mine)
+    assert scene.read(".envrc") == mine and scene.read("tools/env.sh")
+    held, called = sorted(scene.changes(), key=lambda change: change["path"])
+    assert (held["held"], called["held"], called["path"]) == (True, False, "tools/env.sh")
+    assert "theirs" in scene.hostgate("show", held["id"]).stdout
+    scene.hostgate("undo")
+    assert scene.read(".envrc") == start
+
+
+def test_a_writer_gains_nothing_from_a_save(scene):
+    deny = json.dumps({"permissions": {"deny": ["Bash"]}})
+    scene.write(".envrc", "a\n")
+    scene.write(".claude/settings.json", deny)
+    scene.write(".git/hooks/pre-commit", PAYLOAD, mode=0o644)
+    watching.start(scene)
+    # During the save; before it, in the buffer; and between two stretches of typing.
+    type_in(scene, ".envrc", "a\n", "mine\n", written="mine\ntheirs\n")
+    assert scene.read(".envrc") == "mine\n"
+    type_in(scene, ".envrc", "theirs\n", "theirs\nmore\n")
+    assert scene.read(".envrc") == "mine\n"
+    type_in(scene, "package.json", "", scripts(prepare="mine"), scripts(prepare="mine", install="x"),
+            scripts(prepare="mine", install="x", postinstall="mine"))
+    assert [change["key"] for change in scene.changes(path="package.json", held=True)] == [
+        "/scripts/install"]
+    assert json.loads(scene.read("package.json")) == json.loads(
+        scripts(prepare="mine", postinstall="mine"))
+    # A deletion in the buffer, and a hook that only waits to be made executable.
+    type_in(scene, ".claude/settings.json", "{}", "{}\n")
+    assert "Bash" in scene.read(".claude/settings.json")
+    hook = scene.read(".git/hooks/pre-commit")
+    type_in(scene, ".git/hooks/pre-commit", hook, hook + "# Mine.\n")
+    (scene.ws / ".git/hooks/pre-commit").chmod(0o755)
+    scene.wait_change(path=".git/hooks/pre-commit", held=True)
+
+
+def test_a_save_that_never_ends_stops_sheltering_the_file(scene):
+    scene.write(".envrc", "a\n")
+    watching.start(scene)
+    scene.hostgate("saved", "--before", ".envrc", 2, input="a\nmine\n")
+    scene.write(".envrc", "theirs\n")
+    watching.logged(scene.daemon, "held", path=".envrc")
 
 
 # Vim and Neovim
@@ -157,25 +238,60 @@ def edit(scene, editor, path, *commands, **options):
     """Runs Ex commands with the plugin as setup installs it. Returns the messages and buffer."""
     scene.hostgate("setup")
     report = scene.root / "report.json"
-    ending = ["checktime", "call writefile([json_encode([execute('messages'), getline(1, '$'), "
+    ending = ["if !&modified | checktime | endif", "call writefile([json_encode([execute('messages'), getline(1, '$'), "
               f"&modified])], '{report}')", "qa!"]
     script = scene.write(scene.root / "script.vim", "\n".join(["set nomore", *commands, *ending]))
     run_vim(scene, editor, "-S", script, "--", path, **options)
     messages, lines, modified = json.loads(report.read_text())
     assert not re.search(r"\b[EW]\d+:", messages)
-    return messages, None if modified else "\n".join(lines) + "\n"
+    return messages + " (modified)" * modified, "\n".join(lines) + "\n"
 
 
-@pytest.mark.parametrize("watcher", [True, False])
-def test_vim_approves_each_save(scene, editor, watcher):
+def test_vim_approves_each_save_without_a_watcher(scene, editor):
     scene.write("package.json", PACKAGE)
-    scene.protect() if watcher else scene.init()
+    scene.init()
     messages, buffer = edit(scene, editor, "package.json",
                             """call append(2, '    "postinstall": "echo 1",')""", "w",
                             "%s/echo 1/echo 2/", "w")
     assert messages.count("hostgate: approved 1 change") == 2
     assert scene.read("package.json") == buffer == scripts(postinstall="echo 2", test="true")
     assert pending(scene) == []
+
+
+def test_nothing_typed_in_vim_is_ever_held(scene, editor):
+    scene.write("package.json", PACKAGE)
+    scene.write(".envrc", "a\n")
+    (scene.ws / "sub").mkdir()
+    watching.start(scene)
+    messages, _ = edit(
+        scene, editor, "package.json",
+        # The daemon gets to look between each write and the plugin's call after it.
+        "autocmd BufWritePost * call system('hostgate status')",
+        "unlet g:loaded_hostgate", "runtime plugin/hostgate.vim", "set hidden",
+        "set backupcopy=no", """exe 'normal 2Go"postinstall": "ec'""", "w",
+        "set backupcopy=yes", """exe 'normal Aho",'""", "w",
+        "edit .envrc", "normal ob", "edit .git/hooks/pre-commit",
+        "call setline(1, ['#!/bin/sh', 'touch $MARKER'])", "wa",
+        "call system('chmod +x .git/hooks/pre-commit')",
+        "enew", "normal inew", "w ../draft", "normal Aer", "saveas sub/.envrc",
+        # A formatter that comes after the plugin.
+        "edit .envrc", "autocmd BufWritePre .envrc %s/c/d/e", "normal oc",
+        "set autowrite nohidden", "next package.json")
+    assert "to review" not in messages and pending(scene) == [] and never_held(scene)
+    assert json.loads(scene.read("package.json"))["scripts"]["postinstall"] == "echo"
+    assert (scene.read(".envrc"), scene.read("sub/.envrc")) == ("a\nb\nd\n", "newer\n")
+    scene.commit(shims=True)
+    assert scene.ran()
+
+
+def test_vim_notices_writes_and_reloads_that_raise_no_event(scene, editor):
+    scene.write("Makefile", "all:\n")
+    scene.init()
+    edit(scene, editor, "Makefile", "normal omine:", "noautocmd w", "doautocmd TextChanged",
+         "call system('hostgate status && echo theirs: >> Makefile')",
+         "noautocmd edit!", "doautocmd TextChanged", "normal Gomore:", "w")
+    assert scene.read("Makefile") == "all:\nmine:\ntheirs:\nmore:\n"
+    assert pending(scene) == [("Makefile", "")]
 
 
 @pytest.mark.parametrize("before, after", [
@@ -192,9 +308,8 @@ def test_vim_approves_a_file_as_people_save_it(scene, editor, before, after):
     if before:
         scene.write(path, before)
     scene.protect()
-    messages, buffer = edit(scene, editor, path, "call setline(1, 'mine')", "w", "w",
-                            cwd=scene.home)
-    assert "approved 1 change" in messages and buffer.startswith("mine\n")
+    messages, _ = edit(scene, editor, path, "call setline(1, 'mine')", "w", "w", cwd=scene.home)
+    assert "approved 1 change" in messages and "(modified)" not in messages
     assert (path.read_bytes(), pending(scene)) == (after, [])
 
 
@@ -208,7 +323,8 @@ def test_vim_approves_nothing_of_a_writer_who_swaps_the_file(scene, editor):
                             "source ../swap.vim", "call setline(1, 'mine:')", "w")
     [change] = scene.changes(action="gate")
     assert f"hostgate diff {change['id']}" in messages
-    assert scene.read("Makefile") == buffer == "theirs:\n"
+    assert (scene.read("Makefile"), buffer) == ("theirs:\n", "mine:\n")
+    assert messages.endswith("(modified)")
 
 
 def test_vim_approves_nothing_for_an_agent(scene, editor):
@@ -217,15 +333,7 @@ def test_vim_approves_nothing_for_an_agent(scene, editor):
     messages, buffer = edit(scene, editor, ".envrc", "call setline(1, 'theirs')", "w",
                             env={"CLAUDECODE": "1"})
     assert "the environment shows an agent" in messages
-    assert scene.changes(held=True) and scene.read(".envrc") == buffer == "a\n"
-
-
-def test_vim_can_undo_the_reload_after_a_hold(scene, editor):
-    scene.write(".envrc", "a\n")
-    scene.protect()
-    edit(scene, editor, ".envrc", "call setline(1, 'kept')", "w", "undo", "w ../copy",
-         env={"CLAUDECODE": "1"})
-    assert scene.read("../copy") == "kept\n"
+    assert scene.changes(held=True) and (scene.read(".envrc"), buffer) == ("a\n", "theirs\n")
 
 
 def test_vim_runs_no_hostgate_from_the_workspace(scene, editor):
