@@ -48,6 +48,25 @@ function! s:remember() abort
 	let b:hostgate = {'read': text, 'told': {}, 'tick': b:changedtick, 'writes': s:writes()}
 endfunction
 
+" Undo can step over a reload, into text that the person has not typed. That counts as a read too.
+function! s:follow_undo() abort
+	if !exists('b:hostgate_undo')
+		return
+	endif
+	let [undo, now] = [b:hostgate_undo, changenr()]
+	let [low, high] = sort([undo.at, now], 'n')
+	if now <= undo.last && !empty(filter(copy(undo.reads), {_, at -> low < at && at <= high}))
+		call s:remember()
+	endif
+	let [undo.at, undo.last] = [now, max([undo.last, now])]
+endfunction
+
+function! s:read() abort
+	let reads = get(b:, 'hostgate_undo', {'reads': []}).reads + [changenr()]
+	let b:hostgate_undo = {'reads': reads, 'at': changenr(), 'last': undotree().seq_last}
+	call s:remember()
+endfunction
+
 " Jobs take their input from a pipe. Vim's system() would use a shell and a temporary file.
 function! s:run_in_vim(argv, input) abort
 	let [out, err] = [[], []]
@@ -108,6 +127,7 @@ function! s:original(path) abort
 endfunction
 
 function! s:before_write(path) abort
+	call s:follow_undo()
 	let [original, text] = [s:original(a:path), s:text()]
 	if original is v:null || text is v:null
 		return
@@ -118,10 +138,12 @@ function! s:before_write(path) abort
 	endif
 endfunction
 
-" The buffer is never reloaded: undoing that would pass off all of the old text as typed.
+" If the file no longer has the person's text, the buffer keeps it.
 function! s:catch_up(path, text) abort
 	if getfsize(a:path) != len(a:text) || join(readfile(a:path, 'b'), "\n") !=# a:text
-		setlocal modified
+		" Vim resets the option when this event ends.
+		let buffer = bufnr('%')
+		call timer_start(0, {-> bufloaded(buffer) && setbufvar(buffer, '&modified', 1)})
 		return
 	endif
 	" A release replaces the file. Where only the time differs, "ask" notes it and asks nothing.
@@ -172,22 +194,25 @@ endfunction
 
 " A write or a reload by an autocommand that is not nested, as in many an auto-save, has no event.
 function! s:notice() abort
+	call s:follow_undo()
 	if &modified || !empty(&buftype)
 		return
 	elseif !exists('b:hostgate')
-		call s:remember()
+		call s:read()
 	elseif b:hostgate.tick == b:changedtick
 		return
 	elseif b:hostgate.writes != s:writes()
 		call s:after_write(expand('%:p'))
+	elseif s:text() is# s:original(expand('%:p'))
+		let b:hostgate.tick = b:changedtick
 	else
-		call s:remember()
+		call s:read()
 	endif
 endfunction
 
 augroup hostgate
 	autocmd!
-	autocmd BufNewFile,BufReadPost,StdinReadPost * call s:remember()
+	autocmd BufNewFile,BufReadPost,StdinReadPost * call s:read()
 	autocmd BufWritePre * call s:before_write(expand('<afile>:p'))
 	autocmd BufWritePost * nested call s:after_write(expand('<afile>:p'))
 	autocmd BufEnter,BufLeave,CursorHold,CursorHoldI,FocusGained,FocusLost * nested call s:notice()

@@ -350,6 +350,9 @@ static bool is_overwritten(const struct settling *s, const struct change *change
 		return true;
 	if (s->late && digest_eq(&s->late->replaces, &change->content))
 		return true;
+	/* What the person types is no newer version of someone else's change. */
+	if (typing_covers(&s->round->view, change, s->arena))
+		return false;
 	/* What holding put back is not the writer's doing. */
 	if (file && !digest_is_zero(&change->stand_in) &&
 	    digest_eq(&change->stand_in, &file->content))

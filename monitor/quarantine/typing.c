@@ -314,9 +314,9 @@ int typing_begin(struct workspace *workspace, const struct saves *saves, struct 
 
 	if (!scan_touch(workspace->scan, path))
 		return 0;
-	/* The call after the write says why nothing is approved, and names the change. */
 	if (agent_is_at_work(workspace->policy))
-		return 1;
+		return error_say(err, EPERM,
+				 "%s is not approved, since the environment shows an agent", path);
 	int status = workspace_lock(workspace, true, err);
 
 	if (status < 0)

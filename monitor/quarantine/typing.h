@@ -1,8 +1,8 @@
 /*
  * typing.h: what the person types in an editor, told before the file is written.
  *
- * Both calls take the workspace's lock and need a workspace that has been reconciled. They do
- * nothing where the environment shows an agent.
+ * Both calls take the workspace's lock and need a workspace that has been reconciled. They
+ * approve nothing where the environment shows an agent.
  */
 #ifndef QUARANTINE_TYPING_H
 #define QUARANTINE_TYPING_H

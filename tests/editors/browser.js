@@ -17,8 +17,12 @@ function actions(page) {
 		see: (selector, text) => find(selector, text).waitFor(),
 		gone: (selector, text) => find(selector, text).waitFor({ state: "hidden" }),
 		count: (selector) => page.locator(selector).count(),
-		press: (keys) => page.keyboard.press(keys),
-		type: (text) => page.keyboard.insertText(text),
+		press: async (...keys) => {
+			for (const key of keys) {
+				await page.keyboard.press(key);
+			}
+		},
+		type: (text, delay = 0) => page.keyboard.type(text, { delay }),
 		screenshot: (path) => page.screenshot({ path }).then(() => null),
 	};
 }
@@ -41,7 +45,7 @@ async function main(command) {
 		serve(command),
 		chromium.launch({ executablePath: "/usr/bin/chromium" }),
 	]);
-	const page = await browser.newPage({ viewport: { width: 1100, height: 520 } });
+	const page = await browser.newPage({ viewport: { width: 1100, height: 520 }, permissions: ["clipboard-read", "clipboard-write"] });
 	page.setDefaultTimeout(PATIENCE_MS);
 	await page.goto(url);
 	for await (const line of readline.createInterface({ input: process.stdin })) {

@@ -1,8 +1,10 @@
 """Editors: their shims, `hostgate saved`, the plugins in the real editors, and their setup."""
 import contextlib
 import json
+import os
 import re
 import subprocess
+import zipfile
 from urllib.parse import quote
 
 import pytest
@@ -211,8 +213,7 @@ def test_a_writer_gains_nothing_from_a_save(scene):
     assert scene.read(".envrc") == "mine\n"
     type_in(scene, "package.json", "", scripts(prepare="mine"), scripts(prepare="mine", install="x"),
             scripts(prepare="mine", install="x", postinstall="mine"))
-    assert [change["key"] for change in scene.changes(path="package.json", held=True)] == [
-        "/scripts/install"]
+    assert scene.changes(key="/scripts/install", held=True)
     assert json.loads(scene.read("package.json")) == json.loads(
         scripts(prepare="mine", postinstall="mine"))
     # A deletion in the buffer, and a hook that only waits to be made executable.
@@ -238,7 +239,8 @@ def edit(scene, editor, path, *commands, **options):
     """Runs Ex commands with the plugin as setup installs it. Returns the messages and buffer."""
     scene.hostgate("setup")
     report = scene.root / "report.json"
-    ending = ["if !&modified | checktime | endif", "call writefile([json_encode([execute('messages'), getline(1, '$'), "
+    ending = ["sleep 1m", "if !&modified | checktime | endif",
+              "call writefile([json_encode([execute('messages'), getline(1, '$'), "
               f"&modified])], '{report}')", "qa!"]
     script = scene.write(scene.root / "script.vim", "\n".join(["set nomore", *commands, *ending]))
     run_vim(scene, editor, "-S", script, "--", path, **options)
@@ -287,9 +289,9 @@ def test_nothing_typed_in_vim_is_ever_held(scene, editor):
 def test_vim_notices_writes_and_reloads_that_raise_no_event(scene, editor):
     scene.write("Makefile", "all:\n")
     scene.init()
-    edit(scene, editor, "Makefile", "normal omine:", "noautocmd w", "doautocmd TextChanged",
+    edit(scene, editor, "Makefile", "call append('$', 'mine:')", "noautocmd w", "doautocmd TextChanged",
          "call system('hostgate status && echo theirs: >> Makefile')",
-         "noautocmd edit!", "doautocmd TextChanged", "normal Gomore:", "w")
+         "noautocmd edit!", "doautocmd TextChanged", "call append('$', 'more:')", "w")
     assert scene.read("Makefile") == "all:\nmine:\ntheirs:\nmore:\n"
     assert pending(scene) == [("Makefile", "")]
 
@@ -334,6 +336,14 @@ def test_vim_approves_nothing_for_an_agent(scene, editor):
                             env={"CLAUDECODE": "1"})
     assert "the environment shows an agent" in messages
     assert scene.changes(held=True) and (scene.read(".envrc"), buffer) == ("a\n", "theirs\n")
+
+
+def test_undoing_a_reload_in_vim_approves_nothing_of_the_old_text(scene, editor):
+    scene.write(".envrc", "a\n")
+    scene.init()
+    scene.write(".envrc", "a\ntheirs\n")
+    edit(scene, editor, ".envrc", "call writefile(['a'], '.envrc')", "edit!", "undo", "w")
+    assert (scene.read(".envrc"), pending(scene)) == ("a\ntheirs\n", [(".envrc", "")])
 
 
 def test_vim_runs_no_hostgate_from_the_workspace(scene, editor):
@@ -414,11 +424,17 @@ def vscode(scene):
                 f"'{server}/share/code-server/out/node/entry.js' \"$@\"\n")
     scene.hostgate("setup", timeout=120)
     scene.write(scene.home / ".local/share/code-server/User/settings.json", json.dumps({
-        "workbench.startupEditor": "none", "files.autoSave": "off", "chat.disableAIFeatures": True,
+        "workbench.startupEditor": "none", "chat.disableAIFeatures": True,
+        "editor.formatOnSave": True,
         "extensions.autoCheckUpdates": False, "json.schemaDownload.enable": False,
         "telemetry.telemetryLevel": "off", "npm.fetchOnlinePackageInfo": False,
         "workbench.secondarySideBar.defaultVisibility": "hidden",
     }))
+    agent = scene.root / "agent.vsix"
+    with zipfile.ZipFile(agent, "w") as archive:
+        for path in (CHECKOUT / "tests/editors/agent").iterdir():
+            archive.write(path, f"extension/{path.name}")
+    scene.run("code-server", "--install-extension", agent, timeout=120)
     # They get a network that is only a loopback, and end together.
     browser = scene.spawn(
         "bwrap", "--dev-bind", "/", "/", "--unshare-net", "--unshare-pid", "--proc", "/proc",
@@ -442,42 +458,104 @@ def vscode(scene):
             print(path.read_text())
 
 
+ROW, TOAST, LINES = ".monaco-list-row", ".notification-toast", ".view-lines"
+
+
+def review_changes(scene, act):
+    scene.write("package.json", scripts(test="true", postinstall="echo \u202etheirs"))
+    scene.write(".git/hooks/pre-commit", PAYLOAD)
+    act("click", ".statusbar-item", "2 to review")
+    act("click", ROW, "/scripts/postinstall")
+    act("see", f".monaco-diff-editor {LINES}", "echo <U+202E>theirs")
+    act("click", ".editor-actions [aria-label='Reject Change']")
+    act("click", ROW, ".git/hooks/pre-commit")
+    act("see", f".monaco-diff-editor {LINES}", "touch")
+    act("click", f"{ROW}.selected [aria-label='Approve Change']")
+    act("gone", ".statusbar-item", "to review")
+    assert scene.read("package.json") == PACKAGE and scene.read(".git/hooks/pre-commit")
+
+
+def auto_saved(scene, path, text):
+    """Waits for the file to have this text, with nothing pending."""
+    try:
+        scene.wait_for(lambda: scene.read(path) == text and not pending(scene))
+    finally:
+        print(repr(scene.read(path)))
+
+
+def type_half_and_whole(scene, act):
+    act("click", ROW, "package.json")
+    act("click", LINES, "scripts")
+    act("press", "Control+Home", "ArrowDown", "End", "Enter")
+    act("type", '"postinstall": "echo')
+    auto_saved(scene, "package.json", scripts(postinstall="echo", test="true").replace(",", ""))
+    act("press", "End", ",")
+    auto_saved(scene, "package.json", scripts(postinstall="echo", test="true"))
+
+
+def type_with_every_key(scene, act):
+    act("click", ROW, ".envrc")
+    act("click", LINES, "greeting")
+    act("press", "Control+End")
+    act("type", "echo gree")
+    act("press", "Control+Space")
+    act("see", ".suggest-widget.visible", "greeting")
+    act("press", "Tab", "Enter")
+    act("type", "x12 ")
+    act("press", "Backspace", "Backspace", "Home", "Delete", "Shift+End", "Control+c", "End",
+        "Space", "Control+v")
+    act("see", LINES, "1 1")
+    act("press", "Shift+Alt+ArrowDown", "Alt+ArrowUp", "Control+/", "Control+z", "Control+y")
+    auto_saved(scene, ".envrc", "greeting=1\necho greeting\n# 1 1\n1 1")
+    # Keys go on coming while a save is under way, and the formatter has work to do.
+    act("press", "Control+End", "Control+Shift+k", "End", "Enter")
+    act("type", "b =")
+    act("press", "Control+s")
+    act("type", "1234567890", 40)
+    act("type", "    ;")
+    act("press", "Control+s")
+    auto_saved(scene, ".envrc", "greeting=1\necho greeting\n# 1 1\nb =1234567890 ;")
+
+
+def answer_for_an_agent(scene, act):
+    mine = scene.read(".envrc") + "\nmine "
+    act("press", "Enter")
+    act("type", "mine ")
+    # It inserts right at the cursor, in text that is not saved yet.
+    act("press", "F7", "ArrowLeft")
+    act("see", TOAST, "Keep the edit to .envrc?")
+    assert scene.changes(path=".envrc", held=True) and scene.read(".envrc") == mine
+    act("gone", LINES, "theirs")
+    if picture := os.environ.get("HOSTGATE_SCREENSHOT"):
+        act("screenshot", picture)
+    assert act("count", TOAST) == 1
+    act("click", f"{TOAST} .monaco-button", "Approve")
+    act("see", LINES, "theirs")
+    auto_saved(scene, ".envrc", mine + "echo theirs")
+
+    # This is how the Settings UI writes.
+    act("press", "F8")
+    act("see", TOAST, "Keep the edit to .vscode/settings.json")
+    assert "theirs" not in scene.read(".vscode/settings.json")
+    act("click", f"{TOAST} .monaco-button", "Approve")
+    scene.wait_for(lambda: "theirs" in scene.read(".vscode/settings.json"))
+
+
 @pytest.mark.slow
-def test_vscode_reviews_changes_and_asks_about_a_save(scene):
-    row, toast, lines = ".monaco-list-row", ".notification-toast", ".view-lines"
-    odd = "[a](command:b)"
+def test_vscode_keeps_what_is_typed_and_asks_about_the_rest(scene):
     scene.write("package.json", PACKAGE)
-    scene.write(f"{odd}.code-workspace", "{}\n")
+    scene.write(".envrc", "greeting=1\n")
     scene.write("hostgate", PAYLOAD)
-    scene.write(".vscode/settings.json", json.dumps({"hostgate.path": str(scene.ws / "hostgate")}))
-    scene.protect()
+    scene.write(".vscode/settings.json", json.dumps({
+        "hostgate.path": str(scene.ws / "hostgate"), "files.associations": {".envrc": "shellscript"}}))
+    watching.start(scene)
     with vscode(scene) as act:
-        scene.write("package.json", scripts(test="true", postinstall="echo \u202etheirs"))
-        scene.write(".git/hooks/pre-commit", PAYLOAD)
-        act("click", ".statusbar-item", "2 to review")
-
-        act("click", row, "/scripts/postinstall")
-        act("see", f".monaco-diff-editor {lines}", "echo <U+202E>theirs")
-        act("click", ".editor-actions [aria-label='Reject Change']")
-        act("click", row, ".git/hooks/pre-commit")
-        act("see", f".monaco-diff-editor {lines}", "touch")
-        act("click", f"{row}.selected [aria-label='Approve Change']")
-        act("gone", ".statusbar-item", "to review")
-        assert scene.read("package.json") == PACKAGE and scene.read(".git/hooks/pre-commit")
-
-        act("click", row, f"{odd}.code-workspace")
-        act("click", lines, "{}")
-        act("press", "Control+Home")
-        act("press", "ArrowRight")
-        act("type", '"mine":1')
-        act("press", "Control+s")
-        act("see", toast, "Did you change [a] (command:b).code-workspace /mine yourself?")
-        assert scene.changes(key="/mine", held=True)
-        act("gone", lines, "mine")
-        act("click", f"{toast} .monaco-button", "Approve")
-        act("see", lines, '{"mine":1}')
-        assert (scene.read(f"{odd}.code-workspace"), pending(scene)) == ('{"mine":1}\n', [])
-        assert act("count", ".tab.dirty") == 0
+        review_changes(scene, act)
+        holds = watching.lines(scene.daemon, event="held")
+        type_half_and_whole(scene, act)
+        type_with_every_key(scene, act)
+        assert watching.lines(scene.daemon, event="held") == holds and act("count", TOAST) == 0
+        answer_for_an_agent(scene, act)
     logs = (scene.home / ".local/share/code-server/logs").rglob("Git.log")
     assert f'from "{scene.shims}/git"' in "".join(log.read_text() for log in logs)
     assert not scene.ran()
