@@ -505,13 +505,15 @@ def type_with_every_key(scene, act):
     act("press", "Backspace", "Backspace", "Home", "Delete", "Shift+End", "Control+c", "End",
         "Space", "Control+v")
     act("see", LINES, "1 1")
-    act("press", "Shift+Alt+ArrowDown", "Alt+ArrowUp", "Control+/", "Control+z", "Control+y")
+    act("press", "Control+Shift+Alt+ArrowDown", "Alt+ArrowUp", "Control+/", "Control+z",
+        "Control+y")
     auto_saved(scene, ".envrc", "greeting=1\necho greeting\n# 1 1\n1 1")
     # Keys go on coming while a save is under way, and the formatter has work to do.
     act("press", "Control+End", "Control+Shift+k", "End", "Enter")
     act("type", "b =")
     act("press", "Control+s")
     act("type", "1234567890", 40)
+    auto_saved(scene, ".envrc", "greeting=1\necho greeting\n# 1 1\nb =1234567890")
     act("type", "    ;")
     act("press", "Control+s")
     auto_saved(scene, ".envrc", "greeting=1\necho greeting\n# 1 1\nb =1234567890 ;")
