@@ -20,7 +20,7 @@ rules:
       - match: /repos/*/repo
         says: names a repository whose hooks run when you commit
       # Only the repository's owners can make a tag. A forge serves any fork's commit by its hash.
-      - match: /repos/*/rev
+      - match: /repos/https:*/rev
         value: 'v?[0-9]+(\.[0-9]+)+(-?(a|b|rc|alpha|beta)?[.0-9]*)'
         action: gate
         says: chooses the release of a hook repository, whose code runs when you commit
@@ -38,8 +38,9 @@ rules:
         calls: [lint.sh]
       - {text: "repos:\n- {repo: 'https://example.org/hooks', rev: v1.0.0, hooks: []}\n", action: hold}
       - {text: "repos: []\nexclude: ^vendor/\nci: {autofix_prs: false}\n", action: none}
-      - {text: "repos:\n- {repo: a, rev: v1.0.0}\n", action: gate, key: /repos/a/rev}
-      - {text: "repos:\n- {repo: a, rev: 1234abc}\n", action: hold, key: /repos/a/rev}
+      - {text: "repos:\n- {repo: 'https://a', rev: v1.0.0}\n", action: gate, key: '/repos/https:~1~1a/rev'}
+      - {text: "repos:\n- {repo: a, rev: v1.0.0}\n", action: hold, key: /repos/a/rev}
+      - {text: "repos:\n- {repo: 'https://a', rev: 1234abc}\n", action: hold, key: '/repos/https:~1~1a/rev'}
 
   - id: pre-commit-manifest
     source: pre-commit 3.0 pre_commit/clientlib.py

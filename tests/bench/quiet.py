@@ -5,14 +5,15 @@ The commit before the first is checked out in a scratch folder and trusted. Each
 checked out over it, judged by `hostgate status`, and approved. The repository is only read.
 
 A commit cannot bring a change if it only edits files that the last `status` did not open, since
-the next would read the same bytes in the same folders. Where strace can tell which files those
-are, such a commit is counted as quiet without running anything.
+the next would read the same bytes in the same folders. Such a commit is counted as quiet without
+running anything. inotify tells which files are opened.
 """
 import argparse
+import ctypes
+import itertools
 import json
 import os
-import re
-import shutil
+import struct
 import subprocess
 import sys
 import tempfile
@@ -20,23 +21,35 @@ from collections import Counter
 from pathlib import Path
 
 BUILT = Path(__file__).resolve().parents[2] / "build" / "hostgate"
-TRACE = ["strace", "-f", "--seccomp-bpf", "-qq", "-y", "-xx", "-e", "trace=/^open", "-o"]
+IN_OPEN, IN_ONESHOT = 0x20, 0x80000000
+MOST_WATCHES = 1000  # Their events fit into the queue.
 
 
 class Failure(Exception):
     pass
 
 
+def opened_by(action, files):
+    """Returns what action() does, and those of the files that it may have opened."""
+    libc = ctypes.CDLL(None)
+    queue = libc.inotify_init1(os.O_NONBLOCK | os.O_CLOEXEC) if len(files) <= MOST_WATCHES else -1
+    if queue < 0:
+        return action(), files
+    with open(queue, "rb", buffering=0) as events:
+        watches = {file: libc.inotify_add_watch(queue, bytes(file), IN_OPEN | IN_ONESHOT)
+                   for file in files}
+        result = action()
+        seen = {event[0] for event in struct.iter_unpack("iIII", events.readall() or b"")}
+    return result, {file for file, watch in watches.items() if watch < 0 or watch in seen}
+
+
 class Replay:
     """A checkout and a home of their own, so that no config or approval of the caller's applies."""
 
-    def __init__(self, scratch, program, skips):
+    def __init__(self, scratch, program):
         self.folder, self.program = scratch / "checkout", program
-        self.trace = scratch / "trace" if skips else None
-        self.opened, self.judged = None, 0
         self.env = {"PATH": os.environ["PATH"], "HOME": str(scratch / "home"), "LANG": "C.UTF-8",
-                    "GIT_CONFIG_NOSYSTEM": "1",
-                    "ASAN_OPTIONS": "detect_leaks=0"}  # LeakSanitizer fails under strace.
+                    "GIT_CONFIG_NOSYSTEM": "1"}
         self.folder.mkdir()
         (scratch / "home").mkdir()
 
@@ -61,39 +74,41 @@ class Replay:
         self.check_out(commit)
         self.run(self.program, "init", "--trust")
 
-    def status(self):
-        tracer = [*TRACE, self.trace] if self.trace else []
-        answer = self.run(*tracer, self.program, "status", "--json", allowed=(0, 1))
-        if not answer:
-            raise Failure("status gave no answer; if strace cannot trace here, use --every")
-        if self.trace:
-            self.opened = {Path(os.fsdecode(bytes.fromhex(path.replace("\\x", ""))))
-                           for path in re.findall(r"= \d+<([\\x0-9a-f]+)>", self.trace.read_text())}
-        return json.loads(answer)["changes"]
-
-    def may_matter(self, commit):
-        if self.opened is None:
-            return True
+    def edits(self, commits):
+        """For each commit, the files that it edits, or None if it does more than edit files."""
         empty = self.run("git", "hash-object", "--stdin").strip()
-        fields = self.run("git", "diff-tree", "-r", "-z", f"{commit}^", commit).split("\0")
-        for facts, path in zip(fields[::2], fields[1::2]):
-            old_mode, new_mode, old, new, _ = facts[1:].split()
-            # All else shows in a folder's listing or a file's status, which need no open.
-            edited = old_mode == new_mode and new_mode.startswith("100") and empty not in (old, new)
-            if not edited or self.folder / path in self.opened:
-                return True
-        return False
+        log = self.run("git", "log", "--first-parent", "-m", "--raw", "-z", "--no-abbrev",
+                       "--no-renames", "--format=%H", f"-{len(commits)}", commits[-1])
+        fields, edits = iter(log.split("\0")[:-1]), {}
+        for field in fields:
+            if not field.lstrip().startswith(":"):
+                commit = field.strip()
+                edits[commit] = set()
+                continue
+            old_mode, new_mode, old, new, _ = field.lstrip("\n:").split()
+            file = self.folder / next(fields)
+            # These show in a folder's listing or a file's status, which need no open.
+            if old_mode != new_mode or not new_mode.startswith("100") or empty in (old, new):
+                edits[commit] = None
+            elif edits[commit] is not None:
+                edits[commit].add(file)
+        return [edits[commit] for commit in commits]
 
-    def judge(self, commit):
-        """Returns what the commit holds or gates, and approves it."""
-        if not self.may_matter(commit):
-            return []
-        self.judged += 1
-        self.check_out(commit)
-        changes = self.status()
-        if changes:
-            self.run(self.program, "approve", "--all")
-        return [change for change in changes if change["action"] != "flag"]
+    def status(self):
+        return json.loads(self.run(self.program, "status", "--json", allowed=(0, 1)))["changes"]
+
+    def judge(self, commits, every):
+        """Yields each commit that could matter, with what it holds or gates, and approves that."""
+        edits, opened = [None] * len(commits) if every else self.edits(commits), None
+        for number, commit in enumerate(commits):
+            if opened is not None and edits[number] is not None and not edits[number] & opened:
+                continue
+            self.check_out(commit)
+            coming = itertools.takewhile(lambda files: files is not None, edits[number + 1:])
+            changes, opened = opened_by(self.status, set().union(*coming))
+            if changes:
+                self.run(self.program, "approve", "--all")
+            yield commit, [change for change in changes if change["action"] != "flag"]
 
 
 def cause(change):
@@ -104,18 +119,18 @@ def cause(change):
 
 def measure(options):
     with tempfile.TemporaryDirectory(prefix="hostgate-quiet-") as scratch:
-        skips = not options.every and shutil.which("strace")
-        replay = Replay(Path(scratch).resolve(), options.hostgate.resolve(), skips)
+        replay = Replay(Path(scratch).resolve(), options.hostgate.resolve())
         first, *commits = replay.history(options.repository.resolve(), options.revision,
                                          options.commits)
         if not commits:
             raise Failure("the history has only one commit")
         replay.trust(first)
-        asked = {commit: changes for commit in commits if (changes := replay.judge(commit))}
+        judged = dict(replay.judge(commits, options.every))
+    asked = {commit: changes for commit, changes in judged.items() if changes}
     held = sum(any(change["action"] == "hold" for change in changes) for changes in asked.values())
     causes = Counter(text for changes in asked.values() for text in set(map(cause, changes)))
     return {"tip": commits[-1], "commits": len(commits), "held": held, "gated": len(asked) - held,
-            "judged": replay.judged,
+            "judged": len(judged),
             "causes": sorted(causes.items(), key=lambda item: (-item[1], item[0])), "asked": asked}
 
 

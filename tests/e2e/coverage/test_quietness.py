@@ -6,7 +6,6 @@ from scene import BUILD, CHECKOUT
 
 
 def test_commits_are_counted_once_by_their_strongest_action(scene):
-    scene.need("strace")
     for files in (
         {"requirements.txt": "click==8.0\n-r more\n", "more": "# none\n"},
         {"requirements.txt": "click==8.1\n-r more\n", "app.py": "pass\n"},
