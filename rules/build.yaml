@@ -17,12 +17,13 @@ rules:
     paths:
       - '{GNUmakefile,makefile,Makefile,BSDmakefile}'
       - '*.{mk,mak,Makefile,makefile}'
-      - 'Makefile.{ci,dev,docker,local,common,inc,linux,unix,test,release,prod,build,config,rules}'
+      # The usual names for make -f.
+      - '{GNUmakefile,makefile,Makefile}[-_.]*'
       # Built-in rules make a makefile from these, and make then reads it.
-      - '{GNUmakefile,makefile,Makefile}.sh'
       - '{,SCCS/}s.{GNUmakefile,makefile,Makefile}'
       - '{,RCS/}{GNUmakefile,makefile,Makefile}[,]v'
       - 'RCS/{GNUmakefile,makefile,Makefile}'
+    except: ['*akefile*{~,.am,.in,.PL,.toml,.orig,.rej,.bak,.old,.sw?,.md,.rst,.html,.json,.yml,.c,.h,.go,.rs,.py,.js,.ts,.rb,.vim,.cmake,.o}']
     trigger: explicit
     says: runs on make, even with --dry-run
     read-by: make

@@ -14,6 +14,7 @@ patterns:
   # pytest imports the module of a dotted warning class.
   warning: '[a-z]*(:[^:\n]*(:([A-Za-z]*|pytest\.[A-Za-z0-9]*)(:[^\n]*)?)?)?'
   pytest-option: '-[qvxsl]+|-r[a-zA-Z]+|--(strict(-markers|-config)?|verbose|quiet|showlocals|no-header|(tb|color|durations|maxfail|import-mode|capture)=[a-z0-9]+)'
+  quoted: '["''][^"'']*["''][^"'']*'
   # pylint hands its settings to an option parser.
   no-option: '([^-].*)?'
 
@@ -247,6 +248,15 @@ rules:
     why: Editors run it to discover tests, but agents edit it as often as the tests themselves.
     says: runs whenever pytest starts, even to list tests
     read-by: pytest
+    keys:
+      # The names on the line of the assignment, and those that have a line each.
+      - value: '.*pytest_plugins.*'
+        leads:
+          - &plugin {to: module, language: python, from: file, find: '^[ \t]+["'']([A-Za-z0-9_.]+)["''],?[ \t\r]*(#.*)?$'}
+          - {<<: *plugin, find: 'pytest_plugins[^"'']*["'']([A-Za-z0-9_.]+)'}
+          - {<<: *plugin, find: 'pytest_plugins[^"'']*<<quoted>>["'']([A-Za-z0-9_.]+)'}
+          - {<<: *plugin, find: 'pytest_plugins[^"'']*<<quoted>>{2}["'']([A-Za-z0-9_.]+)'}
+          - {<<: *plugin, find: 'pytest_plugins[^"'']*<<quoted>>{3}["'']([A-Za-z0-9_.]+)'}
     examples:
       - {path: tests/conftest.py, text: 'import os', action: gate}
       - {path: tests/test_app.py, text: 'import os', action: none}

@@ -59,6 +59,17 @@ rules:
       - {text: "[formatter.a]\ncommand = './x.sh'\n", action: hold, calls: [x.sh]}
       - {text: "excludes = ['*.md']\n", action: none}
 
+  - id: filter-script
+    source: the manuals of GNU sed and gawk; the endings are a convention
+    paths: ['*.{awk,gawk,sed}']
+    fallback: true
+    trigger: explicit
+    says: is a script for awk or sed, which can start programs
+    read-by: filter-script
+    examples:
+      - {path: sum.awk, text: '{ print }', action: gate}
+      - {path: sum.awk~, text: '{ print }', action: none}
+
   - id: mkdocs
     source: boostsecurityio/lotp _tool/mkdocs.md
     paths: ['mkdocs.{yml,yaml}']
@@ -173,6 +184,14 @@ tools:
   - {names: [just], runs-arguments: true, builds: true, descends: none, reads: dotenv}
   - {names: [task, go-task], runs-arguments: true, builds: true, chdir: [-d, --dir], reads: dotenv}
   - {names: [treefmt]}
+  # Scripts call these too often for a shim. The shell hook judges a typed line.
+  - names: [awk, gawk, mawk, sed, gsed]
+    shim: false
+    takes-value: [-f, --file, -e, --expression, -v, -F]
+    flags: [-n, -E, -r, -s, -u, -z, -i]
+    commands:
+      - {match: ['', '*'], with: [-f, --file], reads: filter-script}
+      - {match: ['', '*'], looks: true}
   - {names: [mkdocs], runs-arguments: true, reads: python}
   - {names: [goreleaser], runs-arguments: true, reads: go}
   - {names: [terraform, tofu, terragrunt, tflint], chdir: [-chdir, --chdir], writes: {rules: [terraform-state, tflint-plugins]}}

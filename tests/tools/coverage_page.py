@@ -8,10 +8,11 @@ import subprocess
 import sys
 import tempfile
 import tomllib
-from collections import defaultdict
+from collections import Counter, defaultdict
 from pathlib import Path
 
 HANDOFFS = Path(__file__).resolve().parents[1] / "e2e/handoffs"
+LOTP = HANDOFFS.parent / "coverage/lotp.toml"
 MOST_PATHS = 4
 INTRODUCTION = """\
 # Coverage
@@ -32,6 +33,22 @@ commands that read it) or flag (listed) |
 | Tested with | The tools that the cases run |
 
 `hostgate why FILE` says how one file is judged. To add a rule, see hostgate-rules(5).
+The [last section](#living-off-the-pipeline) compares the rules with a public list of such tools.
+"""
+LOTP_INTRODUCTION = """
+## Living Off the Pipeline
+
+[Living Off the Pipeline](https://github.com/boostsecurityio/lotp), by BoostSecurity and its
+contributors, lists tools that can be made to run code. Of its {all} entries, {apply} are about files of
+a workspace that a person's own machine obeys, and hostgate stops {stopped} of those. An entry is
+*open* if any way that it describes is not stopped. Program source that the person chooses to run
+is [out of scope](threat-model.md). The verdicts are model-labelled, and the tests are our own.
+
+A test with the *real tool* is a handoff case. A *check* writes the file and expects
+`hostgate check -- COMMAND` to refuse because of it; the tool itself is not started.
+
+| Entry | Verdict | What is stopped, or why not | Test |
+|---|---|---|---|
 """
 
 
@@ -47,7 +64,7 @@ def cases_by_rule():
     cases = defaultdict(list)
     for path in sorted(HANDOFFS.glob("*.toml")):
         for case in tomllib.loads(path.read_text())["case"]:
-            cases[case["rule"]].append(case)
+            cases[case["rule"]].append({**case, "id": f"{path.stem}-{case['name']}"})
     return cases
 
 
@@ -76,6 +93,25 @@ def section(file, rules, tools, cases):
     return "\n".join(lines) + "\n" if rows or names else ""
 
 
+def lotp_section(cases):
+    entries = tomllib.loads(LOTP.read_text())
+    known = {case["id"] for some in cases.values() for case in some}
+    counts, rows = Counter(), []
+    for name, entry in sorted(entries.items(), key=lambda item: item[0].lower()):
+        verdict = entry.get("verdict", "stopped")
+        tests = [kind for kind, field in (("real tool", "handoffs"), ("check", "checks"))
+                 if entry.get(field)]
+        if unknown := set(entry.get("handoffs", [])) - known:
+            sys.exit(f"{LOTP.name}: {name} names no handoff case: {', '.join(sorted(unknown))}")
+        if verdict == "stopped" and not tests:
+            sys.exit(f"{LOTP.name}: {name} is called stopped, and has no test")
+        counts[verdict] += 1
+        shown = "does not apply" if verdict == "elsewhere" else verdict
+        rows.append(f"| {name} | {shown} | {entry['note']} | {', '.join(tests)} |\n")
+    return LOTP_INTRODUCTION.format(all=len(entries), apply=len(entries) - counts["elsewhere"],
+                                    stopped=counts["stopped"]) + "".join(rows)
+
+
 def page(hostgate):
     rules, tools = shipped(hostgate)
     cases = cases_by_rule()
@@ -85,7 +121,7 @@ def page(hostgate):
     return INTRODUCTION.format(
         rules=len(rules), packs=len({rule["file"] for rule in rules}), tested=len(cases),
         cases=sum(map(len, cases.values())),
-    ) + "".join(section(file, rules, tools, cases) for file in files)
+    ) + "".join(section(file, rules, tools, cases) for file in files) + lotp_section(cases)
 
 
 if __name__ == "__main__":
