@@ -8,6 +8,7 @@ patterns:
   file: '(<<step>>/)*<<step>>'
   here: '("?([$][{](CMAKE_CURRENT_(SOURCE|LIST)|PROJECT_SOURCE)_DIR[}]/)?)'
   top: '"?[$][{](CMAKE|PROJECT)_SOURCE_DIR[}]/'
+  source-dir: '([$][{]?(top_)?srcdir[}]?"?/|\./)'
   include: '(include|INCLUDE) *[(] *'
   command: 'COMMAND +((/usr)?(/bin/)?(ba)?sh +)?'
 
@@ -42,10 +43,28 @@ rules:
     why: It is build source, and make regenerates one such file from another.
     says: runs when the project is configured, which make does again when it has changed
     read-by: [autotools, make]
+    leads: {to: program, from: file, find: '<<source-dir>>(<<file>>[.](sh|py|pl))'}
+    keys:
+      # What Autoconf writes is too long to match, and its helpers have the next rule.
+      - {value: '#!.*', leads: script}
     examples:
       - {path: configure.ac, text: AC_INIT, action: gate}
       - {path: config.mk.in, text: 'CC = @CC@', action: gate}
       - {path: configure.log, text: x, action: none}
+      - {path: configure, text: "#!/bin/sh\n./tools/probe\n", action: gate, calls: [tools/probe]}
+      - {path: configure.ac, text: "sh $srcdir/tools/probe.sh\n", action: gate, calls: [tools/probe.sh]}
+
+  - id: autotools-helper
+    source: the programs of Autoconf 2.71 and Automake 1.16
+    paths: ['config.{guess,sub,rpath}', install-sh, ltmain.sh, depcomp, test-driver, 'build-aux/{missing,compile,git-version-gen}']
+    trigger: explicit
+    action: gate
+    why: It comes and goes with the build source.
+    says: is run by configure, or by the makefile that it writes
+    read-by: [autotools, make]
+    examples:
+      - {path: build-aux/config.guess, text: ':', action: gate}
+      - {path: config.log, text: x, action: none}
 
   - id: cmake-code
     source: ran CMake 3.25
@@ -272,7 +291,8 @@ tools:
     builds: true
     writes:
       - &configure {rules: [autotools], paths: ['**/{configure,Makefile.in,aclocal.m4}', '**/m4/*.m4']}
-  - {names: [autogen.sh], shim: false, reads: autotools, builds: true, writes: [*configure, *makefiles, *status]}
+      - &helpers {rules: [autotools-helper]}
+  - {names: [autogen.sh], shim: false, reads: autotools, builds: true, writes: [*configure, *helpers, *makefiles, *status]}
   - {names: [scons], runs-arguments: true, builds: true, chdir: [-C, --directory]}
   - {names: [bazel, bazelisk]}
   - {names: [zig], reads: 'build:build.zig*'}

@@ -2,6 +2,9 @@
 version: 1
 pack: ci
 
+patterns:
+  require: '(require|import)[(] *["''`](\./|[$][{][^}]*[}]+/)'
+
 rules:
   - id: github-workflow
     source: SchemaStore/schemastore src/api/json/catalog.json
@@ -14,9 +17,13 @@ rules:
       - match: '/jobs/*'
         says: runs as the job {key} after a push, with the repository's secrets
         without: ['/{name,timeout-minutes}', '/steps/*/{name,timeout-minutes}']
+        leads:
+          - {to: include, at: /steps/*/with/script, find: &required '<<require>>([-A-Za-z0-9_./]+)'}
+          - {to: include, at: /steps/*/with/script, find: *required, path: '{value}.js'}
     examples:
       - {path: .github/workflows/ci.yml, text: "jobs:\n  test:\n    steps: [{run: make}]\n", action: flag, key: /jobs/test}
       - {path: .github/workflows/ci.yml, text: "name: CI\n", action: none}
+      - {path: .github/workflows/ci.yml, text: "jobs: {a: {steps: [{with: {script: \"require('./ci/a')\"}}]}}", action: flag, calls: [ci/a.js]}
 
   - id: github-action
     source: boostsecurityio/lotp _tool/gha-local.md

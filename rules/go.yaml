@@ -51,7 +51,7 @@ rules:
     read-by: golangci-lint
     keys: &golangci
       # Its keys are not case-sensitive, and a dot in one is a step.
-      - {match: '/{linters-settings,linters/settings}/[Cc][Uu]*'}
+      - {match: '/{linters-settings,linters/settings}/[Cc][Uu]*', leads: {to: include, from: file, at: /**/path}}
       # This becomes an argument of git diff, where an option could write a file.
       - {match: '/issues/[Nn][Ee][Ww]-*', value: '-.*'}
       - match:

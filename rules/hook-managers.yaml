@@ -159,7 +159,7 @@ rules:
     trigger: routine
     says: names a module that commitlint loads when you commit
     read-by: [commitlint, 'git-hook:commit-msg']
-    leads: {to: program, find: '^(\.\.?/.*)'}
+    leads: {to: module, language: javascript, find: '^(\.\.?/.*)'}
     keys:
       - match: /{$schema,rules,helpUrl,defaultIgnores,prompt}
         harmless: true

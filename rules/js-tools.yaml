@@ -3,6 +3,9 @@
 version: 1
 pack: js-tools
 
+patterns:
+  root: '(<rootDir>/)?'
+
 rules:
   - id: eslint-code
     source: >-
@@ -27,7 +30,7 @@ rules:
     trigger: ambient
     says: names a module that ESLint loads, which editors start when a file is opened
     read-by: [eslint, js-editor]
-    leads: &local-modules {to: program, find: '^(\.\.?/.*)'}
+    leads: &local-modules {to: module, language: javascript, find: '^(\.\.?/.*)'}
     keys: &eslint-keys
       - harmless: true
         match:
@@ -304,6 +307,8 @@ rules:
     says: names a module or command that runs when you build or test
     read-by: [js-build, js-test]
     keys: &runner-keys
+      - match: /{require,import,file,loader,plugins,presets,global{Setup,Teardown},setupFiles{,AfterEnv},transform,resolver,runner}
+        leads: {to: module, language: javascript, find: '^<<root>>([-A-Za-z0-9_.]*/.*)', path: './{value}'}
       - harmless: true
         match:
           - /{$schema,bail,verbose,quiet,timeout,testTimeout,slow,retries,jobs,parallel,maxWorkers,color,diff,exit,recursive,sort,delay}

@@ -23,7 +23,7 @@ languages:
   - name: python
     files: '*.py'
     suffixes: ['{,/__init__}.{py,pyc,so,*.so}']
-    loaders: [__import__, import_module, importlib.import_module, runpy.run_module]
+    loaders: [__import__, import_module, importlib.import_module, runpy.run_module, extensions, extensions.append, '*.setup_extension']
     file-loaders: [exec, execfile, run_path, runpy.run_path]
     path-setters: ['sys.path.{insert,append}', site.addsitedir]
     folders: .

@@ -165,7 +165,7 @@ rules:
         trigger: routine
         says: names modules that the linter or formatter loads, which editors do on open and save
         read-by: [prettier, eslint, stylelint, js-editor]
-        leads: {to: program, find: '^(\.\.?/.*)'}
+        leads: {to: module, language: javascript, find: '^(\.\.?/.*)'}
     examples:
       - {text: '{"scripts": {"postinstall": "./x.sh"}}', action: hold, key: /scripts/postinstall, calls: [x.sh]}
       - {text: '{"scripts": {"test": "jest"}}', action: gate, key: /scripts/test}
@@ -318,7 +318,7 @@ rules:
           - /{hoist,hoist-pattern,public-hoist-pattern,shamefully-hoist,hoist-workspace-packages,node-linker,resolution-mode}
           - /{link-workspace-packages,prefer-workspace-packages,shared-workspace-lockfile,ignore-workspace-root-check}
           - /{dedupe-peer-dependents,dedupe-direct-deps,dedupe-injected-deps,resolve-peers-from-workspace-root,shell-emulator}
-          - /{prefer-frozen-lockfile,frozen-lockfile,package-manager-strict,min-release-age,minimum-release-age}
+          - /{prefer-frozen-lockfile,frozen-lockfile,package-manager-strict,manage-package-manager-versions,min-release-age,minimum-release-age}
     examples:
       - {text: "script-shell = ./tools/sh\n", action: hold, key: /script-shell, calls: [tools/sh]}
       - {text: "node-options=--require ./x.js\n", action: hold, calls: [x.js]}

@@ -2,6 +2,8 @@ version: 1
 pack: php
 
 patterns:
+  here: '["'']?(%[A-Za-z]+%/)?'
+  bootstrap: '(bootstrap(Files)?|autoloader|filename)[ :=[]+'
   range: '(\*|[~^<>=!v ]*[0-9][0-9A-Za-z.*@-]*([ ,|]+[~^<>=!v ]*[0-9][0-9A-Za-z.*@-]*)*)'
 
 rules:
@@ -105,8 +107,11 @@ rules:
     why: Editors may run these tools on save, but the file is judged whole and most edits to it only tune checks.
     says: can name bootstrap files and plugins that a PHP checker runs
     read-by: php-lint
+    leads:
+      - {to: include, from: file, find: '^[ \t]*- +<<here>>([A-Za-z0-9_.][A-Za-z0-9_./-]*\.php)'}
+      - {to: include, from: file, find: '<<bootstrap>><<here>>([A-Za-z0-9_.][A-Za-z0-9_./-]*\.php)'}
     examples:
-      - {path: phpstan.neon, text: "parameters:\n\tbootstrapFiles: [x.php]\n", action: gate}
+      - {path: phpstan.neon, text: "parameters:\n\tbootstrapFiles: [x.php]\n", action: gate, calls: [x.php]}
       - {path: phpstan-baseline.json, text: '{}', action: none}
 
 tools:

@@ -7,7 +7,7 @@ rules:
     paths: ['.pre-commit-config.{yaml,yml}']
     format: yaml
     labels: [id, repo]
-    why: A new release of a reviewed repository is a version bump, and holding it would take the whole file.
+    why: A new release of a reviewed repository is a version bump, like that of any dependency.
     trigger: routine
     says: changes what pre-commit runs when you commit or push
     read-by: &readers [pre-commit, 'git-hook:pre-commit', 'git-hook:pre-merge-commit', 'git-hook:pre-push']
@@ -22,7 +22,7 @@ rules:
       # Only the repository's owners can make a tag. A forge serves any fork's commit by its hash.
       - match: /repos/https:*/rev
         value: 'v?[0-9]+(\.[0-9]+)+(-?(a|b|rc|alpha|beta)?[.0-9]*)'
-        action: gate
+        action: flag
         says: chooses the release of a hook repository, whose code runs when you commit
       - match: /repos/*/rev
         says: chooses the version of a hook repository, whose code runs when you commit
@@ -38,7 +38,7 @@ rules:
         calls: [lint.sh]
       - {text: "repos:\n- {repo: 'https://example.org/hooks', rev: v1.0.0, hooks: []}\n", action: hold}
       - {text: "repos: []\nexclude: ^vendor/\nci: {autofix_prs: false}\n", action: none}
-      - {text: "repos:\n- {repo: 'https://a', rev: v1.0.0}\n", action: gate, key: '/repos/https:~1~1a/rev'}
+      - {text: "repos:\n- {repo: 'https://a', rev: v1.0.0}\n", action: flag, key: '/repos/https:~1~1a/rev'}
       - {text: "repos:\n- {repo: a, rev: v1.0.0}\n", action: hold, key: /repos/a/rev}
       - {text: "repos:\n- {repo: 'https://a', rev: 1234abc}\n", action: hold, key: '/repos/https:~1~1a/rev'}
 

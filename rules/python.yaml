@@ -50,20 +50,23 @@ rules:
       - {match: '/tool/pytest{,/ini_options}/testpaths', value: '<<below>>', harmless: true}
       - {match: '/tool/pytest{,/ini_options}/addopts', value: &addopts '([ \n]*<<pytest-option>>([ \n]+|$))*', harmless: true}
       - {match: '/tool/pytest{,/ini_options}/filterwarnings', value: &warnings '<<warning>>(\n<<warning>>)*', harmless: true}
-      - {match: '/tool/pytest{,/ini_options}/*', says: can make pytest load plugins and other code, read-by: pytest}
+      - {match: '/tool/pytest{,/ini_options}/*', says: can make pytest load plugins and other code, read-by: pytest,
+         leads: &pytest-plugin {to: module, language: python, from: file, find: '-p *([A-Za-z0-9_.]+)'}}
       - {match: '/tool/tox/{env/*,env_*_base}', says: &tox decides what tox installs and runs, read-by: tox, without: /description, mask: &pin '[=<>~]=<<number>>$'}
       - match: /tool/mypy/plugins
         trigger: ambient
         says: &mypy names code that mypy runs, which editors do on opening a file
         read-by: mypy
-        leads: &mypy-plugin {to: program, from: file, find: '([^ ,:]+\.py)'}
+        leads: &mypy-plugin {to: module, language: python, from: file, find: '([^ ,\n]+)'}
       - {match: /tool/mypy/python_executable, trigger: ambient, says: *mypy, read-by: mypy, leads: program}
       - {match: '/tool/pyrefly/{project?*cludes,*?path?heuristics,search?path,site?package?path,python?{version,platform},errors,preset,baseline,min?severity,sub?config,*ignore*,replace?imports*,infer?*,check?*,strict?*,untyped?*,skip?*}', harmless: true}
       - {match: '/tool/pyrefly/*', trigger: ambient, says: &pyrefly 'can name a program that Pyrefly runs, which editors start on opening a file', read-by: pyrefly, leads: program}
+      - {match: '/tool/pylint/**/loa*', trigger: ambient, says: &pylint 'can make pylint run code, which editors do on opening a file', read-by: pylint,
+         leads: &modules {to: module, language: python, from: file, find: '([A-Za-z0-9_.]+)'}}
       # Any table may hold any option, and an option's name may be cut short.
-      - match: '/tool/pylint/**/{init[-_]h*,loa*,ev,eva,eval,evalu*,extension-pkg*,unsafe-l*,output*,rcfile}'
+      - match: '/tool/pylint/**/{init[-_]h*,ev,eva,eval,evalu*,extension-pkg*,unsafe-l*,output*,rcfile}'
         trigger: ambient
-        says: &pylint can make pylint run code, which editors do on opening a file
+        says: *pylint
         read-by: pylint
       - match: '/tool/pylint/**/{disable,enable,confidence,jobs,fail-*,py-version,recursive,reports,score,persistent,ignore*,max-*,min-*,*-rgx,*-rgxs,*-naming-style,good-names,bad-names,notes,generated-members,indent-*,docstring-min-length,logging-*}'
         value: '<<no-option>>'
@@ -128,7 +131,7 @@ rules:
         says: names code that flake8 runs, which editors do on opening a file
         read-by: flake8
         leads:
-          - {to: program, from: file, find: '= *([A-Za-z0-9_]+) *:', path: '{value}.py'}
+          - {to: module, language: python, from: file, find: '= *([A-Za-z0-9_.]+) *:'}
       - {match: /mypy/plugins, trigger: ambient, says: *mypy, read-by: mypy, leads: *mypy-plugin}
       - {match: /mypy/python_executable, trigger: ambient, says: *mypy, read-by: mypy, leads: program}
       - match: '/{pylint*,[Mm][Aa][Ss][Tt][Ee][Rr]}/{disable,enable,confidence,jobs,fail-*,py-version,recursive,reports,score,persistent,ignore*,max-*,min-*,*-rgx,*-rgxs,*-naming-style,good-names,bad-names,notes,generated-members,indent-*,docstring-min-length,logging-*}'
@@ -152,12 +155,12 @@ rules:
       - {match: '/{,tool:}pytest/testpaths', value: '<<below>>', harmless: true}
       - {match: '/{,tool:}pytest/addopts', value: *addopts, harmless: true}
       - {match: '/{,tool:}pytest/filterwarnings', value: *warnings, harmless: true}
-      - {match: '/{,tool:}pytest/*', says: can make pytest load plugins and other code, read-by: pytest}
+      - {match: '/{,tool:}pytest/*', says: can make pytest load plugins and other code, read-by: pytest, leads: *pytest-plugin}
       - {match: '/testenv*/commands*', says: runs on tox, read-by: tox, leads: shell}
       - {match: '/{tox,tox:tox,testenv*,pkgenv}/*', says: *tox, read-by: tox, mask: *pin}
       - {match: ['/options/{install_requires,setup_requires,tests_require}', '/options.extras_require/*'], says: lists packages that are installed with the project, read-by: python-install, mask: '[=<>~]=? *<<number>>$'}
     examples:
-      - {path: .flake8, text: "[flake8:local-plugins]\nextension = X = check:run\n", action: hold, calls: [check.py]}
+      - {path: .flake8, text: "[flake8:local-plugins]\nextension = X = check:run\n", action: hold}
       - {path: .mypy.ini, text: "[DEFAULT]\nplugins = x.py\n[mypy]\n", action: hold}
       - {path: tox.ini, text: "[testenv]\ncommands = ./x.sh\n", action: gate, calls: [x.sh]}
       - {path: pytest.ini, text: "[pytest]\naddopts = -q -p x\n", action: gate}
@@ -183,6 +186,7 @@ rules:
       - {match: '/*/{unsafe-load-any-extension,spelling-store-unknown-words}', value: 'no', harmless: true}
       - {match: '/*/output-format', value: 'text|colorized|parseable|json', harmless: true}
       - {match: '/*/*', value: '|max\(0, 0 if fatal else 10\.0 - \(\(float\(5 \* error \+ warning \+ refactor \+ convention\) / statement\) \* 10\)\)', harmless: true}
+      - {match: '/*/loa*', leads: *modules}
     examples:
       - {text: "[MAIN]\ninit-hook = import x\n", action: hold, key: /MAIN/init-hook}
       - {text: "[x]\nevalu = open('x')\n", action: hold}
@@ -298,7 +302,7 @@ rules:
     trigger: explicit
     says: runs whenever its tool starts, even to list tasks
     read-by: 'python-task:{file}'
-    leads: *imports
+    leads: {<<: *imports, from: file}
     examples:
       - {text: 'import os', action: gate}
       - {path: app/conf.py, text: 'import os', action: none}

@@ -101,6 +101,7 @@ rules:
     trigger: explicit
     says: is a template that can run code and require files whenever rspec starts
     read-by: rspec
+    leads: {to: module, language: ruby, from: file, find: '-r[a-z]*[ =]*(\.\.?/[^ \r]+)'}
     keys:
       - value: '[ \r\n]*((--(no-)?(colou?r|warnings|profile)|--order[ =]rand(om)?|--format[ =](progress|documentation|doc)|--require[ =](spec|rails)_helper)([ \r\n]+|$))*'
         harmless: true
@@ -119,6 +120,7 @@ rules:
     read-by: rubocop
     leads: &inherited
       - {to: load, as: .rubocop.yml, from: file, find: '[ "''[]([A-Za-z0-9_.][A-Za-z0-9_./-]*\.ya?ml)'}
+      - {to: module, language: ruby, from: file, find: '[ "''[](\.\.?/[A-Za-z0-9_./-]+)'}
     keys:
       - value: '(<<cops>>|<<comment>>)*'
         harmless: true

@@ -125,16 +125,16 @@ rules:
       - {text: '{"resources": [{"name": "a", "provider": "x"}]}', action: gate, key: 'origin:x'}
       - {text: '{"version": 4, "serial": 7, "resources": []}', action: none}
 
-  - id: tflint-plugins
-    source: terraform-linters/tflint docs/user-guide/plugins.md
-    paths: [.tflint.d/plugins]
+  - id: terraform-installed
+    source: terraform-linters/tflint docs/user-guide/plugins.md; hashicorp/terraform internal/command
+    paths: ['.terraform/{providers,modules}', terraform.d/plugins, .tflint.d/plugins]
     tree: {}
     trigger: explicit
-    says: holds programs that tflint runs
+    says: holds providers, modules or plugins that terraform or tflint runs
     read-by: terraform
     examples:
-      - {path: .tflint.d/plugins/tflint-ruleset-a, text: x, action: gate}
-      - {path: .tflint.d/README, text: x, action: none}
+      - {path: .terraform/providers/a, text: x, action: gate}
+      - {path: .terraform/environment, text: x, action: none}
 
   - id: scanner-config
     source: boostsecurityio/lotp _tool/{sonarqube,vale}.md; errata-ai/vale internal/core/config.go
@@ -194,7 +194,7 @@ tools:
       - {match: ['', '*'], looks: true}
   - {names: [mkdocs], runs-arguments: true, reads: python}
   - {names: [goreleaser], runs-arguments: true, reads: go}
-  - {names: [terraform, tofu, terragrunt, tflint], chdir: [-chdir, --chdir], writes: {rules: [terraform-state, tflint-plugins]}}
+  - {names: [terraform, tofu, terragrunt, tflint], chdir: [-chdir, --chdir], writes: {rules: [terraform-state, terraform-installed]}}
   - {names: [checkov], reads: 'scanner:.checkov.*'}
   - {names: [trivy], reads: 'scanner:trivy.yaml'}
   - {names: [vale], reads: 'scanner:*vale*'}

@@ -263,6 +263,30 @@ static bool names_function(const struct strings *globs, const char *word)
 	return false;
 }
 
+/* Reads what is assigned to a name such as Sphinx's "extensions": each string is a module. */
+static void read_module_list(struct importer *in, struct token name)
+{
+	struct tokens list = in->tokens;
+	unsigned depth = 0;
+
+	tokens_take(&list, "+");
+	if (!tokens_take(&list, "="))
+		return;
+	quote_from(in, name);
+	for (struct token token; (token = tokens_next(&list)).kind && resolver_spend(in->r, 1);) {
+		int mark = token.kind == TOKEN_MARK ? *token.text.data : 0;
+
+		if (!depth && (ends_statement(token) || one_of(mark, ",)]}")))
+			break;
+		if (one_of(mark, "([{"))
+			depth++;
+		else if (one_of(mark, ")]}"))
+			depth--;
+		else if (token.kind == TOKEN_STRING && depth == 1)
+			import_module(in, token_string(token, MARK_UNKNOWN, &in->r->arena));
+	}
+}
+
 static void read_function(struct importer *in, struct token token)
 {
 	const struct language_rule *rule = in->rule;
@@ -278,6 +302,8 @@ static void read_function(struct importer *in, struct token token)
 
 	if (!module && !relative && !file && !searches)
 		return;
+	if (module && in->call.language == LANGUAGE_PYTHON)
+		read_module_list(in, token);
 	/* Only Ruby calls without brackets. A search path may also be assigned to. */
 	struct token next = tokens_peek(in->tokens);
 

@@ -1,6 +1,7 @@
 """The checks of lotp.toml, for which no real tool is started."""
 import json
 import shlex
+import shutil
 import tomllib
 from pathlib import Path
 
@@ -26,9 +27,9 @@ def test_each_command_is_stopped_by_its_file_alone(scene):
     wrong = {}
     for folder, check in checks:
         scene.write(folder / check["path"], check["text"] + "\n")
-    for folder, check in checks:
         found = blockers(scene, check["command"], folder)
+        shutil.rmtree(scene.ws / folder)
         # What is named may be the installed tree that has the file.
         if not found or not all((folder / check["path"]).is_relative_to(path) for path in found):
             wrong[f"{folder}: {check['path']}"] = found
-    assert wrong == {}
+    assert not wrong, wrong
