@@ -39,6 +39,7 @@ tools:
                 cat-file, name-rev, merge-base, merge-tree, for-each-ref, count-objects, 'fsck{,-objects}', last-modified, repo,
                 'check-{attr,ignore,mailmap,ref-format}', 'verify-{commit,pack,tag}', archive, format-patch, request-pull,
                 column, stripspace, patch-id, fmt-merge-msg, get-tar-commit-id, pack-redundant, bugreport, diagnose,
+                format-rev, url-parse, pickaxe,
                 'stash {list,show}', worktree list, 'submodule{,--helper} {status,summary}', 'bisect {log,terms,view,visualize}',
                 'reflog {show,list,exists}', 'notes {list,show}', 'remote {show,get-url}', 'config {get,list}',
                 'lfs {env,ls-files,status,version}', 'sh-i18n--envsubst', env--helper]
@@ -108,7 +109,7 @@ tools:
         hooks: true
         pushes: true
       - match: [fetch, gc, maintenance, pack-refs, update-ref, symbolic-ref, replace, notes, reflog, refs, fast-import, backfill,
-                'stash {drop,clear,store}']
+                replay, 'stash {drop,clear,store}']
         reads: *refs
         hooks: true
       # These two mostly list, and the trampolines judge the one hook that they run otherwise.
@@ -149,6 +150,7 @@ tools:
         hooks: true
         writes: {rules: [git-rebase-todo, git-rebase-strategy], named: true}
       - {match: cherry-pick, moves: cherry-pick, hooks: true, reads: *commit}
+      - {match: history, moves: history, hooks: true, reads: *commit}
       - {match: revert, moves: revert, hooks: true, reads: *commit}
       # No commit says what these bring, so the hooks that could arrive are judged as they run.
       - match: [am, quiltimport]
@@ -189,6 +191,6 @@ tools:
       - match: [worktree, 'difftool{,--helper}', mergetool, 'merge-{file,index,octopus,one-file,ours,recursive*,resolve,subtree}',
                 bundle, commit-graph, commit-tree, 'credential{,-cache,-store}', credential-cache--daemon, fast-export, fetch-pack,
                 imap-send, index-pack, interpret-trailers, mailinfo, mailsplit, mktag, mktree, multi-pack-index, pack-objects,
-                prune, prune-packed, repack, unpack-file, unpack-objects, update-server-info, 'upload-{archive,pack}',
+                prune, prune-packed, repack, unpack-file, unpack-objects, update-server-info, 'upload-{archive*,pack}',
                 'remote-{ext,fd,ftp,ftps,http,https}', 'http-{fetch,push}', web--browse, fsmonitor--daemon, checkout--worker,
                 add--interactive]

@@ -95,6 +95,8 @@ int cli_registration(struct context *cx, const char *dir, struct registration *o
 int cli_follow(struct context *cx, const char *path);
 /* Makes a path absolute, and resolves the links in as much of it as exists. */
 int cli_resolve(struct context *cx, const char *path, const char **out);
+/* The real git, past any shim, or NULL if there is none. */
+const char *cli_git(struct context *cx);
 /* Closes all that is open. */
 void cli_close(struct context *cx);
 

@@ -4,6 +4,7 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "cli/cli.h"
+#include "guard/program.h"
 #include "ipc/message.h"
 
 #include <inttypes.h>
@@ -105,6 +106,17 @@ int cli_workspace(struct context *cx, const char *dir)
 	if (status < 0)
 		return status;
 	return workspace_open(&cx->workspace, cx->ledger, cx->policy, &registration, &cx->err);
+}
+
+const char *cli_git(struct context *cx)
+{
+	const char *name = "git", *program;
+	struct error ignored;
+
+	if (program_find(&program, &(struct strings){ &name, 1, 1 }, NULL, &cx->arena, &ignored) <
+	    0)
+		return NULL;
+	return program;
 }
 
 void cli_close(struct context *cx)

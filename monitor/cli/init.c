@@ -1,5 +1,5 @@
 #include "base/path.h"
-#include "cli/cli.h"
+#include "cli/upstream.h"
 #include "git/discover.h"
 #include "os/fs.h"
 #include "report/show.h"
@@ -27,7 +27,9 @@ struct init {
 	struct screen screen; /* Standard error when the output is JSON. */
 	bool known;	      /* It was registered before. */
 	bool added;	      /* Its record is new. */
+	bool asked;
 	struct decision trusted;
+	struct past past; /* Of HEAD. It has no commits if there is none. */
 };
 
 static bool find_record(struct context *cx, const char *root, struct registration *out)
@@ -157,7 +159,8 @@ static int ask(struct init *init, const struct changes *found)
 
 	screen_say(&screen, "Automation in %s:", init->registration.root);
 	show_overview(&screen, found, OVERVIEW_BRIEF);
-	screen_say(&screen, "Trusting approves all of this as it is now. Distrusting keeps it from "
+	screen_say(&screen, "Trusting approves all of this as it is now, and accepts the project's "
+			    "past commits when you check them out. Distrusting keeps it from "
 			    "running until you have reviewed it.");
 	for (int status = 0;;) {
 		int key = terminal_ask("Trust it?", choices);
@@ -196,6 +199,20 @@ static int trust(struct init *init, struct changes pending, bool asked)
 	return status;
 }
 
+/* This comes before any question, since the writer could move HEAD while the person reads. */
+static void find_past(struct init *init)
+{
+	struct context *cx = init->cx;
+	struct git_place place = { .access.program = cli_git(cx) };
+	int status = repo_discover(&place.top, &place.git_dir, init->registration.root, &cx->arena,
+				   &cx->err);
+
+	if (status == 0)
+		status = past_find(&init->past, &place, "HEAD", &cx->arena, &cx->err);
+	if (status < 0 && status != -ENOENT)
+		complain("the project's past will need a review: %s", cx->err.text);
+}
+
 static int look_and_decide(struct init *init)
 {
 	struct context *cx = init->cx;
@@ -207,10 +224,13 @@ static int look_and_decide(struct init *init)
 		status = cli_refresh(cx);
 	if (status == 0)
 		status = choose_pending(cx, cx->workspace, &found);
-	if (status < 0 || !found.len)
-		return status;
 	bool asking = !init->known && init->request.answer == ANSWER_NONE;
 
+	if (status == 0 && (asking || init->request.answer == ANSWER_TRUST))
+		find_past(init);
+	if (status < 0 || !found.len)
+		return status;
+	init->asked = asking;
 	if (asking)
 		status = ask(init, &found);
 	else if (!init->request.json && (!init->known || init->request.answer == ANSWER_TRUST))
@@ -234,6 +254,19 @@ static int activate(struct init *init)
 	return status;
 }
 
+static int trust_history(struct init *init)
+{
+	int status = 0;
+
+	if (init->request.answer != ANSWER_TRUST)
+		return 0;
+	if (init->past.commits.len)
+		status = past_trust(init->cx->workspace, &init->past, &init->cx->err);
+	if (status == 0 && init->asked)
+		upstream_offer(init->cx, &init->screen, true);
+	return status;
+}
+
 static void print_text(const struct init *init, const struct changes *pending)
 {
 	const struct screen *screen = &init->screen;
@@ -246,6 +279,11 @@ static void print_text(const struct init *init, const struct changes *pending)
 	else if (trusted)
 		screen_say(screen, "Approved the %zu %s in it.", trusted,
 			   trusted == 1 ? "entry" : "entries");
+	if (init->request.answer == ANSWER_TRUST && init->past.commits.len)
+		screen_say(screen, "Its past, up to commit %.12s, needs no review.",
+			   init->past.commits.at[0]);
+	if (init->request.answer != ANSWER_DISTRUST && !init->asked)
+		upstream_offer(init->cx, screen, false);
 	if (pending->len)
 		screen_hint(screen,
 			    arena_printf(&init->cx->arena, "Pending: %s. To decide",
@@ -267,6 +305,7 @@ static int report(struct init *init)
 	struct json json = json_begin(stdout);
 
 	settings_json(&json, &init->registration);
+	upstream_json(init->cx, &json);
 	json_changes(&json, "changes", &init->trusted.done);
 	json_changes(&json, "pending", &pending);
 	json_end(&json);
@@ -295,6 +334,8 @@ static int init_folder(struct registration *out, struct context *cx, const char 
 	if (status == 0)
 		status = activate(&init);
 	*out = init.registration;
+	if (status == 0)
+		status = trust_history(&init);
 	return status < 0 ? status : report(&init);
 }
 
@@ -376,7 +417,8 @@ const struct subcommand init_command = {
 		   "  strict   Also holds what the default would gate",
 	.options =
 		(const struct cli_option[]){
-			{ .name = "trust", .help = "Approve all that is there now" },
+			{ .name = "trust",
+			  .help = "Approve all that is there now, and accept its past" },
 			{ .name = "distrust",
 			  .help = "Treat all that is there as changes, and hold them" },
 			{ .name = "profile",

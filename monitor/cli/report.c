@@ -44,7 +44,7 @@ static int run(struct context *cx, int argc, char **argv)
 		return cli_misuse(cx, "give either a range, such as main...HEAD, or --staged");
 	status = cli_resolve(cx, ".", &here);
 	if (status == 0)
-		status = range_open(&range, here, &cx->err);
+		status = range_open(&range, here, cli_git(cx), &cx->err);
 	if (status == 0)
 		status = commits ? range_parse(&range, commits, &cx->err)
 				 : range_staged(&range, &cx->err);
@@ -58,10 +58,14 @@ static int run(struct context *cx, int argc, char **argv)
 	status = form_write(stdout, form, &report, &cx->err);
 	if (status < 0)
 		return status;
+	/* The report is of the real commits, but git here would check out something else. */
+	status = repo_check_replaced(range.repo, &cx->err);
+	if (status < 0)
+		complain("%s", cx->err.text);
 	for (int action = fail_on; action <= ACTION_HOLD; action++)
 		if (report.counts[action])
 			return EXIT_PENDING;
-	return EXIT_FINE;
+	return status < 0 ? EXIT_ERROR : EXIT_FINE;
 }
 
 const struct subcommand report_command = {

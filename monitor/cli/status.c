@@ -1,5 +1,5 @@
 #include "base/text.h"
-#include "cli/cli.h"
+#include "cli/upstream.h"
 #include "git/discover.h"
 #include "guard/committed.h"
 #include "guard/shims.h"
@@ -352,6 +352,7 @@ static void print_text(const struct status *status)
 		else
 			screen_say(&screen, "%s", hole->says);
 	}
+	upstream_print(status->cx, &screen);
 	print_gone(status->cx, &screen, &status->gone);
 }
 
@@ -377,6 +378,7 @@ static void print_json(const struct status *status)
 	struct json json = json_begin(stdout);
 
 	settings_json(&json, status->workspace);
+	upstream_json(status->cx, &json);
 	json_bool(&json, "daemon", status->cx->daemon);
 	json_bool(&json, "watching", status->cx->watching);
 	json_open(&json, "holes", '[');

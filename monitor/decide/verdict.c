@@ -16,6 +16,7 @@ static const struct term whos[] = {
 	[WHO_UNKNOWN] = { .name = "unknown" },
 	[WHO_PERSON] = { .name = "person" },
 	[WHO_AGENT] = { .name = "agent" },
+	[WHO_UPSTREAM] = { .name = "upstream" },
 };
 
 static const struct term evidences[] = {
@@ -33,6 +34,9 @@ static const struct term evidences[] = {
 	[EVIDENCE_HOOK] = { "hook", "as its hook reports", "found" },
 	[EVIDENCE_RUN] = { "run", "in the sandbox", "found" },
 	[EVIDENCE_MERGE] = { "merge", "as a clean merge of approved versions", "adopted" },
+	[EVIDENCE_PAST] = { "past", "as the project's past, while it stays in place", "trusted" },
+	[EVIDENCE_FOLLOWED] = { "followed", "with a followed branch", "trusted" },
+	[EVIDENCE_PULL] = { "pull", "with a pull", "trusted" },
 	[EVIDENCE_CLONE] = { "clone", "as the address of a clone", "trusted" },
 	[EVIDENCE_IMPLIED] = { "implied", "as a consequence of another approval", "approved" },
 	[EVIDENCE_MIGRATED] = { "migrated", "under hostgate 0.1.0", "approved" },
@@ -239,6 +243,20 @@ enum adoption_verdict decide_adoption(enum profile profile, bool agent_at_work)
 	if (agent_at_work)
 		return ADOPT_ASK_FOR_AGENT;
 	return profile == PROFILE_STRICT ? ADOPT_ASK : ADOPT_AT_ONCE;
+}
+
+enum standing decide_arrival(const struct arrival *arrival)
+{
+	if (!arrival->by_person || arrival->refused)
+		return STANDING_NONE;
+	if (arrival->in_past)
+		return arrival->copied ? STANDING_NONE : STANDING_LENT;
+	if (!arrival->followed)
+		return STANDING_NONE;
+	/* A rebase first takes the person's own work out, which upstream has not agreed to lose. */
+	if (arrival->kind == CHANGE_DELETED || arrival->kind == CHANGE_RETURNED)
+		return STANDING_LENT;
+	return arrival->forward ? STANDING_LASTING : STANDING_LENT;
 }
 
 /* Whether a command that reads a change would meet it, or miss it. */

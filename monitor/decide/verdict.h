@@ -18,7 +18,8 @@ enum profile {
 enum who {
 	WHO_UNKNOWN,
 	WHO_PERSON,
-	WHO_AGENT, /* The environment showed an agent at work. */
+	WHO_AGENT,    /* The environment showed an agent at work. */
+	WHO_UPSTREAM, /* It is from a commit that the person has chosen to trust. */
 };
 
 enum evidence {
@@ -35,6 +36,9 @@ enum evidence {
 	EVIDENCE_HOOK,
 	EVIDENCE_RUN,
 	EVIDENCE_MERGE,
+	EVIDENCE_PAST,
+	EVIDENCE_FOLLOWED,
+	EVIDENCE_PULL,
 	EVIDENCE_CLONE,
 	EVIDENCE_IMPLIED,
 	EVIDENCE_MIGRATED,
@@ -138,6 +142,26 @@ enum adoption_verdict {
 };
 
 enum adoption_verdict decide_adoption(enum profile profile, bool agent_at_work);
+
+/* What is known of a change that git is about to bring in. */
+struct arrival {
+	bool by_person; /* The git command is theirs. */
+	bool in_past;	/* It is as a commit of the project's past has it. */
+	bool copied;	/* Git takes single files or changes from there, and the tree stays here. */
+	bool followed;	/* It is as a commit of a followed branch has it. */
+	bool forward;	/* That commit is the branch's latest, or is being merged. */
+	bool refused;	/* The person has rejected it, or ended its approval. */
+	enum change_kind kind;
+};
+
+/* How far it is accepted with no review. From the least to the most. */
+enum standing {
+	STANDING_NONE,
+	STANDING_LENT, /* For as long as it stays in place. */
+	STANDING_LASTING,
+};
+
+enum standing decide_arrival(const struct arrival *arrival);
 
 /* How one pending change stands to a command that is about to run. */
 struct encounter {

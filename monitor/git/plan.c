@@ -23,14 +23,18 @@ static const char *operand(const struct planner *p, size_t index, const char *fa
 	return index < p->args.operands.len ? p->args.operands.at[index] : fallback;
 }
 
-/* Where history is cut off, the whole difference from a to b is the most that a merge can bring. */
+/*
+ * Where history is cut off, or git would make up a base from several, the whole difference from a
+ * to b is the most that a merge can bring.
+ */
 static const char *widest_base(const struct planner *p, const char *a, const char *b)
 {
 	const char *base = NULL;
+	int bases = a && b ? repo_merge_base(&base, p->repo, a, b, p->err) : 0;
 
-	if (a && b && repo_merge_base(&base, p->repo, a, b, p->err) < 0)
-		return a;
-	return base;
+	if (bases == -EBADMSG)
+		repo_note(p->repo, p->err);
+	return bases < 0 || bases > 1 ? a : base;
 }
 
 static const char *merge_base(const struct planner *p, const char *a, const char *b)
@@ -115,6 +119,7 @@ static void pick(const struct planner *p, const char *commit, bool revert)
 	const char *parent =
 		repo_parent(p->repo, commit, mainline ? (unsigned)strtoul(mainline, NULL, 10) : 1);
 
+	p->plan->copies |= revert;
 	merge_in(p, revert ? commit : parent, revert ? parent : commit);
 }
 
@@ -208,6 +213,20 @@ static struct strings merge_heads(const struct planner *p)
 	return heads;
 }
 
+/* Whether a word names what was fetched. Under "git pull" it may be any id. */
+static bool is_fetched(const struct planner *p, const char *word)
+{
+	const char *action = getenv("GIT_REFLOG_ACTION");
+	struct strings remotes = repo_remotes(p->repo);
+
+	if (action && skip_prefix(action, "pull"))
+		return true;
+	vec_each (remote, &remotes)
+		if (skip_prefix(word, arena_printf(p->arena, "%s/", *remote)))
+			return true;
+	return streq(word, "FETCH_HEAD") || strcasestr(word, "@{u");
+}
+
 static int plan_merge(struct planner *p)
 {
 	if (option(p, "abort"))
@@ -218,6 +237,8 @@ static int plan_merge(struct planner *p)
 	bool only_forward = option(p, "ff-only") && !option(p, "ff") && !option(p, "no-ff");
 
 	note_autostash(p, "merge.autostash");
+	p->plan->joins = true;
+	p->plan->pulls = is_fetched(p, operand(p, 0, "@{upstream}"));
 	vec_each (word, &heads) {
 		const char *theirs = resolve(p, *word), *base = widest_base(p, p->head, theirs);
 		bool refused = only_forward && p->head && !same(base, p->head);
@@ -304,6 +325,8 @@ static int start_rebase(const struct planner *p)
 	if (!root && (!upstream || !onto))
 		return 0;
 	note_autostash(p, "rebase.autostash");
+	p->plan->joins = true;
+	p->plan->pulls = !root && is_fetched(p, operand(p, 0, "@{upstream}"));
 	if (!forced && same(fork, onto))
 		return check_out(p, tip);
 	add_step(p, (struct git_step){ STEP_CHECKOUT, NULL, onto, onto });
@@ -432,6 +455,20 @@ static int plan_read_tree(struct planner *p)
 	return 0;
 }
 
+/* Of its forms only "drop" moves the tree, which then has all but that commit's changes. */
+static int plan_history(struct planner *p)
+{
+	vec_each (word, &p->args.paths)
+		vec_push(p->arena, &p->args.operands, *word);
+	if (!streq(operand(p, 0, ""), "drop") || option(p, "dry-run"))
+		return 0;
+	const char *commit = repo_commit(p->repo, operand(p, 1, ""));
+
+	if (commit && same(merge_base(p, p->head, commit), commit))
+		pick(p, commit, true);
+	return 0;
+}
+
 #define BRANCHING "force/f merge/m conflict= orphan= track/t? "
 #define MERGING "abort continue quit strategy-option/X= gpg-sign/S? cleanup= "
 #define STASHING "autostash no-autostash strategy/s= "
@@ -459,6 +496,7 @@ static const struct {
 	{ "worktree",
 	  "branch/b= Branch/B= detach/d no-checkout orphan guess-remote reason=", plan_worktree },
 	{ "read-tree", "update/u dry-run/n reset prefix= index-output=", plan_read_tree },
+	{ "history", "dry-run/n update-refs= empty=", plan_history },
 };
 
 /* The steps that are known are still worth judging, so a failure comes after them. */
@@ -482,6 +520,7 @@ int git_plan_make(struct git_plan *out, struct repo *repo, const char *moves,
 		git_args_parse(&p.args, planners[i].options, words, arena);
 		int status = planners[i].plan(&p);
 
+		out->copies |= out->pathspecs.len > 0;
 		admit_failure(&p);
 		return status;
 	}

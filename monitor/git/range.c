@@ -41,31 +41,7 @@ static const char *locate(const char **top, const char *dir, struct arena *arena
 	return nearest.git_dir;
 }
 
-/* Until a push is accepted, git keeps its objects in a folder that only this variable names. */
-static int add_object_folders(struct repo *repo, struct error *err)
-{
-	const char *own = variable("GIT_OBJECT_DIRECTORY");
-	const char *others = variable("GIT_ALTERNATE_OBJECT_DIRECTORIES");
-	char *rest = others ? arena_strdup(&repo->arena, others) : NULL;
-	WITHOUT_HANGING;
-	int status = own ? git_odb_add_disk_alternate(repo->objects, own) : 0;
-
-	for (const char *dir; status == 0 && (dir = strsep(&rest, ":"));)
-		if (*dir)
-			status = git_odb_add_disk_alternate(repo->objects, dir);
-	return status < 0 ? library_error(err, status, "open git's object folders") : 0;
-}
-
-static const char *remedy_for_format(const char *cause)
-{
-	if (strstr(cause, "sha256"))
-		return "Compare in a SHA-1 copy, made with git fast-export and git fast-import";
-	if (strstr(cause, "reftable"))
-		return "Compare in a copy made with: git clone --ref-format=files";
-	return "Compare in a fresh copy made with git clone";
-}
-
-int range_open(struct range *range, const char *dir, struct error *err)
+int range_open(struct range *range, const char *dir, const char *program, struct error *err)
 {
 	scoped(arena_free) struct arena arena = { 0 };
 	const char *top = NULL, *git_dir = locate(&top, dir, &arena);
@@ -73,12 +49,15 @@ int range_open(struct range *range, const char *dir, struct error *err)
 	if (!git_dir)
 		return error_say(err, ENOENT, "%s is not in a git repository. Run this in one",
 				 dir);
-	int status = repo_open(&range->repo, git_dir, err);
+	int status = repo_open_with(&range->repo, git_dir,
+				    &(struct git_access){ .program = program }, err);
 
 	if (status < 0)
-		return add_remedy(err, status, remedy_for_format(err->text));
+		return add_remedy(err, status,
+				  program ? "Compare in a fresh copy made with git clone"
+					  : "Install git, or compare in a fresh copy");
 	range->top = top ? arena_strdup(&range->repo->arena, top) : NULL;
-	return add_object_folders(range->repo, err);
+	return 0;
 }
 
 void range_close(struct range *range)
@@ -98,6 +77,8 @@ static int resolve(const char **out, struct repo *repo, const char *revision, st
 	*out = repo_resolve(repo, revision);
 	if (*out)
 		return 0;
+	if (repo_check(repo, err) < 0)
+		return add_remedy(err, -EIO, is_shallow(repo) ? DEEPEN : "Check it with git fsck");
 	if (is_shallow(repo))
 		return error_say(err, ENOENT,
 				 "there is no revision '%.200s' in this shallow clone. " DEEPEN
@@ -185,6 +166,11 @@ int range_staged(struct range *range, struct error *err)
 
 	if (!path && bare && streq(bare, "true") && streq(repo->git_dir, repo->common))
 		return error_say(err, EINVAL, "a bare repository has nothing staged. Give a range");
+	if (!repo->git)
+		return error_say(
+			err, ENOTSUP,
+			"the index of a sha256 repository cannot be read. Commit, and give a "
+			"range");
 	int status = git_index_open(&index,
 				    path ? path : path_join(&repo->arena, repo->git_dir, "index"));
 
@@ -198,17 +184,16 @@ int range_staged(struct range *range, struct error *err)
 	range->base = repo_commit(repo, "HEAD");
 	range->head = repo_id(repo, &id);
 	range->staged = true;
-	return 0;
+	return repo_check(repo, err);
 }
 
 int range_explain(const struct range *range, int status, struct error *err)
 {
 	if (status != -EIO && status != -ENOENT)
 		return status;
-	vec_each (setting, &range->repo->config)
-		if (glob_name("remote.*.promisor", setting->key))
-			return add_remedy(err, status,
-					  "Clone without --filter, or run: "
-					  "git fetch --refetch --no-filter");
+	if (repo_is_partial(range->repo))
+		return add_remedy(
+			err, status,
+			"Clone without --filter, or run: git fetch --refetch --no-filter");
 	return add_remedy(err, status, "Check the repository with git fsck, or clone it again");
 }

@@ -17,8 +17,8 @@ struct range {
 	bool staged;	    /* The head is made from the index, and exists only in memory. */
 };
 
-/* Opens the repository around an absolute folder. *range is zeroed. */
-int range_open(struct range *range, const char *dir, struct error *err);
+/* Opens the repository around an absolute folder. *range is zeroed. program is git, or NULL. */
+int range_open(struct range *range, const char *dir, const char *program, struct error *err);
 void range_close(struct range *range);
 
 /* Takes "BASE..HEAD" or "BASE...HEAD" as git diff does. A base of zeros is the empty tree. */

@@ -1,11 +1,17 @@
-/* Revisions and history. */
-#include "base/clock.h"
+/*
+ * From names to objects.
+ *
+ * The steps at the end of a revision, such as "~2", are taken here, so that they follow the same
+ * parents as all else does. What comes before them is left to git wherever that may be asked, since
+ * any difference from its answer would be a way round the review. Otherwise libgit2 answers.
+ */
+#include "base/path.h"
 #include "git/private.h"
 
+#include <ctype.h>
 #include <strings.h>
 
-/* The ref that a branch follows; that of the current branch for "" or "HEAD". Or NULL. */
-static const char *upstream_of(struct repo *repo, const char *branch)
+const char *repo_upstream(struct repo *repo, const char *branch)
 {
 	struct arena *arena = &repo->arena;
 
@@ -47,7 +53,7 @@ static const char *prepare(struct repo *repo, const char *revision)
 	const char *name = arena_copy(&repo->arena, revision, (size_t)(mark - revision));
 
 	if (strncasecmp(mark, "@{u}", 4) == 0 || strncasecmp(mark, "@{upstream}", 11) == 0) {
-		name = upstream_of(repo, name);
+		name = repo_upstream(repo, name);
 		return name ? arena_printf(&repo->arena, "%s%s", name, end + 1) : NULL;
 	}
 	if (!*name || streq(name, "HEAD"))
@@ -68,208 +74,242 @@ static bool names_nothing(struct repo *repo, int status)
 	       status == GIT_EINVALIDSPEC || status == GIT_EPEEL;
 }
 
-static const char *resolve_as(struct repo *repo, const char *revision, git_object_t type)
+static const char *look_up_by_library(struct repo *repo, const char *name)
 {
 	scoped(drop_object) git_object *named = NULL;
-	scoped(drop_object) git_object *peeled = NULL;
 	struct error err;
 	WITHOUT_HANGING;
 
-	/* That is a file in the index, or a pathspec. */
-	if (revision[0] == ':' && revision[1] != '/')
+	name = prepare(repo, name);
+	if (!name)
 		return NULL;
-	revision = prepare(repo, revision);
-	if (!revision)
-		return NULL;
-	int status = git_revparse_single(&named, repo->git, revision);
+	int status = git_revparse_single(&named, repo->git, name);
 
 	if (status == 0)
-		status = git_object_peel(&peeled, named, type);
-	if (status == 0)
-		return repo_id(repo, git_object_id(peeled));
-	library_error(&err, status, "read the revision %.200s", revision);
+		return repo_id(repo, git_object_id(named));
+	library_error(&err, status, "read the revision %.200s", name);
 	if (!names_nothing(repo, status))
 		repo_note(repo, &err);
 	return NULL;
 }
 
+static const char *look_up_by_git(struct repo *repo, const char *name)
+{
+	const char *words[] = {
+		"rev-parse", "--verify", "--quiet", "--end-of-options", name, NULL
+	};
+	scoped(buf_free) struct buf answer = { 0 };
+	struct error err;
+	int status = git_ask(&answer, &repo->runner, words, &err);
+	const char *text = buf_str(&answer).data;
+	const char *id = arena_copy(&repo->arena, text, strcspn(text, "\n"));
+
+	if (status == 0)
+		return object_is_id(repo, id) ? id : NULL;
+	/* Git dies of a branch with no upstream, or of a log that is too short. */
+	if (status == 1 || (status == 128 && strstr(name, "@{")))
+		return NULL;
+	if (status > 0)
+		error_say(&err, EIO, "git rev-parse failed with status %d", status);
+	error_wrap(&err, -EIO, "read the revision %.200s", name);
+	repo_note(repo, &err);
+	return NULL;
+}
+
+static const char *look_up(struct repo *repo, const char *name)
+{
+	const char *id = map_get(&repo->names, str_of(name));
+
+	if (id)
+		return id;
+	if (object_is_id(repo, name))
+		return arena_strdup(&repo->arena, name);
+	id = repo->git_has_refs ? look_up_by_git(repo, name) : look_up_by_library(repo, name);
+	if (id)
+		map_put(&repo->names, str_copy(&repo->arena, str_of(name)), (void *)id);
+	return id;
+}
+
+/* Where the run of "^N" and "~N" starts that a revision ends in, or else its end. */
+static const char *steps_in(const char *revision)
+{
+	const char *steps = revision + strlen(revision);
+
+	/* What follows a colon is a path or a pattern. */
+	if (strchr(revision, ':'))
+		return steps;
+	for (const char *at = steps; at > revision && strchr("0123456789^~", at[-1]); at--)
+		if (!isdigit((unsigned char)at[-1]))
+			steps = at - 1;
+	return steps;
+}
+
+static const char *take_steps(struct repo *repo, const char *commit, const char *steps)
+{
+	while (commit && *steps) {
+		char kind = *steps++, *end;
+		unsigned long count = strtoul(steps, &end, 10);
+
+		if (end == steps)
+			count = 1;
+		steps = end;
+		if (kind == '^' && count)
+			commit = repo_parent(repo, commit, (unsigned)count);
+		for (; kind == '~' && commit && count; count--)
+			commit = repo_parent(repo, commit, 1);
+	}
+	return commit;
+}
+
+/* Sets *type to that of the object, which is no tag. */
+static const char *resolve(git_object_t *type, struct repo *repo, const char *revision)
+{
+	const char *steps = steps_in(revision);
+	const char *name = arena_copy(&repo->arena, revision, (size_t)(steps - revision));
+	struct error err;
+
+	/* That is a file in the index, or a pathspec. */
+	if (!*name || (name[0] == ':' && name[1] != '/'))
+		return NULL;
+	const char *id = look_up(repo, name);
+	int status = id ? object_peel(&id, type, repo, &err) : 0;
+
+	/* Only a ref promises that its object is there. */
+	if (status == -ENOENT && object_is_id(repo, name) && !repo_is_partial(repo))
+		return NULL;
+	if (status < 0) {
+		error_wrap(&err, status, "read the revision %.200s", revision);
+		repo_note(repo, &err);
+		return NULL;
+	}
+	if (!id || (*steps && *type != GIT_OBJECT_COMMIT))
+		return NULL;
+	return take_steps(repo, id, steps);
+}
+
 const char *repo_commit(struct repo *repo, const char *revision)
 {
-	return resolve_as(repo, revision, GIT_OBJECT_COMMIT);
+	git_object_t type = GIT_OBJECT_INVALID;
+	const char *id = resolve(&type, repo, revision);
+
+	return type == GIT_OBJECT_COMMIT ? id : NULL;
 }
 
 const char *repo_resolve(struct repo *repo, const char *revision)
 {
-	const char *commit = repo_commit(repo, revision);
+	git_object_t type = GIT_OBJECT_INVALID;
+	const char *id = resolve(&type, repo, revision);
 
-	return commit ? commit : resolve_as(repo, revision, GIT_OBJECT_TREE);
+	return type == GIT_OBJECT_BLOB ? NULL : id;
 }
 
-const char *repo_parent(struct repo *repo, const char *commit, unsigned number)
+static int list_by_git(struct map *out, struct repo *repo, const char *glob, struct error *err)
 {
-	return repo_commit(repo, arena_printf(&repo->arena, "%s^%u", commit, number));
-}
+	struct arena *arena = &repo->arena;
+	const char *folder = path_dir(arena, arena_copy(arena, glob, strcspn(glob, "*") + 1));
+	const char *words[] = { "for-each-ref", "--format=%(objectname) %(refname)", "--", folder,
+				NULL };
+	scoped(buf_free) struct buf answer = { 0 };
+	int status = git_ask(&answer, &repo->runner, words, err);
+	char *lines = arena_strdup(arena, buf_str(&answer).data);
 
-int64_t repo_commit_time(struct repo *repo, const char *commit)
-{
-	scoped(drop_object) git_object *object = NULL;
-	int64_t time;
-	WITHOUT_HANGING;
+	if (status > 0)
+		return error_say(err, EIO, "git for-each-ref failed with status %d", status);
+	for (char *name; (name = strsep(&lines, "\n"));) {
+		char *id = strsep(&name, " ");
 
-	if (git_revparse_single(&object, repo->git, commit) < 0 ||
-	    git_object_type(object) != GIT_OBJECT_COMMIT ||
-	    __builtin_mul_overflow(git_commit_time((git_commit *)object), SECOND, &time))
-		return 0;
-	return time;
-}
-
-/* Adds a commit and its ancestors to seen, nearest first, until it meets one that is in wanted. */
-static const char *search_history(struct repo *repo, const char *commit, struct map *seen,
-				  const struct map *wanted)
-{
-	struct strings queue = { 0 };
-
-	vec_push(&repo->arena, &queue, commit);
-	for (size_t i = 0; i < queue.len && i < REPO_MAX_COMMITS; i++) {
-		const char *next = queue.at[i], *parent;
-
-		if (map_get(wanted, str_of(next)))
-			return next;
-		if (map_get(seen, str_of(next)))
-			continue;
-		map_put(seen, str_of(next), repo);
-		for (unsigned n = 1;
-		     queue.len < REPO_MAX_COMMITS && (parent = repo_parent(repo, next, n)); n++)
-			vec_push(&repo->arena, &queue, parent);
+		if (name && glob_name(glob, name))
+			map_put(out, str_of(name), id);
 	}
-	return NULL;
+	return status;
 }
 
-/* Before version 1.7, libgit2 gives up where a shallow history ends. */
-static int shallow_merge_base(const char **out, struct repo *repo, const char *a, const char *b,
-			      struct error *err)
+int repo_refs(struct map *out, struct repo *repo, const char *glob, struct error *err)
 {
-	scoped(map_free) struct map from_a = { 0 };
-	scoped(map_free) struct map from_b = { 0 };
+	git_reference_iterator *refs = NULL;
+	const char *name;
+	git_oid id;
 
-	search_history(repo, a, &from_a, &from_b);
-	*out = search_history(repo, b, &from_b, &from_a);
-	return *out ? 0 : error_say(err, EIO, "the shallow history does not join %s and %s", a, b);
-}
-
-int repo_merge_base(const char **out, struct repo *repo, const char *a, const char *b,
-		    struct error *err)
-{
-	git_oid one, two, base;
+	if (repo->git_has_refs)
+		return list_by_git(out, repo, glob, err);
 	WITHOUT_HANGING;
+	int status = git_reference_iterator_glob_new(&refs, repo->git, glob);
 
-	if (git_repository_is_shallow(repo->git) == 1)
-		return shallow_merge_base(out, repo, a, b, err);
-	int status = git_oid_fromstrp(&one, a);
-
-	if (status == 0)
-		status = git_oid_fromstrp(&two, b);
-	if (status == 0)
-		status = git_merge_base(&base, repo->git, &one, &two);
-	*out = status == 0 ? repo_id(repo, &base) : NULL;
-	/* A missing commit gives the same status. */
-	if (status == GIT_ENOTFOUND && git_error_last() &&
-	    git_error_last()->klass == GIT_ERROR_MERGE)
-		return 0;
-	return status < 0 ? library_error(err, status, "find the merge base of %s and %s", a, b)
-			  : 0;
+	while (status == 0 && (status = git_reference_next_name(&name, refs)) == 0)
+		if (git_reference_name_to_id(&id, repo->git, name) == 0)
+			map_put(out, str_copy(&repo->arena, str_of(name)),
+				(void *)repo_id(repo, &id));
+	git_reference_iterator_free(refs);
+	return status == GIT_ITEROVER ? 0 : library_error(err, GIT_ERROR, "list %s", glob);
 }
 
 static int need_commit(const char **out, struct repo *repo, const char *word, struct error *err)
 {
 	*out = repo_commit(repo, *word ? word : "HEAD");
-	return *out ? 0 : error_say(err, ENOENT, "'%s' is no commit in this repository", word);
+	if (*out)
+		return 0;
+	int status = repo_check(repo, err);
+
+	return status ? status
+		      : error_say(err, ENOENT, "'%s' is no commit in this repository", word);
 }
 
-static int mark(git_revwalk *walk, struct repo *repo, const char *word, bool hide,
-		struct error *err)
+static int add_word(struct strings *out, struct repo *repo, const char *word, struct error *err)
 {
+	scoped(map_free) struct map refs = { 0 };
 	const char *commit;
-	git_oid id;
-	int status;
 
-	if (skip_prefix(word, "refs/") && strchr(word, '*')) {
-		status = hide ? git_revwalk_hide_glob(walk, word)
-			      : git_revwalk_push_glob(walk, word);
-	} else {
-		status = need_commit(&commit, repo, word, err);
-		if (status < 0)
-			return status;
-		git_oid_fromstrp(&id, commit);
-		status = hide ? git_revwalk_hide(walk, &id) : git_revwalk_push(walk, &id);
+	if (!skip_prefix(word, "refs/") || !strchr(word, '*')) {
+		int status = need_commit(&commit, repo, word, err);
+
+		if (status == 0)
+			vec_push(&repo->arena, out, commit);
+		return status;
 	}
-	/* Not -ENOENT, which is for a word that names nothing. */
-	return status < 0 ? library_error(err, GIT_ERROR, "read the history of %s", word) : 0;
+	int status = repo_refs(&refs, repo, word, err);
+
+	map_each (slot, &refs)
+		if ((commit = repo_commit(repo, slot->value)))
+			vec_push(&repo->arena, out, commit);
+	return status;
 }
 
-static int mark_symmetric(git_revwalk *walk, struct repo *repo, const char *left, const char *right,
-			  struct error *err)
+static int add_range(struct strings *tips, struct strings *hidden, struct repo *repo,
+		     const char *word, struct error *err)
 {
-	const char *base = NULL;
+	const char *dots = strstr(word, ".."), *base = NULL;
+
+	if (!dots)
+		return add_word(*word == '^' ? hidden : tips, repo, word + (*word == '^'), err);
+	const char *left = arena_copy(&repo->arena, word, (size_t)(dots - word)), *right = NULL;
+	bool symmetric = dots[2] == '.';
 	int status = need_commit(&left, repo, left, err);
 
 	if (status == 0)
-		status = need_commit(&right, repo, right, err);
-	if (status == 0)
+		status = need_commit(&right, repo, dots + 2 + symmetric, err);
+	if (status == 0 && symmetric)
 		status = repo_merge_base(&base, repo, left, right, err);
-	if (status == 0 && base)
-		status = mark(walk, repo, base, true, err);
-	if (status == 0)
-		status = mark(walk, repo, left, false, err);
-	return status < 0 ? status : mark(walk, repo, right, false, err);
-}
-
-static int mark_word(git_revwalk *walk, struct repo *repo, const char *word, struct error *err)
-{
-	const char *dots = strstr(word, "..");
-
-	if (!dots)
-		return mark(walk, repo, word + (*word == '^'), *word == '^', err);
-	const char *left = arena_copy(&repo->arena, word, (size_t)(dots - word));
-
-	if (dots[2] == '.')
-		return mark_symmetric(walk, repo, left, dots + 3, err);
-	int status = mark(walk, repo, left, true, err);
-
-	return status < 0 ? status : mark(walk, repo, dots + 2, false, err);
-}
-
-static void drop_walk(git_revwalk **walk)
-{
-	git_revwalk_free(*walk);
+	if (status < 0)
+		return status;
+	vec_push(&repo->arena, symmetric ? tips : hidden, left);
+	vec_push(&repo->arena, tips, right);
+	if (base)
+		vec_push(&repo->arena, hidden, base);
+	return 0;
 }
 
 static int walk_range(struct strings *out, struct repo *repo, const struct strings *words,
 		      struct error *err)
 {
-	scoped(drop_walk) git_revwalk *walk = NULL;
-	git_oid id;
-	WITHOUT_HANGING;
-	int status = git_revwalk_new(&walk, repo->git);
+	struct strings tips = { 0 }, hidden = { 0 };
 
-	if (status < 0)
-		return library_error(err, status, "read the history");
-	git_revwalk_sorting(walk, GIT_SORT_TOPOLOGICAL | GIT_SORT_REVERSE);
 	vec_each (word, words) {
-		status = mark_word(walk, repo, *word, err);
+		int status = add_range(&tips, &hidden, repo, *word, err);
+
 		if (status < 0)
 			return status;
 	}
-	while ((status = git_revwalk_next(&id, walk)) == 0) {
-		if (out->len == REPO_MAX_COMMITS)
-			return error_say(err, E2BIG,
-					 "the range has more than the limit of %d commits",
-					 REPO_MAX_COMMITS);
-		vec_push(&repo->arena, out, repo_id(repo, &id));
-	}
-	if (status == GIT_ITEROVER)
-		return 0;
-	return library_error(err, GIT_ERROR, "read the history");
+	return history_range(out, repo, &tips, &hidden, err);
 }
 
 int repo_commits(struct strings *out, struct repo *repo, const struct strings *words,

@@ -65,12 +65,13 @@ static struct incoming_file *local_file(const struct simulation *sim, const char
 	return file;
 }
 
-static int committed_file(const struct incoming_file **out, const struct simulation *sim,
-			  const char *tree, const char *path, struct error *err)
+int simulation_committed(const struct incoming_file **out, const struct simulation *sim,
+			 const char *tree, const char *path, struct error *err)
 {
 	struct incoming_file *file =
 		new_file(sim, (struct incoming_file){ .path = path, .commit = tree });
-	int status = tree_find(&file->version, sim->repo, tree, to_work_tree(sim, path), err);
+	const char *tracked = to_work_tree(sim, path);
+	int status = tracked ? tree_find(&file->version, sim->repo, tree, tracked, err) : 0;
 
 	if (status < 0 || !version_is_file(&file->version))
 		file->version = (struct version){ FILE_ABSENT, 0, NULL };
@@ -107,7 +108,7 @@ static int discard_local(struct simulation *sim, const char *tree, const char *p
 
 	if (!tracked || !to_workspace(sim, tracked) || map_get(&sim->files, str_of(path)))
 		return 0;
-	int status = committed_file(&committed, sim, tree, path, err);
+	int status = simulation_committed(&committed, sim, tree, path, err);
 
 	if (status < 0 || !version_is_file(&committed->version))
 		return status;
@@ -236,7 +237,7 @@ static int merge_difference(struct simulation *sim, const struct git_step *step,
 	if (!ours && sim->plan->on_local)
 		ours = local_file(sim, path);
 	else if (!ours)
-		status = committed_file(&ours, sim, sim->tree, path, err);
+		status = simulation_committed(&ours, sim, sim->tree, path, err);
 	if (status < 0)
 		return status;
 	return merge_file(sim, &(struct incoming_file){ .version = difference->before }, ours,
@@ -276,7 +277,7 @@ int simulation_carry(struct simulation *sim, struct error *err)
 	for (size_t i = 0; status == 0 && i < changed.len; i++) {
 		const struct incoming_file *base, *ours = changed.at[i];
 
-		status = committed_file(&base, sim, sim->plan->start, ours->path, err);
+		status = simulation_committed(&base, sim, sim->plan->start, ours->path, err);
 		if (status == 0 && version_is_file(&base->version))
 			status = merge_file(sim, base, ours, local_file(sim, ours->path), err);
 	}

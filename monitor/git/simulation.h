@@ -48,6 +48,10 @@ int simulation_step(struct simulation *simulation, const struct git_step *step,
 /* Merges local changes into the files that have changed, as one more step. */
 int simulation_carry(struct simulation *simulation, struct error *err);
 
+/* What a tree has at a path of the workspace. Outside the work tree that is nothing. */
+int simulation_committed(const struct incoming_file **out, const struct simulation *simulation,
+			 const char *tree, const char *path, struct error *err);
+
 /* The bytes live in the simulation's arena. */
 int incoming_file_image(struct image *out, struct simulation *simulation,
 			const struct incoming_file *arrival, struct error *err);

@@ -1,12 +1,12 @@
 #include "git/tree.h"
 
 #include "base/path.h"
-#include "formats/format.h"
 #include "git/private.h"
 
 #include <assert.h>
 #include <limits.h>
 #include <strings.h>
+#include <sys/stat.h>
 
 static bool is_safe_name(const char *name)
 {
@@ -16,77 +16,141 @@ static bool is_safe_name(const char *name)
 	       (!streq(name, ".") && !streq(name, "..") && strcasecmp(name, ".git") != 0);
 }
 
-static bool is_well_formed(const git_tree *tree)
-{
-	for (size_t i = 0; i < git_tree_entrycount(tree); i++) {
-		const git_tree_entry *entry = git_tree_entry_byindex(tree, i);
+struct tree_entry {
+	const char *name;
+	const void *id; /* Its bytes. */
+	unsigned mode;	/* As git reads it: one of GIT_FILEMODE_*. */
+};
 
-		if (is_safe_name(git_tree_entry_name(entry)) &&
-		    git_tree_entry_byname(tree, git_tree_entry_name(entry)) != entry)
-			return false;
-	}
-	return true;
+/* In the order of strcmp, and without the names that git would not check out. */
+struct tree {
+	VEC(struct tree_entry);
+};
+
+static unsigned canonical_mode(unsigned long mode)
+{
+	if (S_ISREG(mode))
+		return mode & 0100 ? GIT_FILEMODE_BLOB_EXECUTABLE : GIT_FILEMODE_BLOB;
+	if (S_ISLNK(mode))
+		return GIT_FILEMODE_LINK;
+	return S_ISDIR(mode) ? GIT_FILEMODE_TREE : GIT_FILEMODE_COMMIT;
 }
 
-static int load_oid(git_tree **out, struct repo *repo, const git_oid *id, struct error *err)
+/* In a tree, a folder sorts as if its name ended in a slash. */
+static bool precedes(const struct tree_entry *a, const struct tree_entry *b)
 {
-	scoped(drop_object) git_object *named = NULL;
-	struct str key = { (const char *)id->id, sizeof(id->id) };
-	git_object *tree = NULL;
+	size_t at = 0;
 
-	*out = map_get(&repo->trees, key);
-	if (*out)
-		return 0;
-	WITHOUT_HANGING;
-	int status = git_object_lookup(&named, repo->git, id, GIT_OBJECT_ANY);
+	while (a->name[at] && a->name[at] == b->name[at])
+		at++;
+	unsigned char left = (unsigned char)a->name[at], right = (unsigned char)b->name[at];
 
-	if (status == 0)
-		status = git_object_peel(&tree, named, GIT_OBJECT_TREE);
-	if (status < 0)
-		return library_error(err, GIT_ERROR, "read the tree %s", repo_id(repo, id));
-	if (!is_well_formed((git_tree *)tree)) {
-		git_object_free(tree);
-		return error_say(err, EINVAL, "the tree %s has a name twice or out of order",
-				 repo_id(repo, id));
+	if (!left && a->mode == GIT_FILEMODE_TREE)
+		left = '/';
+	if (!right && b->mode == GIT_FILEMODE_TREE)
+		right = '/';
+	return left < right;
+}
+
+static int by_name(const void *a, const void *b)
+{
+	return strcmp(((const struct tree_entry *)a)->name, ((const struct tree_entry *)b)->name);
+}
+
+/* Each entry is its mode in octal, a blank, its name, a NUL and its id. */
+static int parse_tree(struct tree *tree, struct repo *repo, const char *id, struct str bytes,
+		      struct error *err)
+{
+	bool ordered = true;
+
+	for (const char *at = bytes.data, *end = at + bytes.len; at < end;) {
+		size_t digits = strspn(at, "01234567"), len = strlen(at) + 1;
+
+		if (!digits || at[digits] != ' ' || len + repo->id_size > (size_t)(end - at))
+			return error_say(err, EIO, "the tree %s is malformed", id);
+		struct tree_entry entry = { at + digits + 1, at + len,
+					    canonical_mode(strtoul(at, NULL, 8)) };
+
+		at += len + repo->id_size;
+		if (!is_safe_name(entry.name))
+			continue;
+		if (tree->len && !precedes(&tree->at[tree->len - 1], &entry))
+			ordered = false;
+		vec_push(&repo->arena, tree, entry);
 	}
-	*out = (git_tree *)tree;
-	map_put(&repo->trees, str_copy(&repo->arena, key), tree);
+	if (tree->len)
+		qsort(tree->at, tree->len, sizeof(*tree->at), by_name);
+	for (size_t i = 1; i < tree->len; i++)
+		if (by_name(&tree->at[i - 1], &tree->at[i]) == 0)
+			ordered = false;
+	if (!ordered)
+		return error_say(err, EINVAL, "the tree %s has a name twice or out of order", id);
 	return 0;
 }
 
-/* Sets *out, which the repository keeps, to NULL for an empty tree. */
-static int load_tree(git_tree **out, struct repo *repo, const char *id, struct error *err)
+/* Takes the id of a tree or a commit. Sets *out, which the repository keeps, to NULL for NULL. */
+static int load_tree(const struct tree **out, struct repo *repo, const char *id, struct error *err)
 {
-	git_oid oid;
+	scoped(buf_free) struct buf bytes = { 0 };
+	git_object_t type = GIT_OBJECT_COMMIT;
+	struct commit *commit = NULL;
 
-	*out = NULL;
-	if (id && git_oid_fromstrp(&oid, id) < 0)
-		return error_say(err, EIO, "'%s' is not the id of a tree", id);
-	return id ? load_oid(out, repo, &oid, err) : 0;
+	*out = id ? map_get(&repo->trees, str_of(id)) : NULL;
+	if (*out || !id)
+		return 0;
+	int status = object_read(&bytes, &type, repo, id, err);
+
+	if (status == 0 && type == GIT_OBJECT_COMMIT)
+		status = commit_load(&commit, repo, id, err);
+	if (commit) {
+		if (commit->disguised)
+			repo->replaced = commit->id;
+		buf_resize(&bytes, 0);
+		status = object_read(&bytes, &type, repo, commit->tree, err);
+	}
+	if (status == 0 && type != GIT_OBJECT_TREE)
+		status = error_say(err, EIO, "it is no tree");
+	/* Callers take -ENOENT and -EFBIG to be about a file. */
+	if (status < 0)
+		return error_wrap(err, -EIO, "read the tree %s", id);
+	struct tree *tree = arena_new(&repo->arena, struct tree);
+
+	status = parse_tree(tree, repo, id, str_copy(&repo->arena, buf_str(&bytes)), err);
+	if (status < 0)
+		return status;
+	map_put(&repo->trees, str_copy(&repo->arena, str_of(id)), tree);
+	*out = tree;
+	return 0;
 }
 
-static enum file_kind kind_of(const git_tree_entry *entry)
+static const struct tree_entry *entry_named(const struct tree *tree, const char *name)
 {
-	if (!entry || !is_safe_name(git_tree_entry_name(entry)))
+	if (!tree || !tree->len)
+		return NULL;
+	return bsearch(&(struct tree_entry){ .name = name }, tree->at, tree->len, sizeof(*tree->at),
+		       by_name);
+}
+
+static enum file_kind kind_of(const struct tree_entry *entry)
+{
+	if (!entry)
 		return FILE_ABSENT;
-	if (git_tree_entry_filemode(entry) == GIT_FILEMODE_LINK)
+	if (entry->mode == GIT_FILEMODE_LINK)
 		return FILE_LINK;
-	return git_tree_entry_type(entry) == GIT_OBJECT_BLOB ? FILE_REGULAR : FILE_FOLDER;
+	return S_ISREG(entry->mode) ? FILE_REGULAR : FILE_FOLDER;
 }
 
-static struct version version_of(struct repo *repo, const git_tree_entry *entry)
+static struct version version_of(struct repo *repo, const struct tree_entry *entry)
 {
 	struct version version = { .kind = kind_of(entry) };
 
-	if (version.kind == FILE_ABSENT)
+	if (!entry)
 		return version;
-	git_filemode_t mode = git_tree_entry_filemode(entry);
-
-	version.mode = mode == GIT_FILEMODE_BLOB ? 0644 : 0755;
-	if (mode == GIT_FILEMODE_LINK)
+	version.mode = entry->mode == GIT_FILEMODE_BLOB ? 0644 : 0755;
+	if (entry->mode == GIT_FILEMODE_LINK)
 		version.mode = 0777;
-	if (mode != GIT_FILEMODE_COMMIT)
-		version.id = repo_id(repo, git_tree_entry_id(entry));
+	if (entry->mode != GIT_FILEMODE_COMMIT)
+		version.id = object_id(repo, entry->id);
 	return version;
 }
 
@@ -105,45 +169,14 @@ struct file_info version_info(const struct version *version)
 	return info;
 }
 
-/* Git fetches what such a repository lacks when it needs it. */
-static bool is_partial_clone(const struct repo *repo)
-{
-	vec_each (setting, &repo->config)
-		if (glob_name("remote.*.promisor", setting->key))
-			return true;
-	return repo_config(repo, "extensions.partialclone");
-}
-
 int version_read(struct buf *out, struct repo *repo, const struct version *version,
 		 struct error *err)
 {
-	git_odb_object *blob = NULL;
 	git_object_t type;
-	size_t size = 0;
-	git_oid id;
+	int status = version_is_file(version) ? object_read(out, &type, repo, version->id, err) : 0;
 
-	if (!version_is_file(version))
-		return 0;
-	WITHOUT_HANGING;
-	int status = git_oid_fromstrp(&id, version->id);
-
-	if (status == 0)
-		status = git_odb_read_header(&size, &type, repo->objects, &id);
-	if (status == 0 && size > FORMAT_MAX_BYTES)
-		return error_say(err, EFBIG, "the object %s is over the limit of 32 MiB",
-				 version->id);
-	if (status == 0)
-		status = git_odb_read(&blob, repo->objects, &id);
-	if (status == GIT_ENOTFOUND && is_partial_clone(repo))
-		return error_say(err, ENOTSUP, "the object %s is missing from this partial clone",
-				 version->id);
-	if (status == GIT_ENOTFOUND)
-		return error_say(err, EIO, "the object %s is missing", version->id);
-	if (status < 0)
-		return library_error(err, status, "read the object %s", version->id);
-	buf_add(out, git_odb_object_data(blob), git_odb_object_size(blob));
-	git_odb_object_free(blob);
-	return 0;
+	/* To a scan, -ENOENT would say that there is no such file. */
+	return status == -ENOENT ? -EIO : status;
 }
 
 static const char *folder_id(const struct version *version)
@@ -155,8 +188,8 @@ int tree_find(struct version *out, struct repo *repo, const char *tree, const ch
 	      struct error *err)
 {
 	scoped(drop_mem) char *steps = xstrdup(path);
-	const git_tree_entry *entry = NULL;
-	git_tree *folder = NULL;
+	const struct tree_entry *entry = NULL;
+	const struct tree *folder = NULL;
 
 	*out = (struct version){ FILE_FOLDER, 0755, tree };
 	if (!*path)
@@ -166,10 +199,10 @@ int tree_find(struct version *out, struct repo *repo, const char *tree, const ch
 	for (char *rest = steps; status == 0 && rest;) {
 		const char *name = strsep(&rest, "/");
 
-		entry = folder ? git_tree_entry_byname(folder, name) : NULL;
+		entry = entry_named(folder, name);
 		folder = NULL;
-		if (rest && kind_of(entry) && git_tree_entry_type(entry) == GIT_OBJECT_TREE)
-			status = load_oid(&folder, repo, git_tree_entry_id(entry), err);
+		if (rest && entry && entry->mode == GIT_FILEMODE_TREE)
+			status = load_tree(&folder, repo, object_id(repo, entry->id), err);
 	}
 	*out = version_of(repo, entry);
 	return status;
@@ -187,15 +220,13 @@ struct comparison {
 static int compare_folders(struct comparison *comparison, const char *path, const char *before,
 			   const char *after);
 
-static const char *submodule_id(struct repo *repo, const git_tree_entry *entry)
+static const char *submodule_id(struct repo *repo, const struct tree_entry *entry)
 {
-	if (kind_of(entry) != FILE_FOLDER || git_tree_entry_filemode(entry) != GIT_FILEMODE_COMMIT)
-		return NULL;
-	return repo_id(repo, git_tree_entry_id(entry));
+	return entry && entry->mode == GIT_FILEMODE_COMMIT ? object_id(repo, entry->id) : NULL;
 }
 
 static void note_folders(struct comparison *comparison, const char *path,
-			 const git_tree_entry *older, const git_tree_entry *newer)
+			 const struct tree_entry *older, const struct tree_entry *newer)
 {
 	struct submodule_move move = { path, submodule_id(comparison->repo, older),
 				       submodule_id(comparison->repo, newer) };
@@ -207,19 +238,18 @@ static void note_folders(struct comparison *comparison, const char *path,
 }
 
 static int compare_entries(struct comparison *comparison, const char *dir,
-			   const git_tree_entry *older, const git_tree_entry *newer)
+			   const struct tree_entry *older, const struct tree_entry *newer)
 {
 	if (++comparison->names > TREE_MAX_NAMES)
 		return error_say(comparison->err, E2BIG,
 				 "a tree has more than the limit of %d names", TREE_MAX_NAMES);
-	if (older && newer && git_oid_equal(git_tree_entry_id(older), git_tree_entry_id(newer)) &&
-	    git_tree_entry_filemode(older) == git_tree_entry_filemode(newer))
+	if (older && newer && older->mode == newer->mode &&
+	    memcmp(older->id, newer->id, comparison->repo->id_size) == 0)
 		return 0;
 	struct version before = version_of(comparison->repo, older),
 		       none = { FILE_ABSENT, 0, NULL };
 	struct version after = version_of(comparison->repo, newer);
-	const char *path =
-		path_join(comparison->arena, dir, git_tree_entry_name(older ? older : newer));
+	const char *path = path_join(comparison->arena, dir, (older ? older : newer)->name);
 
 	if (strlen(path) >= PATH_MAX)
 		return error_say(comparison->err, ENAMETOOLONG,
@@ -237,7 +267,7 @@ static int compare_entries(struct comparison *comparison, const char *dir,
 static int compare_folders(struct comparison *comparison, const char *path, const char *before,
 			   const char *after)
 {
-	git_tree *older = NULL, *newer = NULL;
+	const struct tree *older = NULL, *newer = NULL;
 	int status = load_tree(&older, comparison->repo, before, comparison->err);
 
 	if (status == 0)
@@ -247,20 +277,12 @@ static int compare_folders(struct comparison *comparison, const char *path, cons
 	if (++comparison->depth > TREE_MAX_DEPTH)
 		return error_say(comparison->err, E2BIG, "a tree is deeper than the limit of %d",
 				 TREE_MAX_DEPTH);
-	for (size_t i = 0; older && status == 0 && i < git_tree_entrycount(older); i++) {
-		const git_tree_entry *entry = git_tree_entry_byindex(older, i);
-
-		if (!newer || !git_tree_entry_byname(newer, git_tree_entry_name(entry)))
-			status = compare_entries(comparison, path, entry, NULL);
-	}
-	for (size_t i = 0; newer && status == 0 && i < git_tree_entrycount(newer); i++) {
-		const git_tree_entry *entry = git_tree_entry_byindex(newer, i);
-
-		status = compare_entries(
-			comparison, path,
-			older ? git_tree_entry_byname(older, git_tree_entry_name(entry)) : NULL,
-			entry);
-	}
+	for (size_t i = 0; older && status == 0 && i < older->len; i++)
+		if (!entry_named(newer, older->at[i].name))
+			status = compare_entries(comparison, path, &older->at[i], NULL);
+	for (size_t i = 0; newer && status == 0 && i < newer->len; i++)
+		status = compare_entries(comparison, path, entry_named(older, newer->at[i].name),
+					 &newer->at[i]);
 	comparison->depth--;
 	return status;
 }
@@ -310,7 +332,7 @@ static int source_list(struct source *source, const char *path, source_visit *vi
 {
 	struct tree_source *self = (struct tree_source *)source;
 	struct version version;
-	git_tree *folder = NULL;
+	const struct tree *folder = NULL;
 
 	if (strlen(path) >= PATH_MAX)
 		return error_say(&self->failure, ENAMETOOLONG,
@@ -323,15 +345,12 @@ static int source_list(struct source *source, const char *path, source_visit *vi
 		return status;
 	if (version.kind != FILE_FOLDER)
 		return version.kind == FILE_ABSENT ? -ENOENT : -ENOTDIR;
-	for (size_t i = 0; folder && i < git_tree_entrycount(folder); i++) {
-		const git_tree_entry *entry = git_tree_entry_byindex(folder, i);
-
+	for (size_t i = 0; folder && i < folder->len; i++) {
 		if (++self->listed > TREE_MAX_NAMES)
 			return error_say(&self->failure, E2BIG,
 					 "a tree has more than the limit of %d names",
 					 TREE_MAX_NAMES);
-		if (kind_of(entry) != FILE_ABSENT)
-			visit(context, git_tree_entry_name(entry), kind_of(entry));
+		visit(context, folder->at[i].name, kind_of(&folder->at[i]));
 	}
 	return 0;
 }

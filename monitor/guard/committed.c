@@ -210,9 +210,7 @@ int committed_in_push(struct changes *out, struct workspace *workspace,
 	}
 	if (status < 0 || !flagged.len)
 		return status;
-	status = repo_open(&repo, place->git_dir, err);
-	if (status == -ENOTSUP)
-		return 0;
+	status = repo_open_with(&repo, place->git_dir, &place->access, err);
 	if (status == 0)
 		status = outgoing_pushed(&pushed, repo, args, &paths, arena, err);
 	if (status < 0)

@@ -5,26 +5,41 @@
  *
  * No verdict is worked out here. findings_at, which the watcher uses on the real files, is given
  * the simulated ones.
+ *
+ * What it finds is of three kinds. Some is as a trusted commit has it, or is a clean merge of
+ * approved versions, and needs no review. Of the rest, what would be held stops git until it is
+ * approved. The others may arrive unreviewed, and are gathered from the last step only.
+ *
+ * Approvals go by content. So if git ends up writing something else than was forecast, that is not
+ * approved, and the watcher holds it.
  */
 #include "guard/incoming.h"
 
 #include "base/clock.h"
+#include "base/io.h"
 #include "base/path.h"
 #include "git/simulation.h"
+#include "guard/vouch.h"
 #include "quarantine/findings.h"
 #include "scan/overlay.h"
 #include "store/content.h"
+#include "store/loan.h"
+
+#include <assert.h>
 
 struct forecast {
 	/* Takes what has been found so far for approved, as it will be by the next step. */
 	struct approvals approvals;
-	struct map accepted; /* The ids of those changes. */
+	struct map accepted; /* The ids of those changes, to their standing. */
 
 	struct incoming *out;
 	struct arena *arena;
 	struct workspace *workspace;
 	bool everything; /* Not only what would be held is wanted. */
+	bool by_person;
+	bool without_loans; /* Those that are in force will not help where this is going. */
 	struct repo *repo;
+	struct voucher voucher;
 	struct git_plan plan;
 	struct simulation simulation;
 	struct strings known; /* The paths that the workspace's own scan and changes have. */
@@ -43,6 +58,7 @@ static void forecast_free(struct forecast *forecast)
 	scan_free(forecast->view.scan);
 	overlay_clear(&forecast->overlay);
 	map_free(&forecast->accepted);
+	voucher_free(&forecast->voucher);
 	map_free(&forecast->windowed);
 	map_free(&forecast->simulation.files);
 	repo_close(forecast->repo);
@@ -86,16 +102,40 @@ static int arrived_stat(struct source *source, const char *path, struct file_inf
 	return arrived_read(source, path, info, NULL);
 }
 
+static struct approval approval_of(const struct forecast *forecast, const struct change *change)
+{
+	return (struct approval){ workspace_registration(forecast->workspace)->project,
+				  change->path, change->shared, change->key, change->digest };
+}
+
+/* Sets *lasting to what the lasting approvals alone say. */
+static enum standing standing_of(struct forecast *forecast, const struct entry *entry,
+				 enum approval_status *lasting)
+{
+	const struct registration *registration = workspace_registration(forecast->workspace);
+	struct ledger *ledger = workspace_ledger(forecast->workspace);
+	const struct approval approval = { registration->project, entry->path, entry->shared,
+					   entry->key, entry->digest };
+	struct digest id = change_id(approval.project, entry->path, entry->key, &entry->digest);
+	const enum standing *accepted = map_get(&forecast->accepted, digest_str(&id));
+	struct approvals *in_force = workspace_approvals(forecast->workspace);
+	bool lent = loan_covers(ledger, registration, &approval);
+
+	*lasting = lent ? approval_lookup(ledger, &approval) : in_force->lookup(in_force, entry);
+	if (*lasting == APPROVAL_GIVEN)
+		return STANDING_LASTING;
+	if (accepted)
+		return *accepted;
+	return lent && !forecast->without_loans ? STANDING_LENT : STANDING_NONE;
+}
+
 static enum approval_status look_up(struct approvals *approvals, const struct entry *entry)
 {
-	struct forecast *forecast = (struct forecast *)approvals;
-	struct approvals *ledger = workspace_approvals(forecast->workspace);
-	struct digest id = change_id(workspace_registration(forecast->workspace)->project,
-				     entry->path, entry->key, &entry->digest);
+	enum approval_status lasting;
 
-	if (map_get(&forecast->accepted, digest_str(&id)))
+	if (standing_of((struct forecast *)approvals, entry, &lasting) != STANDING_NONE)
 		return APPROVAL_GIVEN;
-	return ledger->lookup(ledger, entry);
+	return lasting;
 }
 
 static int update_scan(struct forecast *forecast, struct error *err)
@@ -132,28 +172,99 @@ static int scan_step(struct forecast *forecast, struct error *err)
 	return update_scan(forecast, err);
 }
 
-/* Whether one side of a merge has an approved entry with this key. */
-static bool side_is_approved(struct forecast *forecast, const struct incoming_file *side,
-			     const char *key)
+/* Finds a file's entry with a key, or NULL. Returns false if the file cannot be read. */
+static bool find_entry(const struct entry **out, struct forecast *forecast,
+		       const struct incoming_file *file, const char *key, struct arena *arena)
 {
-	scoped(arena_free) struct arena arena = { 0 };
 	struct entries entries = { 0 };
 	struct image image;
 	struct error ignored; /* What cannot be read is not approved. */
-	bool found = false;
 
-	if (side->conflicts ||
-	    incoming_file_image(&image, &forecast->simulation, side, &ignored) < 0)
+	*out = NULL;
+	if (incoming_file_image(&image, &forecast->simulation, file, &ignored) < 0)
 		return false;
-	scan_suppose(&entries, forecast->view.scan, side->path, NULL, &image, &arena);
-	vec_each (entry, &entries) {
-		if (!streq((*entry)->key, key))
-			continue;
-		if (!(*entry)->harmless && look_up(&forecast->approvals, *entry) == APPROVAL_NONE)
-			return false;
-		found = true;
+	if (image.kind != FILE_ABSENT)
+		scan_suppose(&entries, forecast->view.scan, file->path, NULL, &image, arena);
+	vec_each (entry, &entries)
+		if (streq((*entry)->key, key))
+			*out = *entry;
+	return true;
+}
+
+/* Whether a commit has the very value of a change, or for a deletion none. */
+static bool commit_agrees(struct forecast *forecast, const char *commit,
+			  const struct change *change)
+{
+	scoped(arena_free) struct arena arena = { 0 };
+	const struct incoming_file *file;
+	const struct entry *entry;
+	struct error ignored;
+
+	if (simulation_committed(&file, &forecast->simulation, commit, change->path, &ignored) <
+		    0 ||
+	    !find_entry(&entry, forecast, file, change->key, &arena))
+		return false;
+	if (change->kind == CHANGE_DELETED)
+		return !entry;
+	return entry && digest_eq(&entry->digest, &change->digest);
+}
+
+/* How far a commit, which may be NULL, speaks for a change. Sets *by unless it does not. */
+static enum standing ask_commit(struct provenance *by, struct forecast *forecast,
+				const char *commit, const struct change *change)
+{
+	struct approval approval = approval_of(forecast, change);
+
+	if (!commit || forecast->everything || !forecast->by_person)
+		return STANDING_NONE;
+	const struct commit_origin *origin = vouch_commit(&forecast->voucher, commit);
+
+	if ((!origin->in_past && !origin->followed) || !commit_agrees(forecast, commit, change))
+		return STANDING_NONE;
+	bool revoked = approval_was_revoked(workspace_ledger(forecast->workspace), &approval);
+
+	*by = (struct provenance){ WHO_UPSTREAM, EVIDENCE_PAST,
+				   arena_printf(forecast->arena, "%.12s", commit) };
+	if (origin->followed) {
+		by->evidence = EVIDENCE_FOLLOWED;
+		by->detail =
+			arena_printf(forecast->arena, "%s %.12s", origin->followed->name, commit);
 	}
-	return found;
+	return decide_arrival(&(struct arrival){
+		.by_person = forecast->by_person,
+		.in_past = origin->in_past,
+		.copied = forecast->plan.copies,
+		.followed = origin->followed != NULL,
+		.forward = origin->is_tip || forecast->plan.joins,
+		.refused = change->history.rejected || revoked,
+		.kind = change->kind,
+	});
+}
+
+/* That of the entry with this key on one side of a merge. */
+static enum standing side_standing(struct forecast *forecast, const struct incoming_file *side,
+				   const char *key)
+{
+	scoped(arena_free) struct arena arena = { 0 };
+	enum approval_status lasting;
+	const struct entry *entry;
+	struct provenance unused;
+
+	if (side->conflicts || !find_entry(&entry, forecast, side, key, &arena) || !entry)
+		return STANDING_NONE;
+	enum standing standing = standing_of(forecast, entry, &lasting);
+
+	if (entry->harmless || lasting != APPROVAL_NONE)
+		return STANDING_LASTING;
+	if (standing != STANDING_NONE)
+		return standing;
+	struct change change = { .path = entry->path, .key = key, .digest = entry->digest };
+	const struct registration *registration = workspace_registration(forecast->workspace);
+
+	change.id = change_id(registration->project, entry->path, key, &entry->digest);
+	change_get(&change, workspace_ledger(forecast->workspace), registration->id, &change.id,
+		   &arena);
+	return ask_commit(&unused, forecast, side->commit, &change);
 }
 
 static bool is_new(const struct forecast *forecast, const struct finding *finding)
@@ -168,8 +279,8 @@ static bool is_unapproved_entry(const struct finding *finding)
 }
 
 /* Adds the change to a list, and stores its content for the review and the approval. */
-static int accept_change(struct forecast *forecast, struct changes *list,
-			 const struct finding *finding, struct error *err)
+static int list_change(struct forecast *forecast, struct changes *list,
+		       const struct finding *finding, struct error *err)
 {
 	struct change change = change_copy(&finding->change, forecast->arena);
 	struct image image;
@@ -182,48 +293,114 @@ static int accept_change(struct forecast *forecast, struct changes *list,
 	}
 	change.state = CHANGE_INCOMING;
 	vec_push(forecast->arena, list, change);
-	map_put(&forecast->accepted, str_copy(forecast->arena, digest_str(&change.id)), forecast);
 	return 0;
 }
 
-static int accept_merges(struct forecast *forecast, const struct incoming_file *file,
-			 struct error *err)
+static int accept_change(struct forecast *forecast, struct changes *list,
+			 const struct finding *finding, enum standing standing, struct error *err)
 {
-	scoped(arena_free) struct arena arena = { 0 };
-	struct findings findings;
-	int status = 0;
+	enum standing *kept = arena_new(forecast->arena, enum standing);
 
-	if (!file->ours || file->conflicts)
-		return 0;
-	findings_at(&findings, &forecast->view, file->path, &arena);
-	vec_each (finding, &findings.changes) {
-		const struct change *change = &finding->change;
-
-		if (!is_unapproved_entry(finding) || !is_new(forecast, finding) ||
-		    change->history.rejected)
-			continue;
-		if (status == 0 && side_is_approved(forecast, file->ours, change->key) &&
-		    side_is_approved(forecast, file->theirs, change->key))
-			status = accept_change(forecast, &forecast->out->merges, finding, err);
-	}
-	return status;
+	*kept = standing;
+	map_put(&forecast->accepted, str_copy(forecast->arena, digest_str(&finding->change.id)),
+		kept);
+	return list_change(forecast, list, finding, err);
 }
 
-static void name_commit(struct forecast *forecast, const struct incoming_file *file)
+static struct changes *vouched_list(struct forecast *forecast, const struct provenance *by,
+				    enum standing standing)
+{
+	struct incoming *out = forecast->out;
+
+	vec_each (group, &out->vouched)
+		if (group->standing == standing && streq(group->by.detail, by->detail))
+			return &group->changes;
+	vec_push(forecast->arena, &out->vouched,
+		 (struct vouched){ .by = *by, .standing = standing });
+	return &out->vouched.at[out->vouched.len - 1].changes;
+}
+
+static enum standing ask_merge(struct provenance *by, struct forecast *forecast,
+			       const struct incoming_file *file, const struct finding *finding)
+{
+	if (!file->ours || !is_unapproved_entry(finding) || finding->change.history.rejected)
+		return STANDING_NONE;
+	enum standing ours = side_standing(forecast, file->ours, finding->change.key);
+	enum standing theirs = side_standing(forecast, file->theirs, finding->change.key);
+
+	*by = (struct provenance){ .evidence = EVIDENCE_MERGE,
+				   .detail = "a clean merge of approved versions" };
+	return ours < theirs ? ours : theirs;
+}
+
+/* Leaving the past, or a branch that starts there, takes away what the project has since dropped.
+ */
+static enum standing ask_departure(struct provenance *by, struct forecast *forecast,
+				   const struct change *change)
+{
+	const char *head = forecast->plan.start, *fork = NULL;
+	struct error ignored; /* The person is asked instead. */
+
+	if (change->kind != CHANGE_DELETED || !head || forecast->everything)
+		return STANDING_NONE;
+	const char *latest = vouch_end_of_past(&forecast->voucher);
+
+	if (!latest || repo_merge_base(&fork, forecast->repo, head, latest, &ignored) <= 0 ||
+	    commit_agrees(forecast, fork, change))
+		return STANDING_NONE;
+	return ask_commit(by, forecast, latest, change);
+}
+
+/* Accepts what needs no review at a path. commit is that of the latest step. */
+static int accept_vouched(struct forecast *forecast, const char *path, const char *commit,
+			  struct error *err)
+{
+	scoped(arena_free) struct arena arena = { 0 };
+	const struct incoming_file *file = incoming_at(forecast, path);
+	struct findings findings;
+
+	findings_at(&findings, &forecast->view, path, &arena);
+	vec_each (finding, &findings.changes) {
+		const struct change *change = &finding->change;
+		struct provenance by = { .detail = "" };
+
+		/* Git does not bring what is pending and stays, however much like the past it is.
+		 */
+		if (!is_new(forecast, finding) || (!file && finding->old))
+			continue;
+		enum standing standing =
+			ask_commit(&by, forecast, file ? file->commit : commit, change);
+
+		if (!standing && file && !file->conflicts)
+			standing = ask_merge(&by, forecast, file, finding);
+		if (!standing && file)
+			standing = ask_departure(&by, forecast, change);
+		if (!standing)
+			continue;
+		int status = accept_change(forecast, vouched_list(forecast, &by, standing), finding,
+					   standing, err);
+
+		if (status < 0)
+			return status;
+	}
+	return 0;
+}
+
+static void name_commit(struct forecast *forecast, struct strings *commits,
+			const struct incoming_file *file)
 {
 	if (file && file->commit)
-		strings_add(forecast->arena, &forecast->out->commits,
-			    arena_strdup(forecast->arena, file->commit));
+		strings_add(forecast->arena, commits, arena_strdup(forecast->arena, file->commit));
 }
 
 static int add_question(struct forecast *forecast, const struct finding *finding, struct error *err)
 {
 	const struct incoming_file *file = incoming_at(forecast, finding->change.path);
 
-	name_commit(forecast, file);
-	if (file && file->ours && !side_is_approved(forecast, file->ours, finding->change.key))
-		name_commit(forecast, file->ours);
-	return accept_change(forecast, &forecast->out->changes, finding, err);
+	name_commit(forecast, &forecast->out->commits, file);
+	if (file && file->ours && !side_standing(forecast, file->ours, finding->change.key))
+		name_commit(forecast, &forecast->out->commits, file->ours);
+	return accept_change(forecast, &forecast->out->changes, finding, STANDING_LASTING, err);
 }
 
 static int add_callees(struct forecast *forecast, const struct change *caller, struct error *err)
@@ -245,11 +422,45 @@ static int add_callees(struct forecast *forecast, const struct change *caller, s
 	return status;
 }
 
-static bool is_wanted(const struct forecast *forecast, const struct finding *finding)
+/* A commit also lacks what the current branch has added since, which it has not deleted. */
+static bool is_deleted_by(struct forecast *forecast, const char *commit,
+			  const struct change *change)
 {
-	if (forecast->everything)
-		return is_unapproved_entry(finding) || finding->verdict.unsafe;
-	return finding->verdict.take != TAKE_NEVER;
+	const char *base = NULL;
+	struct error ignored;
+
+	return commit && forecast->plan.start &&
+	       repo_merge_base(&base, forecast->repo, forecast->plan.start, commit, &ignored) > 0 &&
+	       !commit_agrees(forecast, base, change);
+}
+
+static bool is_wanted(struct forecast *forecast, const struct incoming_file *file,
+		      const struct finding *finding)
+{
+	if (!forecast->everything)
+		return finding->verdict.take != TAKE_NEVER;
+	if (is_unapproved_entry(finding) || finding->verdict.unsafe)
+		return true;
+	return finding->change.kind == CHANGE_DELETED &&
+	       is_deleted_by(forecast, file->commit, &finding->change);
+}
+
+/* What one step adds, the next may take away again. That loses nothing that is here now. */
+static void note_passing(struct forecast *forecast, const struct findings *findings)
+{
+	struct arena *arena = forecast->arena;
+
+	vec_each (it, &findings->file->entries) {
+		const struct entry *entry = *it;
+		bool is_here = false;
+
+		vec_each (baseline, &findings->baselines)
+			is_here |= streq(baseline->key, entry->key);
+		if (!is_here && entry->removal != ACTION_NONE)
+			vec_push(arena, &forecast->out->passing,
+				 (struct change){ .path = arena_strdup(arena, entry->path),
+						  .key = arena_strdup(arena, entry->key) });
+	}
 }
 
 static int judge_file(struct forecast *forecast, const struct incoming_file *file,
@@ -259,8 +470,10 @@ static int judge_file(struct forecast *forecast, const struct incoming_file *fil
 	struct findings findings;
 
 	findings_at(&findings, &forecast->view, file->path, &arena);
+	if (findings.file && forecast->out->passes_through)
+		note_passing(forecast, &findings);
 	vec_each (finding, &findings.changes) {
-		if (!is_new(forecast, finding) || !is_wanted(forecast, finding))
+		if (!is_new(forecast, finding) || !is_wanted(forecast, file, finding))
 			continue;
 		int status = add_question(forecast, finding, err);
 
@@ -317,33 +530,99 @@ static bool step_matters(struct forecast *forecast)
 	return false;
 }
 
-static int judge_step(struct forecast *forecast, struct error *err)
+/* The paths that git writes and that matter, before or after. */
+static struct strings arriving_paths(struct forecast *forecast, struct arena *arena)
+{
+	struct strings paths = { 0 };
+
+	map_each (slot, &forecast->simulation.files)
+		if (scan_file(forecast->view.scan, slot->key.data) ||
+		    scan_file(workspace_scan(forecast->workspace), slot->key.data))
+			vec_push(arena, &paths, slot->key.data);
+	strings_sort(&paths);
+	return paths;
+}
+
+/* Those, and the ones that git leaves alone but that have something unapproved by then. */
+static struct strings affected_paths(struct forecast *forecast, struct arena *arena)
+{
+	struct strings paths = arriving_paths(forecast, arena);
+
+	vec_each (file, scan_files(forecast->view.scan)) {
+		bool unapproved = false;
+
+		vec_each (entry, &(*file)->entries)
+			unapproved |= (*entry)->approval == APPROVAL_NONE;
+		if (unapproved && !incoming_at(forecast, (*file)->path))
+			vec_push(arena, &paths, (*file)->path);
+	}
+	strings_sort(&paths);
+	return paths;
+}
+
+/* What an accepted change calls counts only once that change does, so this takes rounds. */
+static int accept_all_vouched(struct forecast *forecast, const char *commit, struct error *err)
+{
+	int status = 0;
+
+	for (int round = 0; status == 0 && round <= SCAN_MAX_CALLS; round++) {
+		scoped(arena_free) struct arena arena = { 0 };
+		struct strings paths = affected_paths(forecast, &arena);
+		size_t accepted = forecast->accepted.len;
+
+		for (size_t i = 0; status == 0 && i < paths.len; i++)
+			status = accept_vouched(forecast, paths.at[i], commit, err);
+		if (status < 0 || forecast->accepted.len == accepted)
+			break;
+		scan_reconsider(forecast->view.scan);
+		status = update_scan(forecast, err);
+	}
+	return status;
+}
+
+static int judge_step(struct forecast *forecast, const char *commit, struct error *err)
 {
 	scoped(arena_free) struct arena arena = { 0 };
-	size_t merges = forecast->out->merges.len;
-	struct strings paths = { 0 };
 
 	if (!step_matters(forecast))
 		return 0;
 	int status = scan_step(forecast, err);
 
-	map_each (slot, &forecast->simulation.files)
-		if (status == 0)
-			status = accept_merges(forecast, slot->value, err);
-	/* What such a merge calls counts only once the merge itself does. */
-	if (status == 0 && forecast->out->merges.len > merges) {
-		scan_reconsider(forecast->view.scan);
-		status = update_scan(forecast, err);
-	}
-	map_each (slot, &forecast->simulation.files)
-		if (scan_file(forecast->view.scan, slot->key.data) ||
-		    scan_file(workspace_scan(forecast->workspace), slot->key.data))
-			vec_push(&arena, &paths, slot->key.data);
-	strings_sort(&paths);
+	if (status == 0)
+		status = accept_all_vouched(forecast, commit, err);
+	struct strings paths = arriving_paths(forecast, &arena);
+
 	vec_each (path, &paths) {
 		note_windows(forecast, incoming_at(forecast, *path));
 		if (status == 0)
 			status = judge_file(forecast, incoming_at(forecast, *path), err);
+	}
+	return status;
+}
+
+/* What is pending already is not git's doing, and has its own review. */
+static int find_others(struct forecast *forecast, struct error *err)
+{
+	scoped(arena_free) struct arena arena = { 0 };
+	int status = 0;
+
+	if (forecast->everything || !forecast->view.scan)
+		return 0;
+	scan_reconsider(forecast->view.scan);
+	status = update_scan(forecast, err);
+	struct strings paths = affected_paths(forecast, &arena);
+
+	vec_each (path, &paths) {
+		struct findings findings;
+
+		findings_at(&findings, &forecast->view, *path, &arena);
+		vec_each (finding, &findings.changes) {
+			if (status < 0 || finding->old || !is_new(forecast, finding))
+				continue;
+			name_commit(forecast, &forecast->out->other_commits,
+				    incoming_at(forecast, *path));
+			status = list_change(forecast, &forecast->out->others, finding, err);
+		}
 	}
 	return status;
 }
@@ -362,12 +641,13 @@ static int run_steps(struct forecast *forecast, struct error *err)
 			status =
 				simulation_step(&forecast->simulation, step, &forecast->known, err);
 		if (status == 0)
-			status = judge_step(forecast, err);
+			status = judge_step(forecast, step->commit, err);
 	}
-	if (status < 0 || !forecast->plan.carries)
-		return status;
-	status = simulation_carry(&forecast->simulation, err);
-	return status < 0 ? status : judge_step(forecast, err);
+	if (status == 0 && forecast->plan.carries)
+		status = simulation_carry(&forecast->simulation, err);
+	if (status == 0 && forecast->plan.carries)
+		status = judge_step(forecast, NULL, err);
+	return status < 0 ? status : find_others(forecast, err);
 }
 
 static int simulate(struct forecast *forecast, const struct git_place *place, struct error *err)
@@ -395,10 +675,10 @@ static int simulate(struct forecast *forecast, const struct git_place *place, st
 static void move_windows(struct forecast *forecast, const struct git_place *place)
 {
 	struct arena *arena = forecast->arena;
-	const char *folder =
-		path_clean(arena, path_join(arena, place->cwd, forecast->plan.worktree));
+	const char *folder = io_resolve(arena, place->cwd, forecast->plan.worktree);
 	const char *inside = path_within(folder, workspace_registration(forecast->workspace)->root);
 
+	forecast->out->root = folder;
 	forecast->out->windows.len = 0;
 	if (inside && *inside)
 		vec_push(arena, &forecast->out->windows,
@@ -406,30 +686,72 @@ static void move_windows(struct forecast *forecast, const struct git_place *plac
 				 .path = path_join(arena, literal_glob(arena, inside), "**") });
 }
 
-int incoming_review(struct incoming *out, struct workspace *workspace,
-		    const struct git_place *place, const char *moves, const struct strings *args,
+static int plan_move(struct forecast *forecast, const struct git_move *move, struct error *err)
+{
+	struct git_plan *plan = &forecast->plan;
+	int status =
+		git_plan_make(plan, forecast->repo, move->moves, &move->args, forecast->arena, err);
+
+	/* The person has typed a form that hostgate cannot follow. No writer can bring that about.
+	 */
+	if (status == -ENOTSUP) {
+		forecast->out->notice = arena_printf(
+			forecast->arena, "what git brings in is checked only once it is here: %s",
+			err->text);
+		return 0;
+	}
+	/* A new worktree gets every file, and needs its own loan even for one that is lent here. */
+	if (plan->worktree && loans_exist(workspace_ledger(forecast->workspace),
+					  workspace_registration(forecast->workspace))) {
+		forecast->without_loans = true;
+		plan->start = NULL;
+	}
+	forecast->out->pulls = plan->pulls;
+	forecast->out->passes_through = plan->steps.len > 1 || plan->carries;
+	return status;
+}
+
+static bool goes_back(struct forecast *forecast)
+{
+	const struct strings *commits = &forecast->out->commits;
+	const char *head = forecast->plan.start;
+	struct error ignored; /* This is only for a hint. */
+
+	if (!forecast->voucher.loaded || forecast->voucher.upstreams.pasts.len)
+		return false;
+	return head && commits->len &&
+	       repo_descends(forecast->repo, head, commits->at[0], false, &ignored) > 0;
+}
+
+int incoming_review(struct incoming *out, struct workspace *workspace, const struct git_move *move,
 		    struct error *err)
 {
-	scoped(forecast_free) struct forecast forecast = {
-		{ .lookup = look_up }, .out = out, .arena = &out->arena, .workspace = workspace
-	};
-	int status = repo_open(&forecast.repo, place->git_dir, err);
-	bool opened = status == 0;
+	scoped(forecast_free) struct forecast forecast = { { .lookup = look_up },
+							   .out = out,
+							   .arena = &out->arena,
+							   .workspace = workspace,
+							   .by_person = move->by_person };
+	const struct git_place *place = &move->place;
+	int status = repo_open_with(&forecast.repo, place->git_dir, &place->access, err);
 
-	if (opened)
-		status =
-			git_plan_make(&forecast.plan, forecast.repo, moves, args, &out->arena, err);
+	out->root = arena_strdup(&out->arena, workspace_registration(workspace)->root);
+	forecast.voucher =
+		(struct voucher){ workspace, forecast.repo, &place->access, .arena = &out->arena };
+	if (status == 0)
+		status = repo_see_as_git(forecast.repo, err);
+	if (status == 0)
+		status = plan_move(&forecast, move, err);
 	if (status == 0 && forecast.plan.steps.len)
 		status = simulate(&forecast, place, err);
+	if (status == 0)
+		status = repo_check_replaced(forecast.repo, err);
+	if (status < 0)
+		return error_wrap(err, status, "cannot tell what it would bring in");
 	if (forecast.plan.worktree)
 		move_windows(&forecast, place);
-	if (status == 0)
-		return 0;
-	if (opened && status != -ENOTSUP)
-		return error_wrap(err, status, "cannot tell what it would bring in");
-	/* Git can do things that hostgate cannot follow. The watcher and the trampolines remain. */
-	out->notice = arena_printf(
-		&out->arena, "what git brings in is checked only once it is here: %s", err->text);
+	if (forecast.voucher.notice)
+		out->notice = forecast.voucher.notice;
+	out->goes_back = goes_back(&forecast);
 	return 0;
 }
 
@@ -437,13 +759,12 @@ int incoming_commits(struct incoming *out, struct workspace *workspace,
 		     const struct git_place *place, const struct strings *revisions,
 		     struct error *err)
 {
-	scoped(forecast_free) struct forecast forecast = { { .lookup = look_up },
-							   .out = out,
-							   .arena = &out->arena,
-							   .workspace = workspace,
-							   .everything = true };
+	scoped(forecast_free) struct forecast forecast = {
+		{ .lookup = look_up },	.out = out,	    .arena = &out->arena,
+		.workspace = workspace, .everything = true, .without_loans = true
+	};
 	struct strings commits = { 0 };
-	int status = repo_open(&forecast.repo, place->git_dir, err);
+	int status = repo_open_with(&forecast.repo, place->git_dir, &place->access, err);
 
 	/* Each is taken by itself, so that a range does not swallow a commit beside it. */
 	for (size_t i = 0; status == 0 && i < revisions->len; i++)
@@ -459,40 +780,81 @@ int incoming_commits(struct incoming *out, struct workspace *workspace,
 	return status;
 }
 
-int incoming_trust(const struct incoming *incoming, struct workspace *workspace,
-		   struct decision *decision, struct error *err)
+static const char *list_commits(const struct strings *commits, struct arena *arena)
 {
 	enum {
 		MOST_NAMED = 8
 	};
 	scoped(buf_free) struct buf detail = { 0 };
 
+	for (size_t i = 0; i < commits->len && i < MOST_NAMED; i++)
+		buf_printf(&detail, "%s%.12s", i ? " " : "", commits->at[i]);
+	if (commits->len > MOST_NAMED)
+		buf_printf(&detail, " and %zu more", commits->len - MOST_NAMED);
+	return arena_strdup(arena, buf_str(&detail).data);
+}
+
+int incoming_trust(const struct incoming *incoming, struct workspace *workspace,
+		   struct decision *decision, struct error *err)
+{
 	if (!incoming->changes.len)
 		return 0;
-	for (size_t i = 0; i < incoming->commits.len && i < MOST_NAMED; i++)
-		buf_printf(&detail, "%s%.12s", i ? " " : "", incoming->commits.at[i]);
-	if (incoming->commits.len > MOST_NAMED)
-		buf_printf(&detail, " and %zu more", incoming->commits.len - MOST_NAMED);
 	decision->by.evidence = EVIDENCE_COMMIT;
-	decision->by.detail = arena_strdup(decision->arena, buf_str(&detail).data);
+	decision->by.detail = list_commits(&incoming->commits, decision->arena);
+	if (incoming->pulls) {
+		decision->by.who = WHO_UPSTREAM;
+		decision->by.evidence = EVIDENCE_PULL;
+	}
 	return decision_trust(workspace, &incoming->changes, decision, err);
+}
+
+struct changes incoming_all(struct incoming *incoming)
+{
+	struct changes all = { 0 };
+
+	vec_each (change, &incoming->changes)
+		vec_push(&incoming->arena, &all, *change);
+	vec_each (change, &incoming->others)
+		vec_push(&incoming->arena, &all, *change);
+	return all;
 }
 
 int incoming_admit(struct incoming *incoming, struct workspace *workspace, struct error *err)
 {
 	struct decision decision = { .arena = &incoming->arena };
 	struct ledger *ledger = workspace_ledger(workspace);
+
+	assert(incoming->agreed || !incoming->changes.len);
+	if (incoming->agreed) {
+		incoming->changes = incoming_all(incoming);
+		vec_each (commit, &incoming->other_commits)
+			strings_add(&incoming->arena, &incoming->commits, *commit);
+	}
 	int status = incoming_trust(incoming, workspace, &decision, err);
 
-	decision.by.evidence = EVIDENCE_MERGE;
-	decision.by.detail = "a clean merge of approved versions";
-	if (status == 0 && incoming->merges.len)
-		status = decision_trust(workspace, &incoming->merges, &decision, err);
+	vec_each (group, &incoming->vouched) {
+		decision.by = group->by;
+		if (status == 0 && group->standing == STANDING_LASTING)
+			status = decision_trust(workspace, &group->changes, &decision, err);
+		else if (status == 0)
+			status = decision_lend(workspace, &group->changes, incoming->root,
+					       &decision, err);
+	}
 	if (status < 0)
 		return status;
+	const struct registration *registration = workspace_registration(workspace);
+
 	ledger_begin(ledger);
+	loans_prune(ledger, registration->project);
+	if (incoming->passes_through)
+		loans_renew(ledger, registration);
+	vec_each (deletion, &incoming->passing)
+		loan_grant(ledger, incoming->root,
+			   &(struct approval){ registration->project, deletion->path,
+					       .key = deletion->key },
+			   &(struct provenance){ .evidence = EVIDENCE_IMPLIED });
 	vec_each (window, &incoming->windows)
-		window_open(ledger, workspace_registration(workspace)->id, window);
+		window_open(ledger, registration->id, window);
 	return ledger_end(ledger, err);
 }
 

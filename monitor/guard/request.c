@@ -322,6 +322,9 @@ static void explain_incoming(const struct guard_request *request, const struct g
 	show_list(&screen, &incoming->changes, MAX_LISTED);
 	vec_each (commit, &incoming->commits)
 		screen_hint(&screen, "To review and approve", "trust %s", *commit);
+	if (incoming->goes_back)
+		screen_hint(&screen, "To accept the project's own past from now on",
+			    "trust --past");
 	if (request->agent)
 		screen_leave_to_person(&screen);
 	else if (!incoming->commits.len)
@@ -404,21 +407,20 @@ static bool find_git_place(struct git_place *place, struct strings *args,
 
 	if (!git || !git->top || words->len < 2)
 		return false;
-	*place = (struct git_place){ git->git_dir, git->top, git->cwd };
+	*place = (struct git_place){ git->git_dir, git->top, git->cwd, { git->program, git } };
 	*args = (struct strings){ words->at + 2, words->len - 2, words->len - 2 };
 	return path_within(git->top, root) || path_within(root, git->top);
 }
 
 static int review_incoming(struct guard_request *request, struct guard_target *target)
 {
-	const char *moves = request_git_rule(request)->moves;
-	struct git_place place;
-	struct strings args;
+	struct git_move move = { .moves = request_git_rule(request)->moves,
+				 .by_person = !request->agent };
 
-	if (!moves || !target_enforces(target) || !find_git_place(&place, &args, request, target))
+	if (!move.moves || !target_enforces(target) ||
+	    !find_git_place(&move.place, &move.args, request, target))
 		return 0;
-	int status = incoming_review(&target->incoming, target->workspace, &place, moves, &args,
-				     request->err);
+	int status = incoming_review(&target->incoming, target->workspace, &move, request->err);
 
 	if (status == 0 && target->incoming.notice)
 		complain("%s", target->incoming.notice);
@@ -429,23 +431,44 @@ static int review_incoming(struct guard_request *request, struct guard_target *t
 			 arena_strdup(request->arena, request->err->text), request->program);
 }
 
+/* One answer covers all that arrives. Returns 1 for a yes. */
+static int ask_incoming(struct guard_request *request, struct guard_target *target)
+{
+	struct incoming *incoming = &target->incoming;
+	struct changes all = incoming_all(incoming);
+	const char *title = incoming->pulls && request->relay ? "git pull" : request->title;
+	const char *question =
+		incoming->changes.len
+			? arena_printf(request->arena, "Approve what %s brings in, and go on?",
+				       title)
+			: arena_printf(request->arena,
+				       "Approve what %s brings in? Otherwise it arrives gated.",
+				       title);
+	int status = request->prompts->confirm(request->prompts->context, target->workspace, &all,
+					       question);
+
+	incoming->agreed = status == 1;
+	return status;
+}
+
 static int clear_incoming(struct guard_request *request, struct guard_target *target)
 {
-	const struct changes *changes = &target->incoming.changes;
+	const struct incoming *incoming = &target->incoming;
 	int status = review_incoming(request, target);
 
 	if (status < 0)
 		return status;
-	if (!changes->len)
-		return 1;
-	if (request_may_ask(request))
-		status = request->prompts->confirm(
-			request->prompts->context, target->workspace, changes,
-			arena_printf(request->arena, "Approve what %s brings in, and go on?",
-				     request->title));
-	if (status == 0)
+	/* Unless it is asked now, a pull's gated changes would each stop another command later. */
+	bool gates = incoming->pulls &&
+		     group_where(&incoming->others, change_is_blocking, request->arena).len;
+
+	if ((incoming->changes.len || gates) && request_may_ask(request))
+		status = ask_incoming(request, target);
+	if (status != 0)
+		return status;
+	if (incoming->changes.len)
 		explain_incoming(request, target, stderr);
-	return status;
+	return !incoming->changes.len;
 }
 
 static void tell_pushed(struct guard_request *request, struct guard_target *target)

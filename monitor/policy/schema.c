@@ -424,7 +424,8 @@ static int read_moves(struct pack *pack, const struct node *node, void *member)
 {
 	static const char *const names[] = { "checkout", "switch",   "restore",	    "reset",
 					     "merge",	 "rebase",   "cherry-pick", "revert",
-					     "stash",	 "worktree", "read-tree",   NULL };
+					     "stash",	 "worktree", "read-tree",   "history",
+					     NULL };
 	unsigned place = 0;
 	int status = read_choice(pack, node, names, &place);
 

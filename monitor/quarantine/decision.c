@@ -37,7 +37,8 @@ void decision_begin(struct round *round, struct workspace *workspace, struct dec
 	round_begin(round, workspace, NULL);
 	if (decision->by.evidence == EVIDENCE_NONE)
 		decision->by.evidence = EVIDENCE_REVIEW;
-	decision->by.who = agent_is_at_work(workspace->policy) ? WHO_AGENT : WHO_PERSON;
+	if (decision->by.who != WHO_UPSTREAM)
+		decision->by.who = agent_is_at_work(workspace->policy) ? WHO_AGENT : WHO_PERSON;
 	if (!decision->serial)
 		decision->serial = history_next_decision(round->ledger);
 	round->first_done = decision->done.len;
@@ -404,6 +405,32 @@ int decision_trust(struct workspace *workspace, const struct changes *changes,
 	return status;
 }
 
+int decision_lend(struct workspace *workspace, const struct changes *changes, const char *root,
+		  struct decision *decision, struct error *err)
+{
+	struct round round;
+	int status = workspace_lock(workspace, true, err);
+
+	if (status < 0)
+		return status;
+	decision_begin(&round, workspace, decision);
+	vec_each (incoming, changes) {
+		struct approval approval = change_approval(workspace, incoming);
+		struct change change = *incoming, stored;
+
+		loan_grant(round.ledger, root, &approval, &decision->by);
+		/* One that is pending stays so until git has put it in place. */
+		if (change_get(&stored, round.ledger, round.id, &change.id, decision->arena) &&
+		    change_is_pending(&stored))
+			continue;
+		change_advance(&change, ON_APPROVE);
+		decision_add(&round, evidence_verb(decision->by.evidence), &change, decision);
+	}
+	status = decision_end(&round, decision, 0, err);
+	workspace_unlock(workspace);
+	return status;
+}
+
 /* Says why a change cannot be rejected by itself, or returns 0. */
 static int check_rejection(struct workspace *workspace, const struct change *change,
 			   struct error *err)
@@ -540,7 +567,8 @@ int decision_revoke(struct workspace *workspace, const struct change *change,
 	if (status < 0)
 		return status;
 	decision_begin(&round, workspace, decision);
-	if (approval_lookup(round.ledger, &approval) == APPROVAL_NONE)
+	if (approval_lookup(round.ledger, &approval) == APPROVAL_NONE &&
+	    !approval_is_lent(workspace, &approval))
 		status = error_say(err, ENOENT, "%s is not approved",
 				   change_short_id(&change->id).text);
 	if (revoked.kind == CHANGE_RETURNED)

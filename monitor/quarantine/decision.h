@@ -10,7 +10,8 @@
 #include "quarantine/workspace.h"
 
 struct decision {
-	/* Set the evidence, unless it is a review, and any detail. Who decides is filled in. */
+	/* Set the evidence, unless it is a review, and any detail. Who is filled in, but for
+	 * upstream. */
 	struct provenance by;
 	bool overwrite; /* Where a release conflicts, store the file as it is and replace it. */
 	int64_t serial; /* 0 at first. Calls that share it are undone together. */
@@ -42,6 +43,9 @@ must_check int decision_approve_where(struct workspace *workspace,
 /* Approves incoming changes, for when they arrive. Their content has to be stored. */
 must_check int decision_trust(struct workspace *workspace, const struct changes *changes,
 			      struct decision *decision, struct error *err);
+/* Likewise, but only for as long as they stay in place below root. See store/loan.h. */
+must_check int decision_lend(struct workspace *workspace, const struct changes *changes,
+			     const char *root, struct decision *decision, struct error *err);
 
 /* Puts the baseline back. The rejected content stays stored. */
 must_check int decision_reject(struct workspace *workspace, const struct changes *changes,

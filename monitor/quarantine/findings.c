@@ -289,6 +289,18 @@ static bool went_with_a_hold(const struct finder *finder, const struct baseline 
 	return false;
 }
 
+/* What was only lent is expected to go. A protection that the project has otherwise must not. */
+static bool ends_a_loan(const struct finder *finder, const struct baseline *baseline,
+			const struct change *deletion)
+{
+	struct approval approval = change_approval(finder->workspace, deletion);
+
+	if (!baseline_is_lent(finder->workspace, baseline))
+		return false;
+	return deletion->action <= ACTION_FLAG ||
+	       !approval_knows_key(finder->workspace->ledger, &approval);
+}
+
 static void judge_deletion(const struct finder *finder, const struct baseline *baseline)
 {
 	const struct scanned_file *file = finder->out->file;
@@ -296,7 +308,10 @@ static void judge_deletion(const struct finder *finder, const struct baseline *b
 	struct approval approval = change_approval(finder->workspace, &change);
 	bool approved = approval_lookup(finder->workspace->ledger, &approval) != APPROVAL_NONE;
 
-	if (change.action != ACTION_NONE && !approved) {
+	if (ends_a_loan(finder, baseline, &change))
+		change.action = ACTION_NONE;
+	if (change.action != ACTION_NONE && !approved &&
+	    !loan_covers(finder->workspace->ledger, finder->registration, &approval)) {
 		if (!went_with_a_hold(finder, baseline))
 			add_change(finder, change, NULL);
 		return;

@@ -7,6 +7,7 @@
 #include "scan/overlay.h"
 #include "store/approval.h"
 #include "store/content.h"
+#include "store/loan.h"
 
 #include <signal.h>
 
@@ -126,6 +127,9 @@ struct digest entries_digest(const struct entries *entries, const char *key);
 
 struct approval entry_approval(const struct workspace *workspace, const struct entry *entry);
 struct approval change_approval(const struct workspace *workspace, const struct change *change);
+/* Whether only a loan covers it. */
+bool approval_is_lent(const struct workspace *workspace, const struct approval *approval);
+bool baseline_is_lent(const struct workspace *workspace, const struct baseline *baseline);
 bool entry_is_approved(struct workspace *workspace, const struct entry *entry);
 struct digest entry_change_id(const struct workspace *workspace, const struct entry *entry);
 /* The stored file that has an entry, or a tree's manifest. */

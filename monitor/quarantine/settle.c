@@ -128,7 +128,7 @@ static void save_baseline(struct settling *s, const struct baseline_move *move)
 	baseline_save(s->ledger, s->round->id, &baseline);
 	if (move->old && entry->tree)
 		content_release(s->ledger, &move->old->content);
-	if (same_value || !baseline.removal)
+	if (same_value || !baseline.removal || baseline_is_lent(s->round->workspace, &baseline))
 		return;
 	describe_deletion(&deletion, &mark, s, &baseline);
 	if (approval_lookup(s->ledger, &deletion) != APPROVAL_NONE &&

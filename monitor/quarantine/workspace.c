@@ -65,8 +65,23 @@ static enum approval_status look_up_approval(struct approvals *approvals, const 
 	struct approval approval = entry_approval(workspace, entry);
 	enum approval_status status = approval_lookup(workspace->ledger, &approval);
 
-	return status == APPROVAL_GIVEN || !is_vouched_for(workspace, entry) ? status
-									     : APPROVAL_GIVEN;
+	if (status == APPROVAL_GIVEN || is_vouched_for(workspace, entry) ||
+	    loan_covers(workspace->ledger, &workspace->registration, &approval))
+		return APPROVAL_GIVEN;
+	return status;
+}
+
+bool approval_is_lent(const struct workspace *workspace, const struct approval *approval)
+{
+	return loan_covers(workspace->ledger, &workspace->registration, approval) &&
+	       approval_lookup(workspace->ledger, approval) == APPROVAL_NONE;
+}
+
+bool baseline_is_lent(const struct workspace *workspace, const struct baseline *baseline)
+{
+	return approval_is_lent(workspace, &(struct approval){ workspace->registration.project,
+							       baseline->path, baseline->shared,
+							       baseline->key, baseline->digest });
 }
 
 bool entry_is_approved(struct workspace *workspace, const struct entry *entry)
@@ -218,8 +233,11 @@ bool workspace_approved_by(struct provenance *out, int64_t *time, const struct w
 {
 	struct approval approval = entry_approval(workspace, entry);
 
-	return entry->approval == APPROVAL_GIVEN &&
-	       approval_origin(out, time, workspace->ledger, &approval, arena);
+	if (entry->approval != APPROVAL_GIVEN)
+		return false;
+	if (approval_is_lent(workspace, &approval))
+		return loan_origin(out, time, workspace->ledger, &approval, arena);
+	return approval_origin(out, time, workspace->ledger, &approval, arena);
 }
 
 const char *workspace_run_file(const struct workspace *workspace, const char *suffix,

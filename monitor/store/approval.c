@@ -51,6 +51,22 @@ bool approval_origin(struct provenance *out, int64_t *time, struct ledger *ledge
 	return true;
 }
 
+bool approval_was_revoked(struct ledger *ledger, const struct approval *approval)
+{
+	return sql_run(ledger,
+		       "SELECT 1 FROM approval_record" THE_APPROVAL
+		       " AND what = 'revoked' AND evidence != 'implied'",
+		       OF(approval));
+}
+
+bool approval_knows_key(struct ledger *ledger, const struct approval *approval)
+{
+	return sql_run(
+		ledger,
+		"SELECT 1 FROM approval WHERE project = ? AND path IN (?, ?) AND key = ? LIMIT 1",
+		V(approval->project), V(approval->path), V(approval->shared), V(approval->key));
+}
+
 /* Records what has become of an approval that is in force. */
 static void record(struct ledger *ledger, const struct approval *approval, const char *what,
 		   const struct provenance *by)

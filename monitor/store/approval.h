@@ -23,6 +23,10 @@ enum approval_status approval_lookup(struct ledger *ledger, const struct approva
 /* Finds who gave it last, and when (or 0). Returns false if the record does not say. */
 bool approval_origin(struct provenance *out, int64_t *time, struct ledger *ledger,
 		     const struct approval *approval, struct arena *arena);
+/* Whether a person has ever ended it, by revoke or undo. */
+bool approval_was_revoked(struct ledger *ledger, const struct approval *approval);
+/* Whether any value of its key is approved, whatever its digest. */
+bool approval_knows_key(struct ledger *ledger, const struct approval *approval);
 
 /* content is the stored file that has the approved value. */
 void approval_grant(struct ledger *ledger, const struct approval *approval,

@@ -1,5 +1,6 @@
 #include "store/sql.h"
 
+#define OF_PROJECT "project INTEGER NOT NULL REFERENCES project ON DELETE CASCADE"
 #define OF_WORKSPACE "workspace INTEGER NOT NULL REFERENCES workspace ON DELETE CASCADE"
 
 /* Digests are blobs of 32 bytes, and all zeros stands for none. Times are in nanoseconds. */
@@ -123,6 +124,20 @@ const char *const schema_steps[LEDGER_FORMAT] = {
 	"  path TEXT NOT NULL, text BLOB NOT NULL, file BLOB NOT NULL, approved BLOB NOT NULL,"
 	"  time INTEGER NOT NULL, may_stay INTEGER NOT NULL, writing INTEGER NOT NULL,"
 	"  parses INTEGER NOT NULL, origin BLOB NOT NULL, PRIMARY KEY (workspace, path));"
+
+	"CREATE TABLE past (" OF_PROJECT ", commits TEXT NOT NULL, UNIQUE (project, commits));"
+
+	"CREATE TABLE followed (" OF_PROJECT ","
+	"  name TEXT NOT NULL, address TEXT NOT NULL, branch TEXT NOT NULL, tip TEXT,"
+	"  PRIMARY KEY (project, name)) WITHOUT ROWID;"
+
+	/* "place" is an absolute path. */
+	"CREATE TABLE loan (" OF_PROJECT ","
+	"  key TEXT NOT NULL, digest BLOB NOT NULL, place TEXT NOT NULL, owner TEXT NOT NULL,"
+	"  who TEXT NOT NULL, evidence TEXT NOT NULL, detail TEXT, time INTEGER NOT NULL,"
+	"  PRIMARY KEY (project, key, digest, place)) WITHOUT ROWID;"
+
+	"CREATE INDEX approval_revoked ON approval_record (project, digest) WHERE what = 'revoked';"
 
 	"CREATE TRIGGER approval_record_update BEFORE UPDATE ON approval_record"
 	"  BEGIN SELECT RAISE(ABORT, 'the record of approvals is append-only'); END;"

@@ -419,7 +419,7 @@ def test_a_repository_that_libgit2_cannot_open_is_guarded(scene, git_version, ma
     scene.sh("git add -A && git commit -qm hook && git switch -q main")
     scene.init()
     scene.sh(f"git {COMMIT} && git switch -qc next", shims=True)
-    scene.git("switch", "topic", shims=True, status=(1, 126))
+    scene.git("switch", "topic", shims=True, status=126)
     assert not scene.ran()
     scene.sh("git switch -q main && git switch -q topic")
     assert scene.ran()

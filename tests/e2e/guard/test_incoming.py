@@ -40,7 +40,7 @@ def refused(scene, command, **options):
     before = scene.sh(state, **options).stdout
     result = scene.sh(command, shims=True, status=REFUSED, **options)
     assert scene.sh(state, **options).stdout == before
-    return re.search(r"hostgate trust((?:\s+[0-9a-f]{7,40}\b)+)", result.stderr)[1].split()
+    return re.search(r"hostgate trust((?:\s+[0-9a-f]{7,64}\b)+)", result.stderr)[1].split()
 
 
 def blocking(scene):
@@ -326,23 +326,6 @@ def test_a_shallow_clone(scene):
     scene.hostgate("trust", *refused(scene, pull, cwd="../shallow"), cwd="../shallow")
     scene.sh(pull, shims=True, cwd="../shallow")
     assert scene.read("../shallow/.envrc") == NEW and not scene.changes(cwd="../shallow")
-
-
-@pytest.mark.parametrize("clone, cause", [
-    ("git init -q --object-format=sha256 ../other; git fast-export --all | git -C ../other "
-     "fast-import --quiet; git -C ../other reset -q --hard", "sha256"),
-    ("git config uploadpack.allowFilter true; git clone -q --filter=blob:none file://$PWD ../other",
-     "partial clone"),
-], ids=["sha256", "partial"])
-def test_an_unreadable_repository_is_left_to_the_watcher(scene, clone, cause):
-    two_versions(scene)
-    scene.sh(clone)
-    scene.init(cwd="../other")
-    scene.watch()
-    assert cause in scene.hostgate("trust", "origin/topic", cwd="../other", status=2).stderr
-    assert cause in scene.git("switch", "-q", "topic", shims=True, cwd="../other").stderr
-    assert scene.changes(cwd="../other", path=".envrc", action="hold")
-    assert scene.read("../other/.envrc") == OLD
 
 
 # libgit2 1.9 opens an included file, where 1.5 does not.

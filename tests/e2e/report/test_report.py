@@ -215,7 +215,7 @@ def test_failures_name_their_remedy(scene):
     scene.git("update-index", "--no-split-index")
     assert found(scene, "--staged") == set()
     scene.git("init", "-q", "--object-format=sha256", "../new")
-    assert "fast-export" in refusal(scene, LAST, cwd="../new")
+    assert "give a range" in refusal(scene, "--staged", cwd="../new")
 
 
 def test_the_remedies_for_shallow_and_partial_clones_work(scene):
