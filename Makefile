@@ -93,9 +93,22 @@ $(BUILD)/tests/fuzz/%: $(BUILD)/tests/fuzz/%.o $(BUILD)/libhostgate.a
 check:
 	HOSTGATE_BUILD=$(BUILD) tests/run
 
-check-long: check-package
+check-long: check-package check-libgit2
 	HOSTGATE_ALL_FAULTS=1 HOSTGATE_ALL_TOOLS=1 HOSTGATE_MODEL_SEEDS=20 HOSTGATE_MODEL_STEPS=300 $(MAKE) check
 	tests/check-newest
+
+# Only libgit2 is built against: its folder also has other versions of our other libraries.
+LIBGIT2 = $(abspath $(or $(HOSTGATE_TOOLS),build/tools))/conda-libgit2/libgit2
+
+check-libgit2:
+	tests/install-packages conda-libgit2
+	mkdir -p $(BUILD)/libgit2/include $(BUILD)/libgit2/lib
+	ln -sf $(LIBGIT2)/include/git2 $(LIBGIT2)/include/git2.h $(BUILD)/libgit2/include
+	ln -sf $(LIBGIT2)/lib/libgit2.so $(BUILD)/libgit2/lib
+	CPPFLAGS='-isystem $(BUILD)/libgit2/include' \
+	LDFLAGS='-L$(BUILD)/libgit2/lib -Wl,-rpath,$(LIBGIT2)/lib' \
+	HOSTGATE_BUILD=$(BUILD)/libgit2 tests/run \
+		-k 'incoming or upstream or repositories or git_failures or test_report or test_clone'
 
 check-package: deb
 	tests/check-package $(BUILD)/deb/hostgate_$(VERSION)_*.deb
@@ -203,7 +216,7 @@ clean:
 
 .PHONY: all vsix units check bench format coverage-doc install uninstall clean
 .PHONY: lint lint-format lint-layers lint-scripts lint-js lint-manuals
-.PHONY: check-long check-package fuzz dist deb
+.PHONY: check-long check-libgit2 check-package fuzz dist deb
 .SECONDARY:
 
 -include $(wildcard $(BUILD)/monitor/*/*.d $(BUILD)/tests/*/*.d $(BUILD)/lint/*/*/*.d)

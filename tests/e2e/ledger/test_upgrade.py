@@ -261,3 +261,16 @@ def test_a_kept_run_can_be_promoted(old):
     assert old.read(".envrc") is None
     old.hostgate("approve", ".envrc")
     assert old.read(".envrc") == "true\n"
+
+
+def test_an_old_workspace_takes_up_its_past_and_follows_a_branch(old):
+    old.sh("""for n in 1 2; do echo "export N=$n" >.envrc; git add -A; git commit -qm $n; done
+              git clone -q . ../origin; git remote add origin ../origin; git fetch -q
+              cd ../origin; echo 'export N=3' >.envrc; git commit -qam 3""")
+    old.init()
+    upgrade(old)
+    for move, option in ("checkout HEAD~", "--past"), ("pull origin main", "--follow=origin/main"):
+        old.git(*move.split(), "-q", shims=True, status=126)
+        old.hostgate("trust", option)
+        old.git(*move.split(), "-q", shims=True)
+    assert old.read(".envrc") == "export N=3\n" and not old.changes()
