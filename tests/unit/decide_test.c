@@ -232,12 +232,38 @@ static void a_rejection_is_remembered_until_an_approval(void **state)
 	assert_false(change.history.rejected);
 }
 
+static void each_arrival_has_its_standing(void **state)
+{
+	static const struct {
+		struct arrival arrival;
+		enum standing want;
+	} cases[] = {
+		{ { .by_person = true, .forward = true }, STANDING_NONE },
+		{ { .in_past = true }, STANDING_NONE },
+		{ { .followed = true, .forward = true }, STANDING_NONE },
+		{ { true, .in_past = true, .forward = true }, STANDING_LENT },
+		{ { true, .in_past = true, .copied = true }, STANDING_NONE },
+		{ { true, .in_past = true, .refused = true }, STANDING_NONE },
+		{ { true, .followed = true }, STANDING_LENT },
+		{ { true, .followed = true, .forward = true }, STANDING_LASTING },
+		{ { true, .followed = true, .forward = true, .refused = true }, STANDING_NONE },
+		{ { true, .followed = true, .forward = true, .kind = CHANGE_DELETED },
+		  STANDING_LENT },
+	};
+
+	(void)state;
+	for (size_t i = 0; i < countof(cases); i++)
+		if (decide_arrival(&cases[i].arrival) != cases[i].want)
+			fail_msg("case %zu: got %d", i, decide_arrival(&cases[i].arrival));
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(each_change_has_its_verdict),
 		cmocka_unit_test(the_moment_can_change_a_verdict),
 		cmocka_unit_test(each_encounter_has_its_blocker),
+		cmocka_unit_test(each_arrival_has_its_standing),
 		cmocka_unit_test(no_transition_loses_or_approves_by_itself),
 		cmocka_unit_test(a_rejection_is_remembered_until_an_approval),
 	};
