@@ -341,11 +341,17 @@ static void read_tree(const struct reading *reading, const char *folder)
 static bool has_neighbour(const struct reading *reading)
 {
 	struct unit *unit = reading->unit;
-	const char *dir = path_dir(reading->scratch, unit->role.path);
+	struct arena *scratch = reading->scratch;
+	/* A file that is included from elsewhere has the neighbours of the one that it is seen as.
+	 */
+	const char *dirs[] = { path_dir(scratch, unit->role.path),
+			       path_dir(scratch, unit->role.seen_as) };
 
 	vec_each (name, &reading->rule->beside)
-		if (probe_stat(&unit->probes, path_join(reading->scratch, dir, *name))->info.kind)
-			return true;
+		for (size_t i = 0; i < countof(dirs); i++)
+			if (probe_stat(&unit->probes, path_join(scratch, dirs[i], *name))
+				    ->info.kind)
+				return true;
 	return !reading->rule->beside.len;
 }
 

@@ -278,3 +278,12 @@ def test_only_what_shadows_a_program_counts_on_path(scene):
     scene.sh("/usr/bin/python3 -m venv --without-pip .venv")
     found = {path: entry["action"] for (path, _), entry in entries(scene).items() if "bin/" in path}
     assert found == {"bin/cmp": "hold"}
+
+
+def test_what_a_gyp_file_includes_and_runs(scene):
+    scene.write("package.json", "{}")
+    scene.write("binding.gyp", "{'includes': ['build/common.gypi']}")
+    scene.write("build/common.gypi", "{'variables': {'a': '<!@(sh <(DEPTH)/flags.sh -x)'}}")
+    scene.write("flags.sh", HARMLESS)
+    found = entries(scene)
+    assert found["build/common.gypi", ""]["action"] == found["flags.sh", ""]["action"] == "gate"

@@ -39,6 +39,11 @@ FILES = [
      ["dev-main", '^1.0", "a/c": "^1.0']),
     ("composer.lock", '{"packages": [{"name": "a/b", "dist": {"url": "https://@@"}}]}',
      f"example.org/a/b/{COMMIT}", f"example.org/a/b/{OTHER_COMMIT}", [f"example.org/x/b/{COMMIT}"]),
+    ("package-lock.json", '{"packages": {"node_modules/a": {@@}}}',
+     '"resolved": "https://example.org/a/-/a-1.0.0.tgz"',
+     '"resolved": "https://example.org/a/-/a-1.1.0.tgz"',
+     ['"name": "b", "resolved": "https://example.org/b/-/b-1.0.0.tgz"',
+      '"name": "b", "version": "1.0.0"']),
     ("mise.toml", "[tools]\nnode = '@@'\n", "20", "22.1.0", ["path:./node", "20'\nother = '1"]),
 ]
 
