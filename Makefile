@@ -110,6 +110,9 @@ check-libgit2:
 	HOSTGATE_BUILD=$(BUILD)/libgit2 tests/run \
 		-k 'incoming or upstream or repositories or git_failures or test_report or test_clone'
 
+check-writes:
+	HOSTGATE_SEQUENCES=10000 HOSTGATE_BUILD=$(BUILD) tests/run -k test_differential
+
 check-package: deb
 	tests/check-package $(BUILD)/deb/hostgate_$(VERSION)_*.deb
 
@@ -217,6 +220,8 @@ clean:
 .PHONY: all vsix units check bench format coverage-doc install uninstall clean
 .PHONY: lint lint-format lint-layers lint-scripts lint-js lint-manuals
 .PHONY: check-long check-libgit2 check-package fuzz dist deb
+
+.PHONY: check-writes check-long check-package fuzz dist deb
 .SECONDARY:
 
 -include $(wildcard $(BUILD)/monitor/*/*.d $(BUILD)/tests/*/*.d $(BUILD)/lint/*/*/*.d)

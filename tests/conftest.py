@@ -1,4 +1,6 @@
 """Ends every run with one line that counts the unit and end-to-end tests together."""
+from collections import Counter
+
 import pytest
 
 
@@ -18,4 +20,9 @@ def pytest_unconfigure(config):
               if name not in failed]
     passes = sum(count.get("passed", 1) for count in counts)
     skips = len(skipped) + sum(count.get("skipped", 0) for count in counts)
+    sequences = sum((Counter(dict(report.user_properties).get("sequences"))
+                     for report in tests("passed", "failed").values()), Counter())
+    if sequences:
+        reporter.write_line("Sequences of writes: " + ", ".join(
+            f"{sequences[kind]} {kind}" for kind in ("equal", "conflict named", "silently different")))
     reporter.write_line(f"{passes} passed, {len(failed)} failed, {skips} skipped")

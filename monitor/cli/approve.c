@@ -20,7 +20,7 @@ const struct subcommand approve_command = {
 			{ .name = "all", .help = "Every pending change" },
 			{ .name = "yes", .letter = 'y', .help = "Do not ask" },
 			{ .name = "overwrite",
-			  .help = "If the merge conflicts, store the file and replace it" },
+			  .help = "Where versions conflict, take the latest held one" },
 			JSON_OPTION,
 			{ 0 },
 		},

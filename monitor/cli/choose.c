@@ -148,6 +148,25 @@ int choose_pending(struct context *cx, struct workspace *workspace, struct chang
 	return workspace_pending(out, workspace, &cx->arena, &cx->err);
 }
 
+const struct change *choose_rival(const struct workspace *workspace, const struct changes *changes)
+{
+	scoped(map_free) struct map by_path = { 0 };
+
+	/* Rivals come from different versions, which few files have. */
+	vec_each (change, changes) {
+		const struct change *first = map_get(&by_path, str_of(change->path));
+
+		if (!first)
+			map_put(&by_path, str_of(change->path), change);
+		if (!first || digest_eq(&first->content, &change->content))
+			continue;
+		for (const struct change *other = first; other < change; other++)
+			if (changes_are_rivals(workspace, other, change))
+				return change;
+	}
+	return NULL;
+}
+
 /* chosen has the ids of out's changes. */
 static void add_once(struct change_choice *out, struct map *chosen, const struct change *change,
 		     struct arena *arena)

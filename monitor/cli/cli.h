@@ -188,6 +188,9 @@ int choose_path(struct context *cx, const char *word, const char **out);
 /* The pending changes of a workspace. */
 int choose_pending(struct context *cx, struct workspace *workspace, struct changes *out);
 
+/* A change that has a rival among these, or NULL. */
+const struct change *choose_rival(const struct workspace *workspace, const struct changes *changes);
+
 struct change_choice {
 	struct changes changes; /* Each once. Only those named by id may be other than pending. */
 	bool by_path;		/* Some word was a path. */
@@ -211,6 +214,7 @@ int decision_settle(struct context *cx, struct workspace *workspace);
 
 /* Lists what was decided under a title such as "Approved", and what of it is still held. */
 void decision_show(const struct screen *screen, const char *title, const struct changes *done);
+void decision_show_set_aside(const struct screen *screen, const struct decision *decision);
 /* Settles the open workspace, then prints what was decided and what is pending, as text or JSON. */
 int decision_finish(struct context *cx, const char *title, const struct decision *decision);
 

@@ -36,20 +36,35 @@ int decision_settle(struct context *cx, struct workspace *workspace)
 
 void decision_show(const struct screen *screen, const char *title, const struct changes *done)
 {
+	const char *noted = "";
 	size_t held = 0;
 
 	if (!done->len)
 		return;
 	screen_say(screen, "%s %zu change%s:", title, done->len, plural(done->len));
 	show_list(screen, done, 0);
-	vec_each (change, done)
+	vec_each (change, done) {
 		held += change_is_approved(change) && change_is_held(change);
+		if (change_is_approved(change) && change_is_guessed(change) &&
+		    !streq(change->path, noted)) {
+			screen_say(screen, "Check %s: %s.", change->path, change->note);
+			noted = change->path;
+		}
+	}
 	if (held)
 		screen_say(
 			screen,
 			"Still held: %zu of these. A file that is held whole comes back once all "
 			"the changes in it are approved.",
 			held);
+}
+
+void decision_show_set_aside(const struct screen *screen, const struct decision *decision)
+{
+	if (!decision->set_aside.len)
+		return;
+	screen_say(screen, "These versions give way to that. They stay stored, for hostgate show:");
+	show_list(screen, &decision->set_aside, 0);
 }
 
 static void show_pending(const struct screen *screen, const struct changes *pending)
@@ -73,10 +88,12 @@ int decision_finish(struct context *cx, const char *title, const struct decision
 		struct json json = json_begin(stdout);
 
 		json_changes(&json, "changes", &decision->done);
+		json_changes(&json, "set_aside", &decision->set_aside);
 		json_changes(&json, "pending", &pending);
 		json_end(&json);
 	} else {
 		decision_show(&screen, title, &decision->done);
+		decision_show_set_aside(&screen, decision);
 		if (!decision->done.len && !pending.len)
 			screen_say(&screen, "Nothing is pending.");
 		show_pending(&screen, &pending);
@@ -131,10 +148,15 @@ static int keep_pending(struct context *cx, enum change_state outcome, struct ch
 
 static struct changes latest_burst(struct context *cx, const struct changes *pending)
 {
+	struct digest last =
+		history_latest_pending(cx->ledger, workspace_registration(cx->workspace)->id);
 	int64_t latest = 0;
 
-	vec_each (change, pending)
+	vec_each (change, pending) {
+		if (digest_eq(&change->id, &last))
+			return group_burst(pending, change->time, &cx->arena);
 		latest = MAX(latest, change->time);
+	}
 	return group_burst(pending, latest, &cx->arena);
 }
 

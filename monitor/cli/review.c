@@ -172,6 +172,7 @@ static void act(struct review *review, const struct changes *group, int key)
 		screen_say(&review->screen, "%s %zu changes.", title, decision.done.len);
 	else
 		decision_show(&review->screen, title, &decision.done);
+	decision_show_set_aside(&review->screen, &decision);
 	if (decision_settle(cx, review->workspace) < 0)
 		complain("%s", cx->err.text);
 }
@@ -183,6 +184,13 @@ static int ask_about(struct review *review, struct changes group, enum grain gra
 	scoped(arena_free) struct arena arena = { 0 };
 	bool burst = grain == GRAIN_BURST;
 
+	if (grain != GRAIN_SINGLE && choose_rival(review->workspace, &group)) {
+		if (!burst)
+			screen_say(&review->screen,
+				   "%s has versions that conflict. To approve one is to choose it.",
+				   choose_rival(review->workspace, &group)->path);
+		return walk(review, &group, grain + 1);
+	}
 	for (int key = 0; group.len; group = still_pending(review, &group, &arena)) {
 		fputc('\n', stderr);
 		if (burst && key != 'd')

@@ -323,7 +323,12 @@ static void print_changes(const struct status *status, const struct screen *scre
 	}
 	if (!changes->len)
 		return;
+	const struct change *rival = choose_rival(status->cx->workspace, changes);
 	struct short_id id = change_short_id(&changes->at[0].id);
+
+	if (rival)
+		screen_say(screen, "%s has versions that conflict. To approve one is to choose it.",
+			   rival->path);
 
 	screen_hint(screen, "To see what changed", "diff%s%s", changes->len == 1 ? " " : "",
 		    changes->len == 1 ? id.text : "");
@@ -375,6 +380,7 @@ static void print_short(const struct status *status, const struct changes *block
 static void print_json(const struct status *status)
 {
 	scoped(callees_free) struct callees callees = callees_among(&status->changes);
+	bool has_rivals = choose_rival(status->cx->workspace, &status->changes) != NULL;
 	struct json json = json_begin(stdout);
 
 	settings_json(&json, status->workspace);
@@ -407,6 +413,12 @@ static void print_json(const struct status *status)
 		json_open(&json, NULL, '{');
 		json_change(&json, change, &callees);
 		json_string(&json, "git", explain(status, change));
+		json_open(&json, "rivals", '[');
+		for (size_t i = 0; has_rivals && i < status->changes.len; i++)
+			if (changes_are_rivals(status->cx->workspace, change,
+					       &status->changes.at[i]))
+				json_id(&json, NULL, &status->changes.at[i].id);
+		json_close(&json, ']');
 		json_close(&json, '}');
 	}
 	json_close(&json, ']');

@@ -52,6 +52,14 @@ bool format_has_conflict(struct str text);
 int format_splice(struct buf *text, const struct format *format, const struct strings *labels,
 		  const char *key, struct str donor, struct error *err);
 
+/*
+ * Changes in *text each key that differs between base and changed, and reads in *text as it does in
+ * base. Fails with -EBUSY if *text has a third value for one, and otherwise as format_splice does.
+ * After a failure *text may have some of the keys.
+ */
+int format_carry(struct buf *text, const struct format *format, const struct strings *labels,
+		 struct str base, struct str changed, struct error *err);
+
 /* Cuts a list item out of the JSON or JSONC text that it was read from. Its tree is then stale. */
 void json_cut_item(struct buf *text, const struct node *item);
 

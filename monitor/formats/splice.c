@@ -3,6 +3,10 @@
 
 #include "formats/bytes.h"
 
+enum {
+	MAX_CARRIED_BYTES = 256 << 10
+};
+
 size_t line_start(struct str text, size_t at)
 {
 	size_t first = bom_length(text);
@@ -163,5 +167,80 @@ int format_splice(struct buf *text, const struct format *format, const struct st
 	if (status == 0)
 		buf_replace(text, 0, text->len, buf_str(&splice.text));
 	buf_free(&splice.text);
+	return status;
+}
+
+/* The same place in the three texts of format_carry. Any may be missing. */
+struct three_nodes {
+	const struct node *base, *changed, *present;
+};
+
+static bool can_enter(const struct node *node)
+{
+	return !node || node->type == NODE_MAP;
+}
+
+/* Appends the keys to take from the changed text. Returns false for a conflict. */
+static bool find_carried(struct strings *out, struct three_nodes at, const char *key, bool flat,
+			 struct arena *arena)
+{
+	if (node_equal(at.base, at.changed) || node_equal(at.present, at.changed))
+		return true;
+	if (*key && node_equal(at.present, at.base)) {
+		vec_push(arena, out, key);
+		return true;
+	}
+	if ((flat && *key) || !can_enter(at.base) || !can_enter(at.changed) ||
+	    !can_enter(at.present))
+		return false;
+	const struct node *sides[] = { at.changed, at.base };
+
+	for (size_t i = 0; i < countof(sides); i++) {
+		for (const struct node *child = sides[i] ? sides[i]->first : NULL; child;
+		     child = child->next) {
+			struct three_nodes below = { child_of(at.base, child->key),
+						     child_of(at.changed, child->key),
+						     child_of(at.present, child->key) };
+			scoped(buf_free) struct buf pointer = { 0 };
+
+			if (i > 0 && below.changed)
+				continue;
+			buf_adds(&pointer, key);
+			pointer_add(&pointer, child->key);
+			if (!find_carried(out, below,
+					  flat ? child->key.data
+					       : arena_strdup(arena, pointer.data),
+					  flat, arena))
+				return false;
+		}
+	}
+	return true;
+}
+
+int format_carry(struct buf *text, const struct format *format, const struct strings *labels,
+		 struct str base, struct str changed, struct error *err)
+{
+	scoped(arena_free) struct arena arena = { 0 };
+	struct splice reader = { .labels = labels, .arena = &arena, .err = err };
+	struct three_nodes roots = { 0 };
+	struct strings keys = { 0 };
+
+	/* Each key costs a reading of the text, and each sibling a search. */
+	if (base.len + changed.len > MAX_CARRIED_BYTES)
+		return error_say(err, E2BIG, "the file is too big to merge by key");
+	int status = read_tree(&reader, format, base, &roots.base);
+
+	if (status == 0)
+		status = read_tree(&reader, format, changed, &roots.changed);
+	if (status == 0)
+		status = read_tree(&reader, format, buf_str(text), &roots.present);
+	if (status < 0)
+		return status;
+	if (!find_carried(&keys, roots, "", format->flat, &arena))
+		return error_say(err, EBUSY, "both versions change the same key");
+	if (keys.len > SPLICE_MAX_EDITS)
+		return splice_too_many(&reader);
+	for (size_t i = 0; status == 0 && i < keys.len; i++)
+		status = format_splice(text, format, labels, keys.at[i], changed, err);
 	return status;
 }

@@ -11,11 +11,6 @@
 #include "base/path.h"
 #include "store/provenance.h"
 
-#include <unistd.h>
-
-/* A swapped-out file that can go this soon is waited for, so that none is left behind. */
-#define FOR_SWAPPED_OUT (20 * MILLISECOND)
-
 const char *agent_mark(const struct policy *policy)
 {
 	vec_each (mark, &policy->agent_marks) {
@@ -63,8 +58,10 @@ int decision_end(struct round *round, struct decision *decision, int status, str
 		reload_done(round->workspace, decision, round->first_done);
 		status = ledger_check(round->ledger, err);
 	}
-	if (status < 0)
+	if (status < 0) {
 		decision->done.len = round->first_done;
+		decision->set_aside.len = 0;
+	}
 	return status;
 }
 
@@ -82,12 +79,10 @@ int decision_reconcile(struct workspace *workspace, const struct map *ordered,
 {
 	struct reconcile how = { 0 };
 	int status = reconcile_locked(workspace, &how, ordered, err);
-	int64_t wait = workspace->again - clock_steady();
 
-	if (status == 0 && workspace->again && wait < FOR_SWAPPED_OUT) {
-		usleep(wait > 0 ? (useconds_t)(wait / 1000) + 1 : 0);
+	/* So that no swapped-out file is left behind. */
+	if (status == 0 && workspace_wait_briefly(workspace))
 		status = reconcile_locked(workspace, &how, NULL, err);
-	}
 	reload_done(workspace, decision, 0);
 	/* The decision stands, whatever a writer goes on to do. */
 	if (status == 0 || status == -EINPROGRESS)
@@ -147,6 +142,63 @@ static void select_shown_callees(struct selection *selection, const struct chang
 		vec_each (callee, pending)
 			if (callee->shown && map_get(&selection->ids, digest_str(&callee->parent)))
 				select_change(selection, callee);
+	}
+}
+
+/* Of rivals only one can be approved. With overwrite, the others leave the selection. */
+static int choose_among_rivals(struct selection *selection, struct workspace *workspace,
+			       const struct decision *decision, struct error *err)
+{
+	scoped(map_free) struct map beaten = { 0 };
+	struct change_list all = { 0 };
+	struct changes kept = { 0 };
+
+	vec_each (change, &selection->changes)
+		vec_push(&selection->arena, &all, change);
+	change_list_sort(&all);
+	for (size_t i = all.len; i-- > 0;) {
+		const struct change *later = all.at[i];
+
+		if (map_get(&beaten, digest_str(&later->id)))
+			continue;
+		for (size_t k = i; k-- > 0 && streq(all.at[k]->path, later->path);) {
+			struct short_id first = change_short_id(&all.at[k]->id),
+					second = change_short_id(&later->id);
+
+			if (!changes_are_rivals(workspace, all.at[k], later))
+				continue;
+			if (!decision->overwrite)
+				return error_say(err, EBUSY,
+						 "%s has versions that conflict, so nothing was "
+						 "approved. Compare them: "
+						 "hostgate diff %s %s. Then approve one by its id, "
+						 "or add --overwrite for the latest",
+						 later->path, first.text, second.text);
+			map_put(&beaten, digest_str(&all.at[k]->id), all.at[k]);
+		}
+	}
+	vec_each (change, &selection->changes)
+		if (!map_get(&beaten, digest_str(&change->id)))
+			vec_push(&selection->arena, &kept, *change);
+	selection->changes = kept;
+	return 0;
+}
+
+/* To approve one held version is to choose it over the others. */
+static void set_rivals_aside(struct round *round, const struct changes *chosen,
+			     struct changes *others, struct decision *decision)
+{
+	vec_each (other, others) {
+		for (size_t i = 0; i < chosen->len && change_is_held(other); i++) {
+			const struct change *change = &chosen->at[i];
+
+			if (!change_is_held(change) || other->renamed_to ||
+			    !changes_are_rivals(round->workspace, change, other))
+				continue;
+			change_set_aside(round, other);
+			vec_push(decision->arena, &decision->set_aside,
+				 change_copy(other, decision->arena));
+		}
 	}
 }
 
@@ -320,13 +372,17 @@ int approve_locked(struct workspace *workspace, const struct changes *changes, b
 	changes_pending(&pending, round.ledger, round.id, arena);
 	int status = select_pending(&selection, &round, changes, true, err);
 
+	if (status == 0)
+		status = choose_among_rivals(&selection, workspace, decision, err);
 	if (with_callees)
 		select_shown_callees(&selection, &pending);
+	pending = group_without(&pending, &selection.changes, arena);
+	if (decision->by.evidence == EVIDENCE_REVIEW)
+		set_rivals_aside(&round, &selection.changes, &pending, decision);
 	vec_each (change, &selection.changes)
 		grant(&round, change, decision);
 	if (status == 0)
 		status = expect_side_effects(&effects, workspace, &selection.changes, arena, err);
-	pending = group_without(&pending, &selection.changes, arena);
 	if (status == 0)
 		status = release_plan(&round, &selection.changes, &pending, decision, err);
 	status = decision_end(&round, decision, status, err);

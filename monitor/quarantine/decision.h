@@ -13,12 +13,14 @@ struct decision {
 	/* Set the evidence, unless it is a review, and any detail. Who is filled in, but for
 	 * upstream. */
 	struct provenance by;
-	bool overwrite; /* Where a release conflicts, store the file as it is and replace it. */
+	/* Of rivals, take the latest. Where a release conflicts, store the file and replace it. */
+	bool overwrite;
 	int64_t serial; /* 0 at first. Calls that share it are undone together. */
 	bool undoing;	/* Set by decision_undo. */
 
 	struct arena *arena;
 	struct changes done;
+	struct changes set_aside; /* The rivals of what was approved. They stay stored. */
 };
 
 /* The variable by which this process's environment shows a coding agent, or NULL. */
@@ -26,10 +28,16 @@ const char *agent_mark(const struct policy *policy);
 /* Whether there is one. */
 bool agent_is_at_work(const struct policy *policy);
 
+/* Whether its version is a guess at how two writes go together. Its note then says so. */
+bool change_is_guessed(const struct change *change);
+/* Whether two pending changes come from versions of a file that cannot both be in it. */
+bool changes_are_rivals(const struct workspace *workspace, const struct change *a,
+			const struct change *b);
+
 /*
  * Approves exactly these changes, and merges the held ones into the files as they are now. Fails
- * with -ESTALE, deciding nothing, if one is no longer pending, and with -EBUSY for a release that
- * conflicts. In a review, what they call is approved with them if it has been shown.
+ * with -ESTALE, deciding nothing, if one is no longer pending, and with -EBUSY for rivals or a
+ * release that conflicts. In a review, what they call is approved with them if it has been shown.
  *
  * A file that is held whole comes back only once all the changes in it are approved. Until
  * then those that are approved stay held.

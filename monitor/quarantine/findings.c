@@ -60,11 +60,12 @@ struct change change_of_entry(struct workspace *workspace, const struct entry *e
 	return change;
 }
 
-static struct change change_of_deletion(const struct finder *finder,
-					const struct baseline *baseline)
+struct change change_of_deletion(const struct workspace *workspace, const struct baseline *baseline)
 {
-	struct change change = {
-		.workspace = finder->registration->id,
+	return (struct change){
+		.id = change_id(workspace->registration.project, baseline->path, baseline->key,
+				&(struct digest){ { 0 } }),
+		.workspace = workspace->registration.id,
 		.path = baseline->path,
 		.key = baseline->key,
 		.kind = CHANGE_DELETED,
@@ -78,15 +79,6 @@ static struct change change_of_deletion(const struct finder *finder,
 		.before = baseline->value,
 		.baseline = baseline->content,
 	};
-
-	change.id =
-		change_id(finder->registration->project, change.path, change.key, &change.digest);
-	if (finder->out->file)
-		change.content = finder->out->file->content;
-	/* Nothing is let loose where the whole folder has gone. */
-	if (baseline->removal && !source_has(finder->view->source, baseline->home))
-		change.action = baseline->shared ? ACTION_NONE : ACTION_FLAG;
-	return change;
 }
 
 static struct situation situation_of(const struct view *view, const struct change *change)
@@ -209,7 +201,8 @@ static void recall(const struct finder *finder, struct finding *finding)
 	vec_each (other, &finder->out->pending) {
 		if (digest_eq(&other->id, &change->id))
 			finding->old = other;
-		else if (streq(other->key, change->key))
+		else if (streq(other->key, change->key) &&
+			 (!finding->rival || other->time > finding->rival->time))
 			finding->rival = other;
 	}
 	bool is_new = !finding->old && !change_get(&past, finder->workspace->ledger,
@@ -304,7 +297,13 @@ static bool ends_a_loan(const struct finder *finder, const struct baseline *base
 static void judge_deletion(const struct finder *finder, const struct baseline *baseline)
 {
 	const struct scanned_file *file = finder->out->file;
-	struct change change = change_of_deletion(finder, baseline);
+	struct change change = change_of_deletion(finder->workspace, baseline);
+
+	if (file)
+		change.content = file->content;
+	/* Nothing is let loose where the whole folder has gone. */
+	if (baseline->removal && !source_has(finder->view->source, baseline->home))
+		change.action = baseline->shared ? ACTION_NONE : ACTION_FLAG;
 	struct approval approval = change_approval(finder->workspace, &change);
 	bool approved = approval_lookup(finder->workspace->ledger, &approval) != APPROVAL_NONE;
 

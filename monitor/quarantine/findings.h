@@ -28,7 +28,7 @@ struct finding {
 	struct verdict verdict;
 	const struct entry *entry;  /* NULL for a deletion. */
 	const struct change *old;   /* Its pending record, or NULL. */
-	const struct change *rival; /* Another pending change to the same key, or NULL. */
+	const struct change *rival; /* The latest other pending change to its key, or NULL. */
 };
 
 /* An approved entry, and the baseline that it is to replace. Or one that has gone, harmlessly. */

@@ -38,11 +38,17 @@ struct workspace {
 	struct arena unsettled_arena;
 	bool must_recheck;    /* Another process may have swapped any file. */
 	bool records_changed; /* The pending changes may differ from the scan's and the notice's. */
+	bool may_join;	      /* Some held versions may be ready to be joined. */
 	bool may_lapse;	      /* Some change is in place by a verdict that may lapse. */
 	bool stalled;	      /* The last round could not get the ledger's write lock. */
 	bool previewed;	      /* The last round settled one file only, so the next settles all. */
 	bool failed;	      /* The last reconcile has. */
 	char notice[64], notice_written[64];
+
+	/* By paths in recent_arena: how often in a row a swap has yielded, and the latest put_back.
+	 */
+	struct map yields, put_backs;
+	struct arena recent_arena;
 
 	struct map oldest; /* Trees' paths to their earliest ctime. */
 	struct arena oldest_arena;
@@ -51,21 +57,35 @@ struct workspace {
 struct swap {
 	struct intent intent;
 	struct image replacement;
-	const char *from; /* A renamed file to put in place instead, or NULL. */
-	bool present;	  /* There is something to swap out. */
-	bool takes_lock;  /* The file's own tool writes it under NAME.lock. */
-	bool urgent;	  /* It takes away what must not run, and does not wait for the commit. */
+	struct str attributes; /* The replacement's. */
+	const char *from;      /* A renamed file to put in place instead, or NULL. */
+	bool present;	       /* There is something to swap out. */
+	bool takes_lock;       /* The file's own tool writes it under NAME.lock. */
+	bool yields;	       /* It is given up if the file is no longer what was judged. */
+	bool holds;	       /* What is swapped out is a held version. */
+	bool urgent; /* It takes away what must not run, and does not wait for the commit. */
 
+	bool prepared; /* The replacement has been written under its temporary name. */
 	bool done;
 	int status;
 	bool without_lock; /* The tool did not give its lock up in time. */
 	bool left_empty;   /* There was no room for the replacement. */
 };
 
-/* A write that landed in a file after it had been swapped out. */
+/* A write that a swap did not judge: it came just before, or went to the swapped-out file. */
 struct late_write {
-	struct image on_disk;	/* What the swap had put there. */
+	struct image on_disk; /* What the folder has now. The scan is shown the two merged. */
+	struct image written;
 	struct digest replaces; /* The version that the swap had stored. */
+	int64_t time;		/* That of the swap. */
+	bool listed; /* They could not be merged, so the path is left for the next round. */
+};
+
+/* An imported file that gives way to a stand-in, once the round has been committed. */
+struct diversion {
+	const char *path;
+	struct image stand_in;
+	bool unstored;
 };
 
 struct announcement {
@@ -82,17 +102,21 @@ struct round {
 	struct view view;
 	struct arena arena;
 
-	struct map late;	 /* Paths to their late writes. */
-	struct strings diverted; /* Imported paths whose content has been replaced. */
-	struct intents spent;	 /* Their swapped-out files go once the round is committed. */
+	struct map late; /* Paths to their late writes. */
+	struct {
+		VEC(struct diversion);
+	} diversions;
+	struct intents spent; /* Their swapped-out files go once the round is committed. */
 	struct {
 		VEC(struct swap);
 	} swaps;
 	struct {
 		VEC(struct announcement);
 	} announcements;
-	bool holds_only;   /* The ledger is stalled, so this round will record nothing. */
-	size_t first_done; /* Where this round's part of a decision's done starts. */
+	bool holds_only;	/* The ledger is stalled, so this round will record nothing. */
+	size_t first_done;	/* Where this round's part of a decision's done starts. */
+	bool checked, outdated; /* Whether the revision has been looked at again, and has moved. */
+	struct error swap_error;
 	bool journal_used;
 	bool moved; /* Another round may find more. */
 };
@@ -103,6 +127,9 @@ struct change_list {
 
 /* workspace.c */
 
+/* By path, and at each path the oldest first. */
+void change_list_sort(struct change_list *list);
+
 /* The lock may be taken again by its holder. Without wait it fails with -EWOULDBLOCK. */
 must_check int workspace_lock(struct workspace *workspace, bool wait, struct error *err);
 void workspace_unlock(struct workspace *workspace);
@@ -111,6 +138,8 @@ const char *workspace_run_file(const struct workspace *workspace, const char *su
 			       struct arena *arena);
 /* Asks for another reconcile within this many nanoseconds. */
 void workspace_remind(struct workspace *workspace, int64_t delay);
+/* Sleeps until that time if it is only a moment away, and says whether it did. */
+bool workspace_wait_briefly(const struct workspace *workspace);
 void workspace_summarise(struct workspace *workspace, const struct changes *pending);
 void workspace_write_notice(struct workspace *workspace);
 /* Hashes the trees that a command reads. The scan has to be up to date. */
@@ -156,14 +185,21 @@ bool change_tidies(const struct view *view, const struct change *change, const s
 bool finding_predates_caller(const struct view *view, const struct finding *finding,
 			     struct arena *arena);
 
+struct change change_of_deletion(const struct workspace *workspace,
+				 const struct baseline *baseline);
+
 /* reconcile.c. The caller has the lock. */
 
 void round_begin(struct round *round, struct workspace *workspace, struct reconcile *how);
+/* Makes an urgent swap ahead of the commit, if it can. */
+void round_swap_now(struct round *round, struct swap *swap);
 /* Commits, swaps, announces and frees. A swap that fails does not stop the others. */
 must_check int round_end(struct round *round, struct error *err);
 /* Adds an event about a change to the history. decision may be NULL. */
 void round_tell(struct round *round, const char *what, const struct change *change,
 		const struct decision *decision);
+/* Likewise, but nobody is told. */
+void round_note(struct round *round, const char *what, const struct change *change);
 /* Runs rounds until nothing moves. ordered is as in a view. */
 must_check int reconcile_locked(struct workspace *workspace, struct reconcile *how,
 				const struct map *ordered, struct error *err);
@@ -188,10 +224,24 @@ bool stand_in_choose(struct image *out, struct round *round, const struct findin
 /* Records the intent to replace current, which is what the folder has at path. */
 struct swap *swap_plan(struct round *round, const char *path, const struct image *current,
 		       const struct image *replacement, bool renames);
+/* Writes the replacement and no more, so that a lack of room shows before the commit. */
+must_check int swap_prepare(struct workspace *workspace, struct swap *swap, struct error *err);
 /* Sets its status, which is -ESTALE if the file has come or gone meanwhile. */
 void swap_perform(struct workspace *workspace, struct swap *swap, struct error *err);
+/* After a swap that left its place empty is committed, makes the replacement of the stored file. */
+void swap_reuse_room(struct workspace *workspace, const struct swap *swap);
 /* Makes the replacement durable. The ledger has it too, so nothing waits for this. */
 void swap_sync(struct workspace *workspace, const struct swap *swap);
+
+/* Stores the attributes that the folder's file has now, as those of a version. */
+void save_attributes(struct round *round, const char *path, const struct digest *content);
+/* Where a swapped-out file waits in the state folder. */
+const char *shelter_of(const struct workspace *workspace, const struct intent *intent,
+		       struct arena *arena);
+/* Lets go of the hard-linked files that none of these changes is waiting to bring back. */
+void links_sweep(struct workspace *workspace, const struct change_list *held);
+
+/* swapped_out.c */
 
 void journal_create(struct workspace *workspace);
 /* Returns false if it could not be recorded. */
@@ -200,9 +250,15 @@ void journal_clear(struct workspace *workspace);
 
 /* Sees to the files that earlier rounds have swapped out. */
 void swapped_out_collect(struct round *round);
+/* Notes that a late write has taken the file from one version to another. */
+void put_back_remember(struct round *round, const char *path, const struct image *before,
+		       const struct image *after, const struct image *placed);
 void swapped_out_discard(struct workspace *workspace, const struct intent *intent);
 /* Moves one from the state folder back beside its place. */
 void swapped_out_return(struct workspace *workspace, const struct intent *intent);
+/* A change that stands for a whole version, whatever is in it. */
+struct change change_of_version(struct round *round, const char *path,
+				const struct digest *content);
 /* Stores a version that is about to be overwritten, and returns the change that names it. */
 struct change keep_version(struct round *round, const char *path, const struct image *image,
 			   const char *renamed_to);
@@ -222,6 +278,18 @@ bool builds_on_unreviewed(struct workspace *workspace, const struct change *chan
 bool typing_covers(const struct view *view, const struct change *change, struct arena *arena);
 /* The stored file that the person has just typed at path, if all of it is approved. Or zero. */
 struct digest typing_approved(const struct view *view, const char *path, struct arena *arena);
+
+/* versions.c */
+
+/* Carries later writes over to held versions. The round has to have queued nothing yet. */
+void versions_join(struct round *round);
+/* Lists a late write as a held version of its own, in the place of what its swap had stored. */
+void version_list_late(struct round *round, const struct intent *intent, const struct image *image,
+		       const struct image *in_place);
+/* Whether it is released by itself, and not with the rest of its file. */
+bool change_is_spliced(const struct workspace *workspace, const struct change *change);
+/* Takes a change off the list without a decision, and says so in the history. */
+void change_set_aside(struct round *round, struct change *change);
 
 /* release.c */
 

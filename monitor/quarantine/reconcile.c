@@ -3,11 +3,11 @@
  *
  * The costly part comes first and takes no lock: the scan reads and parses what was touched. Then,
  * under the workspace's lock, come rounds. A round settles each path whose file, approvals or
- * verdicts may have changed, which only queues writes to the ledger and plans swaps. Its end is
- * where things happen, in this order:
+ * verdicts may have changed, which queues writes to the ledger and plans swaps. Things happen in
+ * this order:
  *
  *   1. If the workspace's revision has moved meanwhile, the round is dropped, and another follows.
- *   2. What must not run is noted in the journal and swapped out.
+ *   2. What must not run is noted in the journal and swapped out, as soon as it is met.
  *   3. The ledger commits.
  *   4. The other swaps are made, and the events announced.
  *
@@ -68,38 +68,60 @@ void round_tell(struct round *round, const char *what, const struct change *chan
 	vec_push(&round->arena, &round->announcements, (struct announcement){ event, *change });
 }
 
+void round_note(struct round *round, const char *what, const struct change *change)
+{
+	round_tell(round, what, change, NULL);
+	round->announcements.len--;
+}
+
 /* A window may have opened, or another worktree approved something, since the round began. */
 static void drop_if_outdated(struct round *round)
 {
 	struct error err;
 
-	if (!round->how || !round->swaps.len)
+	if (round->checked || !round->how || !round->swaps.len)
 		return;
+	round->checked = true;
 	ledger_refresh(round->ledger);
 	int64_t revision = registry_revision(round->ledger, round->id);
 
 	if (ledger_failed(round->ledger) || revision == round->workspace->revision)
 		return;
 	ledger_abandon(round->ledger, error_say(&err, ERESTART, "the ledger has changed"), &err);
-	vec_each (swap, &round->swaps)
-		swap->urgent = false;
+	round->outdated = true;
 }
 
-static void swap_urgent(struct round *round, struct error *err)
+void round_swap_now(struct round *round, struct swap *swap)
+{
+	drop_if_outdated(round);
+	if (round->outdated || !journal_add(round->workspace, &swap->intent))
+		return;
+	round->journal_used = true;
+	swap_perform(round->workspace, swap, &round->swap_error);
+	/* Only the ledger can say that a file with no bytes to store is a held change. */
+	if (swap->intent.renames)
+		ledger_set_patience(round->ledger, LOCK_PATIENCE);
+	if (!swap->left_empty)
+		return;
+	/* This makes the swapped-out file a late write, to be held once there is room. */
+	struct intent intent = swap->intent;
+
+	intent.expected = intent.placed = (struct digest){ { 0 } };
+	intent_save(round->ledger, round->id, &intent);
+	journal_add(round->workspace, &intent);
+}
+
+/* A decision whose files cannot be written is not made. */
+static void prepare_swaps(struct round *round, struct error *err)
 {
 	vec_each (swap, &round->swaps) {
-		if (!swap->urgent || !journal_add(round->workspace, &swap->intent))
-			continue;
+		int status = ledger_failed(round->ledger)
+				     ? 0
+				     : swap_prepare(round->workspace, swap, err);
+
 		round->journal_used = true;
-		swap_perform(round->workspace, swap, err);
-		/* Only the ledger can say that a file with no bytes to store is a held change. */
-		if (swap->intent.renames)
-			ledger_set_patience(round->ledger, LOCK_PATIENCE);
-		if (!swap->left_empty)
-			continue;
-		/* This makes the swapped-out file a late write, to be held once there is room. */
-		swap->intent.expected = (struct digest){ { 0 } };
-		intent_save(round->ledger, round->id, &swap->intent);
+		if (status < 0)
+			ledger_abandon(round->ledger, status, err);
 	}
 }
 
@@ -135,6 +157,8 @@ static int commit(struct round *round, struct error *err)
 static void leave_unrecorded(struct round *round, int status, struct error *err)
 {
 	vec_each (swap, &round->swaps) {
+		if (swap->prepared)
+			swapped_out_discard(round->workspace, &swap->intent);
 		if (!swap->done || swap->status < 0)
 			continue;
 		swapped_out_return(round->workspace, &swap->intent);
@@ -178,6 +202,8 @@ static int finish_swaps(struct round *round, struct error *err)
 	vec_each (swap, &round->swaps) {
 		if (!swap->done)
 			swap_perform(round->workspace, swap, err);
+		if (swap->left_empty && swap->status == 0)
+			swap_reuse_room(round->workspace, swap);
 		/* A reconcile just looks again at a file that has changed meanwhile. */
 		bool failed = swap->status < 0 && !(swap->status == -ESTALE && round->how);
 
@@ -201,14 +227,33 @@ static int finish_swaps(struct round *round, struct error *err)
 	return status;
 }
 
+static void divert(struct round *round)
+{
+	struct workspace *workspace = round->workspace;
+	struct import *import = workspace->import;
+
+	vec_each (diversion, &round->diversions) {
+		overlay_put(&workspace->arriving, diversion->path, &diversion->stand_in);
+		scan_touch(workspace->scan, diversion->path);
+		if (diversion->unstored)
+			vec_push(import->arena, &import->unstored,
+				 arena_strdup(import->arena, diversion->path));
+	}
+}
+
 int round_end(struct round *round, struct error *err)
 {
 	struct workspace *workspace = round->workspace;
 
 	drop_if_outdated(round);
-	swap_urgent(round, err);
+	if (*round->swap_error.text)
+		*err = round->swap_error;
+	if (!round->how)
+		prepare_swaps(round, err);
 	int status = commit(round, err);
 
+	if (status == 0)
+		divert(round);
 	if (status == 0)
 		status = finish_swaps(round, err);
 	else if (!workspace->stalled)
@@ -219,9 +264,7 @@ int round_end(struct round *round, struct error *err)
 		scan_touch(workspace->scan, slot->key.data);
 	vec_each (swap, &round->swaps)
 		scan_touch(workspace->scan, swap->intent.path);
-	vec_each (path, &round->diverted)
-		scan_touch(workspace->scan, *path);
-	if (round->swaps.len || round->late.len || round->diverted.len)
+	if (round->swaps.len || round->late.len || round->diversions.len)
 		round->moved = true;
 	map_free(&round->late);
 	arena_free(&round->arena);
@@ -258,8 +301,9 @@ static void follow_ledger(struct workspace *workspace)
 	workspace->registration = registration;
 	workspace->registration.root = workspace->folder.source.root;
 	workspace->revision = registration.revision;
-	workspace->records_changed = workspace->must_recheck = true;
+	workspace->records_changed = workspace->must_recheck = workspace->may_join = true;
 	strcpy(workspace->notice_written, "?");
+	map_free(&workspace->put_backs);
 	scan_reconsider(workspace->scan);
 	baseline_paths(&paths, ledger, id, &arena);
 	vec_each (path, &paths) {
@@ -421,6 +465,21 @@ static int full_round(struct round *round, struct error *err)
 	return status == -ERESTART ? 0 : status;
 }
 
+/* It has a round of its own, since a batch cannot read what it has written. */
+static int join_round(struct workspace *workspace, struct reconcile *how, bool *moved,
+		      struct error *err)
+{
+	struct round round;
+
+	round_begin(&round, workspace, how);
+	versions_join(&round);
+	int status = round_end(&round, err);
+
+	workspace->may_join = status < 0 || round.moved;
+	*moved |= round.moved;
+	return status;
+}
+
 /* An unapproved callee has to be recorded with its caller, which takes the whole scan. */
 static bool is_plain_hold(struct scan *preview, const char *path)
 {
@@ -451,7 +510,7 @@ static int preview_round(struct workspace *workspace, struct reconcile *how, str
 	const char *path = NULL;
 	struct round round;
 
-	if (workspace->previewed || workspace->records_changed)
+	if (workspace->previewed || workspace->records_changed || workspace->put_backs.len)
 		return 0;
 	ledger_begin(workspace->ledger);
 	preview = scan_preview(workspace->scan, &path);
@@ -504,6 +563,8 @@ int reconcile_locked(struct workspace *workspace, struct reconcile *how, const s
 		open_round(&round, workspace, how);
 		round.view.ordered = ordered;
 		status = full_round(&round, err);
+		if (status == 0 && workspace->may_join)
+			status = join_round(workspace, how, &round.moved, err);
 	}
 	scan_trim(workspace->scan);
 	if (round.moved)
@@ -574,6 +635,9 @@ int workspace_refresh(struct workspace *workspace, seal_progress *progress, stru
 	int status = registry_repair_roots(workspace->ledger, err);
 
 	if (status == 0)
+		status = workspace_reconcile(workspace, &how, err);
+	/* What was held a moment ago may be about to be joined, and get another id. */
+	if (status == 0 && workspace_wait_briefly(workspace))
 		status = workspace_reconcile(workspace, &how, err);
 	return status < 0 ? status : workspace_stamp_renamed(workspace, err);
 }

@@ -12,7 +12,7 @@
 #include "quarantine/private.h"
 
 #include "base/clock.h"
-#include "git/lines.h"
+#include "quarantine/combine.h"
 
 #include <endian.h>
 
@@ -108,25 +108,38 @@ static void approve_merge(const struct release *release, const struct image *mer
 	}
 }
 
+/* Whether each approved key has, in the merged file, the value that was approved. */
+static bool keeps_keys(const struct release *release, const struct image *merged)
+{
+	struct entries entries = entries_of(release, merged);
+
+	vec_each (change, &release->changes) {
+		struct digest digest = entries_digest(&entries, (*change)->key);
+
+		if (*(*change)->key && !digest_eq(&digest, &(*change)->digest))
+			return false;
+	}
+	return true;
+}
+
 static bool merge_lines(const struct release *release)
 {
 	struct round *round = release->round;
-	scoped(buf_free) struct buf text = { 0 };
-	struct image base, *ours = release->ours;
-	struct error ignored;
+	struct image base, merged;
 
-	if (ours->kind != FILE_REGULAR || release->theirs.kind != FILE_REGULAR)
+	if (!content_get(&base, round->ledger, &release->first->stand_in, &round->arena))
 		return false;
-	if (!content_get(&base, round->ledger, &release->first->stand_in, &round->arena) ||
-	    base.kind == FILE_LINK)
+	if (combine_versions(&merged, &base, &release->theirs, release->ours, &round->arena) !=
+	    COMBINED)
 		return false;
-	if (lines_merge(&text, base.bytes, ours->bytes, release->theirs.bytes, &ignored) < 0)
+	/* The file may have been written over with a version that is approved, but lacks the
+	 * change. */
+	if (str_eq(merged.bytes, release->ours->bytes) && base.kind == FILE_ABSENT)
 		return false;
-	struct image merged = { FILE_REGULAR, release->theirs.mode,
-				str_copy(&round->arena, buf_str(&text)) };
-
+	if (!keeps_keys(release, &merged))
+		return false;
 	approve_merge(release, &merged);
-	*ours = merged;
+	*release->ours = merged;
 	return true;
 }
 
@@ -259,14 +272,6 @@ static int release_path(const struct release *common, const struct change_list *
 	return 0;
 }
 
-static int by_path_and_time(const void *a, const void *b)
-{
-	const struct change *left = *(struct change *const *)a, *right = *(struct change *const *)b;
-	int order = strcmp(left->path, right->path);
-
-	return order ? order : (left->time > right->time) - (left->time < right->time);
-}
-
 int release_plan(struct round *round, const struct changes *approved,
 		 const struct changes *undecided, const struct decision *decision,
 		 struct error *err)
@@ -278,8 +283,7 @@ int release_plan(struct round *round, const struct changes *approved,
 	vec_each (change, approved)
 		if (change->state == CHANGE_APPROVED_HELD)
 			vec_push(&round->arena, &held, change);
-	if (held.len)
-		qsort(held.at, held.len, sizeof(struct change *), by_path_and_time);
+	change_list_sort(&held);
 	for (size_t start = 0, end = 0; status == 0 && start < held.len; start = end) {
 		while (end < held.len && streq(held.at[end]->path, held.at[start]->path))
 			end++;

@@ -8,9 +8,10 @@
 
 #define FOR_GIT (10 * MILLISECOND)
 
-/* A key that is held this often in a row is contested. */
 enum {
-	CONTESTED_STREAK = 5
+	/* A key that is held this often in a row is contested. */
+	CONTESTED_STREAK = 5,
+	MAX_YIELDS = 3,
 };
 
 static const struct provenance implied = { .evidence = EVIDENCE_IMPLIED };
@@ -166,11 +167,26 @@ static bool takes(const struct settling *s, const struct finding *finding)
 	return verdict->take == TAKE_NOW && s->round->how->hold;
 }
 
+/*
+ * The swap yields to a write that has come since the scan, which is then judged first. A writer
+ * that never stops must not keep its file that way, so this is only done a few times.
+ */
+static void swap_at_once(struct settling *s, struct swap *swap)
+{
+	struct workspace *workspace = s->round->workspace;
+	uintptr_t yields = (uintptr_t)map_remove(&workspace->yields, str_of(s->path));
+
+	swap->yields = s->stored && yields < MAX_YIELDS;
+	round_swap_now(s->round, swap);
+	s->stale = swap->status == -ESTALE;
+	if (s->stale)
+		map_put(&workspace->yields, str_copy(&workspace->recent_arena, str_of(s->path)),
+			(void *)(yields + 1));
+}
+
 /* Arranges for stand_in to take the file's place. Returns what that is renamed to, or NULL. */
 static const char *plan_swap(struct settling *s, const struct image *stand_in, bool urgent)
 {
-	struct workspace *workspace = s->round->workspace;
-	struct import *import = workspace->import;
 	/* What was read before the ledger failed is sound; what is read after is not. */
 	bool sound = !ledger_failed(s->ledger);
 
@@ -179,34 +195,62 @@ static const char *plan_swap(struct settling *s, const struct image *stand_in, b
 	bool unstored = s->image.kind != FILE_ABSENT && !s->stored && !s->late;
 
 	if (s->imported) {
-		overlay_put(&workspace->arriving, s->path, stand_in);
-		vec_push(s->arena, &s->round->diverted, s->path);
-		if (unstored)
-			vec_push(import->arena, &import->unstored,
-				 arena_strdup(import->arena, s->path));
+		vec_push(s->arena, &s->round->diversions,
+			 (struct diversion){ s->path, *stand_in, unstored });
 		return NULL;
 	}
 	const struct image *on_disk = s->late ? &s->late->on_disk : &s->image;
+	struct digest before = image_digest(on_disk), after = image_digest(stand_in);
+
+	if (s->late && digest_eq(&before, &after))
+		return NULL;
+	if (s->late && image_has_bytes(on_disk))
+		content_put(s->ledger, on_disk);
+	else if (s->stored)
+		save_attributes(s->round, s->path, &before);
 	struct swap *swap = swap_plan(s->round, s->path, on_disk, stand_in, unstored);
 
+	swap->holds = !s->late;
 	swap->urgent = urgent && sound && !s->late;
+	if (s->late)
+		put_back_remember(s->round, s->path, on_disk, &s->image, stand_in);
+	if (swap->urgent)
+		swap_at_once(s, swap);
 	return unstored ? swap->intent.temp : NULL;
 }
 
+/* Versions are joined in the order of their times, whatever the clock does. */
+static int64_t time_of_hold(const struct settling *s)
+{
+	int64_t time = s->round->view.now;
+
+	vec_each (change, &s->found.pending) {
+		if (!change_is_held(change))
+			continue;
+		/* A write that ends late keeps its place among the others. */
+		if (s->late && digest_eq(&s->late->replaces, &change->content))
+			return change->time;
+		if (change->time >= time)
+			time = change->time + 1;
+	}
+	return s->late ? s->late->time : time;
+}
+
 /* A change that is not taken for its own sake goes along if its file is held whole. */
-static void mark_held(struct settling *s, struct finding *finding)
+static void mark_held(struct settling *s, struct finding *finding, int64_t time)
 {
 	struct change *change = &finding->change;
 
 	change_advance(change, ON_HOLD);
-	change->time = clock_wall();
+	change->time = time;
 	change->content = (struct digest){ { 0 } };
 	if (s->stored && s->found.file)
 		change->content = s->found.file->content;
 	if (!s->stored && image_has_bytes(&s->image))
-		change->note = "the store's quota of 1 GiB is used up; 'hostgate gc' frees some";
+		change->note =
+			"the disk or the store's quota of 1 GiB is full; 'hostgate gc' frees some";
 	if (takes(s, finding)) {
-		if (++change->history.streak >= CONTESTED_STREAK)
+		if (!s->late && ++change->history.streak >= CONTESTED_STREAK)
 			change_advance(change, ON_CONTEST);
 		/* What was rejected is put to the person again only if it keeps coming back. */
 		if (change->history.rejected && !change_is_contested(change))
@@ -239,7 +283,11 @@ static void hold(struct settling *s)
 	if (taken.len && !stand_in_choose(&stand_in, s->round, &s->found, &s->image, &taken))
 		return;
 	const char *renamed_to = plan_swap(s, &stand_in, urgent);
+
+	if (s->stale)
+		return;
 	struct digest stored = content_put(s->ledger, &stand_in);
+	int64_t time = time_of_hold(s);
 
 	scan_suppose(&left, s->round->view.scan, s->path, NULL, &stand_in, s->arena);
 	vec_each (finding, &s->found.changes) {
@@ -249,7 +297,7 @@ static void hold(struct settling *s)
 			continue;
 		finding->change.stand_in = stored;
 		finding->change.renamed_to = renamed_to;
-		mark_held(s, finding);
+		mark_held(s, finding, time);
 	}
 }
 
@@ -277,6 +325,8 @@ static bool is_as_recorded(const struct change *a, const struct change *b)
 	if (a->action != b->action || a->trigger != b->trigger || a->line != b->line)
 		return false;
 	if (!digest_eq(&a->parent, &b->parent) || !digest_eq(&a->baseline, &b->baseline))
+		return false;
+	if (!digest_eq(&a->content, &b->content) || !digest_eq(&a->stand_in, &b->stand_in))
 		return false;
 	return same_text(a->chain, b->chain) && same_text(a->note, b->note) &&
 	       same_text(a->says, b->says);
@@ -326,6 +376,10 @@ static void record_changes(struct settling *s)
 
 		if (finding->old && is_as_recorded(change, finding->old))
 			continue;
+		/* A file that is emptied to be saved has not got the deletion that is held. */
+		if (finding->old && change_is_held(finding->old) && !change_is_held(change) &&
+		    s->found.file && s->found.file->absent)
+			continue;
 		if (!finding->old && !change->tree && !digest_is_zero(&change->content)) {
 			store_image(s);
 			if (s->stale)
@@ -338,39 +392,24 @@ static void record_changes(struct settling *s)
 
 		if (news)
 			round_tell(s->round, news, change, NULL);
+		/* Nobody is told of each turn of a contest, but every version can be found. */
+		else if (!finding->old && change_is_contested(change))
+			round_note(s->round, "held", change);
 	}
 }
 
-/* Whether the writer has written something else over a change that is no longer in the file. */
-static bool is_overwritten(const struct settling *s, const struct change *change)
+/* Whether a held change came from a write that has since ended otherwise. */
+static bool was_half_written(const struct settling *s, const struct change *change)
 {
-	const struct scanned_file *file = s->found.file;
+	struct entries entries = { 0 };
 
-	if (!change_is_held(change))
-		return true;
-	if (s->late && digest_eq(&s->late->replaces, &change->content))
-		return true;
-	/* What the person types is no newer version of someone else's change. */
-	if (typing_covers(&s->round->view, change, s->arena))
+	if (!s->late || !digest_eq(&s->late->replaces, &change->content))
 		return false;
-	/* What holding put back is not the writer's doing. */
-	if (file && !digest_is_zero(&change->stand_in) &&
-	    digest_eq(&change->stand_in, &file->content))
-		return false;
-	vec_each (finding, &s->found.changes) {
-		const struct change *other = &finding->change;
+	scan_suppose(&entries, s->round->view.scan, s->path, change->seen_as, &s->late->written,
+		     s->arena);
+	struct digest finished = entries_digest(&entries, change->key);
 
-		if (!finding->entry || other->kind == CHANGE_RETURNED ||
-		    !streq(other->key, change->key))
-			continue;
-		if (change_is_held(other))
-			return true;
-		/* A file that could not be read, perhaps for a moment, may still be the stand-in.
-		 */
-		if (!finding->old && !finding->entry->unstorable)
-			return true;
-	}
-	return false;
+	return !digest_eq(&finished, &change->digest);
 }
 
 static bool is_found(const struct settling *s, const struct change *record)
@@ -381,7 +420,7 @@ static bool is_found(const struct settling *s, const struct change *record)
 	return false;
 }
 
-/* Ends the pending changes that are neither in the file nor, as the latest, in quarantine. */
+/* Ends the pending changes that are neither in the file nor in quarantine. */
 static void retire_changes(struct settling *s)
 {
 	vec_each (change, &s->found.pending) {
@@ -393,12 +432,15 @@ static void retire_changes(struct settling *s)
 		    digest_eq(&entry->digest, &change->digest)) {
 			change_advance(change, ON_FIND);
 			change_advance(change, ON_APPROVE);
-		} else if (is_overwritten(s, change)) {
+			change_save(s->ledger, change);
+		} else if (!change_is_held(change)) {
 			change_advance(change, ON_SUPERSEDE);
+			change_save(s->ledger, change);
+		} else if (was_half_written(s, change)) {
+			change_set_aside(s->round, change);
 		} else {
-			continue;
+			s->round->workspace->may_join = true;
 		}
-		change_save(s->ledger, change);
 	}
 }
 
@@ -450,6 +492,8 @@ static void remember_versions(struct settling *s)
 		if (s->stale || !content_fits(s->ledger, image->bytes.len))
 			return;
 		content_lend(s->ledger, image);
+		if (!s->late && !s->imported)
+			save_attributes(s->round, s->path, &known.safe);
 	}
 	known_save(s->ledger, s->round->id, s->path, &known);
 }
@@ -466,6 +510,10 @@ void settle_path(struct round *round, const char *path)
 	};
 
 	assert(round->how && round->workspace->lock_depth > 0);
+	if (s.late && s.late->listed) {
+		scan_touch(round->view.scan, s.path);
+		return;
+	}
 	findings_at(&s.found, &round->view, s.path, s.arena);
 	move_baselines(&s);
 	hold(&s);

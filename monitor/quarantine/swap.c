@@ -3,116 +3,99 @@
  *
  * The replacement is written beside the file, under a temporary name, and the two are exchanged.
  * The swapped-out file is then moved to the state folder if it can be, so that git does not pick it
- * up. A writer may still have it open, or may have replaced it between the read and the swap. So it
- * is kept until nobody can write to it, and if it then is not what was stored, that is a late
- * write, which is judged like any other.
+ * up. swapped_out.c takes it from there.
  *
- * The ledger has an intent for each swapped-out file until then. An urgent swap comes before the
- * commit, and notes its intent in the journal first. That file has its blocks beforehand, so that
- * it works on a full disk. For each swap it has the path and the temporary name, each followed by
- * a NUL, and the digest of the replacement. A NUL ends it.
+ * The replacement gets the owner and extended attributes of the file whose place it takes. If it is
+ * a version that has been there before, it gets its own back on top of those, with its times.
  */
 #include "quarantine/private.h"
 
 #include "base/clock.h"
 #include "base/path.h"
+#include "os/attributes.h"
 #include "os/fs.h"
 #include "quarantine/write.h"
 
 #include <assert.h>
-#include <sys/param.h>
 #include <sys/random.h>
 
 #define FOR_TOOLS_LOCK (50 * MILLISECOND)
-/* A writer's open may have found the file by name and not yet have been granted. */
-#define LINGER (5 * MILLISECOND)
-/* Where leases are not to be had, this is how long a writer gets. */
-#define BLIND_WAIT (10 * SECOND)
 
-/* The name is the one that a daemon of 0.1.0 reads. */
-#define JOURNAL "spare"
-
-enum {
-	JOURNAL_SIZE = 16384
-};
-
-static int journal_open(const struct workspace *workspace, int flags)
-{
-	scoped(arena_free) struct arena arena = { 0 };
-
-	return open(workspace_run_file(workspace, JOURNAL, &arena), flags | O_CLOEXEC, 0600);
-}
-
-void journal_create(struct workspace *workspace)
-{
-	scoped(drop_fd) int fd = journal_open(workspace, O_RDWR | O_CREAT);
-
-	workspace->has_journal = fd >= 0 && posix_fallocate(fd, 0, JOURNAL_SIZE) == 0;
-}
-
-/* Returns the number of bytes in use, or -1. */
-static ssize_t journal_read(struct intents *out, int fd, struct arena *arena)
-{
-	char first = '\0';
-
-	if (pread(fd, &first, 1, 0) < 0)
-		return -1;
-	if (!first)
-		return 0;
-	/* The zeros after the end stop a damaged record. */
-	char *all = arena_alloc(arena, JOURNAL_SIZE + 2 + sizeof(struct digest)), *at = all;
-
-	if (pread(fd, all, JOURNAL_SIZE, 0) < 0)
-		return -1;
-	while (at < all + JOURNAL_SIZE && *at) {
-		struct intent intent = { .path = at, .temp = at + strlen(at) + 1 };
-
-		at += strlen(intent.path) + strlen(intent.temp) + 2;
-		memcpy(&intent.placed, at, sizeof(intent.placed));
-		at += sizeof(intent.placed);
-		vec_push(arena, out, intent);
-	}
-	return at - all;
-}
-
-bool journal_add(struct workspace *workspace, const struct intent *intent)
-{
-	scoped(arena_free) struct arena arena = { 0 };
-	scoped(buf_free) struct buf record = { 0 };
-	scoped(drop_fd) int fd = journal_open(workspace, O_RDWR);
-	ssize_t used = journal_read(&(struct intents){ 0 }, fd, &arena);
-
-	buf_add(&record, intent->path, strlen(intent->path) + 1);
-	buf_add(&record, intent->temp, strlen(intent->temp) + 1);
-	buf_add(&record, &intent->placed, sizeof(intent->placed));
-	buf_addc(&record, '\0');
-	if (used < 0 || (size_t)used + record.len > JOURNAL_SIZE)
-		return false;
-	return pwrite(fd, record.data, record.len, used) == (ssize_t)record.len;
-}
-
-void journal_clear(struct workspace *workspace)
-{
-	scoped(drop_fd) int fd = journal_open(workspace, O_WRONLY);
-
-	(void)!pwrite(fd, "", 1, 0);
-}
-
-static const char *shelter_of(const struct workspace *workspace, const struct intent *intent,
-			      struct arena *arena)
+const char *shelter_of(const struct workspace *workspace, const struct intent *intent,
+		       struct arena *arena)
 {
 	return arena_printf(arena, "%s/run/%s", ledger_state(workspace->ledger),
 			    path_base(intent->temp));
 }
 
-static int open_beside(struct workspace *workspace, const char *path, struct arena *arena)
+static void read_attributes(struct buf *out, struct workspace *workspace, const char *path,
+			    bool with_times)
 {
-	return fs_open_beneath(workspace->folder.fd, path_dir(arena, path), O_PATH | O_DIRECTORY);
+	scoped(drop_fd) int fd = fs_open_beneath(workspace->folder.fd, path, O_RDONLY);
+
+	if (fd >= 0)
+		attributes_read(out, fd, with_times);
 }
 
-static bool means_gone(int status)
+void save_attributes(struct round *round, const char *path, const struct digest *content)
 {
-	return status == -ENOENT || status == -ENOTDIR || status == -ELOOP;
+	scoped(buf_free) struct buf attributes = { 0 };
+
+	read_attributes(&attributes, round->workspace, path, true);
+	content_save_attributes(round->ledger, round->id, path, content, buf_str(&attributes));
+}
+
+/* A held file that has other names keeps one here, so that it is the same file when it is back. */
+static const char *link_of(const struct workspace *workspace, const struct digest *content,
+			   struct arena *arena)
+{
+	return path_join(arena, workspace_run_file(workspace, "links", arena),
+			 digest_hex(content).text);
+}
+
+static bool has_content(int dir_fd, const char *name, const struct digest *content)
+{
+	scoped(buf_free) struct buf bytes = { 0 };
+	struct file_info info;
+
+	if (folder_read_at(dir_fd, name, &info, &bytes) < 0)
+		return false;
+	struct digest found =
+		image_digest(&(struct image){ info.kind, info.mode, buf_str(&bytes) });
+
+	return digest_eq(&found, content);
+}
+
+static bool link_back(struct workspace *workspace, int dir_fd, const struct swap *swap,
+		      struct arena *arena)
+{
+	const char *link = link_of(workspace, &swap->intent.placed, arena);
+
+	if (swap->holds)
+		return false;
+	scoped(drop_fd) int links = open(path_dir(arena, link), O_PATH | O_DIRECTORY | O_CLOEXEC);
+
+	return links >= 0 && has_content(links, path_base(link), &swap->intent.placed) &&
+	       linkat(links, path_base(link), dir_fd, path_base(swap->intent.temp), 0) == 0;
+}
+
+void links_sweep(struct workspace *workspace, const struct change_list *held)
+{
+	scoped(arena_free) struct arena arena = { 0 };
+	const char *folder = workspace_run_file(workspace, "links", &arena);
+	scoped(drop_listing) DIR *listing = opendir(folder);
+
+	if (!listing)
+		return;
+	for (const struct dirent *item; (item = readdir(listing));) {
+		bool wanted = false;
+
+		vec_each (change, held)
+			wanted |= streq(digest_hex(&(*change)->content).text, item->d_name);
+		if (!wanted)
+			unlinkat(dirfd(listing), item->d_name, 0);
+	}
+	rmdir(folder);
 }
 
 struct swap *swap_plan(struct round *round, const char *path, const struct image *current,
@@ -137,6 +120,14 @@ struct swap *swap_plan(struct round *round, const char *path, const struct image
 		.takes_lock = file && file->rule && file->rule->lock,
 	};
 
+	scoped(buf_free) struct buf attributes = { 0 };
+	struct str own =
+		content_attributes(round->ledger, round->id, path, &swap.intent.placed, arena);
+
+	if (current->kind == FILE_REGULAR)
+		read_attributes(&attributes, round->workspace, path, false);
+	buf_add(&attributes, own.data, own.len);
+	swap.attributes = str_copy(arena, buf_str(&attributes));
 	swap.replacement.bytes = str_copy(arena, replacement->bytes);
 	intent_save(round->ledger, round->id, &swap.intent);
 	vec_push(arena, &round->swaps, swap);
@@ -156,38 +147,94 @@ static int exchange(int dir_fd, const char *temp, const char *name, bool present
 	return status == -ENOENT || status == -EEXIST ? -ESTALE : status;
 }
 
+static bool has_replacement_to_write(const struct swap *swap)
+{
+	return !swap->from && swap->replacement.kind != FILE_ABSENT;
+}
+
+static bool is_full(int status)
+{
+	return status == -ENOSPC || status == -EDQUOT;
+}
+
+static int write_replacement(struct workspace *workspace, int dir_fd, struct swap *swap,
+			     struct arena *arena)
+{
+	const struct file_write file = { .image = swap->replacement,
+					 .attributes = swap->attributes };
+	const char *temp = path_base(swap->intent.temp);
+	int status = 0;
+
+	if (swap->prepared || !has_replacement_to_write(swap))
+		return 0;
+	if (!link_back(workspace, dir_fd, swap, arena))
+		status = write_temp(dir_fd, temp, &file);
+	if (is_full(status) && ledger_spend_reserve(workspace->ledger))
+		status = write_temp(dir_fd, temp, &file);
+	swap->prepared = status == 0;
+	return status;
+}
+
+/* Git fails at once where it finds its lock taken, so that is only waited for. */
+static bool lock_goes(int dir_fd, const char *lock)
+{
+	int64_t deadline = clock_steady() + FOR_TOOLS_LOCK;
+
+	while (faccessat(dir_fd, lock, F_OK, AT_SYMLINK_NOFOLLOW) == 0) {
+		if (clock_steady() > deadline)
+			return false;
+		usleep(100);
+	}
+	return true;
+}
+
+static void shelter(struct workspace *workspace, int dir_fd, const struct swap *swap,
+		    struct arena *arena)
+{
+	const char *temp = path_base(swap->intent.temp);
+	struct stat st;
+
+	if (fstatat(dir_fd, temp, &st, AT_SYMLINK_NOFOLLOW) < 0 || !S_ISREG(st.st_mode))
+		return;
+	if (swap->holds && st.st_nlink > 1) {
+		const char *link = link_of(workspace, &swap->intent.expected, arena);
+
+		mkdir(path_dir(arena, link), 0700);
+		(void)!linkat(dir_fd, temp, AT_FDCWD, link, 0);
+	}
+	fs_rename_new(dir_fd, temp, AT_FDCWD, shelter_of(workspace, &swap->intent, arena));
+}
+
 static int swap_in(struct workspace *workspace, int dir_fd, struct swap *swap, struct arena *arena)
 {
 	const char *name = path_base(swap->intent.path), *temp = path_base(swap->intent.temp);
-	const char *lock = arena_printf(arena, "%s.lock", name);
-	bool writes = !swap->from && swap->replacement.kind != FILE_ABSENT;
-	const struct file_write file = { .image = swap->replacement };
-	int status = writes ? write_temp(dir_fd, temp, &file) : 0;
-	struct stat st;
+	int status = write_replacement(workspace, dir_fd, swap, arena);
 
 	/* With no room for the replacement, what must not run still has to go. */
-	swap->left_empty = swap->urgent && (status == -ENOSPC || status == -EDQUOT);
-	if (swap->left_empty)
-		writes = false;
-	else if (status < 0)
+	swap->left_empty = swap->urgent && is_full(status);
+	if (status < 0 && !swap->left_empty)
 		return status;
-
-	int locking = swap->takes_lock ? write_take_lock(dir_fd, lock, temp, FOR_TOOLS_LOCK) : -1;
-
-	swap->without_lock = locking == -EBUSY;
-	status = exchange(dir_fd, temp, name, swap->present, writes || swap->from);
-	if (locking == 0)
-		unlinkat(dir_fd, lock, 0);
-	if (status < 0 && writes)
+	if (swap->takes_lock)
+		swap->without_lock = !lock_goes(dir_fd, arena_printf(arena, "%s.lock", name));
+	if (swap->yields && !has_content(dir_fd, name, &swap->intent.expected))
+		status = -ESTALE;
+	else
+		status = exchange(dir_fd, temp, name, swap->present, swap->prepared || swap->from);
+	if (status < 0)
+		swap->left_empty = false;
+	if (status < 0 && swap->prepared)
 		unlinkat(dir_fd, temp, 0);
-	if (status < 0 || !swap->present || swap->intent.renames)
-		return status;
-	if (fstatat(dir_fd, temp, &st, AT_SYMLINK_NOFOLLOW) == 0 && S_ISREG(st.st_mode))
-		fs_rename_new(dir_fd, temp, AT_FDCWD, shelter_of(workspace, &swap->intent, arena));
-	return 0;
+	swap->prepared = false;
+	if (status == 0 && swap->present && !swap->intent.renames)
+		shelter(workspace, dir_fd, swap, arena);
+	return status;
 }
 
-static int swap_in_folder(struct workspace *workspace, struct swap *swap, struct arena *arena)
+typedef int swap_step(struct workspace *workspace, int dir_fd, struct swap *swap,
+		      struct arena *arena);
+
+static int in_its_folder(swap_step *step, struct workspace *workspace, struct swap *swap,
+			 struct arena *arena)
 {
 	const char *dir = path_dir(arena, swap->intent.path);
 	scoped(drop_fd) int made =
@@ -199,35 +246,80 @@ static int swap_in_folder(struct workspace *workspace, struct swap *swap, struct
 	struct stat st;
 
 	if (fd < 0)
-		return means_gone(fd) ? -ESTALE : fd;
-	int status = swap_in(workspace, fd, swap, arena);
+		return source_says_absent(fd) ? -ESTALE : fd;
+	int status = step(workspace, fd, swap, arena);
 
 	if (status != -EACCES || fstat(fd, &st) < 0 || (st.st_mode & S_IWUSR))
 		return status;
 	/* A writer cannot keep its file by making the folder read-only. */
 	if (fchmod(fd, (st.st_mode & 07777) | S_IWUSR) == 0) {
-		status = swap_in(workspace, fd, swap, arena);
+		status = step(workspace, fd, swap, arena);
 		fchmod(fd, st.st_mode & 07777);
 	}
 	return status;
 }
 
-void swap_perform(struct workspace *workspace, struct swap *swap, struct error *err)
+static int take_step(swap_step *step, struct workspace *workspace, struct swap *swap,
+		     struct error *err)
 {
 	scoped(arena_free) struct arena arena = { 0 };
 	const char *path = swap->intent.path;
 
 	assert(workspace->lock_depth > 0 && !swap->done);
+	int status = in_its_folder(step, workspace, swap, &arena);
+
+	if (status == -ESTALE)
+		return error_say(err, ESTALE, "%s changed meanwhile; try again", path);
+	if (status == -EINVAL)
+		return error_say(
+			err, EINVAL,
+			"cannot replace %s: its file system cannot exchange two files atomically",
+			path);
+	return status < 0 ? error_set(err, -status, "cannot replace %s", path) : 0;
+}
+
+int swap_prepare(struct workspace *workspace, struct swap *swap, struct error *err)
+{
+	if (!has_replacement_to_write(swap))
+		return 0;
+	if (!journal_add(workspace, &swap->intent))
+		return error_set(err, errno, "cannot write the journal of swaps");
+	return take_step(write_replacement, workspace, swap, err);
+}
+
+void swap_perform(struct workspace *workspace, struct swap *swap, struct error *err)
+{
+	swap->status = take_step(swap_in, workspace, swap, err);
 	swap->done = true;
-	swap->status = swap_in_folder(workspace, swap, &arena);
-	if (swap->status == -ESTALE)
-		error_say(err, ESTALE, "%s changed meanwhile; try again", path);
-	else if (swap->status == -EINVAL)
-		error_say(err, EINVAL,
-			  "cannot replace %s: its file system cannot exchange two files atomically",
-			  path);
-	else if (swap->status < 0)
-		error_set(err, -swap->status, "cannot replace %s", path);
+}
+
+void swap_reuse_room(struct workspace *workspace, const struct swap *swap)
+{
+	scoped(arena_free) struct arena arena = { 0 };
+	const char *temp = path_base(swap->intent.temp);
+	struct str bytes = swap->replacement.bytes;
+	struct stat st;
+
+	if (swap->intent.renames || swap->replacement.kind != FILE_REGULAR)
+		return;
+	swapped_out_return(workspace, &swap->intent);
+	scoped(drop_fd) int dir_fd = fs_open_beneath(
+		workspace->folder.fd, path_dir(&arena, swap->intent.path), O_PATH | O_DIRECTORY);
+	int reader = fs_open_beneath(dir_fd, temp, O_RDONLY);
+	bool unshared = reader >= 0 && fs_has_writer(reader) == 0 && fstat(reader, &st) == 0 &&
+			st.st_nlink == 1;
+
+	drop_fd(&reader);
+	if (!unshared || !has_content(dir_fd, temp, &swap->intent.expected))
+		return;
+	scoped(drop_fd) int fd = fs_open_beneath(dir_fd, temp, O_WRONLY);
+
+	if (fd < 0 || posix_fallocate(fd, 0, (off_t)bytes.len) != 0 ||
+	    fchmod(fd, S_ISVTX | 0600) < 0)
+		return;
+	if (io_write(fd, bytes) == 0 && ftruncate(fd, (off_t)bytes.len) == 0 &&
+	    fchmod(fd, swap->replacement.mode & 0777) == 0)
+		fs_rename_new(dir_fd, temp, dir_fd, path_base(swap->intent.path));
 }
 
 void swap_sync(struct workspace *workspace, const struct swap *swap)
@@ -238,190 +330,4 @@ void swap_sync(struct workspace *workspace, const struct swap *swap)
 
 	if (fd >= 0)
 		fdatasync(fd);
-}
-
-void swapped_out_return(struct workspace *workspace, const struct intent *intent)
-{
-	scoped(arena_free) struct arena arena = { 0 };
-	scoped(drop_fd) int dir_fd = open_beside(workspace, intent->temp, &arena);
-
-	if (dir_fd >= 0)
-		fs_rename_new(AT_FDCWD, shelter_of(workspace, intent, &arena), dir_fd,
-			      path_base(intent->temp));
-}
-
-/* Opens the folder that has a swapped-out file: the state's if it got there, else its own. */
-static int open_keeper(struct workspace *workspace, const struct intent *intent, bool *sheltered,
-		       struct arena *arena)
-{
-	const char *shelter = shelter_of(workspace, intent, arena);
-	struct stat st;
-
-	*sheltered = lstat(shelter, &st) == 0;
-	if (!*sheltered)
-		return open_beside(workspace, intent->temp, arena);
-	int fd = open(path_dir(arena, shelter), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-
-	return fd < 0 ? -errno : fd;
-}
-
-void swapped_out_discard(struct workspace *workspace, const struct intent *intent)
-{
-	scoped(arena_free) struct arena arena = { 0 };
-	bool sheltered;
-	scoped(drop_fd) int dir_fd = open_keeper(workspace, intent, &sheltered, &arena);
-
-	if (dir_fd >= 0)
-		unlinkat(dir_fd, path_base(intent->temp), 0);
-}
-
-/* A swap that was killed may have left the tool's lock taken. */
-static void remove_own_lock(struct workspace *workspace, const struct intent *intent,
-			    struct arena *arena)
-{
-	const char *lock = arena_printf(arena, "%s.lock", path_base(intent->path));
-	const char *temp = path_base(intent->temp);
-	scoped(drop_fd) int dir_fd = open_beside(workspace, intent->path, arena);
-
-	write_drop_own_lock(dir_fd, lock, temp);
-}
-
-static bool may_be_written(int dir_fd, const char *name, int64_t age)
-{
-	if (age < LINGER)
-		return true;
-	scoped(drop_fd) int fd = fs_open_beneath(dir_fd, name, O_RDONLY);
-	int writer = fd < 0 ? fd : fs_has_writer(fd);
-
-	return writer < 0 ? age < BLIND_WAIT : writer;
-}
-
-struct change keep_version(struct round *round, const char *path, const struct image *image,
-			   const char *renamed_to)
-{
-	struct change change = {
-		.workspace = round->id,
-		.path = path,
-		.key = "",
-		.state = CHANGE_SUPERSEDED,
-		.kind = CHANGE_MODIFIED,
-		.time = clock_wall(),
-		.rule = "",
-		.seen_as = "",
-		.says = "is a version that another took the place of",
-		.trigger = TRIGGER_EXPLICIT,
-		.action = ACTION_FLAG,
-		.renamed_to = renamed_to,
-	};
-
-	if (renamed_to)
-		change.digest = digest_of(str_of(renamed_to));
-	else
-		change.digest = change.content = content_put(round->ledger, image);
-	change.id = change_id(round->workspace->registration.project, path, "", &change.digest);
-	change_save(round->ledger, &change);
-	round_tell(round, "kept", &change, NULL);
-	return change;
-}
-
-/* It is stored whatever comes next, and is the latest write unless another has followed. */
-static void take_late_write(struct round *round, const struct intent *intent,
-			    const struct image *image)
-{
-	struct workspace *workspace = round->workspace;
-	struct late_write *late = arena_new(&round->arena, struct late_write);
-
-	late->on_disk = source_image(&workspace->folder.source, intent->path, &round->arena);
-	late->replaces = intent->expected;
-	struct digest there = image_digest(&late->on_disk);
-	/* On a full disk there may have been no room for the replacement. */
-	bool left_empty = digest_is_zero(&there) && digest_is_zero(&intent->expected);
-	bool untouched = left_empty || digest_eq(&there, &intent->placed);
-
-	vec_push(&round->arena, &round->spent, *intent);
-	round->moved = true;
-	if (!untouched || map_get(&round->late, str_of(intent->path))) {
-		keep_version(round, intent->path, image, NULL);
-		return;
-	}
-	content_put(round->ledger, image);
-	map_put(&round->late, str_of(intent->path), late);
-	overlay_put(&workspace->overlay, intent->path, image);
-	scan_touch(workspace->scan, intent->path);
-}
-
-/* Returns whether the intent has served its purpose. */
-static bool collect(struct round *round, const struct intent *intent)
-{
-	struct workspace *workspace = round->workspace;
-	const char *name = path_base(intent->temp);
-	int64_t age = llabs(clock_wall() - intent->time);
-	bool sheltered;
-	scoped(drop_fd) int dir_fd = open_keeper(workspace, intent, &sheltered, &round->arena);
-	scoped(buf_free) struct buf bytes = { 0 };
-	struct file_info info = { 0 };
-
-	if (dir_fd < 0)
-		return means_gone(dir_fd);
-	remove_own_lock(workspace, intent, &round->arena);
-	if (folder_read_at(dir_fd, name, &info, NULL) < 0)
-		return false;
-	if (info.kind == FILE_ABSENT)
-		return true;
-	if (info.kind == FILE_REGULAR && !intent->renames && may_be_written(dir_fd, name, age)) {
-		workspace_remind(workspace, age < LINGER ? LINGER - age : MIN(age / 2, 2 * SECOND));
-		return false;
-	}
-	int status = folder_read_at(dir_fd, name, &info, &bytes);
-	struct image image = { info.kind, info.mode, buf_str(&bytes) };
-	struct digest found = image_digest(&image);
-	bool readable = status == 0 && image_has_bytes(&image);
-	/* A sheltered file was the writer's, even if it has come to equal its replacement. */
-	bool never_swapped = !sheltered && digest_eq(&found, &intent->placed);
-	bool as_stored = !intent->renames && digest_eq(&found, &intent->expected);
-
-	if (readable && (never_swapped || as_stored))
-		return unlinkat(dir_fd, name, 0) == 0 || errno == EACCES;
-	if (intent->renames)
-		return true;
-	if (readable && content_fits(round->ledger, bytes.len)) {
-		/* The intent stays until the file has gone, which is after the commit. */
-		take_late_write(round, intent, &image);
-		return false;
-	}
-	if (status < 0 && status != -EFBIG && status != -EACCES)
-		return false;
-	keep_version(round, intent->path, &image,
-		     sheltered ? shelter_of(workspace, intent, &round->arena) : intent->temp);
-	return true;
-}
-
-static bool is_among(const struct intents *intents, const struct intent *intent)
-{
-	vec_each (other, intents)
-		if (streq(other->temp, intent->temp))
-			return true;
-	return false;
-}
-
-/* The newest come first, since only one late write can count as a path's latest. */
-void swapped_out_collect(struct round *round)
-{
-	scoped(drop_fd) int fd = journal_open(round->workspace, O_RDONLY);
-	struct intents journal = { 0 }, recorded = { 0 };
-	struct error err;
-
-	if (fd < 0 ? errno != ENOENT : journal_read(&journal, fd, &round->arena) < 0) {
-		error_set(&err, errno, "cannot read the journal of swaps");
-		ledger_abandon(round->ledger, -EIO, &err);
-		return;
-	}
-	intents_list(&recorded, round->ledger, round->id, &round->arena);
-	round->journal_used = journal.len > 0;
-	for (size_t i = journal.len; i-- > 0;)
-		if (!is_among(&recorded, &journal.at[i]) && !collect(round, &journal.at[i]))
-			intent_save(round->ledger, round->id, &journal.at[i]);
-	vec_each (intent, &recorded)
-		if (collect(round, intent))
-			intent_drop(round->ledger, round->id, intent);
 }

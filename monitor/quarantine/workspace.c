@@ -142,6 +142,9 @@ void workspace_close(struct workspace *workspace)
 	folder_close(&workspace->folder);
 	map_free(&workspace->unsettled);
 	map_free(&workspace->oldest);
+	map_free(&workspace->yields);
+	map_free(&workspace->put_backs);
+	arena_free(&workspace->recent_arena);
 	arena_free(&workspace->registration_arena);
 	arena_free(&workspace->unsettled_arena);
 	arena_free(&workspace->oldest_arena);
@@ -276,6 +279,7 @@ int workspace_lock(struct workspace *workspace, bool wait, struct error *err)
 	workspace->lock_depth = 1;
 	if (!workspace->has_journal)
 		journal_create(workspace);
+	ledger_keep_reserve(workspace->ledger);
 	return 0;
 }
 
@@ -306,6 +310,30 @@ void workspace_remind(struct workspace *workspace, int64_t delay)
 
 	if (!workspace->again || due < workspace->again)
 		workspace->again = due;
+}
+
+bool workspace_wait_briefly(const struct workspace *workspace)
+{
+	int64_t wait = workspace->again - clock_steady();
+
+	if (!workspace->again || wait >= 20 * MILLISECOND)
+		return false;
+	usleep(wait > 0 ? (useconds_t)(wait / 1000) + 1 : 0);
+	return true;
+}
+
+static int by_path_and_time(const void *a, const void *b)
+{
+	const struct change *left = *(struct change *const *)a, *right = *(struct change *const *)b;
+	int order = strcmp(left->path, right->path);
+
+	return order ? order : (left->time > right->time) - (left->time < right->time);
+}
+
+void change_list_sort(struct change_list *list)
+{
+	if (list->len)
+		qsort(list->at, list->len, sizeof(struct change *), by_path_and_time);
 }
 
 struct image source_image(struct source *source, const char *path, struct arena *arena)

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/path.h"
+#include "os/attributes.h"
 #include "os/fs.h"
 #include "workspace/folder.h"
 
@@ -34,12 +35,13 @@ int write_temp(int dir_fd, const char *temp, const struct file_write *file)
 	if (image->kind == FILE_LINK)
 		return symlinkat(image->bytes.data, dir_fd, temp) < 0 ? -errno : 0;
 	scoped(drop_fd) int fd =
-		openat(dir_fd, temp, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+		openat(dir_fd, temp, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, S_ISVTX | 0600);
 
 	if (fd < 0)
 		return -errno;
 	int status = file->from_fd ? fs_copy(fd, file->fd) : io_write(fd, image->bytes);
 
+	attributes_apply(fd, file->attributes);
 	if (status == 0 && fchmod(fd, image->mode & 0777) < 0)
 		status = -errno;
 	if (status < 0)
@@ -138,7 +140,8 @@ static int put_file(const struct write_place *place, const struct file_write *fi
 	return status;
 }
 
-int write_take_lock(int dir_fd, const char *lock, const char *temp, int64_t patience)
+/* The lock is a link to temp, which shows whose it is should the process die holding it. */
+static int take_lock(int dir_fd, const char *lock, const char *temp, int64_t patience)
 {
 	int64_t deadline = clock_steady() + patience;
 
@@ -163,8 +166,7 @@ void write_drop_own_lock(int dir_fd, const char *lock, const char *temp)
 static int put(const struct write_place *place, const struct file_write *file)
 {
 	int status =
-		file->lock ? write_take_lock(place->dir_fd, place->lock, place->temp, FOR_GITS_LOCK)
-			   : 0;
+		file->lock ? take_lock(place->dir_fd, place->lock, place->temp, FOR_GITS_LOCK) : 0;
 
 	if (status < 0)
 		return status;

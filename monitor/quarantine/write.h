@@ -14,8 +14,9 @@ struct file_write {
 	const char *path;
 	/* What the caller saw there, by kind, inode and ctime. Zeroed if it saw nothing. */
 	struct file_info expected;
-	struct image image; /* FILE_ABSENT deletes. A link's bytes end in a NUL. */
-	bool from_fd;	    /* A regular file's bytes and times are those of fd. */
+	struct image image;    /* FILE_ABSENT deletes. A link's bytes end in a NUL. */
+	struct str attributes; /* As in os/attributes.h, for a regular file. */
+	bool from_fd;	       /* A regular file's bytes and times are those of fd. */
 	int fd;
 	bool lock; /* Hold PATH.lock meanwhile, as git does. */
 };
@@ -31,15 +32,9 @@ int write_file(int root_fd, const struct file_write *file, struct error *err);
 /* Removes the temporary file and the lock that a killed write of this path may have left. */
 void write_tidy(int root_fd, const char *path);
 
-/* The steps that a swap shares with that. Failures return a negative errno. */
-
-/* Makes a new file or link with the name temp. */
+/* Makes a new file or link with the name temp. Until it is whole, a file has the sticky bit. */
 int write_temp(int dir_fd, const char *temp, const struct file_write *file);
-/*
- * Takes a lock such as git's NAME.lock, or fails with -EBUSY. The lock is a link to temp, which
- * shows whose it is should the process die holding it. The second call removes such a one.
- */
-int write_take_lock(int dir_fd, const char *lock, const char *temp, int64_t patience);
+/* Removes a lock such as git's NAME.lock, if it was left by a process that was writing temp. */
 void write_drop_own_lock(int dir_fd, const char *lock, const char *temp);
 
 #endif

@@ -253,7 +253,7 @@ void intents_list(struct intents *out, struct ledger *ledger, int64_t workspace,
 	scoped(sql_end) struct query query =
 		sql_query(ledger,
 			  "SELECT path, temp, expected, placed, parks, time FROM swap"
-			  " WHERE workspace = ? ORDER BY time DESC",
+			  " WHERE workspace = ? ORDER BY time",
 			  V(workspace));
 
 	while (sql_row(&query)) {

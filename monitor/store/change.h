@@ -45,7 +45,7 @@ struct intents {
 
 void intent_save(struct ledger *ledger, int64_t workspace, const struct intent *intent);
 void intent_drop(struct ledger *ledger, int64_t workspace, const struct intent *intent);
-/* Appends a workspace's intents, newest first. */
+/* Appends a workspace's intents, oldest first. */
 void intents_list(struct intents *out, struct ledger *ledger, int64_t workspace,
 		  struct arena *arena);
 

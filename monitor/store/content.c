@@ -2,6 +2,8 @@
 
 #include "store/sql.h"
 
+#include <sys/statvfs.h>
+
 static int64_t bytes_used(struct ledger *ledger)
 {
 	return (sql_run(ledger, "PRAGMA page_count") - sql_run(ledger, "PRAGMA freelist_count")) *
@@ -10,7 +12,16 @@ static int64_t bytes_used(struct ledger *ledger)
 
 bool content_fits(struct ledger *ledger, size_t len)
 {
-	return bytes_used(ledger) + (int64_t)(sql_queued_bytes(ledger) + len) <= CONTENT_QUOTA;
+	size_t queued = sql_queued_bytes(ledger) + len;
+	struct statvfs disk;
+
+	if (bytes_used(ledger) + (int64_t)queued > CONTENT_QUOTA)
+		return false;
+	/* A little always fits, thanks to the reserve. */
+	if (len <= LEDGER_RESERVE / 8 || statvfs(ledger_state(ledger), &disk) < 0)
+		return true;
+	/* It is written twice: to the write-ahead log, and from there to the ledger. */
+	return (uint64_t)disk.f_bavail * disk.f_frsize >= 2 * queued;
 }
 
 /* The bytes are queued even if they are there now, since another process may drop them first. */
@@ -74,6 +85,25 @@ bool content_get(struct image *out, struct ledger *ledger, const struct digest *
 	return digest_eq(&actual, digest);
 }
 
+void content_save_attributes(struct ledger *ledger, int64_t workspace, const char *path,
+			     const struct digest *content, struct str attributes)
+{
+	if (attributes.len)
+		sql_write(ledger, "INSERT OR REPLACE INTO attributes VALUES (?, ?, ?, ?)",
+			  V(workspace), V(path), V(content), V(attributes));
+}
+
+struct str content_attributes(struct ledger *ledger, int64_t workspace, const char *path,
+			      const struct digest *content, struct arena *arena)
+{
+	scoped(sql_end) struct query query = sql_query(
+		ledger,
+		"SELECT bytes FROM attributes WHERE workspace = ? AND path = ? AND content = ?",
+		V(workspace), V(path), V(content));
+
+	return sql_row(&query) ? sql_blob(&query, arena) : str_of("");
+}
+
 int content_prune(struct pruned *out, struct ledger *ledger, int64_t before, struct error *err)
 {
 	ledger_lock(ledger);
@@ -100,6 +130,7 @@ int content_prune(struct pruned *out, struct ledger *ledger, int64_t before, str
 		"  UNION SELECT content FROM live UNION SELECT baseline FROM live"
 		"  UNION SELECT stand_in FROM live)",
 		V(before));
+	sql_run(ledger, "DELETE FROM attributes WHERE content NOT IN (SELECT digest FROM content)");
 	out->bytes = used - bytes_used(ledger);
 	int status = ledger_end(ledger, err);
 

@@ -59,6 +59,18 @@ void history_list(struct events *out, struct ledger *ledger, int64_t workspace, 
 	}
 }
 
+struct digest history_latest_pending(struct ledger *ledger, int64_t workspace)
+{
+	scoped(sql_end) struct query query = sql_query(
+		ledger,
+		"SELECT id FROM event JOIN change ON id = event.change AND change.workspace = ?1"
+		" WHERE event.workspace = ?1 AND state = 0 AND NOT decision"
+		" ORDER BY serial DESC LIMIT 1",
+		V(workspace));
+
+	return sql_row(&query) ? sql_digest(&query) : (struct digest){ { 0 } };
+}
+
 int64_t history_next_decision(struct ledger *ledger)
 {
 	return sql_run(ledger, "SELECT max(decision) FROM event WHERE decision > 0") + 1;

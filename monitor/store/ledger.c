@@ -14,6 +14,7 @@
 
 #include <assert.h>
 #include <sqlite3.h>
+#include <sys/statvfs.h>
 
 enum {
 	APPLICATION_ID = 0x68676174 /* "hgat" */
@@ -250,11 +251,10 @@ static void end_transaction(struct ledger *ledger)
 		sqlite3_exec(ledger->db, "ROLLBACK", NULL, NULL, NULL);
 }
 
-static void take_write_lock(struct ledger *ledger)
+static void expect_write_lock(struct ledger *ledger)
 {
 	lock_defer_suspension(&ledger->batch.signals);
 	ledger->batch.locked = true;
-	sql_run(ledger, "BEGIN IMMEDIATE");
 }
 
 void ledger_begin(struct ledger *ledger)
@@ -266,8 +266,10 @@ void ledger_begin(struct ledger *ledger)
 void ledger_lock(struct ledger *ledger)
 {
 	assert(ledger->batch.depth == 0 || ledger->batch.locked);
-	if (ledger->batch.depth++ == 0)
-		take_write_lock(ledger);
+	if (ledger->batch.depth++ > 0)
+		return;
+	expect_write_lock(ledger);
+	sql_run(ledger, "BEGIN IMMEDIATE");
 }
 
 void ledger_refresh(struct ledger *ledger)
@@ -275,6 +277,35 @@ void ledger_refresh(struct ledger *ledger)
 	assert(ledger->batch.depth > 0 && !ledger->batch.locked);
 	end_transaction(ledger);
 	sql_run(ledger, "BEGIN");
+}
+
+void ledger_keep_reserve(const struct ledger *ledger)
+{
+	scoped(drop_mem) char *path = xasprintf("%s/run/reserve", ledger->state);
+	struct statvfs disk;
+
+	if (access(path, F_OK) == 0 || statvfs(ledger->state, &disk) < 0 ||
+	    (uint64_t)disk.f_bavail * disk.f_frsize < (uint64_t)2 * LEDGER_RESERVE)
+		return;
+	scoped(drop_fd) int fd = open(path, O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
+
+	if (fd >= 0 && posix_fallocate(fd, 0, LEDGER_RESERVE) != 0)
+		unlink(path);
+}
+
+bool ledger_spend_reserve(const struct ledger *ledger)
+{
+	scoped(drop_mem) char *path = xasprintf("%s/run/reserve", ledger->state);
+
+	return unlink(path) == 0;
+}
+
+static void run_queue(struct ledger *ledger)
+{
+	sql_run(ledger, "BEGIN IMMEDIATE");
+	vec_each (write, &ledger->batch.writes)
+		sql_finish(sql_start(ledger, write->text, write->values, write->count));
+	end_transaction(ledger);
 }
 
 int ledger_end(struct ledger *ledger, struct error *err)
@@ -286,9 +317,12 @@ int ledger_end(struct ledger *ledger, struct error *err)
 		return ledger_check(ledger, err);
 	if (batch->writes.len && !ledger->status) {
 		end_transaction(ledger);
-		take_write_lock(ledger);
-		vec_each (write, &batch->writes)
-			sql_finish(sql_start(ledger, write->text, write->values, write->count));
+		expect_write_lock(ledger);
+		run_queue(ledger);
+		if (ledger->status == -ENOSPC && ledger_spend_reserve(ledger)) {
+			ledger->status = 0;
+			run_queue(ledger);
+		}
 	}
 	end_transaction(ledger);
 	if (batch->locked)

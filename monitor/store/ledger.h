@@ -19,7 +19,8 @@
 #define LEDGER_FILE "ledger.db"
 
 enum {
-	LEDGER_FORMAT = 2
+	LEDGER_FORMAT = 2,
+	LEDGER_RESERVE = 1 << 20,
 };
 
 /* A connection, for one thread at a time. */
@@ -56,6 +57,13 @@ void ledger_abandon(struct ledger *ledger, int status, const struct error *err);
  * work that has to read and write as one step, and touches no workspace.
  */
 void ledger_lock(struct ledger *ledger);
+
+/*
+ * A file in the state folder keeps LEDGER_RESERVE bytes of the disk for when it is full. The first
+ * call makes it if there is plenty of room. The second frees it, and says whether there was one.
+ */
+void ledger_keep_reserve(const struct ledger *ledger);
+bool ledger_spend_reserve(const struct ledger *ledger);
 
 /* Copies what it can of the write-ahead log into the ledger's own file. */
 void ledger_checkpoint(struct ledger *ledger);

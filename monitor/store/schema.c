@@ -139,6 +139,10 @@ const char *const schema_steps[LEDGER_FORMAT] = {
 
 	"CREATE INDEX approval_revoked ON approval_record (project, digest) WHERE what = 'revoked';"
 
+	"CREATE TABLE attributes (" OF_WORKSPACE ","
+	"  path TEXT NOT NULL, content BLOB NOT NULL, bytes BLOB NOT NULL,"
+	"  PRIMARY KEY (workspace, path, content)) WITHOUT ROWID;"
+
 	"CREATE TRIGGER approval_record_update BEFORE UPDATE ON approval_record"
 	"  BEGIN SELECT RAISE(ABORT, 'the record of approvals is append-only'); END;"
 	"CREATE TRIGGER approval_record_delete BEFORE DELETE ON approval_record"

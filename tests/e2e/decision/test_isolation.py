@@ -67,9 +67,9 @@ def test_a_hold_does_not_wait_for_the_ledger(scene, writes):
     change = scene.wait_change(path=".envrc", held=True)
     events = json.loads(scene.hostgate("log", "--json").stdout)["events"]
     assert {scene.hostgate("show", event["id"]).stdout
-            for event in events if event["path"] == ".envrc"} == set(texts)
+            for event in events if event["path"] == ".envrc"} >= set(texts)
     scene.hostgate("approve", change["id"])
-    assert scene.read(".envrc") == texts[-1]
+    assert scene.read(".envrc") == "".join(texts)
     assert not scene.changes()
     wait_for(lambda: not list(scene.ws.glob(".hostgate-*")), "the swapped-out files to go")
 

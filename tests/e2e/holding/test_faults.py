@@ -223,9 +223,10 @@ def test_promoting(box, fault):
 
 
 FULL_DISK = """
-mount -t tmpfs -o size=4m none "$PWD" && cd "$PWD"
-export HOME="$PWD/home"
+mount -t tmpfs -o size=8m none "$PWD" && cd "$PWD"
+test "$STATE" = apart || export HOME="$PWD/home"
 git init -q ws && cd ws
+echo '{"version": "1"}' >package.json
 echo 'export A=1' >.envrc
 hostgate init --trust
 hostgate watch --no-notify 2>"$TMPDIR/log" >&2 &
@@ -235,22 +236,31 @@ await() {
     cat "$TMPDIR/log" && exit 1
 }
 await 'grep -q Watching "$TMPDIR/log"'
-(echo 'export A=2' && seq 40000 | sed 's/^/# /') >new
+echo '{"version": "2", "scripts": {"prepare": "true"}}' >new.json
+(echo 'export A=2' && seq 90000 | sed 's/^/# /') >new
 cp new "$TMPDIR/written"
 cat /dev/zero >../filler || :
+
+mv new.json package.json
+await 'grep -q "held.*package.json" "$TMPDIR/log" && grep -qs "2.}" package.json'
 mv new .envrc
-await 'grep -q "renamed to" "$TMPDIR/log"'
-if grep -qs A=2 .envrc; then exit 1; fi
-cmp .hostgate-* "$TMPDIR/written"
+await 'grep -q "held.*envrc" "$TMPDIR/log" && grep -qsx "export A=1" .envrc'
+hostgate status | grep -q '2 held'
+
+cat /dev/zero >>../filler || :
+if hostgate approve package.json; then grep -q prepare package.json; else failed=yes; fi
 rm ../filler
-await 'hostgate status --json | grep -q "held.: *true"'
+test -z "$failed" || hostgate status | grep -q '2 held'
 hostgate approve --all
 cmp .envrc "$TMPDIR/written"
+grep -q prepare package.json
 """
 
 
-def test_a_full_disk(scene):
+@pytest.mark.parametrize("state", ["together", "apart"])
+def test_a_full_disk_leaves_the_approved_file_in_place(scene, state):
     if scene.run("unshare", "-rm", "true", status=None).returncode:
         pytest.skip("user namespaces are not allowed")
     (scene.root / "small").mkdir()
-    scene.run("unshare", "-rm", "sh", "-ec", FULL_DISK, cwd=scene.root / "small")
+    scene.run("unshare", "-rm", "sh", "-ec", FULL_DISK, cwd=scene.root / "small",
+              env={"STATE": state})

@@ -386,6 +386,7 @@ def test_a_release_approves_no_lines_from_a_hook_that_was_not_executable(scene):
     daemon.stop()
     scene.write(HOOK, hook + "touch @MARKER@\n", mode=0o644)
     scene.hostgate("approve", change["id"], status=(0, 1))
+    (scene.ws / HOOK).chmod(0o755)
     scene.git("commit", "--allow-empty", "-m", "a", shims=True, status=126)
     assert not scene.ran()
     scene.git("commit", "--allow-empty", "-m", "a")

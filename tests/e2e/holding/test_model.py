@@ -49,31 +49,37 @@ class Entry:
         self.holds = holds
         self.approved, self.rejected, self.taken = {TEXTS[0]}, set(), set()
         self.disk = self.baseline = TEXTS[0]
-        self.pending, self.in_quarantine = None, False
+        self.held = set()  # No two of these texts can be joined, so they are rivals.
+
+    @property
+    def pending(self):
+        """Each text that is listed, and whether it is in quarantine."""
+        in_place = set() if self.disk in self.approved else {(self.disk, False)}
+        return in_place | {(text, True) for text in self.held}
 
     def write(self, text):
         if text in self.approved:
             self.disk = self.baseline = text
-            if self.pending == text or not self.in_quarantine:
-                self.pending, self.in_quarantine = None, False
         elif self.holds or text in self.rejected:
             self.taken.add(text)
             self.disk = self.baseline
-            self.pending = None if text in self.rejected else text
-            self.in_quarantine = self.pending is not None
+            self.held |= {text} - self.rejected
         else:
-            self.disk, self.pending, self.in_quarantine = text, text, False
+            self.disk = text
 
     def approve(self, text):
         self.approved.add(text)
         self.rejected.discard(text)
-        self.pending = text
+        if text in self.held:
+            self.held.clear()
         self.write(text)
 
     def reject(self, text):
         self.rejected.add(text)
         self.taken.add(text)
-        self.disk, self.pending, self.in_quarantine = self.baseline, None, False
+        self.held.discard(text)
+        if self.disk == text:
+            self.disk = self.baseline
 
 
 class Workspace:
@@ -81,7 +87,7 @@ class Workspace:
         self.scene, self.root, self.random = scene, root, chance
         self.entries = {name: Entry(name in HELD) for name in HELD + GATED}
         self.paths = sorted({path for path, _ in self.entries})
-        self.changes = {}
+        self.changes, self.texts = {}, {}
         for path in self.paths:
             scene.write(root / path, render(path, self.on_disk(path)))
         scene.init(cwd=root)
@@ -93,7 +99,10 @@ class Workspace:
         return self.scene.hostgate(*args, cwd=self.root).stdout
 
     def written(self, change):
-        return parse(change["path"], self.hostgate("show", change["id"]))[change["key"] or ""]
+        if change["id"] not in self.texts:
+            shown = parse(change["path"], self.hostgate("show", change["id"]))
+            self.texts[change["id"]] = shown[change["key"] or ""]
+        return self.texts[change["id"]]
 
     def write(self):
         path = self.random.choice(self.paths)
@@ -126,9 +135,8 @@ class Workspace:
     def decide(self, verb):
         if not self.changes:
             return
-        name = self.random.choice(sorted(self.changes))
-        change = self.changes[name]
-        text = self.written(change)
+        name, text = self.random.choice(sorted(self.changes))
+        change = self.changes[name, text]
         self.hostgate(verb, *(["--overwrite"] if verb == "approve" else []), change["id"])
         getattr(self.entries[name], verb)(text)
 
@@ -154,19 +162,17 @@ class Workspace:
     def compare(self):
         listed = [change for change in self.scene.changes(self.root)
                   if change["kind"] != "returned"]
-        self.changes = {(change["path"], change["key"] or ""): change for change in listed}
+        self.changes = {((change["path"], change["key"] or ""), self.written(change)): change
+                        for change in listed}
         assert len(listed) == len(self.changes)
-        assert self.changes.keys() <= self.entries.keys()
         for path in self.paths:
             assert parse(path, self.scene.read(self.root / path)) == self.on_disk(path), path
-        for name, entry in self.entries.items():
-            change = self.changes.get(name)
+        for (name, text), change in self.changes.items():
             # Rejected content that keeps coming back is put to the person again.
-            if change and change["contested"] and entry.pending is None:
-                entry.pending, entry.in_quarantine = self.written(change), True
-                assert entry.pending in entry.rejected
-            assert (change is not None) == (entry.pending is not None), name
-            assert not change or change["held"] == entry.in_quarantine, name
+            if change["contested"] and text in self.entries[name].rejected:
+                self.entries[name].held.add(text)
+        assert {(name, text, change["held"]) for (name, text), change in self.changes.items()} == {
+            (name, *listing) for name, entry in self.entries.items() for listing in entry.pending}
 
     def check_nothing_is_lost(self):
         events = json.loads(self.hostgate("log", "--json", "-n", "1000000"))["events"]
