@@ -65,7 +65,6 @@ rules:
     fallback: true
     trigger: explicit
     says: is a script for awk or sed, which can start programs
-    read-by: filter-script
     examples:
       - {path: sum.awk, text: '{ print }', action: gate}
       - {path: sum.awk~, text: '{ print }', action: none}
@@ -185,13 +184,8 @@ tools:
   - {names: [task, go-task], runs-arguments: true, builds: true, chdir: [-d, --dir], reads: dotenv}
   - {names: [treefmt]}
   # Scripts call these too often for a shim. The shell hook judges a typed line.
-  - names: [awk, gawk, mawk, sed, gsed]
-    shim: false
-    takes-value: [-f, --file, -e, --expression, -v, -F]
-    flags: [-n, -E, -r, -s, -u, -z, -i]
-    commands:
-      - {match: ['', '*'], with: [-f, --file], reads: filter-script}
-      - {match: ['', '*'], looks: true}
+  - {names: [awk, gawk, mawk], shim: false, takes-value: [-f, --file, -v, -F]}
+  - {names: [sed, gsed], shim: false, takes-value: [-f, --file, -e], flags: [-n, -E, -r, -s, -z]}
   - {names: [mkdocs], runs-arguments: true, reads: python}
   - {names: [goreleaser], runs-arguments: true, reads: go}
   - {names: [terraform, tofu, terragrunt, tflint], chdir: [-chdir, --chdir], writes: {rules: [terraform-state, terraform-installed]}}

@@ -313,6 +313,15 @@ static bool names_module(const struct line *line, const char *option)
 	return false;
 }
 
+static bool names_script(const struct line *line, const char *option)
+{
+	vec_each (runner, &line->policy->runners)
+		if (strings_has(&(*runner)->scripts, option) &&
+		    any_glob_name(&(*runner)->names, line->tool->names.at[0]))
+			return true;
+	return false;
+}
+
 static const char *program_in(const struct line *line, const struct word *word)
 {
 	if (word->kind == WORD_OPERAND)
@@ -375,6 +384,9 @@ static const char *find_script(const struct line *line)
 	const struct word *word = leading_word(line);
 	const char *script = NULL;
 
+	vec_each (option, &line->words)
+		if (option->kind == WORD_VALUED && names_script(line, option->text))
+			return option->value;
 	if (!word || word->kind != WORD_OPERAND || policy_tool(line->policy, word->text))
 		return NULL;
 	vec_each (glob, &line->tool->scripts)
