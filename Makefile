@@ -219,9 +219,7 @@ clean:
 
 .PHONY: all vsix units check bench format coverage-doc install uninstall clean
 .PHONY: lint lint-format lint-layers lint-scripts lint-js lint-manuals
-.PHONY: check-long check-libgit2 check-package fuzz dist deb
-
-.PHONY: check-writes check-long check-package fuzz dist deb
+.PHONY: check-long check-libgit2 check-package check-writes fuzz dist deb
 .SECONDARY:
 
 -include $(wildcard $(BUILD)/monitor/*/*.d $(BUILD)/tests/*/*.d $(BUILD)/lint/*/*/*.d)
