@@ -728,7 +728,10 @@ const char *calls_path(struct str text, const struct call_site *site, struct are
 	struct strings names = expand_word(&r, word, false);
 
 	assert(names.len > 0);
-	const char *path = value_locate(&r, names.at[0], false).at[0];
+	struct strings paths = value_locate(&r, names.at[0], false);
+
+	assert(paths.at);
+	const char *path = paths.at[0];
 
 	if (names.len > 1 || text_is_dynamic(path))
 		return NULL;
