@@ -66,6 +66,18 @@ rules:
       - {path: build-aux/config.guess, text: ':', action: gate}
       - {path: config.log, text: x, action: none}
 
+  # These names are too common to count elsewhere.
+  - id: automake-helper
+    source: ran automake --add-missing of Automake 1.16
+    paths: ['{missing,compile,ar-lib,ylwrap,py-compile}']
+    beside: [install-sh]
+    trigger: explicit
+    says: is a script that configure and its makefiles run
+    read-by: [autotools, make]
+    examples:
+      - {path: missing, text: ':', action: gate}
+      - {path: missing.txt, text: x, action: none}
+
   - id: cmake-code
     source: ran CMake 3.25
     paths: [CMakeLists.txt, '*.cmake', '*.cmake.in']
@@ -260,7 +272,7 @@ tools:
     reads: autotools
     builds: true
     writes:
-      - &makefiles {rules: [makefile], paths: ['**/{GNUmakefile,makefile,Makefile}']}
+      - &makefiles {rules: [makefile], paths: ['**/{GNUmakefile,makefile,Makefile,*.mk,*.mak}']}
       - &status {rules: [autotools], paths: ['**/config.status']}
 
   - names: [cmake]
@@ -286,12 +298,12 @@ tools:
       - {rules: [ninja-file], paths: ['**/build.ninja']}
   - {names: [meson], reads: ninja, builds: true, writes: *meson}
 
-  - names: [autoreconf, autoconf, automake, aclocal]
+  - names: [autoreconf, autoconf, automake, aclocal, libtoolize]
     reads: autotools
     builds: true
     writes:
       - &configure {rules: [autotools], paths: ['**/{configure,Makefile.in,aclocal.m4}', '**/m4/*.m4']}
-      - &helpers {rules: [autotools-helper]}
+      - &helpers {rules: [autotools-helper, automake-helper]}
   - {names: [autogen.sh], shim: false, reads: autotools, builds: true, writes: [*configure, *helpers, *makefiles, *status]}
   - {names: [scons], runs-arguments: true, builds: true, chdir: [-C, --directory]}
   - {names: [bazel, bazelisk]}

@@ -180,6 +180,88 @@ bool adopt_runs_automation(const struct launch *launch, struct workspace *worksp
 	return entry && !entry->tree && !entry->harmless && entry->approval == APPROVAL_GIVEN;
 }
 
+/* The packs' word on a build script, such as configure, when it has no arguments. */
+static struct invocation parse_script(const char *name, const struct policy *policy,
+				      struct arena *arena)
+{
+	struct strings argv = { 0 };
+	struct invocation invocation;
+
+	vec_push(arena, &argv, name);
+	invocation_parse(&invocation, policy, &argv, arena);
+	return invocation;
+}
+
+static void add_script(struct adoption *adoption, const char *name, const struct policy *policy,
+		       struct arena *arena)
+{
+	struct invocation script = parse_script(name, policy, arena);
+	struct outputs all = { 0 };
+
+	/* The list may be shared with other workspaces' adoptions. */
+	vec_each (output, &adoption->outputs)
+		vec_push(arena, &all, *output);
+	vec_each (output, &script.writes)
+		if (output->built)
+			vec_push(arena, &all, *output);
+	adoption->outputs = all;
+	vec_push(arena, &adoption->scripts, name);
+}
+
+static bool is_among(const struct entry *entry, const struct changes *changes)
+{
+	vec_each (change, changes)
+		if (streq(change->path, entry->path) && streq(change->key, entry->key))
+			return true;
+	return false;
+}
+
+static bool reads_unapproved(const struct command_reads *reads, struct workspace *workspace,
+			     struct arena *arena)
+{
+	struct changes adopting = adopt_under_way(workspace, arena);
+	struct entries inputs = { 0 };
+
+	scan_reach(&inputs, workspace_scan(workspace), reads, false, arena);
+	vec_each (input, &inputs)
+		if ((*input)->approval == APPROVAL_NONE && (*input)->action >= ACTION_GATE &&
+		    !is_among(*input, &adopting))
+			return true;
+	return false;
+}
+
+void adopt_follow_scripts(struct adoption *adoption, const struct command_reads *reads,
+			  struct workspace *workspace, struct arena *arena)
+{
+	const struct policy *policy = workspace_policy(workspace);
+	struct command_reads own = *reads;
+	struct entries reached = { 0 };
+
+	/* A program that may read anything is only known to run its files. */
+	if (strings_has(&own.tags, "*"))
+		own.tags.len = 0;
+	scan_reach(&reached, workspace_scan(workspace), &own, false, arena);
+	vec_each (entry, &reached) {
+		const char *name = arena_strdup(arena, path_base((*entry)->path));
+		const struct tool *tool = *(*entry)->key ? NULL : policy_tool(policy, name);
+		struct entries callers = { 0 };
+
+		if (!tool || !tool->always.builds || strings_has(&adoption->scripts, name))
+			continue;
+		scan_callers(&callers, workspace_scan(workspace), (*entry)->path, arena);
+		if (!callers.len && !strings_has(&reads->files, (*entry)->path))
+			continue;
+		struct command_reads inputs = *reads;
+
+		inputs.tags = parse_script(name, policy, arena).reads;
+		if (reads_unapproved(&inputs, workspace, arena)) {
+			adopt_nothing(adoption);
+			return;
+		}
+		add_script(adoption, name, policy, arena);
+	}
+}
+
 /* Gives NULL for a folder that is in no repository, or in one with no commit. */
 static int find_head(const char **out, const char *dir, struct arena *arena, struct error *err)
 {
@@ -267,6 +349,7 @@ int adopt_begin(struct adoption *adoption, struct workspace *workspace, seal_pro
 	const struct registration *registration = workspace_registration(workspace);
 	struct ledger *ledger = workspace_ledger(workspace);
 	scoped(buf_free) struct buf words = { 0 };
+	scoped(buf_free) struct buf scripts = { 0 };
 	int status = 0;
 
 	if (adoption->builds) {
@@ -282,6 +365,7 @@ int adopt_begin(struct adoption *adoption, struct workspace *workspace, seal_pro
 	/* Files' times come from this clock, which lags the exact one. */
 	adoption->start = clock_read(CLOCK_REALTIME_COARSE);
 	ipc_pack(&words, adoption->argv);
+	ipc_pack(&scripts, &adoption->scripts);
 
 	ledger_begin(ledger);
 	adoption_save(ledger, registration->id,
@@ -293,6 +377,7 @@ int adopt_begin(struct adoption *adoption, struct workspace *workspace, seal_pro
 			      .typed = adoption->shell != 0,
 			      .builds = adoption->builds,
 			      .words = buf_str(&words),
+			      .scripts = buf_str(&scripts),
 			      .pending = pack_pending(&adoption->before, arena),
 		      });
 	vec_each (output, &adoption->outputs)
@@ -327,6 +412,7 @@ void adopt_recall(struct adoptions *out, pid_t shell, struct workspace *workspac
 
 	vec_each (record, &records) {
 		struct strings *argv = arena_new(arena, struct strings);
+		struct strings scripts = { 0 };
 		struct invocation invocation;
 
 		if (record->owner != shell || !ipc_unpack(argv, record->words, arena) || !argv->len)
@@ -336,6 +422,9 @@ void adopt_recall(struct adoptions *out, pid_t shell, struct workspace *workspac
 		invocation_parse(&invocation, workspace_policy(workspace), argv, arena);
 		adoption.argv = argv;
 		adoption.outputs = invocation.writes;
+		ipc_unpack(&scripts, record->scripts, arena);
+		vec_each (name, &scripts)
+			add_script(&adoption, *name, workspace_policy(workspace), arena);
 		vec_push(arena, out, adoption);
 	}
 }
@@ -383,14 +472,6 @@ static bool is_written_since(const struct change *change, bool replaces,
 	if (tree)
 		return is_tree_written_since(change, adoption->start, workspace);
 	return !entry || change->kind == CHANGE_DELETED || entry->ctime >= adoption->start;
-}
-
-static bool is_among(const struct entry *entry, const struct changes *changes)
-{
-	vec_each (change, changes)
-		if (streq(change->path, entry->path) && streq(change->key, entry->key))
-			return true;
-	return false;
 }
 
 /* Whether automation that is approved, or among those found, has the file's literal name. */

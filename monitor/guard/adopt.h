@@ -19,7 +19,8 @@ struct adoption {
 	struct outputs outputs; /* One with no rules stands for everything. */
 	bool builds;
 	const struct strings *argv;
-	pid_t shell; /* The owner of a typed command's windows. 0 if this process is. */
+	struct strings scripts; /* Those whose outputs adopt_follow_scripts has added. */
+	pid_t shell;		/* The owner of a typed command's windows. 0 if this process is. */
 
 	struct changes before; /* What was pending at the start. */
 	int64_t start;
@@ -71,6 +72,13 @@ must_check int adopt_prepare(const struct adoption *adoption, struct workspace *
 /* Whether the program, or the script that it is given, is approved automation: that is a build. */
 bool adopt_runs_automation(const struct launch *launch, struct workspace *workspace,
 			   struct arena *arena);
+
+/*
+ * Gives a build the outputs of the build scripts that it runs, as a makefile may run configure.
+ * If one of those has an unapproved input, nothing is adopted.
+ */
+void adopt_follow_scripts(struct adoption *adoption, const struct command_reads *reads,
+			  struct workspace *workspace, struct arena *arena);
 
 /* Notes how things stand, and opens the windows that leave the declared outputs in place. */
 must_check int adopt_begin(struct adoption *adoption, struct workspace *workspace,

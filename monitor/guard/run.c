@@ -215,6 +215,8 @@ static int begin_adoption(struct guard_request *request, struct guard_target *ta
 {
 	struct adoption *adoption = &target->adoption;
 
+	if (adoption->builds && !request->adopt_all)
+		adopt_follow_scripts(adoption, &target->reads, target->workspace, request->arena);
 	if (!adopt_is_planned(adoption))
 		return 0;
 	int status = adopt_begin(adoption, target->workspace, request->progress, request->arena,

@@ -24,16 +24,18 @@ void adoption_save(struct ledger *ledger, int64_t workspace, const struct adopti
 	prune(ledger, workspace, &arena);
 	if (!owner)
 		return;
-	sql_write(ledger, "INSERT INTO adoption VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", V(workspace),
-		  V(owner), V(record->start), V(record->head), V(record->agent), V(record->typed),
-		  V(record->builds), V(record->words), V(record->pending));
+	sql_write(ledger, "INSERT INTO adoption VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+		  V(workspace), V(owner), V(record->start), V(record->head), V(record->agent),
+		  V(record->typed), V(record->builds), V(record->words), V(record->scripts),
+		  V(record->pending));
 }
 
 void adoptions_list(struct adoption_records *out, struct ledger *ledger, int64_t workspace,
 		    struct arena *arena)
 {
-	const char *text = "SELECT owner, start, head, agent, typed, builds, words, pending"
-			   " FROM adoption WHERE workspace = ? ORDER BY rowid";
+	const char *text =
+		"SELECT owner, start, head, agent, typed, builds, words, scripts, pending"
+		" FROM adoption WHERE workspace = ? ORDER BY rowid";
 	scoped(sql_end) struct query query = sql_query(ledger, text, V(workspace));
 
 	while (sql_row(&query)) {
@@ -46,6 +48,7 @@ void adoptions_list(struct adoption_records *out, struct ledger *ledger, int64_t
 		record.typed = sql_integer(&query);
 		record.builds = sql_integer(&query);
 		record.words = sql_blob(&query, arena);
+		record.scripts = sql_blob(&query, arena);
 		record.pending = sql_blob(&query, arena);
 		if (record.owner)
 			vec_push(arena, out, record);

@@ -19,7 +19,7 @@ struct adoption_record {
 	const char *agent; /* One that has been at work meanwhile, for people. Or NULL. */
 	bool typed;	   /* The owner is the person's shell. */
 	bool builds;
-	struct str words, pending; /* guard/adopt.c packs these. */
+	struct str words, scripts, pending; /* guard/adopt.c packs these. */
 };
 
 struct adoption_records {

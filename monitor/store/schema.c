@@ -110,7 +110,7 @@ const char *const schema_steps[LEDGER_FORMAT] = {
 	"CREATE TABLE adoption (" OF_WORKSPACE ","
 	"  owner TEXT NOT NULL, start INTEGER NOT NULL, head TEXT, agent TEXT,"
 	"  typed INTEGER NOT NULL, builds INTEGER NOT NULL,"
-	"  words BLOB NOT NULL, pending BLOB NOT NULL);"
+	"  words BLOB NOT NULL, scripts BLOB NOT NULL, pending BLOB NOT NULL);"
 
 	/* A workspace of 0.1.0 has no row until its folder has been seen. */
 	"CREATE TABLE folder (" OF_WORKSPACE ", kind INTEGER NOT NULL,"

@@ -82,6 +82,13 @@ def test_a_build_vouches_only_for_what_automation_names(scene):
     assert "exec --adopt -- make" in said
 
 
+def test_a_makefile_may_run_configure(scene):
+    project(scene, {"Makefile": "all:\n\t./configure\n",
+                    "configure": "#!/bin/sh\necho 'A = 1' >part.mk\n"})
+    scene.sh("make", shims=True)
+    assert scene.read("part.mk") and not pending(scene)
+
+
 def test_a_template_is_an_input(scene):
     project(scene, {"configure": "#!/bin/sh\ncp Makefile.in Makefile; cp vars.mk.in vars.mk\n",
                     "Makefile.in": "include vars.mk\nall:\n", "vars.mk.in": "A = 1\n"})
