@@ -63,7 +63,7 @@ static int decide(struct context *cx, const struct save *save, struct changes *o
 
 	if (status < 0)
 		return status;
-	if (own->len && agent_is_at_work(cx->policy))
+	if (own->len && agent_is_marked(cx->policy))
 		return error_say(&cx->err, EPERM,
 				 "%s is not approved, since the environment shows an agent. See: "
 				 "hostgate diff %s",

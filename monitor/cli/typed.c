@@ -52,5 +52,7 @@ const struct subcommand typed_command = {
 			{ 0 },
 		},
 	.most = ANY_NUMBER,
+	.decides = true,
+	.heeds_mark = true,
 	.run = run,
 };

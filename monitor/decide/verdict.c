@@ -115,6 +115,7 @@ bool evidence_names_author(enum evidence evidence)
 	case EVIDENCE_INIT:
 	case EVIDENCE_COMMIT:
 	case EVIDENCE_MERGE:
+	case EVIDENCE_PULL:
 	case EVIDENCE_IMPLIED:
 	case EVIDENCE_MIGRATED:
 		return false;

@@ -196,7 +196,7 @@ static void add_circumstances(struct encounters *encounters, const struct judged
 			      struct arena *arena)
 {
 	struct workspace *workspace = command->workspace;
-	bool by_agent = agent_is_at_work(workspace_policy(workspace));
+	bool by_agent = agent_is_marked(workspace_policy(workspace));
 	struct changes adopting = adopt_under_way(workspace, arena);
 	struct windows windows = { 0 };
 

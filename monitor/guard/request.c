@@ -147,7 +147,7 @@ int request_open_targets(struct guard_request *request)
 
 	if (status < 0)
 		return status;
-	request->agent = agent_is_at_work(request->policy);
+	request->agent = agent_is_marked(request->policy);
 	status = open_ledger(request);
 	if (status < 0)
 		return status == -ENOENT ? lost_ledger(request, "is missing") : status;

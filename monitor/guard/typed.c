@@ -344,7 +344,7 @@ int typed_begin(struct guard_request *request, const char *text, const struct li
 		complain("this line cannot be judged: %s", request->err->text);
 		return may_run_unjudged(&plan);
 	}
-	if (agent_is_at_work(request->policy))
+	if (agent_is_marked(request->policy))
 		return 1;
 	vec_each (command, &plan.line.commands)
 		add_step(&plan, *command, 0);

@@ -22,7 +22,7 @@ const char *agent_mark(const struct policy *policy)
 	return NULL;
 }
 
-bool agent_is_at_work(const struct policy *policy)
+bool agent_is_marked(const struct policy *policy)
 {
 	return agent_mark(policy) != NULL;
 }
@@ -33,7 +33,7 @@ void decision_begin(struct round *round, struct workspace *workspace, struct dec
 	if (decision->by.evidence == EVIDENCE_NONE)
 		decision->by.evidence = EVIDENCE_REVIEW;
 	if (decision->by.who != WHO_UPSTREAM)
-		decision->by.who = agent_is_at_work(workspace->policy) ? WHO_AGENT : WHO_PERSON;
+		decision->by.who = agent_is_marked(workspace->policy) ? WHO_AGENT : WHO_PERSON;
 	if (!decision->serial)
 		decision->serial = history_next_decision(round->ledger);
 	round->first_done = decision->done.len;

@@ -26,7 +26,7 @@ struct decision {
 /* The variable by which this process's environment shows a coding agent, or NULL. */
 const char *agent_mark(const struct policy *policy);
 /* Whether there is one. */
-bool agent_is_at_work(const struct policy *policy);
+bool agent_is_marked(const struct policy *policy);
 
 /* Whether its version is a guess at how two writes go together. Its note then says so. */
 bool change_is_guessed(const struct change *change);

@@ -314,7 +314,7 @@ int typing_begin(struct workspace *workspace, const struct saves *saves, struct 
 
 	if (!scan_touch(workspace->scan, path))
 		return 0;
-	if (agent_is_at_work(workspace->policy))
+	if (agent_is_marked(workspace->policy))
 		return error_say(err, EPERM,
 				 "%s is not approved, since the environment shows an agent", path);
 	int status = workspace_lock(workspace, true, err);
@@ -359,7 +359,7 @@ int typing_end(struct workspace *workspace, const struct save *save, struct deci
 {
 	struct draft draft;
 
-	if (agent_is_at_work(workspace->policy))
+	if (agent_is_marked(workspace->policy))
 		return 0;
 	int status = workspace_lock(workspace, true, err);
 
