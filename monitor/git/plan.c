@@ -137,7 +137,7 @@ static void take_paths(const struct planner *p, size_t first)
 static void note_autostash(const struct planner *p, const char *key)
 {
 	p->plan->carries = !option(p, "no-autostash") &&
-			   (option(p, "autostash") || same(repo_config(p->repo, key), "true"));
+			   (option(p, "autostash") || repo_config_is_on(p->repo, key));
 }
 
 static int plan_switch(struct planner *p)
@@ -233,6 +233,10 @@ static int plan_merge(struct planner *p)
 		return discard_for(p, p->head);
 	if (option(p, "continue") || option(p, "quit") || same(option(p, "strategy"), "ours"))
 		return 0;
+	/* Git would merge them all, and has a name for only the first. */
+	if (!p->args.operands.len && !p->args.paths.len && repo_has_two_upstreams(p->repo))
+		return error_say(p->err, EINVAL,
+				 "a branch has several upstreams, so name what is to be merged");
 	struct strings heads = merge_heads(p);
 	bool only_forward = option(p, "ff-only") && !option(p, "ff") && !option(p, "no-ff");
 
@@ -345,9 +349,9 @@ static int plan_rebase(struct planner *p)
 	if (!resumes(p))
 		return start_rebase(p);
 	pick_listed(p, "rebase-merge/git-rebase-todo", 0);
-	const char *stopped = noted_commit(p, "REBASE_HEAD");
+	const char *stopped = applying ? repo_commit(p->repo, "REBASE_HEAD") : NULL;
 
-	return applying && stopped ? replay(p, stopped, applying) : 0;
+	return stopped ? replay(p, stopped, applying) : 0;
 }
 
 static int plan_picks(struct planner *p, bool revert)
@@ -432,9 +436,13 @@ static int plan_worktree(struct planner *p)
 	p->plan->worktree = folder;
 	if (name)
 		return discard_for(p, resolve_branch(p, name));
+	bool guesses =
+		option(p, "guess-remote") || (repo_config_is_on(p->repo, "worktree.guessremote") &&
+					      !option(p, "no-guess-remote"));
+
 	name = path_base(path_clean(p->arena, folder));
 	if (!option(p, "branch") && !option(p, "Branch") && !option(p, "detach"))
-		tree = option(p, "guess-remote") ? resolve_branch(p, name) : local_branch(p, name);
+		tree = guesses ? resolve_branch(p, name) : local_branch(p, name);
 	return discard_for(p, tree ? tree : p->head);
 }
 
@@ -494,7 +502,8 @@ static const struct {
 	{ "revert", PICKING, plan_revert },
 	{ "stash", PATHS "message/m=", plan_stash },
 	{ "worktree",
-	  "branch/b= Branch/B= detach/d no-checkout orphan guess-remote reason=", plan_worktree },
+	  "branch/b= Branch/B= detach/d no-checkout orphan guess-remote no-guess-remote reason=",
+	  plan_worktree },
 	{ "read-tree", "update/u dry-run/n reset prefix= index-output=", plan_read_tree },
 	{ "history", "dry-run/n update-refs= empty=", plan_history },
 };

@@ -160,6 +160,27 @@ const char *repo_config_first(const struct repo *repo, const char *key)
 	return NULL;
 }
 
+bool repo_config_is_on(const struct repo *repo, const char *key)
+{
+	return repo_config(repo, key) && git_settings_truth(repo_config(repo, key)) != 0;
+}
+
+bool repo_has_two_upstreams(const struct repo *repo)
+{
+	scoped(map_free) struct map first = { 0 };
+
+	vec_each (setting, &repo->config) {
+		if (!setting->value || !glob_name("branch.*.merge", setting->key))
+			continue;
+		const char *earlier = map_get(&first, str_of(setting->key));
+
+		if (earlier && !streq(earlier, setting->value))
+			return true;
+		map_put(&first, str_of(setting->key), (void *)setting->value);
+	}
+	return false;
+}
+
 struct strings repo_remotes(struct repo *repo)
 {
 	struct strings names = { 0 };

@@ -74,6 +74,9 @@ int repo_discover(const char **top, const char **git_dir, const char *dir, struc
 const char *repo_config(const struct repo *repo, const char *key);
 /* Likewise the first, which is the one that counts for a remote's address. */
 const char *repo_config_first(const struct repo *repo, const char *key);
+bool repo_config_is_on(const struct repo *repo, const char *key);
+/* Whether the config gives any branch more than one. */
+bool repo_has_two_upstreams(const struct repo *repo);
 /* The names of the remotes in that file. */
 struct strings repo_remotes(struct repo *repo);
 /* The text of a file in the git folder, such as FETCH_HEAD, or NULL. */

@@ -627,6 +627,34 @@ static int find_others(struct forecast *forecast, struct error *err)
 	return status;
 }
 
+/*
+ * Discarding also writes the files that the work tree lacks although HEAD has them, and the writer
+ * can point HEAD at any commit. A sparse checkout lacks files that git will not write.
+ */
+static int add_missing_files(struct forecast *forecast, struct error *err)
+{
+	const struct git_plan *plan = &forecast->plan;
+	struct source *local = forecast->simulation.local;
+	scoped(arena_free) struct arena arena = { 0 };
+	struct differences files = { 0 };
+	struct file_info info;
+
+	if (!plan->discards || repo_config_is_on(forecast->repo, "core.sparsecheckout"))
+		return 0;
+	int status = tree_compare(&files, forecast->repo, NULL, plan->start, &arena, err);
+
+	vec_each (file, &files) {
+		const char *path = path_within(
+			path_join(&arena, forecast->simulation.top, file->path), local->root);
+
+		if (path && cares(workspace_scan(forecast->workspace), path) &&
+		    local->stat(local, path, &info) == 0 && info.kind == FILE_ABSENT)
+			vec_push(forecast->arena, &forecast->known,
+				 arena_strdup(forecast->arena, path));
+	}
+	return status;
+}
+
 static int run_steps(struct forecast *forecast, struct error *err)
 {
 	struct changes pending;
@@ -636,6 +664,8 @@ static int run_steps(struct forecast *forecast, struct error *err)
 		vec_push(forecast->arena, &forecast->known, (*file)->path);
 	vec_each (change, &pending)
 		vec_push(forecast->arena, &forecast->known, change->path);
+	if (status == 0)
+		status = add_missing_files(forecast, err);
 	vec_each (step, &forecast->plan.steps) {
 		if (status == 0)
 			status =

@@ -79,8 +79,23 @@ def test_names_mean_what_they_mean_to_git(scene):
     scene.sh("""git config branch.main.remote origin; git config branch.main.merge refs/heads/main
                 git config remote.origin.fetch refs/heads/main:refs/heads/topic""")
     refused(scene, "git merge -q")
+    scene.sh("""git config worktree.guessRemote yes; git update-ref refs/remotes/origin/new topic
+                git config --add remote.origin.fetch 'refs/heads/*:refs/remotes/origin/*'""")
+    refused(scene, "git worktree add -q ../new")
+    scene.sh("""git config branch.main.remote .
+                git config --add branch.main.merge refs/heads/topic""")
+    assert "several upstreams" in scene.git("merge", shims=True, status=REFUSED).stderr
     scene.git("merge", "-q")
     assert scene.read(".envrc") == NEW
+
+
+def test_a_head_that_the_writer_has_moved(scene):
+    commit_on(scene, "topic", {"new/.envrc": NEW})
+    scene.init()
+    scene.git("update-ref", "HEAD", "topic")
+    refused(scene, "git reset -q --hard")
+    scene.git("reset", "-q", "--hard")
+    assert scene.read("new/.envrc") == NEW
 
 
 def with_a_harmless_branch(scene):

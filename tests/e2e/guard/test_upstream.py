@@ -34,7 +34,7 @@ def make_past(scene):
                      git add -A; git commit -qm c{n}; git tag v{n}""")
 
 
-def test_the_past_is_accepted_while_the_tree_is_there(scene, git_version):
+def test_the_past_is_accepted_while_the_tree_is_there(scene):
     make_past(scene)
     scene.protect()
     lasting = approvals(scene)
@@ -127,7 +127,7 @@ def publish(scene, files):
     scene.commit(cwd="../origin")
 
 
-def test_a_followed_branch_asks_nothing(scene, git_version):
+def test_a_followed_branch_asks_nothing(scene):
     make_origin(scene, {".envrc": lines(), "AGENTS.md": "One.\n"})
     assert "trust --follow origin/main" in scene.init().stdout
     scene.watch()
@@ -150,6 +150,7 @@ def test_a_followed_branch_asks_nothing(scene, git_version):
     assert not scene.changes() and scene.read(".envrc") == lines(a=2, j=1)
     assert rev(scene, "origin/main") == rev(scene, "HEAD~", cwd="../origin")
 
+    scene.hostgate("trust", "--follow", "origin/main", env={"CLAUDECODE": 1}, status=2)
     scene.hostgate("trust", "--unfollow", "origin/main")
     assert scene.status()["followed"] == []
     refused(scene, "git pull -q --rebase")
