@@ -39,10 +39,11 @@ LOTP_INTRODUCTION = """
 ## Living Off the Pipeline
 
 [Living Off the Pipeline](https://github.com/boostsecurityio/lotp), by BoostSecurity and its
-contributors, lists tools that can be made to run code. Of its {all} entries, {apply} are about files of
-a workspace that a person's own machine obeys, and hostgate stops {stopped} of those. An entry is
-*open* if any way that it describes is not stopped. Program source that the person chooses to run
-is [out of scope](threat-model.md). The verdicts are model-labelled, and the tests are our own.
+contributors, lists tools that can be made to run code. Of its {all} entries, {apply} are about
+files of a workspace that a person's own machine obeys, and hostgate stops {stopped} of those.
+An entry is *open* if any way that it describes is not stopped. Program source that the person
+chooses to run is [out of scope](threat-model.md).
+The verdicts are model-labelled, and the tests are our own.
 
 A test with the *real tool* is a handoff case. A *check* writes the file and expects
 `hostgate check -- COMMAND` to refuse because of it; the tool itself is not started.
