@@ -58,7 +58,8 @@ static int take_over(struct init *init, const char *root)
 					 "the workspace has left %s. See: hostgate status", old);
 	}
 	init->registration.identity = fs_identity(root, &cx->arena);
-	status = registration_move(cx->ledger, &init->registration, root, &cx->arena, &cx->err);
+	status = registration_move(cx->ledger, &init->registration, root, NULL, &cx->arena,
+				   &cx->err);
 	cli_sync(cx);
 	if (status == 0)
 		screen_say(&init->screen, "Moved the approvals and quarantine of %s here.", old);

@@ -1,6 +1,7 @@
 #include "guard/refill.h"
 
 #include "base/clock.h"
+#include "ipc/message.h"
 #include "report/show.h"
 
 #include <dirent.h>
@@ -46,6 +47,11 @@ int refill_begin(struct guard_request *request)
 
 	if (!request_git_rule(request)->clones || request->agent || !request->ledger)
 		return 0;
+	/* If the folder was moved away, its record has to follow it before it can get a window. */
+	vec_each (place, &request->launch.places)
+		if (strings_has(&request->roots, *place))
+			ipc_sync(&(struct strings){ 0 }, request->dirs->state, *place,
+				 IPC_LONG_WAIT_MS, request->arena);
 	ledger_begin(request->ledger);
 	registry_list(&all, request->ledger, request->arena);
 	vec_each (registration, &all) {

@@ -102,11 +102,11 @@ static int move(struct ledger *ledger, struct registration *registration, const 
 
 	if (!registry_lock(ledger, registration))
 		return end_change(ledger, 0, err);
-	int status = registration_move(ledger, registration, root, arena, err);
+	bool vacates = registration->kind == WORKSPACE_REGISTERED &&
+		       !path_within(root, vacant.root) && !path_within(vacant.root, root);
+	int status =
+		registration_move(ledger, registration, root, vacates ? &vacant : NULL, arena, err);
 
-	if (status == 0 && registration->kind == WORKSPACE_REGISTERED &&
-	    !path_within(root, vacant.root) && !path_within(vacant.root, root))
-		status = registry_save(ledger, &vacant, err);
 	return end_change(ledger, status, err);
 }
 

@@ -93,7 +93,7 @@ static int drop_vacant(struct ledger *ledger, const struct registration *moving,
 }
 
 int registration_move(struct ledger *ledger, struct registration *registration, const char *root,
-		      struct arena *arena, struct error *err)
+		      struct registration *left, struct arena *arena, struct error *err)
 {
 	const char *old = registration->root;
 	int status = registration_make_room(ledger, root, registration->id, arena, err);
@@ -103,7 +103,8 @@ int registration_move(struct ledger *ledger, struct registration *registration, 
 	if (status < 0)
 		return status;
 	registration->root = root;
-	return registration_update(ledger, registration, "moved", old, err);
+	status = left ? registry_save_both(ledger, registration, left, err) : 0;
+	return status < 0 ? status : registration_update(ledger, registration, "moved", old, err);
 }
 
 void registration_abandon(struct ledger *ledger, const struct registration *registration)

@@ -27,7 +27,8 @@ must_check int registration_update(struct ledger *ledger, struct registration *r
 				   const char *what, const char *detail, struct error *err);
 /* Carries it, with its approvals and quarantine, to another folder, whose identity it has. */
 must_check int registration_move(struct ledger *ledger, struct registration *registration,
-				 const char *root, struct arena *arena, struct error *err);
+				 const char *root, struct registration *left, struct arena *arena,
+				 struct error *err);
 /* Takes back a registration_add, after a failure. If this fails too, the next one tidies up. */
 void registration_abandon(struct ledger *ledger, const struct registration *registration);
 

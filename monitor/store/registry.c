@@ -134,11 +134,10 @@ int registry_repair_roots(struct ledger *ledger, struct error *err)
 	return publish(ledger, err);
 }
 
-int registry_save(struct ledger *ledger, struct registration *registration, struct error *err)
+static void store(struct ledger *ledger, struct registration *registration)
 {
 	const char *profile = profile_name(registration->profile);
 
-	ledger_lock(ledger);
 	if (!registration->project)
 		registration->project =
 			sql_run(ledger, "INSERT INTO project (profile) VALUES (?) RETURNING id",
@@ -165,6 +164,21 @@ int registry_save(struct ledger *ledger, struct registration *registration, stru
 		sql_run(ledger, "INSERT OR IGNORE INTO ignored VALUES (?, ?)", V(registration->id),
 			V(*path));
 	registry_revise(ledger, registration->id);
+}
+
+int registry_save(struct ledger *ledger, struct registration *registration, struct error *err)
+{
+	ledger_lock(ledger);
+	store(ledger, registration);
+	return publish(ledger, err);
+}
+
+int registry_save_both(struct ledger *ledger, struct registration *first,
+		       struct registration *second, struct error *err)
+{
+	ledger_lock(ledger);
+	store(ledger, first);
+	store(ledger, second);
 	return publish(ledger, err);
 }
 

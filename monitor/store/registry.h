@@ -52,6 +52,9 @@ bool registry_get(struct registration *out, struct ledger *ledger, int64_t id, s
  */
 must_check int registry_save(struct ledger *ledger, struct registration *registration,
 			     struct error *err);
+/* Likewise for two, so that the guard never reads a list that has only the first. */
+must_check int registry_save_both(struct ledger *ledger, struct registration *first,
+				  struct registration *second, struct error *err);
 /* Removes a workspace and its records, and the project's approvals with its last one. */
 must_check int registry_remove(struct ledger *ledger, const struct registration *registration,
 			       struct error *err);
