@@ -56,6 +56,7 @@ static int look(struct context *cx, const char *path)
 	return workspace_reconcile(cx->workspace, &(struct reconcile){ 0 }, &cx->err);
 }
 
+/* Returns 1 if the save has been of any concern, and 0 if not. */
 static int decide(struct context *cx, const struct save *save, struct changes *own)
 {
 	struct decision decision = { .arena = &cx->arena };
@@ -69,7 +70,7 @@ static int decide(struct context *cx, const struct save *save, struct changes *o
 				 "hostgate diff %s",
 				 save->path, change_short_id(&own->at[0].id).text);
 	if (cli_flag(cx, "dry-run"))
-		return 0;
+		return own->len > 0;
 	int ended = typing_end(cx->workspace, save, &decision, &cx->err);
 
 	if (ended < 0 || (!ended && !own->len))
@@ -80,11 +81,13 @@ static int decide(struct context *cx, const struct save *save, struct changes *o
 	if (status == 0)
 		status = decision_settle(cx, cx->workspace);
 	/* The daemon may just have held what a writer put there during the save. */
-	return status < 0 ? status : look(cx, save->path);
+	if (status == 0)
+		status = look(cx, save->path);
+	return status < 0 ? status : 1;
 }
 
-/* What is held or gated in the file, or is called by the save's own changes, apart from those. */
-static int find_left(struct context *cx, const char *path, const struct changes *own,
+/* What is held or gated in the file, or with callees is called by it, apart from own. */
+static int find_left(struct context *cx, const char *path, bool callees, const struct changes *own,
 		     struct changes *left)
 {
 	struct changes pending;
@@ -94,8 +97,7 @@ static int find_left(struct context *cx, const char *path, const struct changes 
 	vec_each (change, &others) {
 		const struct entry *entry =
 			scan_find(workspace_scan(cx->workspace), change->path, change->key);
-		bool called =
-			own->len && entry && entry->caller && streq(entry->caller->path, path);
+		bool called = callees && entry && entry->caller && streq(entry->caller->path, path);
 
 		if ((called || streq(change->path, path)) && change->action > ACTION_FLAG)
 			vec_push(&cx->arena, left, *change);
@@ -159,8 +161,8 @@ static int run(struct context *cx, int argc, char **argv)
 	if (cli_flag(cx, "before"))
 		return before_write(cx, &saves);
 	status = decide(cx, saves.at, &own);
-	if (status == 0)
-		status = find_left(cx, path, &own, &left);
+	if (status >= 0)
+		status = find_left(cx, path, status > 0, &own, &left);
 	return status < 0 ? status : report(cx, &own, &left, true);
 }
 

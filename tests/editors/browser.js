@@ -23,6 +23,7 @@ function actions(page) {
 			}
 		},
 		type: (text, delay = 0) => page.keyboard.type(text, { delay }),
+		fill: (selector, text) => find(selector).fill(text).then(() => null),
 		screenshot: (path) => page.screenshot({ path }).then(() => null),
 	};
 }

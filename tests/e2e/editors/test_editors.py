@@ -7,6 +7,7 @@ import subprocess
 import zipfile
 from urllib.parse import quote
 
+import pexpect
 import pytest
 
 import watching
@@ -286,6 +287,25 @@ def test_nothing_typed_in_vim_is_ever_held(scene, editor):
     assert scene.ran()
 
 
+def test_vim_with_auto_save_and_real_keys(scene, editor):
+    scene.write("package.json", PACKAGE)
+    scene.write("setup.sh", "true\n")
+    watching.start(scene)
+    scene.hostgate("setup")
+    vim = scene.terminal(editor, "-N", "-n", "-i", "NONE", "package.json", "+set noautoindent",
+                         "+autocmd TextChanged,TextChangedI * ++nested silent update")
+    vim.expect("scripts")
+    for keys, seen in (('2Go"prepare', '"prepare\n'), ('":"sh setup.sh",', 'setup.sh",\n')):
+        vim.send(keys)
+        scene.wait_for(lambda: vim.expect([pexpect.TIMEOUT, r"(?s).+"], timeout=0) == 0
+                       and seen in (scene.read("package.json") or ""))
+    vim.send("\x1b:messages\r")
+    vim.expect("1 change to review")
+    vim.send(":q\r")
+    assert scene.finish(vim)[0] == 0 and never_held(scene)
+    assert pending(scene) == [("setup.sh", "")]
+
+
 def test_vim_notices_writes_and_reloads_that_raise_no_event(scene, editor):
     scene.write("Makefile", "all:\n")
     scene.init()
@@ -411,6 +431,11 @@ def test_setup_installs_the_extension_once_and_retries_a_failure(scene):
 
 # VS Code
 
+def test_which_edits_count_as_typed(scene):
+    scene.need("node")
+    scene.run("node", CHECKOUT / "tests/editors/journal_test.js")
+
+
 @contextlib.contextmanager
 def vscode(scene):
     """Sets up and starts code-server. Yields a function that has tests/editors/browser.js act."""
@@ -519,6 +544,29 @@ def type_with_every_key(scene, act):
     auto_saved(scene, ".envrc", "greeting=1\necho greeting\n# 1 1\nb =1234567890 ;")
 
 
+def command(act, name):
+    act("press", "F1")
+    act("type", name)
+    act("click", ".quick-input-list .monaco-list-row", name)
+
+
+def type_a_new_file_without_auto_save(scene, act):
+    command(act, "Toggle Auto Save")
+    command(act, "New Untitled Text File")
+    act("see", ".tab.active", "Untitled")
+    act("type", "export A=1 ")
+    act("press", "Control+s")
+    act("see", ".quick-input-title", "Save As")
+    act("fill", ".quick-input-box input", f"{scene.ws}/.vscode/.envrc")
+    act("press", "Enter")
+    auto_saved(scene, ".vscode/.envrc", "export A=1 ")
+    act("click", LINES, "export")
+    act("press", "End")
+    act("type", "B=2 ")
+    act("press", "Control+s")
+    auto_saved(scene, ".vscode/.envrc", "export A=1 B=2 ")
+
+
 def answer_for_an_agent(scene, act):
     mine = scene.read(".envrc") + "\nmine "
     act("press", "Enter")
@@ -558,6 +606,9 @@ def test_vscode_keeps_what_is_typed_and_asks_about_the_rest(scene):
         type_with_every_key(scene, act)
         assert watching.lines(scene.daemon, event="held") == holds and act("count", TOAST) == 0
         answer_for_an_agent(scene, act)
+        holds = watching.lines(scene.daemon, event="held")
+        type_a_new_file_without_auto_save(scene, act)
+        assert watching.lines(scene.daemon, event="held") == holds
     logs = (scene.home / ".local/share/code-server/logs").rglob("Git.log")
     assert f'from "{scene.shims}/git"' in "".join(log.read_text() for log in logs)
     assert not scene.ran()
