@@ -12,6 +12,8 @@ const text = require("./text");
 
 /** The editor waits 1,500 ms for a listener, and stops calling one that keeps it waiting longer. */
 const PATIENCE_MS = 1300;
+/** After this long, a save that has not been reported as done is taken to have failed. */
+const SAVE_MS = 4000;
 /** Each edit of a longer document would cost too much to follow. */
 const MAX_LINES = 50000;
 /** A writer could have put a FIFO in the file's place. */
@@ -106,6 +108,8 @@ class Saves {
 	/** The text that hostgate expects. */
 	#told = "";
 	#allTyped = true;
+	/** @type {NodeJS.Timeout | undefined} */
+	#overdue;
 
 	/** @param {vscode.TextDocument} document */
 	constructor(document) {
@@ -116,6 +120,9 @@ class Saves {
 	/** Resolves once the file may be written. */
 	before() {
 		const deadline = Date.now() + PATIENCE_MS;
+		// To the editor a save has failed if the watcher takes a new file away at once.
+		clearTimeout(this.#overdue);
+		this.#overdue = setTimeout(() => this.#allTyped || askInTurn(this.#document, this.#save()), SAVE_MS);
 		const told = this.#enqueue(async () => {
 			// The editor writes the text that it has when this ends, and the person may type on.
 			let version;
@@ -128,9 +135,10 @@ class Saves {
 	}
 
 	after() {
+		clearTimeout(this.#overdue);
 		return this.#enqueue(async () => {
 			await this.#announceLateEdits();
-			const save = { original: this.#original ?? this.#told, saved: this.#told };
+			const save = this.#save();
 			const [allTyped, open] = [this.#allTyped, questions.get(this.#document.uri.fsPath)];
 			[this.#original, this.#allTyped] = [undefined, true];
 			if (!this.#automation) {
@@ -144,6 +152,11 @@ class Saves {
 				open.asked.saved = save.saved;
 			}
 		});
+	}
+
+	/** @returns {Save} */
+	#save() {
+		return { original: this.#original ?? this.#told, saved: this.#told };
 	}
 
 	async #announceLateEdits() {

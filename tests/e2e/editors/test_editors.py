@@ -299,11 +299,16 @@ def test_vim_with_auto_save_and_real_keys(scene, editor):
         vim.send(keys)
         scene.wait_for(lambda: vim.expect([pexpect.TIMEOUT, r"(?s).+"], timeout=0) == 0
                        and seen in (scene.read("package.json") or ""))
-    vim.send("\x1b:messages\r")
-    vim.expect("1 change to review")
-    vim.send(":q\r")
+    vim.send("\x1b:q\r")
     assert scene.finish(vim)[0] == 0 and never_held(scene)
     assert pending(scene) == [("setup.sh", "")]
+
+
+def test_vim_names_a_script_that_a_save_newly_calls(scene, editor):
+    scene.write("env.sh", "true\n")
+    scene.init()
+    messages, _ = edit(scene, editor, ".envrc", "call setline(1, '. ./env.sh')", "w")
+    assert "approved 1 change; 1 change to review" in messages
 
 
 def test_vim_notices_writes_and_reloads_that_raise_no_event(scene, editor):
@@ -552,13 +557,15 @@ def command(act, name):
 
 def type_a_new_file_without_auto_save(scene, act):
     command(act, "Toggle Auto Save")
-    command(act, "New Untitled Text File")
+    command(act, "File: New Untitled Text File")
     act("see", ".tab.active", "Untitled")
     act("type", "export A=1 ")
     act("press", "Control+s")
     act("see", ".quick-input-title", "Save As")
+    act("see", ".quick-input-list .monaco-list-row", "package.json")
     act("fill", ".quick-input-box input", f"{scene.ws}/.vscode/.envrc")
-    act("press", "Enter")
+    act("see", ".quick-input-list .monaco-list-row", "settings.json")
+    act("click", ".quick-input-action .monaco-button", "OK")
     auto_saved(scene, ".vscode/.envrc", "export A=1 ")
     act("click", LINES, "export")
     act("press", "End")
