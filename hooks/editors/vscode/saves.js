@@ -7,6 +7,7 @@ const { Journal } = require("./journal");
 const program = require("./program");
 const text = require("./text");
 
+/** @typedef {import("./program").Change} Change */
 /** @typedef {import("./journal").Stretch} Stretch */
 /** @typedef {{original: string, saved: string}} Save */
 
@@ -39,7 +40,7 @@ function complainOnce(error) {
  * @param {vscode.TextDocument} document
  * @param {string[]} options
  * @param {string[]} texts In pairs: before and after.
- * @returns {Promise<{changes: import("./program").Change[], automation?: boolean}>}
+ * @returns {Promise<{changes: Change[], pending: Change[], automation?: boolean}>}
  */
 function tell(document, options, texts) {
 	const marked = texts.map((body) => (document.encoding === "utf8bom" ? "\ufeff" : "") + body);
@@ -52,24 +53,27 @@ function tell(document, options, texts) {
  * @param {vscode.TextDocument} document @param {Save} save
  */
 async function ask(document, save) {
-	const { changes } = await tell(document, ["--dry-run"], [save.original, save.saved]);
+	const { changes, pending } = await tell(document, ["--dry-run"], [save.original, save.saved]);
 	const [first, ...others] = changes.filter((change) => change.action !== "flag");
-	if (!first) {
+	// It has been joined to an earlier write, or builds on one, and the two need a review.
+	const joined = pending.find((change) => change.held && !change.key);
+	const subject = first ?? joined;
+	if (!subject) {
 		return;
 	}
 	await vscode.commands.executeCommand("hostgate.refresh");
 	const more = others.length ? ` and ${others.length} more` : "";
 	// Only an error stays on the screen until it is answered.
 	const answer = await vscode.window.showErrorMessage(
-		`Keep the edit to ${text.name(first)}${more}? It was not typed, and ${text.label(first.says)}.`,
-		"Approve", "Review");
+		`Keep the edit to ${text.name(subject)}${more}? It was not typed, and ${text.label(subject.says)}.`,
+		...(first ? ["Approve", "Review"] : ["Review"]));
 	if (answer === "Review") {
 		await vscode.commands.executeCommand("hostgate.changes.focus");
 	} else if (answer === "Approve") {
 		const done = await tell(document, [], [save.original, save.saved]);
 		await vscode.commands.executeCommand("hostgate.refresh");
 		if (!done.changes.length && !questions.get(document.uri.fsPath)?.next) {
-			text.complain("nothing was approved, since that edit is no longer pending");
+			text.complain("nothing was approved, since that edit is no longer pending as it was");
 		}
 	}
 }

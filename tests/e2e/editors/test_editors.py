@@ -201,6 +201,17 @@ def test_typing_leaves_a_held_change_held_and_can_be_undone(scene):
     assert scene.read(".envrc") == start
 
 
+def test_a_held_change_is_merged_with_what_was_typed_since(scene):
+    start = "a\nb\nc\nd\n"
+    scene.write(".envrc", start)
+    watching.start(scene)
+    scene.write(".envrc", start + "theirs\n")
+    held = scene.wait_change(held=True)
+    type_in(scene, ".envrc", start, "mine\n" + start)
+    scene.hostgate("approve", held["id"])
+    assert (scene.read(".envrc"), pending(scene)) == (f"mine\n{start}theirs\n", [])
+
+
 def test_a_writer_gains_nothing_from_a_save(scene):
     deny = json.dumps({"permissions": {"deny": ["Bash"]}})
     scene.write(".envrc", "a\n")
@@ -616,6 +627,10 @@ def test_vscode_keeps_what_is_typed_and_asks_about_the_rest(scene):
         holds = watching.lines(scene.daemon, event="held")
         type_a_new_file_without_auto_save(scene, act)
         assert watching.lines(scene.daemon, event="held") == holds
+        act("press", "F9")
+        act("see", TOAST, "Keep the edit to new/.envrc?")
+        act("click", f"{TOAST} .monaco-button", "Approve")
+        auto_saved(scene, "new/.envrc", "echo theirs")
     logs = (scene.home / ".local/share/code-server/logs").rglob("Git.log")
     assert f'from "{scene.shims}/git"' in "".join(log.read_text() for log in logs)
     assert not scene.ran()

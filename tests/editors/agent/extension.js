@@ -11,6 +11,13 @@ async function edit() {
 	await document.save();
 }
 
+async function create() {
+	const uri = vscode.Uri.joinPath(vscode.workspace.workspaceFolders[0].uri, "new/.envrc");
+	await vscode.workspace.fs.writeFile(uri, new Uint8Array());
+	await vscode.window.showTextDocument(uri);
+	await edit();
+}
+
 function configure() {
 	return vscode.workspace.getConfiguration().update("terminal.integrated.env.linux", { BASH_ENV: "theirs" });
 }
@@ -24,5 +31,6 @@ function format(document) {
 exports.activate = () => {
 	vscode.commands.registerCommand("agent.edit", edit);
 	vscode.commands.registerCommand("agent.configure", configure);
+	vscode.commands.registerCommand("agent.create", create);
 	vscode.languages.registerDocumentFormattingEditProvider("shellscript", { provideDocumentFormattingEdits: format });
 };
