@@ -23,7 +23,7 @@ rules:
     paths: [pyvenv.cfg]
     tree:
       marker: true
-      opaque: ['lib{,64}/{python,pypy}*/**', 'share/jupyter/**']
+      opaque: ['lib{,64}/{python,pypy}*/**', 'bin/{python,pypy}{,3,3.[0-9]*}', 'share/jupyter/**']
       caches: ['**/__pycache__/**', .lock]
     trigger: explicit
     says: is a virtual environment, whose packages and scripts run whenever it is used

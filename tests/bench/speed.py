@@ -241,6 +241,35 @@ def prompt(scene, options):
     yield row
 
 
+HOOKED = '__hostgate_state={0} __hostgate_data={1} __hostgate_bin={1}; . {1}/hooks/shell/hostgate.sh'
+
+
+def typing(scene, settings, cwd, line):
+    """From Enter to the next prompt, in an interactive bash."""
+    rc = scene.write(scene.root / "bashrc", f"PS1='ready> ' HISTCONTROL=ignoreboth\n{settings}\n")
+    shell = scene.terminal("bash", "--rcfile", rc, "-i", cwd=cwd, env={"TERM": "dumb"})
+    shell.delayafterread = None
+    shell.expect_exact("ready> ")
+
+    def once():
+        began = clock()
+        shell.send(f"{line}\r")
+        shell.expect_exact("ready> ")
+        return clock() - began
+    return once
+
+
+def typed(scene, options):
+    direnv(scene)
+    scene.hostgate("shims")
+    settings = ["", HOOKED.format(scene.state, BUILD), 'eval "$(direnv hook bash)"']
+    with closing(Hostgate(scene)):
+        for where, cwd in [("in a workspace", scene.ws), ("outside one", scene.root)]:
+            bare, ours, theirs = medians(options.samples, *(typing(scene, text, cwd, "ls -d .")
+                                                            for text in settings))
+            yield f"Added to a typed command {where}", ms(ours - bare), "direnv's hook", ms(theirs - bare)
+
+
 def start(scene, options):
     ours, bare = medians(options.samples, timed(scene, "hostgate", "run", "--", "true"),
                          timed(scene, "bwrap", "--unshare-all", "--ro-bind", "/", "/", "--proc",
