@@ -4,10 +4,15 @@
 
 function __hostgate_is_inside
     test -r $__hostgate_state/roots -a -d $__hostgate_state/shims; or return
-    set -l here (pwd -P)/
-    for root in (string split0 <$__hostgate_state/roots)
-        test -n "$root"; or continue
-        test (string sub -l (string length -- $root/) -- $here) = $root/; and return
+    set -l roots (string split0 <$__hostgate_state/roots | string match '/*')
+    set -l folder (pwd -P)
+    while test -n "$folder"
+        contains -- $folder $roots; and return
+        # A bind mount shows a workspace under another path.
+        for root in $roots
+            test $folder -ef $root 2>/dev/null; and return
+        end
+        set folder (string replace -r '/[^/]*$' '' -- $folder)
     end
     return 1
 end

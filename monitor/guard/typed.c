@@ -11,6 +11,7 @@
 #include "base/io.h"
 #include "base/path.h"
 #include "guard/aside.h"
+#include "guard/stub.h"
 #include "guard/typed_edit.h"
 #include "os/process.h"
 #include "policy/typed.h"
@@ -140,25 +141,28 @@ static void add_step(struct plan *plan, struct line_command command, int depth)
 
 static void note_company(struct typed_record *record, const struct plan *plan)
 {
-	bool shim_met = false, unseen = plan->line.doubtful;
+	bool shim_met = false, unseen = plan->line.doubtful, in_order = true;
 
 	record->mixed = plan->line.doubtful;
-	record->settles_early = true;
 	vec_each (step, &plan->steps) {
+		struct dirs unused;
+
 		if (step->is_bystander)
 			continue;
 		if (step->edits) {
-			record->settles_early &= !shim_met;
+			in_order &= !shim_met;
 			continue;
 		}
 		record->mixed = true;
-		if (step->meets_shim && !step->command.nested) {
+		if (step->program && !step->command.nested &&
+		    stub_read(&unused, step->program, plan->request->arena)) {
 			shim_met = true;
-			record->settles_early &= !unseen;
+			in_order &= !unseen;
 		} else {
 			unseen = true;
 		}
 	}
+	record->settles_early = shim_met && in_order;
 }
 
 /* Whether the line may bring in text from elsewhere, apart from its programs in workspaces. */

@@ -131,7 +131,8 @@ def test_other_writers_make_it_a_question(project):
     assert "+ touch" in person.send("", QUESTION)
     person.child.send("n")
     person.child.expect_exact("ready> ")
-    assert "+ touch" in person.send("sed -i s/one/two/ Makefile; cp ../theirs Makefile", QUESTION)
+    line = "sed -i s/one/two/ Makefile; cp ../theirs Makefile; env git status"
+    assert "+ touch" in person.send(line, QUESTION)
     person.child.send("n")
     person.child.expect_exact("ready> ")
     assert blocking(project) == [".envrc", "Makefile"]
