@@ -5,9 +5,11 @@
 # there a subshell sends SIGURG, whose trap runs in the shell itself, takes the line from the
 # history, and abandons it by an interrupt if it is refused.
 
-__hostgate_inside='' __hostgate_place='' __hostgate_restore=''
+__hostgate_inside='' __hostgate_place='' __hostgate_entry='' __hostgate_restore=''
 __hostgate_interrupt='' __hostgate_warned='' __hostgate_number='' __hostgate_count='\!'
-__hostgate_ps0='${__hostgate_inside:+$(builtin kill -URG $$)}'
+# This expands to nothing, but sets _entry, which saves the trap a second subshell.
+__hostgate_ps0='${__hostgate_entry:=$(HISTTIMEFORMAT= builtin history 1; builtin kill -URG $$)}'
+__hostgate_ps0='${__hostgate_inside:+${__hostgate_inside#${__hostgate_inside/x/'$__hostgate_ps0'}}}'
 
 # Goes by what the folders are, since $PWD may lead through links.
 __hostgate_locate() {
@@ -52,7 +54,7 @@ __hostgate_open_history() {
 __hostgate_close_history() {
 	local restore=$__hostgate_restore entry
 	if [[ $__hostgate_number != "${__hostgate_count@P}" ]]; then
-		entry=$(HISTTIMEFORMAT='' builtin history 1)
+		entry=${__hostgate_entry:-$(HISTTIMEFORMAT='' builtin history 1)}
 		line=${entry#*[0-9][ *] }
 		entry=${entry%%[ *] "$line"}
 	fi
@@ -63,7 +65,7 @@ __hostgate_close_history() {
 	if [[ $restore && $line ]]; then
 		builtin history -s -- "$line"
 	fi
-	__hostgate_restore='' __hostgate_number=${__hostgate_count@P}
+	__hostgate_entry='' __hostgate_restore='' __hostgate_number=${__hostgate_count@P}
 }
 
 __hostgate_begin_line() {
@@ -91,7 +93,7 @@ __hostgate_after_line() {
 	local status=$? line=''
 	[[ ! $__hostgate_restore ]] || __hostgate_close_history
 	eval "$__hostgate_interrupt"
-	__hostgate_interrupt=
+	__hostgate_entry='' __hostgate_interrupt=''
 	__hostgate_end_line
 	return "$status"
 }
