@@ -22,12 +22,17 @@ editors:
     with: [-i, --in-place]
     takes-value: [-e, --expression, -l]
     # A script in a file, or one of the commands r, R and e, or the flag e.
-    unless: "-[Enrsuz]*f.*|--file.*|(-e|--expression=|.*[;{}\n0-9$/!])?[ ]*([rR]|e) .*|.*[;{\n0-9$][rR][./].*|.*[/|#,][gIp0-9]*e[gIp0-9]*(;.*)?"
+    unless: "-[Enrsuz]*f.*|--file.*|([0-9$,]+|/[^/]*/)[rR].*|(-e|--expression=|.*[;{}\n0-9$/!])?[ ]*([rR]|e) .*|.*[;{\n0-9$][rR][./].*|.*[/|#,][gIp0-9]*e[gIp0-9]*(;.*)?"
   - names: [perl, 'perl5*', ruby]
     with: [-i]
     takes-value: [-e, -E, -I]
     # Code that reads another file or runs a program.
-    unless: '-[Mmr].*|.*(`|qx|open|system|exec|File|IO|require|do ).*'
+    unless: '-[IMmr].*|.*(`|(qx|%x|open|system|exec|require|do)[ ("{]|(File|IO)[.:]).*'
+  - names: [gawk, awk]
+    with: [-i]
+    takes-value: [-i, -v, -F]
+    unless: '-[fE].*|--(file|exec).*|.*(getline|system *[(]).*'
+  - {names: [yq], with: [-i, --inplace, --in-place], unless: '--from-file.*|.*load(_[a-z0-9]+)?[(].*'}
   - names: [sd]
 
 # These bring in no text, but through a redirection or as the operands of tee.

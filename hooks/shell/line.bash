@@ -53,7 +53,7 @@ __hostgate_open_history() {
 # Sets line, if one has been read, and then keeps or drops it as the person's settings say.
 __hostgate_close_history() {
 	local restore=$__hostgate_restore entry
-	if [[ $__hostgate_number != "${__hostgate_count@P}" ]]; then
+	if [[ -o history && $__hostgate_number != "${__hostgate_count@P}" ]]; then
 		entry=${__hostgate_entry:-$(HISTTIMEFORMAT='' builtin history 1)}
 		line=${entry#*[0-9][ *] }
 		entry=${entry%%[ *] "$line"}

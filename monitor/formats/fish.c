@@ -6,8 +6,8 @@ static const char *take_keyword(struct buf *out, const char *text)
 	static const struct {
 		const char *keyword, *becomes;
 	} keywords[] = {
-		{ "and", "" },	      { "or", "" },	{ "not", "" },		{ "else", "" },
-		{ "begin", "{ :;" },  { "if", "{ " },	{ "while", "{ " },	{ "for", "{ : " },
+		{ "and", " " },	      { "or", " " },	{ "not", " " },		{ "else", " " },
+		{ "begin", "{ " },    { "if", "{ " },	{ "while", "{ " },	{ "for", "{ : " },
 		{ "switch", "{ : " }, { "case", ": " }, { "function", "{ : " }, { "end", "}" },
 	};
 	/* This "if" has no "end" of its own. */

@@ -16,13 +16,15 @@ static const char *describe(struct shelf *shelf, const char *name, const char *t
 	vec_each (command, &line.commands) {
 		if (command->plumbing)
 			continue;
-		buf_printf(&out, "[%s%s", shelf_join(shelf, &command->argv), command->computed ? " ?" : "");
+		buf_printf(&out, "[%s%s", shelf_join(shelf, &command->argv),
+			   command->computed ? " ?" : "");
 		if (!streq(command->dir, "/w"))
 			buf_printf(&out, " in %s", command->dir);
 		buf_adds(&out, command->own_path ? " PATH]" : "]");
 	}
 	vec_each (write, &line.writes)
-		buf_printf(&out, "{%s %s %s}", kinds[write->kind], write->path, write->text ? write->text : "?");
+		buf_printf(&out, "{%s %s %s}", kinds[write->kind], write->path,
+			   write->text ? write->text : "?");
 	buf_adds(&out, line.doubtful ? " doubtful" : "");
 	return arena_strdup(&shelf->arena, buf_str(&out).data);
 }
@@ -33,7 +35,8 @@ static void a_line_gives_its_commands_and_writes(void **state)
 		{ "bash", "", "" },
 		{ "bash", "A=1", "" },
 		{ "bash", "A=1 ./x a && b | c", "[./x a][b][c ?]" },
-		{ "bash", "cd d && ../x; (cd e && y); z", "[cd d][../x in /w/d][cd e in /w/d][y in /w/d/e][z in /w/d]" },
+		{ "bash", "cd d && ../x; (cd e && y); z",
+		  "[cd d][../x in /w/d][cd e in /w/d][y in /w/d/e][z in /w/d]" },
 		{ "bash", "cd missing; echo a >f", "[cd missing] doubtful" },
 		{ "bash", "PATH=b:$PATH make", "[make PATH]" },
 		{ "bash", ". env && pytest", "[/w/env][pytest PATH]" },
@@ -45,7 +48,8 @@ static void a_line_gives_its_commands_and_writes(void **state)
 		{ "bash", "echo 'a  b' c >>f", "{>> /w/f a  b c\n}" },
 		{ "bash", "echo -n 'a\\n' >f", "{> /w/f a\\n}" },
 		{ "zsh", "echo -n 'a\\n' >f", "{> /w/f a\n}" },
-		{ "bash", "printf '%s=%%\\n' a b | tee -a f g", "{>> /w/f a=%\nb=%\n}{>> /w/g a=%\nb=%\n}" },
+		{ "bash", "printf '%s=%%\\n' a b | tee -a f g",
+		  "{>> /w/f a=%\nb=%\n}{>> /w/g a=%\nb=%\n}" },
 		{ "bash", "printf %d 1 >f", "{> /w/f ?}" },
 		{ "bash", "printf '\\' >f; printf % >g", "{> /w/f ?}{> /w/g ?}" },
 		{ "bash", "{ echo a; cat <<<b; } >f 2>&1", "{> /w/f a\nb\n}" },
@@ -113,7 +117,8 @@ static void the_packs_say_what_edits_and_what_is_wrapped(void **state)
 		else if (!typed_unwrap(&wrapped, policy, &argv))
 			got = "";
 		else if (wrapped.command.len)
-			got = arena_printf(&shelf->arena, "command %s", shelf_join(shelf, &wrapped.command));
+			got = arena_printf(&shelf->arena, "command %s",
+					   shelf_join(shelf, &wrapped.command));
 		else if (wrapped.script)
 			got = arena_printf(&shelf->arena, "script %s", wrapped.script);
 		else

@@ -90,7 +90,7 @@ def test_an_earlier_change_is_not_laundered(project):
     assert [change["key"] for change in project.changes(path="package.json")] == ["/scripts/b"]
 
     person.type("echo 'export B=2' >> .envrc")
-    assert project.read(".envrc") == "export A=1\nexport B=2\n"
+    assert project.read(".envrc") == "export A=1\nexport B=2\n" and ".envrc" in blocking(project)
 
     # Nothing of the writer's is left in this one.
     person.type("cat > Makefile <<'END'\nall: ; @echo $@ >out\nEND")

@@ -46,6 +46,16 @@ def test_the_review_is_offered_and_needs_no_daemon(scene):
     assert scene.ran()
 
 
+def test_a_module_is_its_tool(scene):
+    scene.init()
+    scene.write(".pre-commit-config.yaml",
+                "repos: [{repo: local, hooks: [{id: a, entry: b, language: system}]}]\n")
+    scene.write("setup.py", "print()\n")
+    for module, path in [("pre_commit", ".pre-commit-config.yaml"), ("build", "setup.py")]:
+        assert path in scene.hostgate("check", "--", "python3", "-m", module, "run", status=1).stdout
+    scene.hostgate("check", "--", "python3", "-m", "json.tool")
+
+
 def test_an_environment_or_a_module_is_no_way_round(scene):
     scene.write("env/activate", "PATH=$PWD/env:$PATH\n")
     scene.write("env/sphinx-build", "#!/bin/sh\npython3 docs/conf.py\n")
