@@ -68,9 +68,27 @@ __hostgate_close_history() {
 	__hostgate_entry='' __hostgate_restore='' __hostgate_number=${__hostgate_count@P}
 }
 
+# For the next prompt only: the other hooks may load what the line has changed, or save the history.
+__hostgate_go_first() {
+	if ((BASH_VERSINFO[0] * 100 + BASH_VERSINFO[1] >= 501)); then
+		# Each element starts with the line's own $?, $_ and PIPESTATUS.
+		PROMPT_COMMAND=(__hostgate_after_line "${PROMPT_COMMAND[@]}")
+	else
+		PROMPT_COMMAND[0]=$'__hostgate_after_line\n'${PROMPT_COMMAND[0]}
+	fi
+}
+
+__hostgate_step_back() {
+	case ${PROMPT_COMMAND[0]-} in
+	__hostgate_after_line) PROMPT_COMMAND=("${PROMPT_COMMAND[@]:1}") ;;
+	__hostgate_after_line$'\n'*) PROMPT_COMMAND[0]=${PROMPT_COMMAND[0]#*$'\n'} ;;
+	esac
+}
+
 __hostgate_begin_line() {
 	local - line='' name aliases=() verdict=0
 	set +e
+	__hostgate_step_back
 	__hostgate_close_history
 	# Pasted lines have no prompt between them.
 	__hostgate_end_line
@@ -81,6 +99,7 @@ __hostgate_begin_line() {
 	done
 	HOSTGATE_LINE=$line "$__hostgate_bin/hostgate-guard" --line "$__hostgate_state" bash $$ \
 		"${aliases[@]}" >&2 || verdict=$?
+	[[ ! -e $__hostgate_state/run/line-$$ ]] || __hostgate_go_first
 	if ((verdict == 11 || verdict > 128)); then
 		__hostgate_interrupt=$(trap -p INT)
 		trap - INT
@@ -88,33 +107,33 @@ __hostgate_begin_line() {
 	fi
 }
 
-# Comes before the other prompt hooks, which may load what the line has changed or save the history.
 __hostgate_after_line() {
 	local status=$? line=''
+	__hostgate_step_back
 	[[ ! $__hostgate_restore ]] || __hostgate_close_history
-	eval "$__hostgate_interrupt"
+	[[ ! $__hostgate_interrupt ]] || eval "$__hostgate_interrupt"
 	__hostgate_entry='' __hostgate_interrupt=''
 	__hostgate_end_line
 	return "$status"
 }
 
-# Comes after them, since they may set PS0.
+# Comes after the other prompt hooks, since they may set PS0.
 __hostgate_await_line() {
 	__hostgate_after_line
 	__hostgate_locate
-	if [[ $__hostgate_inside && -o history ]] && shopt -q promptvars; then
-		# It goes last: bash 5.2 cannot run a trap while it reads another substitution.
-		PS0=${PS0-}
-		PS0=${PS0//"$__hostgate_ps0"/}$__hostgate_ps0
-		# The last word of the trap's command becomes $_ again.
-		trap '__hostgate_begin_line "$_"' URG
-		__hostgate_open_history
-	elif [[ $__hostgate_inside && ! $__hostgate_warned ]]; then
+	[[ $__hostgate_inside ]] || return 0
+	if [[ ! -o history ]] || ! shopt -q promptvars; then
+		[[ $__hostgate_warned ]] ||
+			echo 'hostgate: typed lines are not seen while history or promptvars is off' >&2
 		__hostgate_warned=1
-		echo 'hostgate: typed lines are not seen while history or promptvars is off' >&2
+		return 0
 	fi
-	if [[ ${PROMPT_COMMAND[0]-} != __hostgate_after_line* ]]; then
-		PROMPT_COMMAND[0]=${PROMPT_COMMAND[0]//$'__hostgate_after_line "$_"\n'/}
-		PROMPT_COMMAND[0]=$'__hostgate_after_line "$_"\n'${PROMPT_COMMAND[0]}
-	fi
+	# It goes last: bash 5.2 cannot run a trap while it reads another substitution.
+	PS0=${PS0-}
+	PS0=${PS0//"$__hostgate_ps0"/}$__hostgate_ps0
+	# The last word of the trap's command becomes $_ again.
+	trap '__hostgate_begin_line "$_"' URG
+	__hostgate_open_history
+	# A comment or a syntax error gets into the history without any PS0.
+	[[ ! $__hostgate_restore ]] || __hostgate_go_first
 }

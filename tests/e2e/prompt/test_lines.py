@@ -103,18 +103,20 @@ def test_a_makefile_fills_the_persons_environment(scene):
 
 def test_bash_keeps_its_state_and_its_history(scene):
     scene.protect()
-    person = Person(scene, settings="set -u; HISTCONTROL=ignoreboth HISTIGNORE='ls*'\n",
+    person = Person(scene, settings="set -u; HISTCONTROL=ignoreboth HISTIGNORE='ls*'\n"
+                    "PROMPT_COMMAND='echo \"hook $? ${PIPESTATUS[*]}\"; history -a ~/kept'\n",
                     later="""trace() { echo "$BASH_COMMAND" >>~/traced; }
                              trap 'trace "$_"' DEBUG; PS0='[$(echo start)]'\n""")
-    person.send("false | sh -c 'exit 3'")
+    person.send("false | sh -c 'exit 3'", "hook 3 1 3")
     assert "[start]3 1 3 ignoreboth" in person.type("echo $? ${PIPESTATUS[@]} $HISTCONTROL")
-    person.send("echo true > .envrc; false last")
+    person.send("echo true > .envrc; true | false", "hook 1 0 1")
+    person.send("echo : > .envrc; false last")
     assert "1 last" in person.type("echo $? $_")
     assert "false last" in (scene.home / "traced").read_text()
 
-    person.send("history -c\n : secret\n # secret\nls\n: twice\n: twice\n history -w ~/kept")
-    person.wait()
-    assert (scene.home / "kept").read_text() == ": twice\n"
+    person.type(" : secret\n # secret\n secret)\nls secret\n: twice\n: twice")
+    kept = (scene.home / "kept").read_text()
+    assert "secret" not in kept and kept.count(": twice") == 1
 
 
 @pytest.mark.parametrize("name", SHELLS)
