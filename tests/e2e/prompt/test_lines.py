@@ -145,18 +145,20 @@ def test_nothing_is_started_outside_and_little_inside(scene, name):
     (scene.root / "link").symlink_to(scene.ws / ".git")
     spy = scene.root / "spy"
     spy.mkdir()
-    shutil.copy(scene.build / "hostgate-guard", spy)
-    scene.write(spy / "hostgate", PAYLOAD)
+    shutil.copy(scene.build / "hostgate-guard", spy / "guard")
+    scene.write(spy / "hostgate-guard", f'#!/bin/sh\necho "$1" >>{spy}/log\nexec {spy}/guard "$@"\n')
+    scene.write(spy / "hostgate", '#!/bin/sh\n[ "$1" != typed ] || touch @MARKER@\n')
+    (spy / "log").touch()
     person = Person(scene, name, cwd=scene.root,
                     later=f"set __hostgate_bin {spy}\n" if name == "fish" else f"__hostgate_bin={spy}\n")
     person.type("echo true > ws/notes")
-    assert not scene.ran()
+    assert "--line" not in scene.read(spy / "log")
     person.type("cd link")
     for line in ["ls -l | wc -l", "git status", "sed -n 1p HEAD > ../copy", "find . -name x"]:
         person.type(line)
         assert not scene.ran(), line
     person.type("echo true > notes")
-    assert scene.ran()
+    assert scene.ran() and "--line" in scene.read(spy / "log")
 
 
 def test_broken_packs_leave_the_person_a_shell(scene):
