@@ -406,7 +406,7 @@ static struct flow redirect_input(struct walk *walk, const struct shell_redirect
 
 		return (struct flow){ true,
 				      arena_printf(walk->arena, "%s%s", words.list.at[0], end),
-				      redirect->op };
+				      "a here-document" };
 	}
 	return input;
 }

@@ -124,7 +124,7 @@ static void add_step(struct plan *plan, struct line_command command, int depth)
 	const char *name = command.argv.at[0];
 	struct step step = { command, .program = line_program(&command, arena) };
 
-	step.is_tool = policy_tool(policy, name) != NULL;
+	step.is_tool = typed_is_tool(policy, &command.argv);
 	step.in_workspace = step.program && is_in_workspace(plan, step.program);
 	step.meets_shim = line_meets_shim(&command, plan->shell, arena);
 	/* A program of the workspace's is the writer's, whatever it is called. */

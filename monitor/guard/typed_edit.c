@@ -194,7 +194,9 @@ int edits_begin(struct typed_record *record, const struct line *line, struct gua
 			agent = agent_at_work_in(root, request->policy, arena);
 		}
 		const char *path = path_within(write->path, root);
-		struct typed_edit edit = { write->path, path_base(write->program),
+		struct typed_edit edit = { write->path,
+					   *write->program ? path_base(write->program)
+							   : "a redirection",
 					   read_text(root, write->path, arena), .agent = agent };
 		struct window window = window_for(path, record->shell, arena);
 

@@ -134,6 +134,20 @@ bool typed_edits(struct strings *files, const struct policy *policy, const struc
 	return edits;
 }
 
+bool typed_is_tool(const struct policy *policy, const struct strings *argv)
+{
+	const struct runner *runner = find_runner(policy, argv->at[0]);
+
+	if (!policy_tool(policy, argv->at[0]))
+		return false;
+	if (!runner || !runner->scripts.len)
+		return true;
+	vec_each (word, argv)
+		if (has_option(*word, &runner->scripts))
+			return true;
+	return false;
+}
+
 bool typed_is_bystander(const struct policy *policy, const char *program)
 {
 	return any_glob_name(&policy->bystanders, path_base(program));
@@ -146,7 +160,7 @@ const char *typed_role(const struct policy *policy, const struct strings *argv, 
 
 	if (typed_edits(&files, policy, argv, arena))
 		return "edits";
-	if (policy_tool(policy, argv->at[0]) || typed_unwrap(&wrapped, policy, argv))
+	if (typed_is_tool(policy, argv) || typed_unwrap(&wrapped, policy, argv))
 		return "runs";
 	return "plain";
 }

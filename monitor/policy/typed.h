@@ -19,6 +19,9 @@ bool typed_unwrap(struct wrapped *out, const struct policy *policy, const struct
 bool typed_edits(struct strings *files, const struct policy *policy, const struct strings *argv,
 		 struct arena *arena);
 
+/* Whether the packs know it as a tool. A filter such as sed is one only if it is given a script. */
+bool typed_is_tool(const struct policy *policy, const struct strings *argv);
+
 /* Whether the program changes the text of no file, whatever its arguments. */
 bool typed_is_bystander(const struct policy *policy, const char *program);
 
