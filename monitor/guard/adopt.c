@@ -549,6 +549,30 @@ static void find_generated(struct changes *found, const struct changes *pending,
 	}
 }
 
+/* A file in an installed tree is also an entry of its own if something runs it by name. */
+static void find_in_trees(struct changes *found, const struct changes *pending,
+			  const struct adoption *adoption, struct workspace *workspace,
+			  struct arena *arena)
+{
+	struct changes rest = group_without(pending, found, arena);
+	struct strings trees = { 0 };
+
+	vec_each (change, found)
+		if (change->tree)
+			vec_push(arena, &trees, change->path);
+	vec_each (change, &rest) {
+		bool inside = false;
+
+		vec_each (tree, &trees)
+			inside |= path_within(change->path, *tree) != NULL;
+		if (!inside || !change->chain || change_is_contested(change))
+			continue;
+		if (is_gated(change, workspace) &&
+		    is_written_since(change, false, adoption, workspace))
+			vec_push(arena, found, *change);
+	}
+}
+
 /* A build may use files that it removes again, as configure does to try make out. */
 static bool may_be_scratch(const struct change *change, const struct adoption *adoption,
 			   struct workspace *workspace, struct arena *arena)
@@ -588,6 +612,7 @@ struct changes adopt_under_way(struct workspace *workspace, struct arena *arena)
 			else if (!follows && may_be_scratch(change, &adoption, workspace, arena))
 				vec_push(arena, &found, *change);
 		}
+		find_in_trees(&found, &pending, &adoption, workspace, arena);
 		find_generated(&found, &pending, &adoption, workspace, arena);
 	}
 	return found;
@@ -644,6 +669,7 @@ int adopt_find(struct changes *out, const struct adoption *adoption, struct work
 		else if (is_installed(change, adoption, workspace, arena))
 			vec_push(arena, out, *change);
 	}
+	find_in_trees(out, &pending, adoption, workspace, arena);
 	find_generated(out, &pending, adoption, workspace, arena);
 	return ledger_check(workspace_ledger(workspace), err);
 }

@@ -58,12 +58,11 @@ def test_a_generated_makefile_asks_nothing(scene, configure):
 
 
 def test_a_build_fills_an_installed_tree(scene):
-    scene.sh("python3 -m venv --without-pip .venv")
-    project(scene, {"Makefile": "deps:\n\techo >>.venv/lib/dep.py\n", ".gitignore": ".venv\n"})
-    scene.sh("make deps", shims=True)
+    project(scene, {"Makefile": "deps:\n\t.venv/bin/python -V >>.venv/lib/dep.py\n"})
+    scene.sh("python3 -m venv --without-pip .venv && make deps", shims=True)
     assert not pending(scene)
     scene.write(".venv/lib/other.py", "pass\n")
-    scene.sh("make deps", shims=True)
+    scene.sh("make deps", shims=True, status=None)
     assert pending(scene) == {".venv"}
 
 
