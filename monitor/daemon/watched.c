@@ -31,6 +31,9 @@
 #define AFTER_A_FIGHT (25 * MILLISECOND)
 /* Git writes the two ends of a worktree's link one after the other. */
 #define FOR_OTHER_END (5 * MILLISECOND)
+/* Nothing watches the home, so it is read again after writes to the workspace, but only so often.
+ */
+#define BETWEEN_HOME_READS (250 * MILLISECOND)
 #define WALK_SLICE (2 * MILLISECOND)
 #define POLL_EVERY (2 * SECOND)
 #define FIRST_BACKOFF (50 * MILLISECOND)
@@ -341,6 +344,7 @@ static void close_workspace(struct watched *watched)
 	path_queue_clear(&watched->walks);
 	path_queue_clear(&watched->polls);
 	watched->git = (struct git_busy){ 0 };
+	watched->home_due = NEVER;
 	watched->lost = watched->rescanning = watched->reconciled = false;
 	reconcile_by(watched, 0);
 }
@@ -537,6 +541,11 @@ static void catch_up(struct watched *watched, int64_t now, int64_t poll_by, int6
 		find_folder(watched);
 	if (!watched->workspace)
 		return;
+	if (watched->home_due <= now) {
+		watched->home_due = NEVER;
+		if (workspace_follow_home(watched->workspace))
+			reconcile_by(watched, 0);
+	}
 	touch_due(watched, &watched->writes, now);
 	touch_due(watched, &watched->removals, now);
 	if (path_queue_due(&watched->low_priority) <= now)
@@ -627,6 +636,7 @@ static int64_t work_due(const struct watched *watched)
 	due = sooner(due, path_queue_due(&watched->removals));
 	due = sooner(due, path_queue_due(&watched->low_priority));
 	due = sooner(due, path_queue_due(&watched->repositories));
+	due = sooner(due, watched->home_due);
 	return sooner(due, path_queue_due(&watched->polls));
 }
 
@@ -788,6 +798,7 @@ struct watched *watched_new(struct shared_state *shared, const struct registrati
 	watched->expected = registration->kind != WORKSPACE_VACANT;
 	watched->top = watch_new(&watched->listener);
 	watched->may_have_moved = true;
+	watched->home_due = NEVER;
 	return watched;
 }
 
@@ -838,6 +849,9 @@ struct request *watched_turn(struct watched *watched, struct ledger *ledger,
 	if (watched->workspace) {
 		workspace_use_ledger(watched->workspace, ledger);
 		hear_inbox(watched, &inbox);
+		if (inbox.len)
+			watched->home_due =
+				sooner(watched->home_due, clock_steady() + BETWEEN_HOME_READS);
 	}
 	do_what_is_due(watched);
 	requests = answer_all(watched, requests);

@@ -86,7 +86,7 @@ static void give_value(struct git_command *git, const char *text, bool from_env,
 	if (from_env && value)
 		value = getenv(value);
 	vec_push(arena, &git->given,
-		 (struct git_value){ git_settings_key(key, arena), value, false });
+		 (struct git_value){ git_settings_key(key, arena), value, false, NULL });
 }
 
 static void apply_option(struct git_command *git, struct repo_choice *choice,

@@ -15,6 +15,13 @@ enum {
 struct git_value {
 	const char *key, *value; /* As in a git_setting. */
 	bool local;		 /* From the repository's config, or from what that includes. */
+	const char *file;	 /* NULL for the environment and the command line. */
+};
+
+/* A config file that is not the repository's. It need not exist. */
+struct git_personal_file {
+	const char *path;
+	const char *included_by; /* Or NULL. */
 };
 
 struct git_values {
@@ -35,6 +42,9 @@ struct git_command {
 	struct git_values given;  /* By -c and --config-env. */
 	struct git_values config; /* All that applies, the weakest first. */
 	struct strings files;	  /* The repository's config files, with those they include. */
+	struct {
+		VEC(struct git_personal_file);
+	} personal_files;
 };
 
 /* Whether a program, by its name or path, is git. */

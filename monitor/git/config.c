@@ -18,6 +18,7 @@ struct chain {
 	struct arena *arena;
 	struct git_values earlier; /* From the first pass, for "hasconfig:". */
 	bool wants_earlier;
+	bool unconditional;
 	unsigned files;
 };
 
@@ -26,6 +27,7 @@ struct config_origin {
 	const char *file; /* NULL for the environment and the command line. */
 	bool local;
 	unsigned depth;
+	const char *included_by;
 };
 
 static void load_file(struct chain *chain, struct config_origin origin);
@@ -168,6 +170,8 @@ static bool is_include(struct chain *chain, const char *key, const char *file)
 {
 	if (!glob_name("includeif.*.path", key))
 		return streq(key, "include.path");
+	if (chain->unconditional)
+		return true;
 	const char *start = strchr(key, '.') + 1, *rest;
 	const char *condition = arena_copy(chain->arena, start, strlen(start) - strlen(".path"));
 
@@ -186,9 +190,11 @@ static void add_value(struct chain *chain, const char *key, const char *value,
 {
 	struct arena *arena = chain->arena;
 
-	vec_push(arena, &chain->git->config, (struct git_value){ key, value, origin.local });
+	vec_push(arena, &chain->git->config,
+		 (struct git_value){ key, value, origin.local, origin.file });
 	if (!value || origin.depth >= MAX_DEPTH || !is_include(chain, key, origin.file))
 		return;
+	origin.included_by = origin.file;
 	origin.file = path_join(arena, origin.file ? path_dir(arena, origin.file) : "/",
 				git_settings_path(chain->git, value, arena));
 	origin.depth++;
@@ -206,6 +212,9 @@ static void load_file(struct chain *chain, struct config_origin origin)
 		return;
 	if (origin.local)
 		vec_push(chain->arena, &chain->git->files, origin.file);
+	else
+		vec_push(chain->arena, &chain->git->personal_files,
+			 (struct git_personal_file){ origin.file, origin.included_by });
 	if (!reader->read(reader->context, origin.file, &text))
 		return;
 	/* Git stops at a mistake, so whatever comes before one does no harm. */
@@ -217,8 +226,8 @@ static void load_file(struct chain *chain, struct config_origin origin)
 static void load_from(struct chain *chain, const char *dir, const char *name, bool local)
 {
 	if (dir && name && *name)
-		load_file(chain,
-			  (struct config_origin){ path_join(chain->arena, dir, name), local, 0 });
+		load_file(chain, (struct config_origin){ path_join(chain->arena, dir, name), local,
+							 0, NULL });
 }
 
 static void load_system(struct chain *chain)
@@ -293,7 +302,7 @@ bool git_settings_parameter(struct git_value *out, const char **text, struct are
 		key = arena_copy(arena, key, (size_t)(value - key));
 		value++;
 	}
-	*out = (struct git_value){ git_settings_key(key, arena), value, false };
+	*out = (struct git_value){ git_settings_key(key, arena), value, false, NULL };
 	*text = at;
 	return true;
 }
@@ -322,6 +331,7 @@ static void load_all(struct chain *chain)
 {
 	chain->git->config = (struct git_values){ 0 };
 	chain->git->files = (struct strings){ 0 };
+	chain->git->personal_files.len = 0;
 	chain->files = 0;
 	load_system(chain);
 	load_global(chain);
@@ -338,6 +348,14 @@ void git_settings_load(struct git_command *git, const struct git_reader *reader,
 	chain.earlier = git->config;
 	if (chain.wants_earlier)
 		load_all(&chain);
+}
+
+void git_settings_load_personal(struct git_command *git, struct arena *arena)
+{
+	struct chain chain = { .git = git, .arena = arena, .unconditional = true };
+
+	load_system(&chain);
+	load_global(&chain);
 }
 
 void git_settings_add_file(struct git_command *git, const char *path, struct arena *arena)

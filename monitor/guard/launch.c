@@ -2,6 +2,7 @@
 
 #include "base/io.h"
 #include "base/path.h"
+#include "git/config.h"
 #include "git/discover.h"
 #include "ipc/message.h"
 #include "os/fs.h"
@@ -289,6 +290,14 @@ void launch_describe_git(struct launch *out, const struct git_command *git,
 				 locate(&search, io_resolve(arena, git->cwd, others[i])));
 	if (git->words.len > 1 && streq(git->words.at[1], "clone"))
 		add_clone_folders(out, git, &search);
+	/* The person's own config and hooks may lie in a workspace, such as one of dotfiles. */
+	struct search own = { roots, .arena = arena };
+	const struct git_value *hooks = git_settings_get(git, "core.hookspath");
+
+	vec_each (file, &git->personal_files)
+		add_place(&out->places, "/", file->path, &own);
+	if (hooks && hooks->file && !hooks->local && hooks->value && strchr("/~", *hooks->value))
+		add_place(&out->places, "/", git_settings_path(git, hooks->value, arena), &own);
 	if (git->top)
 		out->cwd = locate(&search, git->top);
 }

@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/path.h"
 #include "git/discover.h"
+#include "quarantine/home.h"
 
 struct finder {
 	struct findings *out;
@@ -163,11 +164,13 @@ struct verdict verdict_if_changed(const struct view *view, const struct entry *e
 	return ask_verdict(view, &change, entry, arena);
 }
 
-/* Whether it was in a worktree already when the person registered the repository. */
+/* Whether it was there before the person registered its repository, or linked to it. */
 static bool predates_its_cover(const struct finder *finder, const struct entry *entry)
 {
 	const struct registration *registration = finder->registration;
 
+	if (home_leads_postdate(&finder->workspace->home_leads, entry))
+		return true;
 	return registration->kind == WORKSPACE_WORKTREE && entry->ctime &&
 	       entry->ctime < registration->since;
 }

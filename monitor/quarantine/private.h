@@ -26,6 +26,8 @@ struct workspace {
 	/* Over that: each late write, at the path that it was meant for. */
 	struct overlay overlay;
 	struct scan *scan;
+	struct named_paths home_leads;
+	struct arena home_arena;
 
 	int lock_fd, lock_depth;
 	sigset_t signals; /* As they were before the lock was taken. */

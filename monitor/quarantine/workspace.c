@@ -5,6 +5,7 @@
 #include "os/lock.h"
 #include "os/process.h"
 #include "quarantine/follow.h"
+#include "quarantine/home.h"
 #include "store/provenance.h"
 
 #include <assert.h>
@@ -128,6 +129,7 @@ int workspace_open(struct workspace **out, struct ledger *ledger, const struct p
 	overlay_init(&workspace->arriving, &workspace->folder.source, root);
 	overlay_init(&workspace->overlay, &workspace->arriving.source, root);
 	workspace->scan = scan_new(&workspace->overlay.source, policy, &workspace->approvals);
+	workspace_follow_home(workspace);
 	*out = workspace;
 	return 0;
 }
@@ -146,6 +148,7 @@ void workspace_close(struct workspace *workspace)
 	map_free(&workspace->put_backs);
 	arena_free(&workspace->recent_arena);
 	arena_free(&workspace->registration_arena);
+	arena_free(&workspace->home_arena);
 	arena_free(&workspace->unsettled_arena);
 	arena_free(&workspace->oldest_arena);
 	free(workspace);
@@ -187,11 +190,21 @@ struct approvals *workspace_approvals(struct workspace *workspace)
 	return &workspace->approvals;
 }
 
+bool workspace_follow_home(struct workspace *workspace)
+{
+	arena_free(&workspace->home_arena);
+	workspace->home_leads = (struct named_paths){ 0 };
+	home_leads(&workspace->home_leads, workspace->registration.root, workspace->policy,
+		   &workspace->home_arena);
+	return scan_set_named(workspace->scan, &workspace->home_leads);
+}
+
 void workspace_recall(struct workspace *workspace, struct scan *scan)
 {
 	scoped(arena_free) struct arena arena = { 0 };
 	struct strings paths = { 0 };
 
+	scan_set_named(scan, &workspace->home_leads);
 	baseline_paths(&paths, workspace->ledger, workspace->registration.id, &arena);
 	vec_each (path, &paths)
 		scan_visit(scan, *path);

@@ -39,6 +39,10 @@ struct scan *workspace_scan(struct workspace *workspace);
 /* Gives this workspace's approvals to another scan, such as one of a commit. */
 struct approvals *workspace_approvals(struct workspace *workspace);
 
+/* Reads the person's own config and links, as opening does. Returns whether they lead elsewhere
+ * now. */
+bool workspace_follow_home(struct workspace *workspace);
+
 /*
  * Tells a scan of every path that the ledger knows in this workspace. Once a daemon has
  * caught up, that finds what a walk would, at a cost that does not grow with the tree.

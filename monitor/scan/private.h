@@ -104,7 +104,8 @@ enum role_kind {
 	ROLE_INCLUDED,	  /* It is read, and leads no further. */
 	ROLE_SEARCHED,	  /* It is a folder on the search path of language. */
 	ROLE_SHADOWING,	  /* It would be imported in place of an installed module. */
-	ROLE_TOO_MANY,	  /* More leads to it than can be followed. */
+	ROLE_NAMED, /* It is named from outside, and leads to the file that is seen as seen_as. */
+	ROLE_TOO_MANY, /* More leads to it than can be followed. */
 };
 
 struct role {
@@ -248,6 +249,17 @@ void leads_glob(struct strings *out, struct item *item, const char *dir, const c
 /* Makes the item of a folder in ROLE_SEARCHED. */
 void shadows_read(struct unit *unit, struct arena *scratch);
 
+/* named.c */
+
+struct roles {
+	VEC(struct role);
+};
+
+/* Appends a role for each of the scan's named paths, in each place that it applies to. */
+void named_roles(struct roles *out, const struct scan *scan, struct arena *arena);
+/* Makes the item of a path in ROLE_NAMED. */
+void named_read(struct unit *unit, struct arena *scratch);
+
 /* scan.c, roots.c, trace.c and reach.c */
 
 /* The held entries that are keys of one version of a file. */
@@ -294,6 +306,8 @@ struct scan {
 	size_t roots_size;
 	bool roots_lost; /* There was no room for all, so the next update has to walk. */
 	struct overrun overrun;
+	struct named_paths named;
+	struct arena named_arena;
 
 	/* The last update. */
 	struct budget budget;

@@ -72,6 +72,7 @@ void scan_free(struct scan *scan)
 	overrun_free(&scan->overrun);
 	map_free(&scan->held_keys);
 	map_free(&scan->held_files);
+	arena_free(&scan->named_arena);
 	free(scan->only_touched);
 	free(scan);
 }
@@ -194,7 +195,8 @@ static void add_item(struct scan *scan, struct item *item)
 static void collect(struct scan *scan)
 {
 	vec_each (item, &scan->items)
-		if (!(*item)->unit->held_file && (*item)->unit->role.kind != ROLE_SEARCHED)
+		if (!(*item)->unit->held_file && (*item)->unit->role.kind != ROLE_SEARCHED &&
+		    (*item)->unit->role.kind != ROLE_NAMED)
 			add_item(scan, *item);
 	vec_each (file, &scan->scanned_files)
 		vec_each (entry, &(*file)->entries)

@@ -76,6 +76,21 @@ enum concern {
 
 enum concern scan_concern(const struct scan *scan, const char *path);
 
+/* A path that something outside the source leads to, such as the person's own config. */
+struct named_path {
+	const char *path; /* It may have links and ".." in it, and need not exist. */
+	const char *seen_as;
+	bool in_each_repository; /* Both start at the top of each git work tree. */
+	int64_t since;		 /* The ctime of what names it. The scan does not use it. */
+};
+
+struct named_paths {
+	VEC(struct named_path);
+};
+
+/* Replaces those that updates start from, with copies. Returns whether they differ. */
+bool scan_set_named(struct scan *scan, const struct named_paths *named);
+
 /* Makes the next update read every file again, and take every tree for touched. */
 void scan_distrust(struct scan *scan);
 /* Reads every known file again now. Returns whether one has changed. */

@@ -462,6 +462,7 @@ static void enter_roots(struct trace *trace)
 	struct {
 		VEC(struct role *);
 	} roots = { 0 };
+	struct roles named = { 0 };
 
 	/* Trees first, since they decide which other files count. */
 	map_each (slot, &scan->roots) {
@@ -490,6 +491,10 @@ static void enter_roots(struct trace *trace)
 		if (!unit->items.len && !unit->rule && !budget_exceeded())
 			root_free(scan, map_remove(&scan->roots, (*role)->id));
 	}
+	named_roles(&named, scan, &trace->arena);
+	vec_each (role, &named)
+		if (!budget_exceeded())
+			enter(trace, unit_for(trace, role, NULL), &(struct flow){ 0 });
 	map_each (slot, &scan->held_files)
 		for (struct held_file *held_file = slot->value; held_file;
 		     held_file = held_file->next)

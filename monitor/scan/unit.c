@@ -669,6 +669,10 @@ struct unit *unit_read(struct files *files, const struct policy *policy, const s
 		shadows_read(unit, &scratch);
 		return unit;
 	}
+	if (role->kind == ROLE_NAMED) {
+		named_read(unit, &scratch);
+		return unit;
+	}
 	if (image) {
 		view.image = *image;
 	} else {

@@ -1,0 +1,87 @@
+/* Paths that something outside the source names. No rule matches them, so no walk finds them. */
+#include "scan/private.h"
+
+#include "base/path.h"
+
+static bool is_same(const struct named_paths *a, const struct named_paths *b)
+{
+	if (a->len != b->len)
+		return false;
+	for (size_t i = 0; i < a->len; i++)
+		if (!streq(a->at[i].path, b->at[i].path) ||
+		    !streq(a->at[i].seen_as, b->at[i].seen_as) ||
+		    a->at[i].in_each_repository != b->at[i].in_each_repository)
+			return false;
+	return true;
+}
+
+bool scan_set_named(struct scan *scan, const struct named_paths *named)
+{
+	struct arena *arena = &scan->named_arena;
+
+	if (is_same(&scan->named, named))
+		return false;
+	arena_free(arena);
+	scan->named = (struct named_paths){ 0 };
+	vec_each (it, named)
+		vec_push(arena, &scan->named,
+			 (struct named_path){ arena_strdup(arena, it->path),
+					      arena_strdup(arena, it->seen_as),
+					      it->in_each_repository, it->since });
+	scan_outdate(scan, NULL);
+	return true;
+}
+
+/* The tops of the work trees, by their ".git" files and by the HEAD in their ".git" folders. */
+static struct strings find_tops(const struct scan *scan, struct arena *arena)
+{
+	struct strings tops = { 0 };
+
+	vec_push(arena, &tops, "");
+	map_each (slot, &scan->roots) {
+		const char *path = ((const struct root *)slot->value)->role.path;
+
+		if (streq(path_base(path), "HEAD"))
+			path = path_dir(arena, path);
+		if (streq(path_base(path), ".git") && !streq(path, ".git"))
+			vec_push(arena, &tops, path_dir(arena, path));
+	}
+	return tops;
+}
+
+void named_roles(struct roles *out, const struct scan *scan, struct arena *arena)
+{
+	struct strings tops = { 0 };
+
+	vec_each (named, &scan->named) {
+		if (named->in_each_repository && !tops.len)
+			tops = find_tops(scan, arena);
+		size_t count = named->in_each_repository ? tops.len : 1;
+
+		for (size_t i = 0; i < count; i++) {
+			const char *top = named->in_each_repository ? tops.at[i] : "";
+			struct role role = { .kind = ROLE_NAMED,
+					     .path = path_join(arena, top, named->path),
+					     .seen_as = path_join(arena, top, named->seen_as) };
+
+			vec_push(arena, out, role_make(role, arena));
+		}
+	}
+}
+
+void named_read(struct unit *unit, struct arena *scratch)
+{
+	struct item *item = item_new(unit);
+
+	/* These pass to a link on the way that leads out of the workspace. */
+	item->silent = true;
+	item->entry.rule = &unjudged_rule;
+	item->own_trigger = TRIGGER_AMBIENT;
+	item->own_action = ACTION_HOLD;
+	item->own_says = "is on a path that your own config names";
+	item->wild = true;
+	item->home = "";
+	vec_push(&unit->arena, &item->tags, "*");
+	leads_add(item, unit->role.path, (struct edge){ .role.seen_as = unit->role.seen_as },
+		  scratch);
+}
