@@ -541,8 +541,9 @@ static void catch_up(struct watched *watched, int64_t now, int64_t poll_by, int6
 		find_folder(watched);
 	if (!watched->workspace)
 		return;
-	if (watched->home_due <= now) {
+	if (watched->home_due != NEVER && watched->home_due <= now) {
 		watched->home_due = NEVER;
+		watched->home_read = clock_steady();
 		if (workspace_follow_home(watched->workspace))
 			reconcile_by(watched, 0);
 	}
@@ -688,6 +689,7 @@ static void answer_sync(struct watched *watched, struct request *request)
 {
 	struct arena *arena = &request->arena;
 
+	watched->home_due = 0;
 	catch_up(watched, NEVER, request->put_off ? 0 : NEVER, NEVER);
 	if (watched->workspace) {
 		reconcile(watched, true);
@@ -720,6 +722,8 @@ static bool is_clear(struct watched *watched, struct request *request,
 	struct command_reads reads;
 
 	launch_reads(&reads, &request->launch, invocation, watched->root, &request->arena);
+	if (clock_steady() - watched->home_read > BETWEEN_HOME_READS)
+		watched->home_due = 0;
 	catch_up(watched, NEVER, 0, NEVER);
 	if (!is_whole(watched))
 		return false;

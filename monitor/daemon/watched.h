@@ -74,13 +74,14 @@ struct watched {
 	bool gone;
 	char *moved_to; /* Where its folder has gone, until the registry has been told. */
 	struct git_busy git;
-	int64_t due;	  /* Of the next reconcile, or try at opening the workspace. */
-	int64_t home_due; /* When to read the person's own config and links again. */
-	int64_t rested;	  /* No turn reconciles before this. */
-	int64_t backoff;  /* How long it waited after the last failure, or 0. */
-	int64_t blocked;  /* Since when another process has had a lock that it needs, or 0. */
-	int status;	  /* Of the last reconcile, or try at opening the workspace. */
-	char *trouble;	  /* The failure that was last logged, until it is over. */
+	int64_t due;	   /* Of the next reconcile, or try at opening the workspace. */
+	int64_t home_due;  /* When to read the person's own config and links again. */
+	int64_t home_read; /* When that was last done. */
+	int64_t rested;	   /* No turn reconciles before this. */
+	int64_t backoff;   /* How long it waited after the last failure, or 0. */
+	int64_t blocked;   /* Since when another process has had a lock that it needs, or 0. */
+	int status;	   /* Of the last reconcile, or try at opening the workspace. */
+	char *trouble;	   /* The failure that was last logged, until it is over. */
 };
 
 /* All of these are called with the shared lock taken. */

@@ -216,6 +216,25 @@ static void add_circumstances(struct encounters *encounters, const struct judged
 	}
 }
 
+/*
+ * Git in another repository reads only the person's own config and hooks here. A change to those
+ * that is in quarantine must not stop their work everywhere.
+ */
+static bool works_elsewhere(const struct judged_command *command, struct arena *arena)
+{
+	const char *root = workspace_registration(command->workspace)->root;
+	const struct git_command *git = command->git;
+
+	if (!git || path_within(git->cwd, root) || (git->common && path_within(git->common, root)))
+		return false;
+	if (git->top && (path_within(git->top, root) || path_within(root, git->top)))
+		return false;
+	vec_each (file, &git->personal_files)
+		if (path_within(io_resolve(arena, "/", file->path), root))
+			return true;
+	return false;
+}
+
 int judge_command(struct command_verdict *out, const struct judged_command *command,
 		  seal_progress *progress, struct arena *arena, struct error *err)
 {
@@ -229,7 +248,9 @@ int judge_command(struct command_verdict *out, const struct judged_command *comm
 	if (status < 0)
 		return status;
 	add_circumstances(&encounters, command, arena);
-	*out = ask_verdict(&encounters, invocation->looks, workspace, arena);
+	bool elsewhere = works_elsewhere(command, arena);
+
+	*out = ask_verdict(&encounters, invocation->looks || elsewhere, workspace, arena);
 	if (out->blocker != BLOCKER_NONE)
 		return ledger_check(workspace_ledger(workspace), err);
 	if (among.unhashed)
@@ -238,7 +259,8 @@ int judge_command(struct command_verdict *out, const struct judged_command *comm
 			"an installed tree in %s could not be hashed. See: hostgate status",
 			workspace_registration(workspace)->root);
 	/* The tool itself has to be asked what it would record, which is safe only now. */
-	if (invocation->command && (invocation->command->records || invocation->command->cleans)) {
+	if (!elsewhere && invocation->command &&
+	    (invocation->command->records || invocation->command->cleans)) {
 		status = committed_mark(&encounters, command, arena, err);
 		*out = ask_verdict(&encounters, invocation->looks, workspace, arena);
 	}

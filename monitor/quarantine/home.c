@@ -229,11 +229,15 @@ void home_leads(struct named_paths *out, const char *root, const struct policy *
 		struct arena *arena)
 {
 	struct search search = { out, root, policy, .arena = arena };
-	const char *home = getenv("HOME");
+	const char *home = getenv("HOME"), *config = getenv("XDG_CONFIG_HOME");
 
 	search_git_config(&search);
 	if (home && *home == '/')
 		search_folder(&search, home, "~", cursor_at(policy, "~", &search.scratch), 0);
+	if (config && *config == '/' &&
+	    !(home && streq(config, path_join(&search.scratch, home, ".config"))))
+		search_folder(&search, config, "~/.config",
+			      cursor_at(policy, "~/.config", &search.scratch), 1);
 	arena_free(&search.scratch);
 }
 

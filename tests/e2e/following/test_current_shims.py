@@ -4,8 +4,8 @@ import signal
 
 import pytest
 
-from interactive import SHELLS, Shell
 from scene import BUILD
+from shells import SHELLS, Shell
 
 JUST = "#!/bin/sh\nsh ./justfile.sh\n"
 
@@ -47,6 +47,8 @@ def test_a_narrower_path_takes_no_shim_away(scene, tampered):
 @pytest.mark.parametrize("name", SHELLS)
 def test_the_prompt_keeps_up(scene, tampered, name):
     scene.hostgate("reject", "--all")
+    # A script's commands are not typed, so only a shim can stop them.
+    scene.write(scene.bin / "errand", "#!/bin/sh\njust test </dev/null\n")
     daemon = scene.watch()
     shell = Shell(scene, name)
     assert "hostgate" not in shell.start
@@ -58,7 +60,7 @@ def test_the_prompt_keeps_up(scene, tampered, name):
     shell.type(f'export PATH="$PATH:{scene.root}/later"')
     shell.type(f"chmod +x {scene.root}/later/just")
     scene.write("justfile", "test:\n\techo\n")
-    assert "stopped just" in shell.type("sh -c 'just test' </dev/null")
+    assert "stopped just" in shell.type("errand")
     assert not scene.ran()
 
     if scene.run("stat", "-c", "%W", ".").stdout.strip() != "0":

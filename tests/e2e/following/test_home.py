@@ -82,13 +82,14 @@ def test_dotfiles_that_are_linked_or_sourced_from_the_home(scene):
         assert scene.ran(), line
 
     scene.watch()
-    scene.sh("git status && bash -ic true", cwd=other, shims=True)
+    scene.sh(f"git status && {COMMIT} && bash -ic true", cwd=other, shims=True)
     assert not scene.ran() and scene.read("aliases") == "alias l=ls\n"
 
 
 def test_a_file_that_has_only_come_to_be_linked_stays_in_place(scene):
+    scene.env["XDG_CONFIG_HOME"] = scene.home / "xdg"
     start(scene)
-    link(scene, ".bashrc", "bashrc", "PS1=x\n")
-    assert [(item["path"], item["action"]) for item in scene.changes()] == [("bashrc", "gate")]
-    scene.write("bashrc", "touch @MARKER@\n")
-    scene.wait_for(lambda: scene.read("bashrc") == "PS1=x\n")
+    link(scene, "xdg/fish/config.fish", "shell", "true\n")
+    assert [(item["path"], item["action"]) for item in scene.changes()] == [("shell", "gate")]
+    scene.write("shell", "touch @MARKER@\n")
+    scene.wait_for(lambda: scene.read("shell") == "true\n")

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from interactive import SHELLS, Shell
 from scene import BUILD, PAYLOAD, missing
+from shells import SHELLS, Shell
 
 UNIT = ".config/systemd/user/hostgate.service"
 GENERATOR = Path("/usr/lib/systemd/user-environment-generators/30-systemd-environment-d-generator")
