@@ -26,7 +26,7 @@ COMPILE = $(CC) $(BASE_CPPFLAGS) $(WARN) $(HARDEN) $(CPPFLAGS) $(CFLAGS)
 LINK = $(CC) $(CFLAGS) -pie -Wl,-z,relro,-z,now,--as-needed $(RUNTIME) $(LDFLAGS)
 LIBS := $(shell $(PKG_CONFIG) --libs $(PACKAGES)) -linotifytools
 
-SOURCES = $(filter-out monitor/cli/main.c monitor/shim/main.c,$(wildcard monitor/*/*.c))
+SOURCES = $(filter-out %main.c,$(wildcard monitor/*/*.c))
 OBJECTS = $(SOURCES:%.c=$(BUILD)/%.o)
 UNITS = $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/*_test.c))
 FIXTURES = $(patsubst %.c,$(BUILD)/%.o,$(filter-out %_test.c,$(wildcard tests/unit/*.c)))
@@ -35,7 +35,10 @@ FIXTURES = $(patsubst %.c,$(BUILD)/%.o,$(filter-out %_test.c,$(wildcard tests/un
 DATA = rules hooks contrib/completions contrib/systemd
 DATA_LINKS = $(addprefix $(BUILD)/,$(notdir $(DATA)))
 
-all: $(BUILD)/hostgate $(BUILD)/hostgate-guard $(DATA_LINKS)
+# The packs, parsed ahead of time. That runs a program, so a cross build sets PARSED to nothing.
+PARSED ?= $(BUILD)/rules.parsed
+
+all: $(BUILD)/hostgate $(BUILD)/hostgate-guard $(DATA_LINKS) $(PARSED)
 
 $(BUILD)/%.o: %.c
 	@mkdir -p $(@D)
@@ -59,6 +62,12 @@ GUARD = shim/main shim/job shim/prompt shim/line \
 
 $(BUILD)/hostgate-guard: $(GUARD:%=$(BUILD)/monitor/%.o)
 	$(LINK) -o $@ $^
+
+$(BUILD)/parse-packs: $(BUILD)/monitor/policy/parse_main.o $(BUILD)/libhostgate.a
+	$(LINK) -o $@ $^ $(LIBS)
+
+$(BUILD)/rules.parsed: $(BUILD)/parse-packs $(wildcard rules/*.yaml)
+	$< $@ $(filter %.yaml,$^)
 
 # The program looks for its data beside itself, then in ../share/hostgate.
 $(DATA_LINKS):
@@ -189,7 +198,7 @@ install: all
 	install -D -m 755 -t "$(DESTDIR)$(BINDIR)" $(BUILD)/hostgate $(BUILD)/hostgate-guard
 	rm -rf "$(SHIPPED)"
 	install -d "$(SHIPPED)"
-	cp -R $(DATA) $(wildcard $(BUILD)/hostgate.vsix) "$(SHIPPED)"
+	cp -R $(DATA) $(PARSED) $(wildcard $(BUILD)/hostgate.vsix) "$(SHIPPED)"
 	chmod -R u=rwX,go=rX "$(SHIPPED)"
 	install -D -m 644 contrib/completions/hostgate.bash "$(BASH_COMPLETION)"
 	install -D -m 644 contrib/completions/_hostgate "$(ZSH_COMPLETION)"

@@ -33,11 +33,6 @@ void buf_add(struct buf *buf, const void *data, size_t len)
 	buf->len += len;
 }
 
-void buf_addc(struct buf *buf, char c)
-{
-	buf_add(buf, &c, 1);
-}
-
 void buf_adds(struct buf *buf, const char *text)
 {
 	buf_add(buf, text, strlen(text));

@@ -50,12 +50,20 @@ struct buf {
 char *buf_reserve(struct buf *buf, size_t more);
 void buf_resize(struct buf *buf, size_t len);
 void buf_add(struct buf *buf, const void *data, size_t len);
-void buf_addc(struct buf *buf, char c);
 void buf_adds(struct buf *buf, const char *text);
 void buf_printf(struct buf *buf, const char *fmt, ...) printf_like(2, 3);
 /* Replaces the bytes from start up to end. The new text must not lie in buf. */
 void buf_replace(struct buf *buf, size_t start, size_t end, struct str text);
 void buf_free(struct buf *buf);
+
+static inline void buf_addc(struct buf *buf, char c)
+{
+	char *end = buf->cap - buf->len > 1 ? buf->data + buf->len : buf_reserve(buf, 1);
+
+	end[0] = c;
+	end[1] = '\0';
+	buf->len++;
+}
 
 /* Whether the thread's budget lets buf take more bytes. Growing may double it. */
 static inline bool buf_may_take(const struct buf *buf, size_t more)

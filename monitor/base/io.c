@@ -42,6 +42,8 @@ int io_load(struct buf *out, const char *path, size_t limit, struct error *err)
 		return error_set(err, errno, "cannot read %s", path);
 	if (!S_ISREG(st.st_mode))
 		return error_say(err, EINVAL, "%s is not a regular file", path);
+	if ((size_t)st.st_size <= limit)
+		buf_reserve(out, (size_t)st.st_size + 2);
 	int status = io_read(out, fd, limit);
 
 	return status < 0 ? error_set(err, -status, "cannot read %s", path) : 0;

@@ -280,24 +280,39 @@ static const char *find_braces(const char *text, const char **close)
 	return NULL;
 }
 
-static bool expand_braces(struct pack *pack, struct strings *out, const char *text, size_t limit)
+static const char *join(struct arena *arena, struct str start, const char *middle, const char *end)
+{
+	char *text = arena_alloc(arena, start.len + strlen(middle) + strlen(end) + 1);
+
+	stpcpy(stpcpy(mempcpy(text, start.data, start.len), middle), end);
+	return text;
+}
+
+/* Appends to out, which is in arena, and returns false once that has more than limit texts. */
+static bool expand_braces(struct strings *out, const char *text, size_t limit, struct arena *arena)
 {
 	const char *close = NULL, *open = find_braces(text, &close);
 
 	if (!open) {
-		vec_push(pack->arena, out, arena_strdup(pack->arena, text));
+		vec_push(arena, out, arena_strdup(arena, text));
 		return out->len <= limit;
 	}
-	for (const char *start = open + 1, *end; start <= close; start = end + 1) {
-		scoped(buf_free) struct buf one = { 0 };
+	scoped(arena_free) struct arena scratch = { 0 };
+	struct str prefix = { text, (size_t)(open - text) };
+	struct strings choices = { 0 }, endings = { 0 };
 
+	for (const char *start = open + 1, *end; start <= close; start = end + 1) {
 		end = alternative_end(start);
-		buf_add(&one, text, (size_t)(open - text));
-		buf_add(&one, start, (size_t)(end - start));
-		buf_adds(&one, close + 1);
-		if (!expand_braces(pack, out, buf_str(&one).data, limit))
+		if (!expand_braces(&choices, arena_copy(&scratch, start, (size_t)(end - start)),
+				   limit, &scratch))
 			return false;
 	}
+	if (!expand_braces(&endings, close + 1, limit, &scratch) ||
+	    out->len + choices.len * endings.len > limit)
+		return false;
+	vec_each (choice, &choices)
+		vec_each (ending, &endings)
+			vec_push(arena, out, join(arena, prefix, *choice, *ending));
 	return true;
 }
 
@@ -310,7 +325,7 @@ static int add_globs(struct pack *pack, const struct node *node, void *member)
 		return status;
 	if (node->text.len > MAX_GLOB)
 		return pack_fail(pack, node, "a glob is longer than %d bytes", MAX_GLOB);
-	if (!expand_braces(pack, out, node->text.data, out->len + MAX_EXPANSIONS))
+	if (!expand_braces(out, node->text.data, out->len + MAX_EXPANSIONS, pack->arena))
 		return pack_fail(pack, node, "the braces give more than %d globs", MAX_EXPANSIONS);
 	return 0;
 }

@@ -59,6 +59,7 @@ struct pack {
 	const char *file, *name;
 	enum tier tier;
 	int64_t since;
+	struct checksum text;
 	struct node *root;
 
 	struct arena *arena;   /* The policy's, for all that is kept. */
@@ -80,7 +81,11 @@ struct origin pack_origin(const struct pack *pack, const struct node *node);
 
 static inline const struct node *field_of(const struct node *map, const char *name)
 {
-	return node_child(map, str_of(name));
+	/* Most fields that are asked for are not there, and the first byte shows that. */
+	node_each (child, map)
+		if (*child->key.data == *name && str_eq(child->key, str_of(name)))
+			return child;
+	return NULL;
 }
 
 /* Returns ": did you mean X?" for the nearest of known, or "" if none is near. */

@@ -100,8 +100,11 @@ static int take_plain(struct translation *t, const char *source, int *depth)
 		t->opened++;
 		if (!t->nesting && ++t->own < PATTERN_GROUPS)
 			t->pattern->groups[t->own] = t->opened;
-	} else if (*source == ')' && --*depth < 0) {
-		return error_say(t->err, EINVAL, "a ) has no (");
+	} else if (*source == ')') {
+		if (--*depth < 0)
+			return error_say(t->err, EINVAL, "a ) has no (");
+	} else {
+		len += strcspn(source + 1, "[()<\\");
 	}
 	buf_add(&t->out, source, len);
 	return (int)len;

@@ -6,6 +6,7 @@
 #include "base/io.h"
 #include "base/path.h"
 #include "policy/pack.h"
+#include "policy/parsed.h"
 
 #include <inttypes.h>
 #include <sys/param.h>
@@ -24,12 +25,14 @@ struct listing {
 	struct packs packs;
 	struct buf state;
 	int64_t since;
+	struct parsed_packs parsed;
 	struct arena arena;
 };
 
 static void listing_free(struct listing *listing)
 {
 	buf_free(&listing->state);
+	parsed_packs_close(&listing->parsed);
 	arena_free(&listing->arena);
 }
 
@@ -95,10 +98,10 @@ static int list_packs(struct listing *listing, const struct dirs *dirs, struct e
 	return status;
 }
 
-static int parse_pack(struct pack *pack, struct arena *scratch, struct error *err)
+static int parse_pack(struct pack *pack, struct listing *listing, struct error *err)
 {
 	scoped(buf_free) struct buf text = { 0 };
-	struct node *root = NULL;
+	struct arena *scratch = &listing->arena;
 
 	if (pack->root)
 		return 0;
@@ -109,7 +112,11 @@ static int parse_pack(struct pack *pack, struct arena *scratch, struct error *er
 				 MAX_PACK_BYTES >> 20);
 	if (status < 0)
 		return status;
-	status = yaml_read_unique(&root, buf_str(&text), scratch, err);
+	pack->text = checksum_of(buf_str(&text));
+	struct node *root = parsed_packs_find(&listing->parsed, &pack->text, scratch);
+
+	if (!root)
+		status = yaml_read_unique(&root, buf_str(&text), scratch, err);
 	if (status < 0 && skip_prefix(err->text, "line "))
 		return error_say(err, -status, "%s:%s", pack->file,
 				 skip_prefix(err->text, "line "));
@@ -143,7 +150,7 @@ static struct pack *find_replaced(struct listing *listing, const struct pack *ex
 		if (same_file(pack->file, extra->file))
 			return pack;
 		/* One that does not parse goes by its file's name: extra may be its repair. */
-		bool parses = parse_pack(pack, &listing->arena, &ignored) == 0;
+		bool parses = parse_pack(pack, listing, &ignored) == 0;
 
 		if (parses && streq(pack->name, extra->name))
 			named = pack;
@@ -156,7 +163,7 @@ static struct pack *find_replaced(struct listing *listing, const struct pack *ex
 static int list_extra(struct listing *listing, const char *file, struct error *err)
 {
 	struct pack extra = list_file(listing, file, TIER_PERSON);
-	int status = parse_pack(&extra, &listing->arena, err);
+	int status = parse_pack(&extra, listing, err);
 
 	if (status < 0)
 		return status;
@@ -492,11 +499,15 @@ static int merge_packs(struct policy *policy, const struct packs *packs)
 
 static int read_packs(struct policy *policy, struct listing *listing, struct error *err)
 {
+	scoped(buf_free) struct buf texts = { 0 };
+
 	vec_each (pack, &listing->packs) {
-		int status = parse_pack(pack, &listing->arena, err);
+		int status = parse_pack(pack, listing, err);
 
 		if (status < 0)
 			return status;
+		encode_number(&texts, pack->tier);
+		encode_str(&texts, checksum_str(&pack->text));
 		pack->file = arena_strdup(&policy->arena, pack->file);
 		pack->name = arena_strdup(&policy->arena, pack->name);
 		pack->arena = &policy->arena;
@@ -506,6 +517,7 @@ static int read_packs(struct policy *policy, struct listing *listing, struct err
 		vec_push(&policy->arena, &policy->files, pack->file);
 	}
 	policy->since = listing->since;
+	policy->identity = checksum_of(buf_str(&texts));
 	return merge_packs(policy, &listing->packs);
 }
 
@@ -526,6 +538,7 @@ int policy_load(struct policy **out, const struct dirs *dirs, const char *extra,
 		.admin = arena_strdup(arena, dirs->admin),
 		.config = arena_strdup(arena, dirs->config),
 	};
+	parsed_packs_open(&listing.parsed, dirs->data);
 	if (extra)
 		status = list_extra(&listing, extra, err);
 	if (status == 0)

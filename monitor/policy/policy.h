@@ -2,6 +2,7 @@
 #ifndef POLICY_POLICY_H
 #define POLICY_POLICY_H
 
+#include "base/codec.h"
 #include "os/dirs.h"
 #include "policy/tool.h"
 
@@ -36,6 +37,7 @@ struct policy {
 	struct strings files;	    /* The packs that were read. */
 	struct strings warnings;    /* "FILE:LINE: text", for what is allowed but looks wrong. */
 	int64_t since;		    /* The latest change to any of them or their folders. */
+	struct checksum identity;   /* Of their tiers and texts, in order. */
 
 	struct arena arena;
 	struct policy_private *private;
