@@ -1,6 +1,5 @@
 """The rows that measure time and memory. Each yields (measure, figure, peer, peer's figure)."""
 import contextlib
-import ctypes
 import json
 import os
 import select
@@ -9,11 +8,11 @@ import time
 from contextlib import closing
 
 from scene import BUILD, CHECKOUT, end_group
-from subjects import Hostgate, Watchman, clock, medians, resident_mib, switches, timed
+from subjects import (Hostgate, Watchman, clock, libc, medians, paired_ratio, resident_mib,
+                      switches, timed)
 
 FIND = ("find", ".", "-printf", "%s\n")
 IN_MOVED_FROM, IN_DELETE = 0x40, 0x200
-libc = ctypes.CDLL(None)
 
 
 def ms(value):
@@ -241,7 +240,8 @@ def prompt(scene, options):
     yield row
 
 
-HOOKED = '__hostgate_state={0} __hostgate_data={1} __hostgate_bin={1}; . {1}/hooks/shell/hostgate.sh'
+HOOKED = ("__hostgate_state={0} __hostgate_data={1} __hostgate_bin={1}; "
+          ". {1}/hooks/shell/hostgate.sh")
 
 
 def typing(scene, settings, cwd, line):
@@ -267,7 +267,8 @@ def typed(scene, options):
         for where, cwd in [("in a workspace", scene.ws), ("outside one", scene.root)]:
             bare, ours, theirs = medians(options.samples, *(typing(scene, text, cwd, "ls -d .")
                                                             for text in settings))
-            yield f"Added to a typed command {where}", ms(ours - bare), "direnv's hook", ms(theirs - bare)
+            yield (f"Added to a typed command {where}", ms(ours - bare), "direnv's hook",
+                   ms(theirs - bare))
 
 
 def start(scene, options):
@@ -312,7 +313,7 @@ def build(scene, options):
 
 
 def overhead(scene, options):
-    def compare(label, rounds, command):
+    def compare(label, command):
         def watched():
             with closing(Hostgate(scene)):
                 return alone()
@@ -321,15 +322,20 @@ def overhead(scene, options):
             os.sync()
             return command()
 
-        up, down = medians(rounds, watched, alone)
-        return f"{label} with the daemon up", ms(up), "with it down", ms(down)
+        up, down, ratio, low, high = paired_ratio(options.pairs, watched, alone)
+        verdict = "met" if high <= 1.05 else "missed" if low > 1.05 else "needs more --pairs"
+        return (f"{label} with the daemon up", ms(up), "with it down",
+                f"{ms(down)}; ratio {ratio:.3f} ({low:.3f} to {high:.3f}), target 1.05: {verdict}")
 
     with project(scene) as make:
-        yield compare("A build", options.rounds, timed(scene, *make))
+        # Many short builds say more than a few long ones.
+        objects = [f"build/{source.relative_to(CHECKOUT).with_suffix('.o')}"
+                   for source in sorted(CHECKOUT.glob("monitor/formats/*.c"))]
+        yield compare("A build", timed(scene, *make[:-1], *objects))
     scene.sh("""
         git checkout -qb other
         git ls-files -z '*[05].js' | xargs -0 sed -i 1d
         git -c gc.auto=0 commit -qm other packages && git checkout -q main && git repack -adq""",
              timeout=None)
-    yield compare("A checkout and back", 4 * options.rounds,
+    yield compare("A checkout and back",
                   timed(scene, "sh", "-ec", "git checkout -q other; git checkout -q main"))

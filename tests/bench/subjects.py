@@ -1,6 +1,9 @@
 """The two daemons under measurement, and ways to measure a process."""
+import collections
 import contextlib
+import ctypes
 import json
+import math
 import os
 import socket
 import statistics
@@ -10,32 +13,66 @@ from pathlib import Path
 
 from scene import wait_for
 
+Usage = collections.namedtuple("Usage", "wall cpu mib")
+libc = ctypes.CDLL(None)
+
 
 def clock():
     """In milliseconds."""
     return time.perf_counter() * 1000
 
 
-def timed(scene, *argv, **options):
-    """Returns a function that runs a command once, and gives the time that it took."""
+def cpu_time(pid):
+    """In milliseconds, of all the threads that a process has had."""
+    clock_id = ctypes.c_int()
+    assert libc.clock_getcpuclockid(pid, ctypes.byref(clock_id)) == 0
+    return time.clock_gettime(clock_id.value) * 1000
+
+
+def usage_of(scene, *argv, cwd=".", status=(0,), **options):
+    """Returns a function that runs a command once, with any more words, and gives its Usage."""
     env = scene.environment(**options)
     program = scene.sh(f"command -v {argv[0]}", **options).stdout.strip()
     quiet = [(os.POSIX_SPAWN_OPEN, fd, os.devnull, os.O_RDWR, 0) for fd in range(3)]
 
-    def once():
-        with contextlib.chdir(scene.ws):
+    def once(*more):
+        with contextlib.chdir(scene.ws / cwd):
             began = clock()
-            _, status = os.waitpid(os.posix_spawn(program, argv, env, file_actions=quiet), 0)
+            child = os.posix_spawn(program, argv + more, env, file_actions=quiet)
+            _, ended, used = os.wait4(child, 0)
             took = clock() - began
-        assert status == 0, f"{argv} failed"
-        return took
+        assert os.waitstatus_to_exitcode(ended) in status, f"{argv + more} failed"
+        return Usage(took, (used.ru_utime + used.ru_stime) * 1000, used.ru_maxrss / 1024)
     return once
+
+
+def timed(scene, *argv, **options):
+    """Returns a function that runs a command once, and gives the time that it took."""
+    command = usage_of(scene, *argv, **options)
+    return lambda: command().wall
 
 
 def medians(rounds, *measures):
     """Takes the measures in turn, so that all meet the same load. The first round warms up."""
     samples = [[measure() for measure in measures] for _ in range(rounds + 1)]
     return [statistics.median(column) for column in zip(*samples[1:])]
+
+
+def paired_ratio(pairs, first, second):
+    """
+    Takes two measures side by side, each leading in turn, so that a drift in the machine's speed
+    cancels out. Returns their medians, the median of their ratios, and the bounds that have the
+    true one between them at least 95 times in 100, whatever the noise is like.
+    """
+    samples = []
+    for number in range(pairs + 1):
+        samples.append((first(), second()) if number % 2 else (second(), first())[::-1])
+    ratios = sorted(a / b for a, b in samples[1:])
+    outside = 0
+    while sum(math.comb(pairs, k) for k in range(outside + 2)) <= 0.025 * 2**pairs:
+        outside += 1
+    return (*map(statistics.median, (*zip(*samples[1:]), ratios)),
+            ratios[outside], ratios[-1 - outside])
 
 
 def status_sum(paths, *fields):
