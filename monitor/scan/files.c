@@ -4,6 +4,10 @@
  * A touch only raises a file's version. Those below it notice when they are next asked for, since
  * each remembers its folder's version. A file's bytes are dropped once they have been used, and
  * are read again, and compared with their digest, if they are needed after all.
+ *
+ * Most probes only find out that a file is there: a library for each script that sources it, every
+ * source file for a makefile. An edit must not have all those read again, so such a probe is
+ * shallow, and a folder's names are kept to tell an edit in it from a new file.
  */
 #include "scan/private.h"
 
@@ -33,8 +37,55 @@ static void drop_bytes(struct files *files, struct file *file)
 	buf_free(&file->bytes);
 }
 
+/* What probe_list found in a folder, sorted by name. The strings follow the array. */
+struct listed_names {
+	size_t size, len;
+	struct name at[];
+};
+
+static void drop_names(struct files *files, struct file *file)
+{
+	if (!file->names)
+		return;
+	files->size -= file->names->size;
+	budget_count(-(ptrdiff_t)file->names->size);
+	free(file->names);
+	file->names = NULL;
+}
+
+static void keep_names(struct files *files, struct file *file, const struct name *names, size_t len)
+{
+	size_t size = sizeof(struct listed_names) + len * sizeof(*names);
+
+	for (size_t i = 0; i < len; i++)
+		size += strlen(names[i].name) + 1;
+	struct listed_names *kept = file->names = xcalloc(1, size);
+	char *text = (char *)&kept->at[len];
+
+	kept->size = size;
+	kept->len = len;
+	for (size_t i = 0; i < len; i++) {
+		kept->at[i] = (struct name){ text, names[i].kind };
+		text = stpcpy(text, names[i].name) + 1;
+	}
+	files->size += size;
+	budget_count((ptrdiff_t)size);
+}
+
+static bool same_names(const struct listed_names *kept, const struct names *now)
+{
+	if (kept->len != now->len)
+		return false;
+	for (size_t i = 0; i < now->len; i++)
+		if (kept->at[i].kind != now->at[i].kind ||
+		    !streq(kept->at[i].name, now->at[i].name))
+			return false;
+	return true;
+}
+
 static void forget(struct files *files, struct file *file)
 {
+	drop_names(files, file);
 	file->version++;
 	file->seen = file->read = false;
 	drop_bytes(files, file);
@@ -120,25 +171,48 @@ static bool is_trimmed(const struct file *file)
 	return !file->bytes.data && file->info.size && !digest_is_zero(&file->content);
 }
 
-static struct file *pin(struct probes *probes, struct file *file, bool lists)
+static bool is_plain(const struct file *file)
 {
-	struct probe probe = { file, file->version, file->list_version, lists };
-	const struct probe *last = probes->len ? &probes->at[probes->len - 1] : NULL;
+	return file->seen && !file->error && file->info.kind == FILE_REGULAR;
+}
 
-	if (last && last->file == file && last->version == file->version && !lists)
+static bool is_executable(const struct file *file)
+{
+	return file->info.mode & 0111;
+}
+
+static struct file *pin(struct probes *probes, struct file *file, struct probe how)
+{
+	struct probe *last = probes->len ? &probes->at[probes->len - 1] : NULL;
+
+	if (last && last->file == file && last->version == file->version && !how.lists) {
+		last->shallow &= how.shallow;
+		last->large |= how.large;
 		return file;
-	vec_push(probes->arena, probes, probe);
+	}
+	how.file = file;
+	how.version = file->version;
+	how.list_version = file->list_version;
+	how.executable = is_executable(file);
+	vec_push(probes->arena, probes, how);
 	file->refs++;
+	return file;
+}
+
+static struct file *seen_file(struct files *files, const char *path)
+{
+	struct file *file = file_at(files, str_of(path));
+
+	if (!file->seen)
+		look(files, file, false);
 	return file;
 }
 
 struct file *probe_stat(struct probes *probes, const char *path)
 {
-	struct file *file = file_at(probes->files, str_of(path));
+	struct file *file = seen_file(probes->files, path);
 
-	if (!file->seen)
-		look(probes->files, file, false);
-	return pin(probes, file, false);
+	return pin(probes, file, (struct probe){ .shallow = is_plain(file) });
 }
 
 struct file *probe_read(struct probes *probes, const char *path)
@@ -147,7 +221,24 @@ struct file *probe_read(struct probes *probes, const char *path)
 
 	if ((!file->read || is_trimmed(file)) && look(probes->files, file, true))
 		probes->files->shifted = true;
-	return pin(probes, file, false);
+	return pin(probes, file, (struct probe){ 0 });
+}
+
+struct str probe_read_small(struct probes *probes, const char *path)
+{
+	struct file *file = probe_stat(probes, path);
+
+	if (file->info.kind != FILE_REGULAR)
+		return (struct str){ 0 };
+	if (file->info.size > PROBE_SMALL_BYTES) {
+		file->measured = true;
+		pin(probes, file, (struct probe){ .shallow = true, .large = true });
+		return (struct str){ 0 };
+	}
+	struct str text = buf_str(&probe_read(probes, path)->bytes);
+
+	/* Not every source knows a size without reading. */
+	return text.len <= PROBE_SMALL_BYTES ? text : (struct str){ 0 };
 }
 
 struct listing {
@@ -171,29 +262,54 @@ static int compare_names(const void *a, const void *b)
 int probe_list(struct names *out, struct probes *probes, const char *path, struct arena *arena)
 {
 	struct source *source = probes->files->source;
-	struct file *file = pin(probes, probe_stat(probes, path), true);
+	struct file *file = probe_stat(probes, path);
+	int status = 0;
 
-	file->listed = true;
-	if (file->info.kind != FILE_FOLDER)
-		return 0;
-	int status = source->list(source, path, add_name, &(struct listing){ out, arena });
-
+	if (file->info.kind == FILE_FOLDER)
+		status = source->list(source, path, add_name, &(struct listing){ out, arena });
 	if (out->len)
 		qsort(out->at, out->len, sizeof(*out->at), compare_names);
+
+	/* The names that are kept have to be those that every probe in force has seen. */
+	if (file->names && (status < 0 || !same_names(file->names, out))) {
+		drop_names(probes->files, file);
+		file->list_version++;
+		probes->files->shifted = true;
+	}
+	if (!file->names && status == 0)
+		keep_names(probes->files, file, out->at, out->len);
+	file->listed = true;
+	pin(probes, file, (struct probe){ .lists = true });
 	return status;
+}
+
+static bool is_as_seen(const struct probe *probe)
+{
+	const struct file *file = probe->file;
+
+	if (file->version != probe->version ||
+	    (probe->lists && file->list_version != probe->list_version))
+		return false;
+	for (; file->parent; file = file->parent)
+		if (file->parent_version != file->parent->version)
+			return false;
+	return true;
 }
 
 bool probes_hold(const struct probes *probes)
 {
 	vec_each (probe, probes) {
-		const struct file *file = probe->file;
-
-		if (file->version != probe->version ||
-		    (probe->lists && file->list_version != probe->list_version))
+		if (is_as_seen(probe))
+			continue;
+		if (!probe->shallow)
 			return false;
-		for (; file->parent; file = file->parent)
-			if (file->parent_version != file->parent->version)
-				return false;
+		const struct file *file = seen_file(probes->files, probe->file->path);
+
+		if (!is_plain(file) || is_executable(file) != probe->executable)
+			return false;
+		if (probe->large && file->info.size <= PROBE_SMALL_BYTES)
+			return false;
+		probe->version = file->version;
 	}
 	return true;
 }
@@ -216,6 +332,7 @@ static void unpin(struct files *files, struct file *file)
 
 		map_remove(&files->by_path, path);
 		drop_bytes(files, file);
+		drop_names(files, file);
 		files->size -= sizeof(*file) + path.len;
 		budget_count(-(ptrdiff_t)(sizeof(*file) + path.len));
 		free(file);
@@ -301,6 +418,29 @@ bool files_know(const struct files *files, const char *path)
 	return map_get(&files->by_path, str_of(path)) || listed_parent(files, path);
 }
 
+static bool is_listed_as_regular(const struct file *folder, const char *name)
+{
+	const struct listed_names *names = folder->names;
+	const struct name wanted = { name, FILE_REGULAR };
+	const struct name *found =
+		names ? bsearch(&wanted, names->at, names->len, sizeof(wanted), compare_names)
+		      : NULL;
+
+	return found && found->kind == FILE_REGULAR;
+}
+
+bool files_know_more(const struct files *files, const char *path, bool executable)
+{
+	const struct file *file = map_get(&files->by_path, str_of(path));
+	const struct file *parent = listed_parent(files, path);
+
+	if (parent && !is_listed_as_regular(parent, path_base(path)))
+		return true;
+	if (!file)
+		return false;
+	return file->read || file->measured || !is_plain(file) || is_executable(file) != executable;
+}
+
 bool files_urgent(const struct files *files, const char *path)
 {
 	const struct file *file = map_get(&files->by_path, str_of(path));
@@ -314,17 +454,30 @@ bool files_know_closely(const struct files *files, const char *path)
 	return map_get(&files->by_path, str_of(path)) || files_urgent(files, path);
 }
 
-void files_touch(struct files *files, const char *path)
+bool files_touch(struct files *files, const char *path)
 {
 	struct file *file = map_get(&files->by_path, str_of(path));
 	struct file *parent = listed_parent(files, path);
+	struct file_info info;
 
+	if (!file && !parent)
+		return false;
+	bool regular =
+		files->source->stat(files->source, path, &info) == 0 && info.kind == FILE_REGULAR;
+
+	if (regular && !files_know_more(files, path, info.mode & 0111)) {
+		if (file)
+			file->info = info;
+		return false;
+	}
 	if (file)
 		forget(files, file);
-	if (parent) {
+	if (parent && !(regular && is_listed_as_regular(parent, path_base(path)))) {
 		parent->list_version++;
 		parent->listed = false;
+		drop_names(files, parent);
 	}
+	return true;
 }
 
 bool file_recheck(struct files *files, struct file *file)

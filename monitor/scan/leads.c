@@ -12,7 +12,6 @@ enum {
 	STEP_WORK = 256, /* For each step of a path, apart from its bytes. */
 	NAME_WORK = 32,	 /* For each name of a folder that is listed. */
 	/* A file of settings is small. A large library is not read again for each of its users. */
-	MAX_SOURCE_BYTES = 16 << 10,
 };
 
 /* An item whose edges are being found. */
@@ -336,14 +335,7 @@ static struct str read_source(const struct call_site *site, const char *path)
 
 	if (to.where != PLACE_INSIDE)
 		return (struct str){ 0 };
-	const struct file_info *info = &probe_stat(probes, to.path)->info;
-
-	if (info->kind != FILE_REGULAR || info->size > MAX_SOURCE_BYTES)
-		return (struct str){ 0 };
-	struct str text = buf_str(&probe_read(probes, to.path)->bytes);
-
-	/* Not every source knows a size without reading. */
-	return text.len <= MAX_SOURCE_BYTES ? text : (struct str){ 0 };
+	return probe_read_small(probes, to.path);
 }
 
 static struct finder finder_start(struct item *item, const char *cwd, size_t *work,

@@ -24,8 +24,10 @@ struct file {
 	unsigned refs;
 	unsigned version, parent_version, list_version;
 	bool seen, read, listed;
-	bool urgent;	  /* Something that is held when it changes has depended on it. */
-	bool urgent_list; /* Likewise on the names in it. */
+	bool urgent;		    /* Something that is held when it changes has depended on it. */
+	bool urgent_list;	    /* Likewise on the names in it. */
+	bool measured;		    /* Something has depended on its size. */
+	struct listed_names *names; /* A folder's, while it is listed. NULL if that failed. */
 
 	struct file_info info;
 	int error;	       /* Why there are no bytes, or 0. */
@@ -48,6 +50,9 @@ struct probe {
 	struct file *file;
 	unsigned version, list_version;
 	bool lists;
+	/* It has only seen that there is a regular file, so it holds whatever the bytes become. */
+	bool shallow;
+	bool executable, large; /* What such a probe saw. */
 };
 
 struct probes {
@@ -65,8 +70,15 @@ struct names {
 	VEC(struct name);
 };
 
+enum {
+	PROBE_SMALL_BYTES = 16 << 10
+};
+
+/* Of a regular file, only rely on its being one and on whether it is executable. */
 struct file *probe_stat(struct probes *probes, const char *path);
 struct file *probe_read(struct probes *probes, const char *path);
+/* Gives no data for anything but a regular file of at most PROBE_SMALL_BYTES. */
+struct str probe_read_small(struct probes *probes, const char *path);
 int probe_list(struct names *out, struct probes *probes, const char *path, struct arena *arena);
 bool probes_hold(const struct probes *probes);
 void probes_mark_urgent(struct probes *probes);
@@ -87,8 +99,11 @@ struct destination probe_resolve(struct probes *probes, const char *path, bool f
 bool files_know(const struct files *files, const char *path);
 /* Likewise, but not by way of a list of its folder that only gates. */
 bool files_know_closely(const struct files *files, const char *path);
+/* Whether anything depends on more of path than that it is such a regular file. */
+bool files_know_more(const struct files *files, const char *path, bool executable);
 bool files_urgent(const struct files *files, const char *path);
-void files_touch(struct files *files, const char *path);
+/* Returns whether a probe may no longer hold. */
+bool files_touch(struct files *files, const char *path);
 /* Reads a file again, and returns whether it has changed. */
 bool file_recheck(struct files *files, struct file *file);
 /* Returns false if the bytes are not to be had, or no longer what they were. */

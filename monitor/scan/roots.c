@@ -216,10 +216,15 @@ static void match_path(struct matches *out, const struct scan *scan, const char 
 			   path_base(path), true, arena);
 }
 
+/* Whether an update that went past its memory budget may have depended on path. */
+static bool overrun_knows(const struct scan *scan, const char *path)
+{
+	return scan->roots_lost || map_get(&scan->overrun.paths, str_of(path));
+}
+
 static bool is_known(const struct scan *scan, const char *path)
 {
-	return files_know(&scan->files, path) || map_get(&scan->overrun.paths, str_of(path)) ||
-	       scan->roots_lost;
+	return files_know(&scan->files, path) || overrun_knows(scan, path);
 }
 
 enum concern scan_concern(const struct scan *scan, const char *path)
@@ -231,6 +236,41 @@ enum concern scan_concern(const struct scan *scan, const char *path)
 	if (!matches.len && !is_known(scan, path))
 		return CONCERN_NONE;
 	return matches.len || files_urgent(&scan->files, path) ? CONCERN_URGENT : CONCERN_MILD;
+}
+
+static bool minds_regular_file(const struct scan *scan, const char *path, unsigned mode)
+{
+	scoped(arena_free) struct arena arena = { 0 };
+	struct matches matches = { 0 };
+
+	match_path(&matches, scan, path, &arena);
+	if (matches.len || overrun_knows(scan, path))
+		return true;
+	if (!scan->current)
+		return files_know(&scan->files, path);
+	return files_know_more(&scan->files, path, mode & 0111);
+}
+
+bool scan_minds(const struct scan *scan, const char *path, enum file_kind kind, unsigned mode)
+{
+	scoped(arena_free) struct arena arena = { 0 };
+	struct source *source = scan->files.source;
+	bool regular = kind == FILE_REGULAR;
+	struct file_info info;
+
+	if (kind == FILE_LINK)
+		return true;
+	if (regular ? minds_regular_file(scan, path, mode)
+		    : scan_concern(scan, path) != CONCERN_NONE)
+		return true;
+	/* A file that comes may bring its folders, and one that goes may take them along. */
+	for (path = path_dir(&arena, path); *path; path = path_dir(&arena, path)) {
+		if (regular && source->stat(source, path, &info) == 0 && info.kind == FILE_FOLDER)
+			break;
+		if (scan_concern(scan, path) != CONCERN_NONE)
+			return true;
+	}
+	return false;
 }
 
 void scan_visit(struct scan *scan, const char *path)
@@ -247,16 +287,15 @@ bool scan_touch(struct scan *scan, const char *path)
 {
 	scoped(arena_free) struct arena arena = { 0 };
 	struct matches matches = { 0 };
-	bool known = is_known(scan, path);
 
 	scan_touch_trees(scan, path);
 	match_path(&matches, scan, path, &arena);
 	if (matches.len)
 		add_root(scan, path, &matches);
-	if (known) {
-		files_touch(&scan->files, path);
+	bool known = files_touch(&scan->files, path) || overrun_knows(scan, path);
+
+	if (known)
 		scan_outdate(scan, path);
-	}
 	return known || matches.len;
 }
 

@@ -111,6 +111,16 @@ void scan_reconsider(struct scan *scan)
 		scan_outdate(scan, NULL);
 }
 
+void scan_reconsider_unapproved(struct scan *scan)
+{
+	vec_each (item, &scan->items) {
+		if ((*item)->entry.approval == APPROVAL_GIVEN || scan->overrun.message)
+			continue;
+		(*item)->epoch = 0;
+		scan_outdate(scan, NULL);
+	}
+}
+
 static struct file_units *scanned_for(struct scan *scan, const char *path)
 {
 	struct file_units *scanned = map_get(&scan->by_path, str_of(path));

@@ -59,7 +59,8 @@ void scan_walk_for(struct scan *scan, const struct strings *paths);
 
 /*
  * Notes that something happened at path, and below it if it is a folder. It may be
- * new, but a new folder also needs a walk. Returns whether an update could differ now.
+ * new, but a new folder also needs a walk. The source has to show it already. Returns whether an
+ * update could differ now.
  */
 bool scan_touch(struct scan *scan, const char *path);
 /* Looks at path as a walk would have, without implying that anything happened there. */
@@ -75,6 +76,11 @@ enum concern {
 };
 
 enum concern scan_concern(const struct scan *scan, const char *path);
+/*
+ * Whether an update could differ if path came to have this kind and mode, whatever its bytes.
+ * That is not so for an edit to most program source, though a makefile has looked for it.
+ */
+bool scan_minds(const struct scan *scan, const char *path, enum file_kind kind, unsigned mode);
 
 /* A path that something outside the source leads to, such as the person's own config. */
 struct named_path {
@@ -97,6 +103,8 @@ void scan_distrust(struct scan *scan);
 bool scan_recheck(struct scan *scan);
 /* Makes the next update ask the approvals again. */
 void scan_reconsider(struct scan *scan);
+/* Likewise when approvals have only been added. */
+void scan_reconsider_unapproved(struct scan *scan);
 
 /*
  * A change that is not in the source: held, or a deletion. It is no entry, but what it

@@ -184,6 +184,51 @@ static void a_library_is_not_read_once_for_each_of_its_users(void **state)
 	assert_null(scan_find(world.scan, "more.sh", "")->note);
 }
 
+static bool edit(struct world *world, const char *path, unsigned mode, const char *text)
+{
+	overlay_put(&world->files, path, &(struct image){ FILE_REGULAR, mode, str_of(text) });
+	return scan_touch(world->scan, path);
+}
+
+static void an_edit_does_not_have_callers_read_again(void **state)
+{
+	scoped(world_close) struct world world;
+
+	world_open(&world, state);
+	put(&world, "hooks/a", "#!/bin/sh\n./lint.sh\n");
+	put(&world, "lint.sh", "#!/bin/sh\n");
+	assert_entries(&world, "hooks/a:hold lint.sh:hold");
+	assert_true(edit(&world, "lint.sh", 0755, "#!/bin/sh\n./more.sh\n"));
+	put(&world, "more.sh", "#!/bin/sh\n");
+	assert_entries(&world, "hooks/a:hold lint.sh:hold more.sh:hold");
+	assert_true(scan_file(world.scan, "lint.sh")->fresh);
+	assert_false(scan_file(world.scan, "hooks/a")->fresh);
+}
+
+static void a_file_that_was_only_looked_for_counts_by_its_kind_and_mode(void **state)
+{
+	scoped(world_close) struct world world;
+
+	world_open(&world, state);
+	put(&world, "hooks/a", "#!/bin/sh\n./steps/*\n");
+	edit(&world, "steps/notes", 0644, "one\n");
+	assert_entries(&world, "hooks/a:hold");
+	assert_false(scan_minds(world.scan, "steps/notes", FILE_REGULAR, 0664));
+	assert_true(scan_minds(world.scan, "steps/notes", FILE_REGULAR, 0755));
+	assert_true(scan_minds(world.scan, "steps/notes", FILE_ABSENT, 0));
+	assert_true(scan_minds(world.scan, "steps/new", FILE_REGULAR, 0644));
+	assert_true(scan_minds(world.scan, "steps/sub/new", FILE_REGULAR, 0644));
+
+	assert_false(edit(&world, "steps/notes", 0644, "two\n"));
+	assert_true(scan_is_current(world.scan));
+	assert_true(edit(&world, "steps/notes", 0755, "two\n"));
+	assert_non_null(scan_update(world.scan));
+	assert_non_null(scan_find(world.scan, "steps/notes", ""));
+	assert_true(edit(&world, "steps/new", 0755, "three\n"));
+	assert_non_null(scan_update(world.scan));
+	assert_non_null(scan_find(world.scan, "steps/new", ""));
+}
+
 static void a_module_is_not_read_as_a_shell_script(void **state)
 {
 	scoped(world_close) struct world world = { 0 };
@@ -373,6 +418,8 @@ int main(void)
 		shelf_test(a_hook_raises_what_it_runs),
 		shelf_test(a_missing_callee_is_watched),
 		shelf_test(a_library_is_not_read_once_for_each_of_its_users),
+		shelf_test(an_edit_does_not_have_callers_read_again),
+		shelf_test(a_file_that_was_only_looked_for_counts_by_its_kind_and_mode),
 		shelf_test(a_module_is_not_read_as_a_shell_script),
 		shelf_test(a_folder_is_seen_as_another),
 		shelf_test(a_tree_answers_for_what_is_in_it),
