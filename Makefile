@@ -67,7 +67,7 @@ $(BUILD)/parse-packs: $(BUILD)/monitor/policy/parse_main.o $(BUILD)/libhostgate.
 	$(LINK) -o $@ $^ $(LIBS)
 
 $(BUILD)/rules.parsed: $(BUILD)/parse-packs $(wildcard rules/*.yaml)
-	$< $@ $(filter %.yaml,$^)
+	$< . $@
 
 # The program looks for its data beside itself, then in ../share/hostgate.
 $(DATA_LINKS):

@@ -22,7 +22,7 @@ static struct strings actions_of(const struct rule *rule, struct arena *arena)
 	struct strings names = { 0 };
 	unsigned seen = 1U << clause_action(&rule->base);
 
-	vec_each (clause, &rule->clauses)
+	vec_each (clause, rule_clauses(rule))
 		seen |= 1U << clause_action(clause);
 	for (enum action action = ACTION_HOLD; action > ACTION_NONE; action--)
 		if (seen & 1U << action)

@@ -4,11 +4,13 @@
  * policy.c finds and parses the files, and merges them tier by tier. Each map in a pack is read
  * into its structure by a table of fields (schema.c), whose readers are in fields.c. The globs of
  * all rules are then indexed (cursor.c), and from there on the policy does not change.
+ * Only what is costly and seldom needed waits for its first use: patterns, and some clauses.
  */
 #ifndef POLICY_PACK_H
 #define POLICY_PACK_H
 
 #include "base/map.h"
+#include "policy/parsed.h"
 #include "policy/policy.h"
 
 #define NAME_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._-"
@@ -155,6 +157,7 @@ struct policy_private {
 	struct map rules;    /* By id. */
 	struct patterns patterns;
 	struct glob_index *globs;
+	struct parsed_packs parsed;
 };
 
 /* The index lives in the policy's arena, apart from what glob_index_free releases. */

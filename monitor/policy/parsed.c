@@ -3,7 +3,7 @@
 #include "policy/parsed.h"
 
 #include "base/io.h"
-#include "formats/format.h"
+#include "policy/policy.h"
 
 enum {
 	MAX_FILE_BYTES = 16 << 20
@@ -16,10 +16,7 @@ static void encode_node(struct buf *out, const struct node *node)
 	encode_number(out, node->type);
 	encode_number(out, node->line);
 	encode_str(out, node->key);
-	if (node_is_scalar(node)) {
-		encode_str(out, node->text);
-		return;
-	}
+	encode_str(out, node->text);
 	node_each (child, node)
 		children++;
 	encode_number(out, children);
@@ -36,14 +33,33 @@ static struct node *decode_node(struct decoder *in, unsigned depth, struct arena
 	node->type = (enum node_type)decode_below(in, NODE_MAP + 1);
 	node->line = (unsigned)decode_number(in);
 	node->key = decode_str(in);
-	if (node_is_scalar(node)) {
-		node->text = decode_str(in);
-		return node;
-	}
-	node->text = str_of("");
+	node->text = decode_str(in);
 	for (size_t children = decode_count(in); children && !in->failed; children--)
 		node_attach(node, decode_node(in, depth + 1, arena));
 	return node;
+}
+
+static void set_fields_aside(struct node *rule, struct arena *arena)
+{
+	scoped(buf_free) struct buf encoded = { 0 };
+	struct node aside = { .type = NODE_MAP, .line = rule->line };
+	struct node *field = rule->first;
+
+	rule->first = rule->last = NULL;
+	for (struct node *next; field; field = next) {
+		bool waits = streq(field->key.data, "keys") || streq(field->key.data, "examples");
+
+		next = field->next;
+		field->next = NULL;
+		node_attach(waits ? &aside : rule, field);
+	}
+	encode_node(&encoded, &aside);
+	rule->text = str_copy(arena, buf_str(&encoded));
+}
+
+struct node *parsed_fields(struct str encoded, struct arena *arena)
+{
+	return decode_node(&(struct decoder){ .rest = encoded }, 0, arena);
 }
 
 static int encode_pack(struct buf *out, const char *path, struct error *err)
@@ -60,19 +76,29 @@ static int encode_pack(struct buf *out, const char *path, struct error *err)
 	if (status < 0)
 		return error_wrap(err, status, "%s", path);
 	struct checksum checksum = checksum_of(buf_str(&text));
+	const struct node *rules = node_child(root, str_of("rules"));
 
+	if (rules && rules->type == NODE_LIST)
+		node_each (rule, rules)
+			if (!node_child(rule, str_of("extends")))
+				set_fields_aside(rule, &arena);
 	encode_node(&tree, root);
 	encode_str(out, checksum_str(&checksum));
 	encode_str(out, buf_str(&tree));
 	return 0;
 }
 
-int parsed_packs_make(struct buf *out, const struct strings *paths, struct error *err)
+int parsed_packs_make(struct buf *out, const char *data_dir, struct error *err)
 {
-	encode_str(out, str_of(HOSTGATE_VERSION));
-	vec_each (path, paths) {
-		int status = encode_pack(out, *path, err);
+	scoped(drop_policy) struct policy *policy = NULL;
+	/* A mistake in what is set aside has to come out now. */
+	int status = policy_load(&policy, &(struct dirs){ .data = data_dir }, NULL, err);
 
+	if (status < 0)
+		return status;
+	encode_str(out, str_of(HOSTGATE_VERSION));
+	vec_each (path, &policy->files) {
+		status = encode_pack(out, *path, err);
 		if (status < 0)
 			return status;
 	}

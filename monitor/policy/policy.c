@@ -6,7 +6,6 @@
 #include "base/io.h"
 #include "base/path.h"
 #include "policy/pack.h"
-#include "policy/parsed.h"
 
 #include <inttypes.h>
 #include <sys/param.h>
@@ -25,14 +24,13 @@ struct listing {
 	struct packs packs;
 	struct buf state;
 	int64_t since;
-	struct parsed_packs parsed;
+	const struct parsed_packs *parsed;
 	struct arena arena;
 };
 
 static void listing_free(struct listing *listing)
 {
 	buf_free(&listing->state);
-	parsed_packs_close(&listing->parsed);
 	arena_free(&listing->arena);
 }
 
@@ -113,7 +111,7 @@ static int parse_pack(struct pack *pack, struct listing *listing, struct error *
 	if (status < 0)
 		return status;
 	pack->text = checksum_of(buf_str(&text));
-	struct node *root = parsed_packs_find(&listing->parsed, &pack->text, scratch);
+	struct node *root = parsed_packs_find(listing->parsed, &pack->text, scratch);
 
 	if (!root)
 		status = yaml_read_unique(&root, buf_str(&text), scratch, err);
@@ -395,8 +393,9 @@ static int read_pattern_names(struct pack *pack, const struct node *node, void *
 
 		if (status < 0)
 			return status;
-		vec_push(pack->scratch, &pack->names,
-			 (struct pattern_name){ child->key.data, child->text.data });
+		vec_push(pack->arena, &pack->names,
+			 (struct pattern_name){ str_copy(pack->arena, child->key).data,
+						str_copy(pack->arena, child->text).data });
 	}
 	return 0;
 }
@@ -538,7 +537,8 @@ int policy_load(struct policy **out, const struct dirs *dirs, const char *extra,
 		.admin = arena_strdup(arena, dirs->admin),
 		.config = arena_strdup(arena, dirs->config),
 	};
-	parsed_packs_open(&listing.parsed, dirs->data);
+	parsed_packs_open(&policy->private->parsed, dirs->data);
+	listing.parsed = &policy->private->parsed;
 	if (extra)
 		status = list_extra(&listing, extra, err);
 	if (status == 0)
@@ -563,6 +563,8 @@ bool policy_is_stale(const struct policy *policy)
 
 int policy_verify(const struct policy *policy, struct error *err)
 {
+	vec_each (rule, &policy->rules)
+		rule_clauses(*rule);
 	vec_each (pattern, &policy->private->patterns) {
 		int status = pattern_verify(*pattern, err);
 
@@ -579,6 +581,7 @@ void policy_free(struct policy *policy)
 	vec_each (pattern, &policy->private->patterns)
 		pattern_release(*pattern);
 	glob_index_free(policy->private->globs);
+	parsed_packs_close(&policy->private->parsed);
 	map_free(&policy->private->rules);
 	arena_free(&policy->arena);
 	free(policy);

@@ -51,7 +51,7 @@ struct policy {
 int policy_load(struct policy **out, const struct dirs *dirs, const char *extra, struct error *err);
 /* Whether a pack has been added, changed or removed since the policy was loaded. */
 bool policy_is_stale(const struct policy *policy);
-/* Compiles every pattern, which loading leaves for later in the shipped packs. */
+/* Reads every example and compiles every pattern, which loading leaves out in the shipped packs. */
 int policy_verify(const struct policy *policy, struct error *err);
 void policy_free(struct policy *policy);
 

@@ -117,6 +117,10 @@ struct clause {
 	} leads;
 };
 
+struct clauses {
+	VEC(struct clause);
+};
+
 /* A folder that is installed or built, and is one entry. Globs start at that folder. */
 struct tree_rule {
 	bool marker;	       /* The rule's paths name a file in the folder, not the folder. */
@@ -159,13 +163,16 @@ struct rule {
 	const struct tree_rule *tree;
 
 	struct clause base; /* For whatever no other clause decides. */
-	struct {
-		VEC(struct clause);
-	} clauses;
+
+	/* These two may not have been read yet. See rule_clauses and policy_verify. */
+	struct clauses clauses_so_far;
 	struct {
 		VEC(struct example);
 	} examples;
+	struct deferred *deferred;
 };
+
+const struct clauses *rule_clauses(const struct rule *rule);
 
 /* Whether text has what the rule's "contains" asks for. */
 bool rule_accepts_text(const struct rule *rule, struct str text);

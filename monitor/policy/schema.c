@@ -2,6 +2,10 @@
 #include "policy/pack.h"
 
 #include <ctype.h>
+#include <pthread.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <unistd.h>
 
 static int read_trigger(struct pack *pack, const struct node *node, void *member)
 {
@@ -234,7 +238,7 @@ static int add_clause(struct pack *pack, const struct node *node, void *member)
 			      { outcome_fields, &clause });
 
 	inherit_removal(&clause, rule->base.removal);
-	vec_push(pack->arena, &rule->clauses, clause);
+	vec_push(pack->arena, &rule->clauses_so_far, clause);
 	return status;
 }
 
@@ -349,6 +353,57 @@ static const struct field dependent_fields[] = {
 	{ 0 },
 };
 
+/* The dependent fields of a rule from rules.parsed. A workspace needs those of a few rules. */
+struct deferred {
+	atomic_bool done;
+	struct pack pack;
+	struct str fields;
+};
+
+static void defer(const struct pack *pack, struct rule *rule, struct str fields)
+{
+	rule->deferred = arena_new(pack->arena, struct deferred);
+	rule->deferred->pack = *pack;
+	rule->deferred->fields = fields;
+}
+
+static void read_deferred(struct rule *rule)
+{
+	scoped(arena_free) struct arena scratch = { 0 };
+	struct pack pack = rule->deferred->pack;
+	const struct node *fields = parsed_fields(rule->deferred->fields, &scratch);
+	struct error err;
+
+	pack.scratch = &scratch;
+	pack.err = &err;
+	pack.rule = rule;
+	if (read_map(&pack, fields, "a rule", { dependent_fields, rule }) == 0)
+		return;
+	/* The build has read this very text, so it was the build of another program. */
+	fprintf(stderr, "hostgate: %s: install hostgate again\n", err.text);
+	_exit(2);
+}
+
+const struct clauses *rule_clauses(const struct rule *rule)
+{
+	static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+	struct deferred *deferred = rule->deferred;
+
+	if (!deferred || deferred->done)
+		return &rule->clauses_so_far;
+	/* The memory is the policy's, whichever scan happens to ask first. */
+	struct budget *budget = budget_current;
+
+	budget_current = NULL;
+	pthread_mutex_lock(&lock);
+	if (!deferred->done)
+		read_deferred((struct rule *)rule);
+	deferred->done = true;
+	pthread_mutex_unlock(&lock);
+	budget_current = budget;
+	return &rule->clauses_so_far;
+}
+
 int read_rule(struct pack *pack, const struct node *node, struct rule *rule)
 {
 	static const char *labels[] = { "label", "name", "id" };
@@ -370,6 +425,8 @@ int read_rule(struct pack *pack, const struct node *node, struct rule *rule)
 	if (status == 0 && rule->tree && rule->base.action != ACTION_GATE)
 		return pack_fail(pack, field_of(node, "action"), "a tree's action is always gate");
 	inherit_removal(&rule->base, ACTION_NONE);
+	if (node->text.len)
+		defer(pack, rule, node->text);
 	return status;
 }
 
@@ -381,15 +438,15 @@ static const struct field extension_fields[] = {
 
 int read_extension(struct pack *pack, const struct node *node, struct rule *rule)
 {
-	__typeof__(rule->clauses) older = rule->clauses;
+	struct clauses older = *rule_clauses(rule);
 
-	rule->clauses = (__typeof__(older)){ 0 };
+	rule->clauses_so_far = (struct clauses){ 0 };
 	pack->rule = rule;
 	int status = read_map(pack, node, "a rule with \"extends\"", { extension_fields, rule },
 			      { dependent_fields, rule });
 
 	vec_each (clause, &older)
-		vec_push(pack->arena, &rule->clauses, *clause);
+		vec_push(pack->arena, &rule->clauses_so_far, *clause);
 	rule->amended = pack->tier;
 	if (pack->since > rule->since)
 		rule->since = pack->since;

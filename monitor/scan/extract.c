@@ -418,7 +418,7 @@ bool extract_items(const struct reading *reading, struct node *root)
 	struct positions positions = { 0 };
 
 	node_label(root, &rule->labels, reading->scratch);
-	vec_each (clause, &rule->clauses) {
+	vec_each (clause, rule_clauses(rule)) {
 		if (!clause->match.len)
 			vec_push(reading->scratch, &positions,
 				 (struct position){ clause, &whole, 0 });

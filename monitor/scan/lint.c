@@ -60,7 +60,7 @@ static struct strings tags_of(struct arena *arena, const struct rule *rule)
 	struct strings tags = { 0 };
 
 	add_globs(arena, &tags, &rule->base.read_by);
-	vec_each (clause, &rule->clauses)
+	vec_each (clause, rule_clauses(rule))
 		add_globs(arena, &tags, &clause->read_by);
 	return tags;
 }
@@ -153,7 +153,7 @@ static bool needs_why(const struct rule *rule)
 {
 	if (rule->tree)
 		return false;
-	vec_each (clause, &rule->clauses)
+	vec_each (clause, rule_clauses(rule))
 		if (overrides(clause))
 			return true;
 	return rule->base.harmless || overrides(&rule->base);
@@ -162,7 +162,7 @@ static bool needs_why(const struct rule *rule)
 /* A rule may be there only for what it leads to. */
 static bool can_count(const struct rule *rule)
 {
-	vec_each (clause, &rule->clauses)
+	vec_each (clause, rule_clauses(rule))
 		if (!clause->harmless)
 			return true;
 	return !rule->base.harmless;

@@ -123,7 +123,7 @@ static struct item *item_for_all(const struct reading *reading)
 	const struct rule *rule = reading->rule;
 	const struct clause *worst = &rule->base;
 
-	vec_each (clause, &rule->clauses) {
+	vec_each (clause, rule_clauses(rule)) {
 		int more = (int)clause_action(clause) - (int)clause_action(worst);
 
 		if (!clause->harmless && (more > 0 || (!more && clause->trigger > worst->trigger)))
@@ -134,7 +134,7 @@ static struct item *item_for_all(const struct reading *reading)
 	item->wild = true;
 	item->scope = rule->base.scope;
 	add_tags(item, &rule->base, "*");
-	vec_each (clause, &rule->clauses) {
+	vec_each (clause, rule_clauses(rule)) {
 		add_tags(item, clause, "*");
 		if (clause->scope == SCOPE_WORKSPACE)
 			item->scope = SCOPE_WORKSPACE;
@@ -243,7 +243,7 @@ static const struct clause *clause_for_link(const struct reading *reading,
 	struct arena *scratch = reading->scratch;
 	const char *target = view->image.bytes.data;
 
-	vec_each (clause, &reading->rule->clauses) {
+	vec_each (clause, rule_clauses(reading->rule)) {
 		if (!clause->safe_link)
 			continue;
 		const char *path = path_join(scratch, path_dir(scratch, unit->role.path), target);

@@ -1,5 +1,9 @@
 #include "packs.h"
 
+#include "base/io.h"
+#include "base/path.h"
+#include "policy/parsed.h"
+
 #include <sys/stat.h>
 
 /* A pack whose one rule, on line 3, has these fields too. */
@@ -120,7 +124,8 @@ static void shipped_patterns_wait_to_be_verified(void **state)
 	struct shelf *shelf = *state;
 	const struct policy *policy = shelf_policy(shelf, CLAUSE("value: 'a{2,1}'"));
 
-	assert_false(pattern_matches(policy->rules.at[0]->clauses.at[0].value, str_of("a"), NULL));
+	assert_false(
+		pattern_matches(rule_clauses(policy->rules.at[0])->at[0].value, str_of("a"), NULL));
 	assert_int_equal(policy_verify(policy, &shelf->err), -EINVAL);
 	assert_non_null(strstr(shelf->err.text, "a.yaml:3: bad regular expression"));
 }
@@ -153,7 +158,7 @@ static void clauses_inherit_from_the_rule(void **state)
 				  "{match: /c, harmless: true}, "
 				  "{match: /d, harmless: true, removal: hold}]"))
 			->rules.at[0];
-	const struct clause *clause = rule->clauses.at;
+	const struct clause *clause = rule_clauses(rule)->at;
 
 	assert_string_equal(shelf_join(shelf, &rule->labels), "label name id");
 	assert_int_equal(rule->base.removal, ACTION_FLAG);
@@ -170,8 +175,8 @@ static void clauses_inherit_from_the_rule(void **state)
 	rule = shelf_policy(shelf, RULE("format: json, harmless: true, keys: {match: /a}"))
 		       ->rules.at[0];
 	assert_int_equal(rule->base.removal, ACTION_NONE);
-	assert_false(rule->clauses.at[0].harmless);
-	assert_int_equal(rule->clauses.at[0].removal, ACTION_FLAG);
+	assert_false(rule_clauses(rule)->at[0].harmless);
+	assert_int_equal(rule_clauses(rule)->at[0].removal, ACTION_FLAG);
 }
 
 static void later_tiers_replace_and_extend(void **state)
@@ -187,8 +192,8 @@ static void later_tiers_replace_and_extend(void **state)
 		shelf_policy(shelf, CLAUSE("match: /old") "tools: {names: [t, u]}\n")->rules.at[0];
 
 	assert_string_equal(shelf_join(shelf, &rule->paths), "f g");
-	assert_string_equal(rule->clauses.at[0].match.at[0].at[0], "new");
-	assert_string_equal(rule->clauses.at[1].match.at[0].at[0], "old");
+	assert_string_equal(rule_clauses(rule)->at[0].match.at[0].at[0], "new");
+	assert_string_equal(rule_clauses(rule)->at[1].match.at[0].at[0], "old");
 	assert_string_equal(shelf_join(shelf, &shelf->policy->agent_marks), "A B");
 	assert_false(policy_tool(shelf->policy, "/bin/t")->shim);
 	assert_null(policy_tool(shelf->policy, "u"));
@@ -288,7 +293,7 @@ static void key_globs_match_step_by_step(void **state)
 		shelf_policy(shelf,
 			     arena_printf(&shelf->arena, CLAUSE("match: '%s'"), cases[i].glob));
 		assert_true(pointer_split(&key, cases[i].key, &shelf->arena));
-		if (key_globs_match(&shelf->policy->rules.at[0]->clauses.at[0].match, &key) !=
+		if (key_globs_match(&rule_clauses(shelf->policy->rules.at[0])->at[0].match, &key) !=
 		    cases[i].want)
 			fail_msg("%s against %s", cases[i].glob, cases[i].key);
 	}
@@ -372,6 +377,64 @@ static void patterns_find_each_match(void **state)
 	assert_true(pattern_find(letter, (struct str){ line, 8193 }, &(size_t){ 0 }, NULL));
 }
 
+static void save_parsed(struct shelf *shelf, struct str bytes)
+{
+	const char *path = path_join(&shelf->arena, shelf->dirs.data, "rules.parsed");
+
+	assert_int_equal(io_save(path, bytes, 0600, &shelf->err), 0);
+}
+
+/* Returns whether the pack's one rule came from the parsed form. */
+static bool expect_key(struct shelf *shelf, const char *key)
+{
+	assert_int_equal(shelf_load(shelf, NULL), 0);
+	const struct rule *rule = shelf->policy->rules.at[0];
+	const struct clause *clause = rule_clauses(rule)->at;
+
+	assert_string_equal(clause->match.at[0].at[0], key);
+	assert_true(pattern_matches(clause->value, str_of("yes"), NULL));
+	assert_int_equal(clause->trigger, TRIGGER_EXPLICIT);
+	return rule->deferred != NULL;
+}
+
+#define KEYED(key) CLAUSE("match: /" key ", value: <<word>>") "patterns: {word: yes}\n"
+
+static void the_parsed_form_only_saves_time(void **state)
+{
+	struct shelf *shelf = *state;
+	scoped(buf_free) struct buf parsed = { 0 };
+
+	shelf_policy(shelf, KEYED("old"));
+	assert_int_equal(parsed_packs_make(&parsed, shelf->dirs.data, &shelf->err), 0);
+	assert_false(expect_key(shelf, "old"));
+	save_parsed(shelf, buf_str(&parsed));
+	assert_true(expect_key(shelf, "old"));
+
+	shelf_policy(shelf, KEYED("new"));
+	assert_false(expect_key(shelf, "new"));
+
+	shelf_policy(shelf, KEYED("old"));
+	save_parsed(shelf, (struct str){ parsed.data, parsed.len / 2 });
+	assert_false(expect_key(shelf, "old"));
+	*(char *)memmem(parsed.data, parsed.len, "old", 3) = 'a';
+	save_parsed(shelf, buf_str(&parsed));
+	assert_false(expect_key(shelf, "old"));
+}
+
+static void a_parsed_rule_can_be_extended(void **state)
+{
+	struct shelf *shelf = *state;
+	scoped(buf_free) struct buf parsed = { 0 };
+
+	shelf_policy(shelf, KEYED("old"));
+	assert_int_equal(parsed_packs_make(&parsed, shelf->dirs.data, &shelf->err), 0);
+	save_parsed(shelf, buf_str(&parsed));
+	shelf_put(shelf, "person/rules/b.yaml",
+		  V1 "rules: [{extends: r, keys: {match: /new, value: yes}}]\n");
+	assert_true(expect_key(shelf, "new"));
+	assert_int_equal(rule_clauses(shelf->policy->rules.at[0])->len, 2);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -385,6 +448,8 @@ int main(void)
 		shelf_test(the_person_cannot_touch_what_an_administrator_has),
 		shelf_test(an_extra_pack_replaces_its_namesake),
 		shelf_test(any_change_to_the_packs_makes_the_policy_stale),
+		shelf_test(the_parsed_form_only_saves_time),
+		shelf_test(a_parsed_rule_can_be_extended),
 		shelf_test(key_globs_match_step_by_step),
 		shelf_test(patterns_match_all_of_a_text),
 		shelf_test(patterns_find_each_match),
