@@ -210,7 +210,7 @@ static void a_file_that_was_only_looked_for_counts_by_its_kind_and_mode(void **s
 	scoped(world_close) struct world world;
 
 	world_open(&world, state);
-	put(&world, "hooks/a", "#!/bin/sh\n./steps/*\n");
+	put(&world, "hooks/a", "#!/bin/sh\n./steps/$1\n");
 	edit(&world, "steps/notes", 0644, "one\n");
 	assert_entries(&world, "hooks/a:hold");
 	assert_false(scan_minds(world.scan, "steps/notes", FILE_REGULAR, 0664));
