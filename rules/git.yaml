@@ -49,6 +49,7 @@ rules:
         leads: {to: load, as: .git/config, from: file}
       - match: core.hookspath
         says: names the folder whose hooks git runs
+        names: folder
         leads: {to: load, as: .git/hooks}
       - match: core.attributesfile
         says: names a file that chooses git's filters and drivers
@@ -60,6 +61,7 @@ rules:
         harmless: true
       - match: core.worktree
         says: makes git read and write another folder as the work tree
+        names: worktree
 
       # Values that run nothing of the workspace's.
       - match: [core.fsmonitor, pager.*]

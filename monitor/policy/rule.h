@@ -53,6 +53,13 @@ enum scope {
 	SCOPE_WORKSPACE, /* Anywhere. */
 };
 
+/* What a value is the path of, where that can spare it a review. */
+enum naming {
+	NAMES_ANYTHING,
+	NAMES_FOLDER,	/* An absolute path has the approval of the same one from the work tree. */
+	NAMES_WORKTREE, /* It needs none if that is the worktree of the git folder with the file. */
+};
+
 /* Keys to match: each is a list of steps, and a step is a glob or "**". */
 struct key_globs {
 	VEC(struct strings);
@@ -107,6 +114,7 @@ struct clause {
 	struct strings read_by; /* Likewise. */
 
 	/* Never inherited. */
+	enum naming names;
 	bool tightens;		      /* A file is safer with the key than without. */
 	struct strings safest_first;  /* Values, of which each allows more than the last. */
 	struct key_globs without;     /* Parts of the value that are left out of the entry. */

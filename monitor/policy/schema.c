@@ -41,6 +41,13 @@ static int read_scope(struct pack *pack, const struct node *node, void *member)
 	return read_choice(pack, node, names, member);
 }
 
+static int read_naming(struct pack *pack, const struct node *node, void *member)
+{
+	static const char *const names[] = { "anything", "folder", "worktree", NULL };
+
+	return read_choice(pack, node, names, member);
+}
+
 static int read_from(struct pack *pack, const struct node *node, void *member)
 {
 	static const char *const names[] = { "home", "file", NULL };
@@ -212,6 +219,7 @@ static const struct field outcome_fields[] = {
 	{ "read-by", read_strings, offsetof(struct clause, read_by), OPTIONAL },
 	{ "without", add_pointer_globs, offsetof(struct clause, without), REPEATED },
 	{ "mask", read_pattern, offsetof(struct clause, mask), OPTIONAL },
+	{ "names", read_naming, offsetof(struct clause, names), OPTIONAL },
 	{ "tightens", read_bool, offsetof(struct clause, tightens), OPTIONAL },
 	{ "safest-first", read_strings, offsetof(struct clause, safest_first), OPTIONAL },
 	{ "leads", add_lead, 0, REPEATED },

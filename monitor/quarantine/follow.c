@@ -428,3 +428,28 @@ bool follow_vouches_for(const struct entry *entry, struct source *source, struct
 
 	return digest_eq(&baseline, &entry->digest);
 }
+
+bool follow_is_own_worktree(const struct entry *entry, struct ledger *ledger,
+			    const struct registration *registration)
+{
+	scoped(arena_free) struct arena arena = { 0 };
+	const char *top = entry->value;
+	struct git_location found;
+
+	/* Through a link it could later lead anywhere. */
+	if (!top || *top != '/' || !streq(io_resolve(&arena, "", top), top))
+		return false;
+	/* Its removal is no change of this entry's, and git will not work in what is not there. */
+	if (access(top, F_OK) < 0 && errno == ENOENT) {
+		struct digest baseline =
+			baseline_digest(ledger, registration->id, entry->path, entry->key);
+
+		return digest_eq(&baseline, &entry->digest);
+	}
+	const char *file = path_join(&arena, registration->root, entry->path);
+
+	if (!git_listed_worktree(&found, top, &arena) ||
+	    !streq(found.git_dir, path_dir(&arena, file)))
+		return false;
+	return !why_unfit(&(struct registrations){ 0 }, 0, top, ledger, &arena);
+}

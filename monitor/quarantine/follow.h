@@ -49,5 +49,11 @@ const char *follow_common_folder(const char *root, struct arena *arena);
 /* Whether an entry is a linked worktree's ".git" file that leads to a folder which is covered. */
 bool follow_vouches_for(const struct entry *entry, struct source *source, struct ledger *ledger,
 			const struct registration *registration);
+/*
+ * Whether an entry's value is the very worktree to which the git folder with its file belongs, and
+ * one that can be covered. Git then works where it would without the entry.
+ */
+bool follow_is_own_worktree(const struct entry *entry, struct ledger *ledger,
+			    const struct registration *registration);
 
 #endif

@@ -56,8 +56,19 @@ static bool is_vouched_for(struct workspace *workspace, const struct entry *entr
 		if (approval_lookup(workspace->ledger, &approval) != APPROVAL_NONE)
 			return true;
 	}
+	if (entry->clause && entry->clause->names == NAMES_WORKTREE)
+		return follow_is_own_worktree(entry, workspace->ledger, registration);
 	return follow_vouches_for(entry, &workspace->overlay.source, workspace->ledger,
 				  registration);
+}
+
+static bool is_approved_as_relative(struct workspace *workspace, const struct entry *entry)
+{
+	struct approval approval = entry_approval(workspace, entry);
+
+	approval.digest = entry->relative;
+	return !digest_is_zero(&entry->relative) &&
+	       approval_lookup(workspace->ledger, &approval) == APPROVAL_GIVEN;
 }
 
 static enum approval_status look_up_approval(struct approvals *approvals, const struct entry *entry)
@@ -67,6 +78,7 @@ static enum approval_status look_up_approval(struct approvals *approvals, const 
 	enum approval_status status = approval_lookup(workspace->ledger, &approval);
 
 	if (status == APPROVAL_GIVEN || is_vouched_for(workspace, entry) ||
+	    is_approved_as_relative(workspace, entry) ||
 	    loan_covers(workspace->ledger, &workspace->registration, &approval))
 		return APPROVAL_GIVEN;
 	return status;

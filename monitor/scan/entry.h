@@ -16,6 +16,8 @@ struct entry {
 	const char *path;
 	const char *key; /* "" for a whole file or tree. */
 	struct digest digest;
+	struct digest
+		relative;  /* What that would be if its absolute path were relative. Or zero. */
 	const char *value; /* A key's value, for people. NULL for a whole file. */
 	unsigned line;	   /* 0 for a whole file. */
 

@@ -292,6 +292,33 @@ static size_t work_to_show(struct str text)
 	return work;
 }
 
+static struct digest digest_as_relative(const struct reading *reading, const struct node *node)
+{
+	scoped(buf_free) struct buf text = { 0 };
+	struct arena *scratch = reading->scratch;
+	const struct node *path = node->type == NODE_LIST ? node->first : node;
+
+	if (!path || path->type != NODE_STRING || (path != node && path->next) ||
+	    strlen(path->text.data) != path->text.len)
+		return (struct digest){ { 0 } };
+	const char *git_dir = path_dir(scratch, reading->unit->role.path);
+
+	if (!streq(path_base(git_dir), ".git"))
+		return (struct digest){ { 0 } };
+	const char *root = reading->unit->probes.files->source->root;
+	const char *top = path_dir(scratch, path_join(scratch, root, git_dir));
+	const char *rest = path_within(path->text.data, top);
+
+	/* At the start of a relative path, these would mean another folder. */
+	if (!rest || !*rest || strchr("/~%:", *rest))
+		return (struct digest){ { 0 } };
+	struct node respelt = { .type = NODE_STRING, .text = str_of(rest) };
+	struct node list = { .type = NODE_LIST, .first = &respelt, .last = &respelt };
+
+	node_canonical(&text, path == node ? &respelt : &list);
+	return digest_of(str_of("value"), buf_str(&text));
+}
+
 static void describe(struct extraction *ex, struct item *item, const struct clause *clause,
 		     const struct node *node)
 {
@@ -307,6 +334,8 @@ static void describe(struct extraction *ex, struct item *item, const struct clau
 	node_canonical(&text, judged);
 	arena_free(&copies);
 	item->entry.digest = digest_of(str_of("value"), buf_str(&text));
+	if (clause->names == NAMES_FOLDER)
+		item->entry.relative = digest_as_relative(reading, node);
 	item->entry.value = "";
 	ex->work += work_to_show(buf_str(&text));
 	if (!is_within_limits(ex))
