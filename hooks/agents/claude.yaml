@@ -1,9 +1,11 @@
-# Claude Code. Source: code.claude.com/docs/en/hooks. docs/agents.md explains the members.
+# Claude Code. Source: code.claude.com/docs/en/hooks. hostgate-agents(5) explains this file.
 title: Claude Code
 programs: [claude]
 folder: .claude
 folder-variable: CLAUDE_CONFIG_DIR
 file: settings.json
+switch: {files: [./.claude/settings.local.json, ./.claude/settings.json, settings.json], key: /disableAllHooks, 'off': true}
+answers: {path: '**/.claude/settings.local.json', key: /permissions/allow/*}
 
 settings:
   hooks:
@@ -22,6 +24,7 @@ input:
   call: /tool_use_id
   command: /tool_input/command
   subject: [/tool_input/command, /tool_input/file_path, /tool_input/notebook_path]
+  error: /error
   # Cursor also runs the hooks in Claude Code's settings.
   foreign: /cursor_version
 
@@ -34,3 +37,4 @@ after:
   events: [PostToolUse, PostToolUseFailure]
   reply:
     hookSpecificOutput: {hookEventName: '{event}', additionalContext: '{text}'}
+    systemMessage: '{notice}'

@@ -1,10 +1,12 @@
-# Codex. Source: openai/codex codex-rs/hooks/schema/generated. docs/agents.md explains the members.
+# Codex. Source: openai/codex codex-rs/hooks/schema/generated. hostgate-agents(5) explains this file.
 title: Codex
 programs: [codex]
 folder: .codex
 folder-variable: CODEX_HOME
 file: hooks.json
 advice: Codex skips a new hook until you trust it. Do that there, with /hooks.
+switch: {files: [./.codex/config.toml, config.toml], key: /features/hooks, 'off': false}
+trust: {file: config.toml, key: [hooks, state, '{file}:post_tool_use:{place}:0', trusted_hash]}
 
 settings:
   hooks:

@@ -1,4 +1,4 @@
-# Cursor's editor and cursor-agent. Source: cursor.com/docs/hooks. docs/agents.md explains the members.
+# Cursor's editor and cursor-agent. Source: cursor.com/docs/hooks. hostgate-agents(5) explains this file.
 title: Cursor
 programs: [cursor-agent, cursor]
 folder: .cursor

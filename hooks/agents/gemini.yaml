@@ -1,9 +1,11 @@
-# Gemini CLI. Source: google-gemini/gemini-cli docs/hooks/reference.md. docs/agents.md explains the members.
+# Gemini CLI. Source: google-gemini/gemini-cli docs/hooks/reference.md. hostgate-agents(5) explains this file.
 title: Gemini CLI
 programs: [gemini]
 home-variable: GEMINI_CLI_HOME
 folder: .gemini
 file: settings.json
+switch: {files: [./.gemini/settings.json, settings.json], key: /hooksConfig/enabled, 'off': false}
+answers: {path: '**/.gemini/policies/auto-saved.toml', key: ''}
 
 settings:
   hooks:
@@ -27,3 +29,4 @@ after:
   events: [AfterTool]
   reply:
     hookSpecificOutput: {hookEventName: '{event}', additionalContext: '{text}'}
+    systemMessage: '{notice}'

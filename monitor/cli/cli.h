@@ -24,6 +24,7 @@ struct context {
 	struct strings *given; /* For each of its options: the values, with "" for a flag. */
 	struct policy *policy;
 	struct ledger *ledger;
+	bool sandboxed;	  /* Then the ledger can at most be read. Known once that is open. */
 	const char *root; /* Of the workspace that has been looked up, or NULL. */
 	struct workspace *workspace;
 	/* From the daemon, once the workspace is refreshed. */

@@ -24,7 +24,10 @@ int cli_ledger(struct context *cx, bool create)
 		return 0;
 	int status = dirs_find(&cx->dirs, &cx->arena, &cx->err);
 
-	return status < 0 ? status : ledger_open(&cx->ledger, cx->dirs.state, create, &cx->err);
+	if (status < 0)
+		return status;
+	cx->sandboxed = is_sandboxed(cx->dirs.state);
+	return ledger_open(&cx->ledger, cx->dirs.state, create, &cx->err);
 }
 
 static const char *behind_mounts(struct context *cx, const char *path)
@@ -77,7 +80,12 @@ int cli_registration(struct context *cx, const char *dir, struct registration *o
 	if (status < 0)
 		return status;
 	status = cli_ledger(cx, false);
-	if (status == 0)
+	if (status < 0 && cx->sandboxed && getenv("HOSTGATE_RUN"))
+		return error_say(
+			&cx->err, EPERM,
+			"this is inside hostgate run, where your changes are all in effect and "
+			"nothing can be listed or decided. The person reviews them outside");
+	if (status == 0 && !cx->sandboxed)
 		status = cli_follow(cx, path);
 	if (status == 0 && registry_around(out, cx->ledger, path, &cx->arena) && out->active) {
 		cx->root = out->root;
@@ -151,6 +159,9 @@ void cli_sync(struct context *cx)
 int cli_refresh(struct context *cx)
 {
 	bool silent = ask_daemon(cx, IPC_BRIEF_WAIT_MS) == -ETIMEDOUT;
+
+	if (cx->sandboxed)
+		return 0;
 	int status = workspace_refresh(cx->workspace, cli_progress, &cx->err);
 
 	if (silent)

@@ -81,7 +81,9 @@ static int run(struct context *cx, int argc, char **argv)
 		return status;
 	status = cli_flag(cx, "json") ? print_json(cx, &changes)
 				      : print_text(cx, &changes, argc > 1);
-	return status < 0 ? status : workspace_mark_shown(cx->workspace, &changes, &cx->err);
+	if (status < 0 || cx->sandboxed)
+		return status;
+	return workspace_mark_shown(cx->workspace, &changes, &cx->err);
 }
 
 const struct subcommand diff_command = {

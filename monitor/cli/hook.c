@@ -34,8 +34,8 @@ const struct subcommand hook_command = {
 	.name = "hook",
 	.usage = "[--state DIR] AGENT",
 	.summary = "For coding agents: tell the model what was held",
-	.details = "Answers one event of the hook protocol of claude, codex, cursor or gemini,\n"
-		   "from standard input. `hostgate setup` has each agent call it. After a tool\n"
+	.details = "Answers one event from claude, codex, copilot, cursor, gemini or opencode,\n"
+		   "on standard input. `hostgate setup` has each agent call it. After a tool\n"
 		   "call it tells the model what the watcher has held. Before one, it denies\n"
 		   "commands such as `hostgate approve`: a courtesy, not a boundary.",
 	.options =

@@ -3,6 +3,7 @@
 #include "git/discover.h"
 #include "guard/committed.h"
 #include "guard/shims.h"
+#include "integrate/agents.h"
 #include "integrate/setup.h"
 #include "ipc/message.h"
 #include "report/show.h"
@@ -22,6 +23,7 @@ struct status {
 	const struct registration *workspace;
 	struct changes changes;
 	struct holes holes;
+	struct agent_hooks hooks;
 	struct strings gone; /* The roots of other workspaces. */
 	struct {
 		VEC(struct relative);
@@ -57,7 +59,12 @@ static void find_watcher_holes(struct status *status)
 {
 	const struct context *cx = status->cx;
 
-	if (!cx->daemon)
+	if (!cx->daemon && cx->sandboxed)
+		add_hole(status,
+			 (struct hole){ .kind = "sandbox",
+					.says = "The watcher cannot be reached from this sandbox, "
+						"so this is what hostgate last recorded." });
+	else if (!cx->daemon)
 		add_hole(status,
 			 (struct hole){ "daemon",
 					"The watcher is not running, so nothing new is held.",
@@ -160,8 +167,11 @@ static void find_holes(struct status *status)
 	const char *until = settings_pause(status->workspace, arena);
 
 	find_watcher_holes(status);
-	find_repository_holes(status);
-	find_shim_holes(status);
+	/* These mend what they can, and are about the person's shell. */
+	if (!status->cx->sandboxed) {
+		find_repository_holes(status);
+		find_shim_holes(status);
+	}
 	if (until)
 		add_hole(status, (struct hole){ "paused",
 						arena_printf(arena, "Holding is paused %s.", until),
@@ -229,6 +239,9 @@ static void find_gone(struct context *cx, struct strings *out)
 static int refresh_repository(struct context *cx, const struct registration *repository)
 {
 	scoped(drop_workspace) struct workspace *workspace = NULL;
+
+	if (cx->sandboxed)
+		return 0;
 	int status = workspace_open(&workspace, cx->ledger, cx->policy, repository, &cx->err);
 
 	ipc_sync(&(struct strings){ 0 }, cx->dirs.state, repository->root, IPC_BRIEF_WAIT_MS,
@@ -335,6 +348,59 @@ static void print_changes(const struct status *status, const struct screen *scre
 	screen_hint(screen, "To decide", "review");
 }
 
+static void print_hooks(const struct status *status, const struct screen *screen)
+{
+	struct arena *arena = &status->cx->arena;
+
+	vec_each (hook, &status->hooks) {
+		const char *start = arena_printf(arena, "%s's hook", hook->title);
+
+		if (hook->state == HOOK_LIVE)
+			screen_say(screen, "%s is live, and was last called at %s.", start,
+				   local_time(hook->called, arena));
+		else if (hook->state == HOOK_UNUSED)
+			screen_say(screen, "%s is set up, and has not been called yet.", start);
+		else if (hook->state != HOOK_MISSING)
+			screen_say(screen, "%s is %s. %s", start, hook_state_name(hook->state),
+				   hook->obstacle ? hook->obstacle : "");
+		else
+			screen_hint(
+				screen,
+				arena_printf(
+					arena,
+					"%s is missing, so its model is not told what is held. Run",
+					start),
+				"setup");
+	}
+}
+
+static void json_hooks(const struct status *status, struct json *json)
+{
+	json_open(json, "agents", '[');
+	vec_each (hook, &status->hooks) {
+		json_open(json, NULL, '{');
+		json_string(json, "name", hook->name);
+		json_string(json, "hook", hook_state_name(hook->state));
+		if (hook->called)
+			json_time(json, "called", hook->called);
+		else
+			json_string(json, "called", NULL);
+		json_close(json, '}');
+	}
+	json_close(json, ']');
+}
+
+/* An agent has no use for them, and a prompt no time. */
+static int find_hooks(struct status *status)
+{
+	struct context *cx = status->cx;
+
+	if (cli_flag(cx, "short") || cx->sandboxed || cli_withholds(cx, "setup"))
+		return 0;
+	return agent_hooks_find(&status->hooks, &cx->dirs, status->workspace->root, &cx->arena,
+				&cx->err);
+}
+
 static void print_text(const struct status *status)
 {
 	struct screen screen = screen_for(stdout);
@@ -357,6 +423,7 @@ static void print_text(const struct status *status)
 		else
 			screen_say(&screen, "%s", hole->says);
 	}
+	print_hooks(status, &screen);
 	upstream_print(status->cx, &screen);
 	print_gone(status->cx, &screen, &status->gone);
 }
@@ -399,6 +466,7 @@ static void print_json(const struct status *status)
 		json_close(&json, '}');
 	}
 	json_close(&json, ']');
+	json_hooks(status, &json);
 	json_open(&json, "related", '[');
 	vec_each (relative, &status->relatives) {
 		json_open(&json, NULL, '{');
@@ -445,6 +513,8 @@ static int report(struct context *cx, const char *unjudged)
 	find_holes(&status);
 	find_gone(cx, &status.gone);
 	result = find_relatives(&status);
+	if (result == 0)
+		result = find_hooks(&status);
 	if (result < 0)
 		return result;
 	if (cli_flag(cx, "json")) {

@@ -120,3 +120,15 @@ int program_find(const char **out, const struct strings *argv, const char *from,
 		setrlimit(RLIMIT_LOCKS, &limit);
 	return 0;
 }
+
+bool program_is_installed(const char *name)
+{
+	scoped(arena_free) struct arena arena = { 0 };
+	struct strings folders = { 0 };
+
+	io_search_path(&folders, &arena);
+	vec_each (folder, &folders)
+		if (program_is_real(path_join(&arena, *folder, name)))
+			return true;
+	return false;
+}

@@ -6,6 +6,8 @@
 
 /* Whether path is an executable file, and none of hostgate's stubs. */
 bool program_is_real(const char *path);
+/* Whether such a program of this name is on PATH. */
+bool program_is_installed(const char *name);
 
 /*
  * Finds the program for a command whose first word is a bare name. The search starts after

@@ -14,6 +14,9 @@ struct undo_record {
 	const char *digest; /* In hex: of what a file, link or setting was given. */
 };
 
+/* The folder in a variable, if there is one and an undo record can hold it. Otherwise usual. */
+const char *folder_in(const char *variable, const char *usual);
+
 /* Adds an edit to the plan, unless the path has one, and returns what the path needs. */
 enum edit_need edit_plan(struct setup *setup, enum edit_kind kind, const char *path,
 			 const char *text, const char *purpose);

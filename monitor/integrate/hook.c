@@ -19,6 +19,7 @@
 #include "formats/format.h"
 #include "formats/shell.h"
 #include "guard/launch.h"
+#include "integrate/agents.h"
 #include "ipc/message.h"
 #include "policy/policy.h"
 #include "report/screen.h"
@@ -230,6 +231,8 @@ struct news {
 	struct buf list;
 	size_t count, unlisted;
 	bool rejected;
+	bool failed;		/* The call has, and its own file is among the changes. */
+	struct changes answers; /* What looks like the person's "don't ask again". */
 };
 
 static void drop_news(struct news *news)
@@ -310,12 +313,52 @@ static void write_message(struct buf *out, const struct news *news)
 		   news->count, plural(news->count), news->list.data);
 	if (news->unlisted)
 		buf_printf(out, "- and %zu more, which `hostgate status` lists\n", news->unlisted);
+	if (news->failed)
+		buf_adds(out, "That may be all that the call's error means: the file was moved as "
+			      "soon as it had been written. ");
 	if (news->rejected)
 		buf_adds(out, "What the person has already rejected stays out. ");
 	buf_adds(out,
 		 "A person will review what is waiting, with `hostgate review`. Do not write it "
 		 "again, approve it yourself or work round it. Carry on with the rest of the "
 		 "task, and say in your answer what is waiting.");
+}
+
+static void write_notice(struct buf *out, const struct news *news)
+{
+	const struct change *first = news->answers.at;
+
+	buf_printf(out,
+		   "hostgate has held a new permission in %s, so you will be asked again. If that "
+		   "was your own \"don't ask again\", keep it by running this in another terminal: "
+		   "hostgate review",
+		   text_safe(news->arena, text_shorten(news->arena, first->path, MAX_NAME)));
+}
+
+/*
+ * Whether a change is of the kind that the agent writes when the person tells it not to ask again,
+ * and the call does not name its file. The model could still have written it, so this only chooses
+ * who is told.
+ */
+static bool looks_like_answer(const struct hook *hook, const struct change *change)
+{
+	const char *path = protocol_text(hook->protocol, "/answers/path");
+	const char *key = protocol_text(hook->protocol, "/answers/key");
+	const char *subject = input(hook, "subject");
+
+	if (!path || !key || !glob_path(path, change->path) || !glob_name(key, change->key))
+		return false;
+	if (change->kind == CHANGE_DELETED || change->state == CHANGE_REJECTED)
+		return false;
+	return !subject || !strstr(subject, path_base(change->path));
+}
+
+static bool is_failed_write(const struct hook *hook, const struct change *change, const char *root)
+{
+	const char *subject = input(hook, "subject");
+
+	return input(hook, "error") && subject &&
+	       streq(subject, path_join(hook->arena, root, change->path));
 }
 
 /* Without a daemon, a change is found when someone looks, which says nothing of who made it. */
@@ -382,16 +425,26 @@ static int mark_changes(struct news *news, const struct hook *hook, const char *
 	struct changes changes = changes_to_mark(news, registration.id);
 
 	vec_each (change, &changes) {
-		hint_save(news->ledger, change, is_its_work(news, change) ? &news->hint : NULL);
+		bool its_work = is_its_work(news, change) && !looks_like_answer(hook, change);
+
+		hint_save(news->ledger, change, its_work ? &news->hint : NULL);
 		if (!is_news(news, change))
 			continue;
 		hint_mark_told(news->ledger, change, news->session);
 		vec_push(news->arena, &told, *change);
 	}
 	status = ledger_end(news->ledger, hook->err);
-	for (size_t i = 0; status == 0 && i < told.len; i++)
-		add_change(news, &told.at[i], name_root ? registration.root : NULL);
-	return status;
+	if (status < 0)
+		return status;
+	vec_each (change, &told) {
+		if (looks_like_answer(hook, change))
+			vec_push(news->arena, &news->answers, *change);
+		else
+			add_change(news, change, name_root ? registration.root : NULL);
+		if (is_failed_write(hook, change, registration.root))
+			news->failed = true;
+	}
+	return 0;
 }
 
 /* Appends the roots of the workspaces that the call names. */
@@ -418,8 +471,18 @@ static int find_roots(struct strings *out, const struct hook *hook)
 	return status == -ENOENT || all.len ? 0 : status;
 }
 
-/* Marks the changes. Once the call has ended, appends what the model has not yet been told. */
-static int gather_news(struct buf *out, const struct hook *hook, bool ended)
+struct words {
+	struct buf to_model, to_person;
+};
+
+static void drop_words(struct words *words)
+{
+	buf_free(&words->to_model);
+	buf_free(&words->to_person);
+}
+
+/* Marks the changes. Once the call has ended, appends what has not yet been told. */
+static int gather_news(struct words *out, const struct hook *hook, bool ended)
 {
 	scoped(drop_news) struct news news = {
 		.hint = { .agent = hook->protocol->name,
@@ -438,21 +501,25 @@ static int gather_news(struct buf *out, const struct hook *hook, bool ended)
 		return status;
 	if (!roots.len || is_sandboxed(hook->dirs->state))
 		return 0;
+	agent_note_call(hook->protocol, hook->dirs->state);
 	news.session = arena_printf(hook->arena, "%s %s", news.hint.agent,
 				    news.hint.session ? news.hint.session : "");
 	status = ledger_open(&news.ledger, hook->dirs->state, false, hook->err);
 	for (size_t i = 0; status == 0 && i < roots.len; i++)
 		status = mark_changes(&news, hook, roots.at[i], roots.len > 1);
 	if (news.count)
-		write_message(out, &news);
+		write_message(&out->to_model, &news);
+	if (news.answers.len)
+		write_notice(&out->to_person, &news);
 	return status;
 }
 
 /* The answer. */
 
-static int set_reply(struct hook *hook, const char *pointer, const char *text)
+static int set_reply(struct hook *hook, const char *pointer, const char *text, const char *notice)
 {
-	const char *const fills[] = { "{event}", hook->event, "{text}", text, NULL };
+	const char *const fills[] = { "{event}",  hook->event, "{text}", text,
+				      "{notice}", notice,      NULL };
 
 	hook->reply = protocol_fill(hook->protocol, pointer, fills);
 	return HOOK_OK;
@@ -460,14 +527,12 @@ static int set_reply(struct hook *hook, const char *pointer, const char *text)
 
 int hook_abstain(const struct protocol *protocol)
 {
-	const char *by_failing = protocol_text(protocol, "/before/abstains-by-failing");
-
-	return by_failing && streq(by_failing, "true") ? HOOK_FAILED : HOOK_OK;
+	return protocol_flag(protocol, "/before/abstains-by-failing") ? HOOK_FAILED : HOOK_OK;
 }
 
 static int answer_before(struct hook *hook)
 {
-	scoped(buf_free) struct buf unused = { 0 };
+	scoped(drop_words) struct words unused = { 0 };
 	const char *decision = NULL;
 	int status = find_decision(&decision, hook);
 
@@ -479,7 +544,8 @@ static int answer_before(struct hook *hook)
 				     "agent. Do not try it another way. Tell them what is "
 				     "waiting, and carry on with the rest of the task. You "
 				     "may use `hostgate status` and `hostgate diff`.",
-				     decision));
+				     decision),
+			"");
 	if (status == 0)
 		status = gather_news(&unused, hook, false);
 	return status < 0 ? status : hook_abstain(hook->protocol);
@@ -487,11 +553,14 @@ static int answer_before(struct hook *hook)
 
 static int answer_after(struct hook *hook)
 {
-	scoped(buf_free) struct buf news = { 0 };
+	scoped(drop_words) struct words news = { 0 };
 	int status = gather_news(&news, hook, true);
 
 	/* What one workspace has marked as told must be told, whatever happens in the next. */
-	return news.len ? set_reply(hook, "/after/reply", news.data) : status;
+	if (!news.to_model.len && !news.to_person.len)
+		return status;
+	return set_reply(hook, "/after/reply", buf_str(&news.to_model).data,
+			 buf_str(&news.to_person).data);
 }
 
 int hook_answer(const char **reply, const struct protocol *protocol, int fd,

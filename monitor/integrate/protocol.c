@@ -46,23 +46,38 @@ const char *protocol_text(const struct protocol *protocol, const char *pointer)
 	return text_of(member_at(protocol->root, pointer, protocol->arena));
 }
 
+bool protocol_flag(const struct protocol *protocol, const char *pointer)
+{
+	const char *text = protocol_text(protocol, pointer);
+
+	return text && streq(text, "true");
+}
+
 struct strings protocol_texts(const struct protocol *protocol, const char *pointer)
 {
 	return member_texts(protocol->root, pointer, protocol->arena);
 }
 
-static struct node *filled_copy(const struct node *node, const char *const *fills,
+/* Returns NULL for a member, below the top, in which a placeholder has an empty value. */
+static struct node *filled_copy(const struct node *node, const char *const *fills, bool top,
 				struct arena *arena)
 {
 	struct node *copy = arena_new(arena, struct node), **next = &copy->first;
 
 	*copy = (struct node){ .type = node->type, .key = node->key, .text = node->text };
-	for (const char *const *fill = fills; *fill; fill += 2)
-		if (node->type == NODE_STRING && streq(node->text.data, fill[0]))
-			copy->text = str_of(fill[1]);
+	for (const char *const *fill = fills; *fill; fill += 2) {
+		if (node->type != NODE_STRING || !streq(node->text.data, fill[0]))
+			continue;
+		if (!*fill[1])
+			return NULL;
+		copy->text = str_of(fill[1]);
+	}
 	node_each (child, node) {
-		*next = filled_copy(child, fills, arena);
-		next = &(*next)->next;
+		*next = filled_copy(child, fills, false, arena);
+		if (*next)
+			next = &(*next)->next;
+		else if (!top)
+			return NULL;
 	}
 	return copy;
 }
@@ -73,25 +88,29 @@ const char *protocol_fill(const struct protocol *protocol, const char *pointer,
 	scoped(buf_free) struct buf text = { 0 };
 	struct arena *arena = protocol->arena;
 
-	node_render(&text, filled_copy(member_at(protocol->root, pointer, arena), fills, arena));
+	node_render(&text,
+		    filled_copy(member_at(protocol->root, pointer, arena), fills, true, arena));
 	return arena_printf(arena, "%s\n", buf_str(&text).data);
 }
 
 static int check(const struct protocol *protocol, struct error *err)
 {
 	static const char *const texts[] = { "/title", "/folder", "/file" };
-	static const char *const maps[] = { "/settings", "/input", "/before/reply",
-					    "/after/reply" };
+	static const char *const maps[] = { "/input", "/before/reply", "/after/reply",
+					    "/settings" };
+	size_t needed = countof(maps) - (protocol_text(protocol, "/plugin") ? 1 : 0);
 
 	for (size_t i = 0; i < countof(texts); i++)
 		if (!protocol_text(protocol, texts[i]))
 			return error_say(err, EINVAL, "%s is missing", texts[i]);
-	for (size_t i = 0; i < countof(maps); i++) {
+	for (size_t i = 0; i < needed; i++) {
 		const struct node *member = member_at(protocol->root, maps[i], protocol->arena);
 
 		if (!member || member->type != NODE_MAP)
 			return error_say(err, EINVAL, "%s has to be a map", maps[i]);
 	}
+	if (!protocol_texts(protocol, "/after/events").len)
+		return error_say(err, EINVAL, "/after/events is missing");
 	return 0;
 }
 

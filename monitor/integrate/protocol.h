@@ -1,4 +1,4 @@
-/* protocol.h: each agent's hook protocol, from hooks/agents. docs/agents.md has the format. */
+/* protocol.h: each agent's hook protocol, from hooks/agents. See hostgate-agents(5). */
 #ifndef INTEGRATE_PROTOCOL_H
 #define INTEGRATE_PROTOCOL_H
 
@@ -24,11 +24,13 @@ must_check int protocol_find(struct protocol *out, const char *name, const struc
 
 /* Each of these goes by a JSON Pointer. This one gives NULL for anything but a scalar's text. */
 const char *protocol_text(const struct protocol *protocol, const char *pointer);
+bool protocol_flag(const struct protocol *protocol, const char *pointer);
 /* The text of a scalar, or of each scalar in a list. */
 struct strings protocol_texts(const struct protocol *protocol, const char *pointer);
 /*
  * A member as indented JSON, with a final newline. fills has placeholders and their values in
- * turn, and ends with NULL. A placeholder stands for a whole string.
+ * turn, and ends with NULL. A placeholder stands for a whole string. With an empty value, its
+ * member of the top object is left out.
  */
 const char *protocol_fill(const struct protocol *protocol, const char *pointer,
 			  const char *const *fills);

@@ -13,8 +13,8 @@
 #include "formats/shell.h"
 #include "guard/program.h"
 #include "guard/shims.h"
+#include "integrate/agents.h"
 #include "integrate/edit.h"
-#include "integrate/protocol.h"
 #include "report/terminal.h"
 
 #define HEADING "# Made by `hostgate setup`, and removed by `hostgate setup --undo`.\n"
@@ -46,20 +46,7 @@ static bool has_name(const char *path)
 	return lstat(path, &st) == 0;
 }
 
-/* Whether a program is on PATH, other than as a shim. */
-static bool is_installed(struct setup *setup, const char *program)
-{
-	struct strings folders = { 0 };
-
-	io_search_path(&folders, setup->arena);
-	vec_each (folder, &folders)
-		if (program_is_real(path_join(setup->arena, *folder, program)))
-			return true;
-	return false;
-}
-
-/* The folder in a variable, if there is one and an undo record can hold it. Otherwise usual. */
-static const char *folder_in(const char *variable, const char *usual)
+const char *folder_in(const char *variable, const char *usual)
 {
 	const char *value = variable ? getenv(variable) : NULL;
 
@@ -234,7 +221,7 @@ static const char *loading_line(struct setup *setup, const char *file)
 /* An undo looks at every shell's files, since the shell may have been uninstalled. */
 static bool is_used(struct setup *setup, const char *shell, const char *its_file)
 {
-	return setup->undo || has_name(its_file) || is_installed(setup, shell);
+	return setup->undo || has_name(its_file) || program_is_installed(shell);
 }
 
 static void plan_bash(struct setup *setup, const char *line)
@@ -430,10 +417,10 @@ static void plan_vim(struct setup *setup)
 	bool moved = exists(setup, config, "vim/vimrc") && !exists(setup, home, ".vimrc") &&
 		     !exists(setup, home, ".vim/vimrc");
 
-	if (is_installed(setup, "vim") || is_installed(setup, "gvim"))
+	if (program_is_installed("vim") || program_is_installed("gvim"))
 		plan_vim_plugin(setup, moved ? config : home, moved ? "vim" : ".vim",
 				"approves your own saves in Vim");
-	if (is_installed(setup, "nvim") || exists(setup, config, "nvim"))
+	if (program_is_installed("nvim") || exists(setup, config, "nvim"))
 		plan_vim_plugin(setup, config, "nvim", "approves your own saves in Neovim");
 }
 
@@ -520,16 +507,16 @@ static void plan_extension(struct setup *setup, const struct fork *fork)
 				      fork->command, setup->undo ? "uninstall" : "install"));
 }
 
-static bool has_command(struct setup *setup, const struct fork *fork)
+static bool has_command(const struct fork *fork)
 {
-	return fork->command && is_installed(setup, fork->command);
+	return fork->command && program_is_installed(fork->command);
 }
 
 static void plan_vscode(struct setup *setup)
 {
 	for (const struct fork *fork = forks; fork < forks + countof(forks); fork++) {
 		const char *folder = fork_folder(setup, fork);
-		bool installed = has_command(setup, fork);
+		bool installed = has_command(fork);
 
 		if (installed || access(folder, F_OK) == 0)
 			edit_plan(setup, EDIT_SETTINGS,
@@ -564,46 +551,71 @@ static int update_extension(struct setup *setup, const struct fork *fork)
 
 /* Coding agents, which are to call `hostgate hook`. */
 
-static const char *agent_folder(struct setup *setup, const struct protocol *agent)
-{
-	const char *home = folder_in(protocol_text(agent, "/home-variable"), setup->home);
-	const char *folder = folder_in(protocol_text(agent, "/folder-variable"),
-				       protocol_text(agent, "/folder"));
-
-	return path_clean(setup->arena, path_join(setup->arena, home, folder));
-}
-
-static bool has_agent(struct setup *setup, const struct protocol *agent)
-{
-	struct strings programs = protocol_texts(agent, "/programs");
-
-	vec_each (program, &programs)
-		if (is_installed(setup, *program))
-			return true;
-	return access(agent_folder(setup, agent), F_OK) == 0;
-}
-
-static void plan_agent(struct setup *setup, const struct protocol *agent)
+/* An agent that the desktop starts may have neither the shell's PATH nor its XDG variables. */
+static const char *hook_command(struct setup *setup, const struct protocol *agent)
 {
 	struct arena *arena = setup->arena;
-	const char *path =
-		path_join(arena, agent_folder(setup, agent), protocol_text(agent, "/file"));
-	const char *advice = protocol_text(agent, "/advice");
-	/* An agent that the desktop starts may have neither the shell's PATH nor its XDG variables.
-	 */
 	const char *command = arena_printf(arena, "%s hook %s",
 					   shell_word(arena, own_program(setup)), agent->name);
 
 	if (folder_in("XDG_STATE_HOME", NULL))
 		command = arena_printf(arena, "%s --state %s", command,
 				       shell_word(arena, setup->dirs->state));
-	const char *const fills[] = { "{command}", command, NULL };
-	enum edit_need need = edit_plan(
-		setup, EDIT_HOOKS, path, protocol_fill(agent, "/settings", fills),
-		arena_printf(arena, "tells %s what is held", protocol_text(agent, "/title")));
+	if (protocol_flag(agent, "/blocks-on-failure"))
+		command = arena_printf(arena, "%s || true", command);
+	return command;
+}
+
+static int plugin_text(const char **out, struct setup *setup, const char *name, const char *command)
+{
+	scoped(buf_free) struct buf shipped = { 0 };
+	scoped(buf_free) struct buf quoted = { 0 };
+	struct arena *arena = setup->arena;
+	const char *file = arena_printf(arena, "%s/hooks/agents/%s", setup->dirs->data, name);
+	int status = io_load(&shipped, file, MAX_SHIPPED, setup->err);
+
+	if (status < 0)
+		return status;
+	text_json(&quoted, str_of(command));
+	*out = text_replace(arena_strdup(arena, buf_str(&shipped).data), "\"{command}\"",
+			    quoted.data, arena);
+	return 0;
+}
+
+static int plan_agent(struct setup *setup, const struct protocol *agent)
+{
+	const char *plugin = protocol_text(agent, "/plugin"), *text = NULL;
+	const char *advice = protocol_text(agent, "/advice");
+	const char *command = hook_command(setup, agent);
+	int status = 0;
+
+	if (plugin)
+		status = plugin_text(&text, setup, plugin, command);
+	else
+		text = protocol_fill(agent, "/settings",
+				     (const char *const[]){ "{command}", command, NULL });
+	if (status < 0)
+		return status;
+	enum edit_need need = edit_plan(setup, plugin ? EDIT_FILE : EDIT_HOOKS,
+					agent_hook_file(agent, setup->home), text,
+					arena_printf(setup->arena, "tells %s what is held",
+						     protocol_text(agent, "/title")));
 
 	if (advice && is_written(need))
-		vec_push(arena, &setup->advice, advice);
+		vec_push(setup->arena, &setup->advice, advice);
+	return 0;
+}
+
+/* A call of the hook as it was says nothing of the hook as it is now. */
+static int forget_calls(struct setup *setup)
+{
+	struct protocols all = { 0 };
+	int status = protocols_load(&all, setup->dirs, setup->arena, setup->err);
+
+	vec_each (agent, &all)
+		if (edit_need_of(setup, agent_hook_file(agent, setup->home)) != NEED_NOTHING)
+			agent_forget_calls(agent, setup->dirs->state);
+	return status;
 }
 
 static int plan_agents(struct setup *setup)
@@ -612,8 +624,8 @@ static int plan_agents(struct setup *setup)
 	int status = protocols_load(&all, setup->dirs, setup->arena, setup->err);
 
 	vec_each (agent, &all)
-		if (has_agent(setup, agent))
-			plan_agent(setup, agent);
+		if (status == 0 && agent_is_installed(agent, setup->home))
+			status = plan_agent(setup, agent);
 	return status;
 }
 
@@ -679,12 +691,13 @@ void setup_apply(struct setup *setup)
 
 	note_failure(setup, update_shims(setup));
 	note_failure(setup, stop_service(setup));
+	note_failure(setup, forget_calls(setup));
 	vec_each (edit, &setup->edits)
 		if (note_failure(setup, edit_apply(setup, edit)))
 			all_edited = false;
 	note_failure(setup, start_service(setup));
 	for (const struct fork *fork = forks; fork < forks + countof(forks); fork++)
-		if (has_command(setup, fork))
+		if (has_command(fork))
 			note_failure(setup, update_extension(setup, fork));
 	/* The records stay while another try could need them. */
 	if (setup->undo && all_edited)

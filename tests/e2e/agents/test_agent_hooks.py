@@ -1,4 +1,4 @@
-"""`hostgate hook`, fed events in the shape that each agent documents. No real agent is run."""
+"""`hostgate hook`, fed events in each agent's shape. test_real_agents.py runs the agents."""
 import json
 import re
 import sqlite3
@@ -114,7 +114,28 @@ class Cursor(Claude):
         return [hook["command"] for hook in settings["hooks"][event]]
 
 
-AGENTS = [Claude, Codex, Gemini, Cursor]
+class Copilot(Claude):
+    name, program, file, call = "copilot", "copilot", ".copilot/hooks/hostgate.json", None
+
+    def event(self, name, command):
+        event = super().event(name, command)
+        del event["tool_use_id"]
+        return event
+
+    def reason(self, reply):
+        assert reply.pop("permissionDecision") == "deny"
+        return reply["permissionDecisionReason"]
+
+    def context(self, reply, event):
+        assert set(reply) == {"additionalContext"}
+        return reply["additionalContext"]
+
+    @staticmethod
+    def commands(settings, event):
+        return [hook["bash"] for hook in settings["hooks"][event]]
+
+
+AGENTS = [Claude, Codex, Gemini, Cursor, Copilot]
 
 
 @pytest.fixture(params=AGENTS, ids=lambda kind: kind.name)
@@ -422,6 +443,58 @@ def test_setup_follows_a_moved_folder(scene):
     assert all(file.exists() for file in files) and "/hooks." in told
     scene.hostgate("setup", "--undo")
     assert not any(file.exists() for file in files)
+
+
+def test_status_says_whether_each_hook_is_live(scene):
+    def states():
+        return {it["name"]: it["hook"] for it in scene.status()["agents"]
+                if it["name"] in ("claude", "codex")}
+
+    install(scene, Claude, Codex)
+    scene.write(scene.home / Codex.file, json.dumps({"hooks": {"PostToolUse": [THEIRS]}}))
+    scene.init()
+    assert states() == {"claude": "missing", "codex": "missing"}
+    assert "Codex's hook is missing" in scene.hostgate("status").stdout
+    scene.hostgate("setup")
+    assert states() == {"claude": "unused", "codex": "untrusted"}
+    assert "with /hooks" in scene.hostgate("status").stdout
+
+    trust = '[hooks.state."%s:post_tool_use:%d:0"]\ntrusted_hash = "sha256:0"\n'
+    scene.write(scene.home / ".codex/config.toml", trust % (scene.home / Codex.file, 0))
+    Claude(scene).news()
+    assert states() == {"claude": "live", "codex": "untrusted"}
+    scene.write(scene.home / ".codex/config.toml", trust % (scene.home / Codex.file, 1))
+    scene.write(".claude/settings.local.json", '{"disableAllHooks": true}')
+    scene.hostgate("approve", "--all")
+    assert states() == {"claude": "disabled", "codex": "unused"}
+
+
+def test_the_persons_own_answer_is_told_to_them_and_not_to_the_model(scene, claude):
+    def allow(rule, command):
+        scene.write(".claude/settings.local.json", json.dumps({"permissions": {"allow": [rule]}}))
+        return json.loads(claude.send(claude.event(claude.after, command)).stdout)
+
+    scene.protect()
+    reply = allow("Bash(make *)", "make all")
+    assert set(reply) == {"systemMessage"} and "hostgate review" in reply["systemMessage"]
+    [change] = scene.changes()
+    assert change["held"] and change["provenance"]["who"] == "unknown"
+    assert set(allow("Bash", "cp mine .claude/settings.local.json")) == {"hookSpecificOutput"}
+
+
+def test_a_write_that_fails_on_a_hold_is_explained(scene, claude):
+    scene.protect()
+    path = scene.write(".envrc", "true\n")
+    news = claude.news(hook_event_name="PostToolUseFailure", error="ENOENT",
+                       tool_input={"file_path": str(path)})
+    assert "the call's error" in news
+
+
+def test_copilot_is_not_stopped_by_a_hostgate_that_has_gone(scene):
+    install(scene, Copilot)
+    scene.hostgate("setup")
+    [command] = Copilot.commands(settings_of(scene, Copilot), Copilot.before)
+    scene.sh(command.replace(str(BUILD), "/nonexistent"))
 
 
 def test_the_agents_are_completed(scene):
