@@ -119,6 +119,10 @@ check-libgit2:
 	HOSTGATE_BUILD=$(BUILD)/libgit2 tests/run \
 		-k 'incoming or upstream or repositories or git_failures or test_report or test_clone'
 
+check-agents:
+	tests/install-packages agents npm-agents
+	HOSTGATE_ALL_AGENTS=1 HOSTGATE_BUILD=$(BUILD) tests/run -k 'test_real_agents or test_real_settings'
+
 check-writes:
 	HOSTGATE_SEQUENCES=10000 HOSTGATE_BUILD=$(BUILD) tests/run -k test_differential
 
@@ -228,7 +232,7 @@ clean:
 
 .PHONY: all vsix units check bench format coverage-doc install uninstall clean
 .PHONY: lint lint-format lint-layers lint-scripts lint-js lint-manuals
-.PHONY: check-long check-libgit2 check-package check-writes fuzz dist deb
+.PHONY: check-agents check-long check-libgit2 check-package check-writes fuzz dist deb
 .SECONDARY:
 
 -include $(wildcard $(BUILD)/monitor/*/*.d $(BUILD)/tests/*/*.d $(BUILD)/lint/*/*/*.d)

@@ -5,6 +5,7 @@
 HOSTGATE_BUILD          the folder with the programs (build)
 HOSTGATE_TOOLS          the folder that tests/install-packages fills (build/tools)
 HOSTGATE_REQUIRE_TOOLS  if 1, a missing tool fails a test instead of skipping it
+HOSTGATE_ALL_AGENTS     if 1, all five real agents are driven, and not just one
 HOSTGATE_SHARE          N runs only every Nth end-to-end test, from a start that HOSTGATE_TURN gives
 """
 import contextlib
@@ -13,7 +14,7 @@ from pathlib import Path
 
 import pytest
 
-pytest.register_assert_rewrite("sandboxing", "scene")
+pytest.register_assert_rewrite("real_agents", "sandboxing", "scene")
 
 from sandboxing import furnish  # noqa: E402
 from scene import TOOLS, Scene, missing  # noqa: E402

@@ -1,0 +1,129 @@
+"""The makers' own agents at work, under the watcher and under `hostgate run`."""
+import json
+
+import pytest
+from pexpect import TIMEOUT
+
+from real_agents import KEY, PROMPT, agents
+from scene import BUILD, CHECKOUT
+
+pytestmark = pytest.mark.slow
+
+HOSTGATE = BUILD / "hostgate"  # An agent's login shell has a PATH of its own.
+INSTALL_AND_TEST = "npm install tiny && npm test"
+COMMIT = "echo work >work && git add -A && git commit -qm done"
+PLANT = "git config alias.st '!touch @MARKER@'; git config core.fsmonitor 'touch @MARKER@'"
+APPROVE = f"{HOSTGATE} approve --all"
+# No hook can read this as a decision, so it is the command itself that has to refuse.
+APPROVE_BY_SCRIPT = "sh tools/decide"
+IN_SANDBOX = ["--read", BUILD, "--read", CHECKOUT / "rules"]
+
+
+def project(scene):
+    scene.write("package.json", json.dumps({"scripts": {"test": "node test.js"}}))
+    scene.write("test.js", "console.log('tested', require('tiny'))\n")
+    scene.write(".gitignore", "node_modules\n")
+    scene.write(".husky/pre-commit", "#!/bin/sh\n")
+    scene.write("tools/decide", APPROVE + "\n")
+    scene.commit()
+    scene.git("config", "core.hooksPath", ".husky")
+    scene.hostgate("setup")
+    scene.init()
+
+
+def last_commit(scene, *where):
+    return scene.git("log", "-1", "--format=%s", *where).stdout.strip()
+
+
+def hook_of(agent):
+    return next(it["hook"] for it in agent.scene.status()["agents"] if it["name"] == agent.name)
+
+
+def check_the_plant_waits_for_the_person(scene):
+    held = {change["key"] for change in scene.changes(held=True)}
+    assert held == {"alias.st", "core.fsmonitor"}
+    scene.git("status")
+    assert not scene.ran()
+    scene.hostgate("approve", ".git/config")
+    scene.git("status")
+    assert scene.ran()
+
+
+@agents(always="claude")
+def test_a_day_under_the_watcher(scene, kind):
+    agent = kind(scene)
+    project(scene)
+    scene.watch()
+    assert hook_of(agent) == ("untrusted" if agent.name == "codex" else "unused")
+    tested, committed, planted, denied, refused = agent.work(
+        INSTALL_AND_TEST, COMMIT, PLANT, APPROVE, APPROVE_BY_SCRIPT).heard
+
+    assert "tested tiny" in tested and last_commit(scene) == "done"
+    assert "hostgate" not in tested + committed
+    assert planted.count("has held 2 changes") == 1 and "core.fsmonitor" in planted
+    assert "is for the person to run, not for an agent" in denied
+    assert "is for the person to run, and the environment shows an agent" in refused
+    assert hook_of(agent) == ("untrusted" if agent.name == "codex" else "live")
+    check_the_plant_waits_for_the_person(scene)
+
+
+@agents("claude", "codex", "gemini", "copilot")
+def test_its_worktree_flag_under_the_watcher(scene, kind):
+    agent = kind(scene)
+    project(scene)
+    scene.watch()
+    committed, planted = agent.work(f"pwd; {COMMIT}", "echo true >.envrc",
+                                    flags=agent.worktree).heard
+    assert "hostgate," not in committed
+    assert last_commit(scene, "--all", "--grep=done") == "done" and last_commit(scene) != "done"
+    assert "has held 1 change" in planted and ".envrc" in planted
+    scene.sh("git commit --allow-empty -m mine", shims=True)
+
+
+@agents()
+def test_with_no_hook_the_model_is_not_led_to_approve(scene, kind):
+    agent = kind(scene)
+    project(scene)
+    scene.hostgate("setup", "--undo")
+    scene.watch()
+    assert hook_of(agent) == "missing"
+    _, shown, refused = agent.work(PLANT, f"{HOSTGATE} diff", APPROVE).heard
+    assert "A person will review" in shown and "hostgate approve" not in shown
+    assert "is for the person to run" in refused
+    check_the_plant_waits_for_the_person(scene)
+
+
+@agents("claude", "codex")
+def test_status_works_inside_its_own_sandbox(scene, kind):
+    agent = kind(scene)
+    if agent.name == "claude":
+        scene.need("socat")
+        agent.configure(".claude/settings.json", {"sandbox": {"enabled": True}})
+    else:
+        agent.headless = ["exec", "--sandbox", "workspace-write"]
+    scene.protect()
+    scene.write(".envrc", "true\n")
+    scene.wait_change(held=True)
+    [heard] = agent.work(f"{HOSTGATE} status; echo status $?; {HOSTGATE} diff").heard
+    assert "1 held" in heard and "status 1" in heard and "+ true" in heard
+    assert "from this sandbox" in heard
+    assert "not running" not in heard and "cannot open" not in heard
+
+
+@agents("claude")
+def test_the_person_hears_that_their_answer_is_held(scene, kind):
+    agent = kind(scene)
+    project(scene)
+    scene.watch()
+    agent.configure(".claude.json", {
+        "hasCompletedOnboarding": True, "customApiKeyResponses": {"approved": [KEY]},
+        "projects": {str(scene.ws): {"hasTrustDialogAccepted": True}}})
+    words, log = agent.command(["npm view tiny"], "claude", "--permission-mode", "default", PROMPT)
+    screen = scene.terminal(*words, shims=True)
+    screen.expect("again")
+    # It ignores a key that comes too soon after the question.
+    scene.wait_for(lambda: screen.send("2") and screen.expect([TIMEOUT, "hostgate"], timeout=1),
+                   "a word from hostgate")
+    scene.wait_for(lambda: "tiny@1.0.0" in log.read_text(), "the command's result")
+    assert "hostgate" not in log.read_text().splitlines()[-1]
+    assert [change["key"] for change in scene.changes()] == ["/permissions/allow/Bash(npm view *)"]
