@@ -97,6 +97,20 @@ void text_backslash(struct buf *out, struct str text, const char *special)
 	}
 }
 
+size_t text_ascii_len(struct str text)
+{
+	size_t len = 0;
+
+	for (uint64_t word; text.len - len >= sizeof(word); len += sizeof(word)) {
+		memcpy(&word, text.data + len, sizeof(word));
+		if (word & 0x8080808080808080)
+			break;
+	}
+	while (len < text.len && !(text.data[len] & 0x80))
+		len++;
+	return len;
+}
+
 const char *text_replace(const char *text, const char *old, const char *new, struct arena *arena)
 {
 	scoped(buf_free) struct buf out = { 0 };

@@ -24,6 +24,8 @@ void text_escape(struct buf *out, struct str text, bool keep_tabs);
 const char *text_safe(struct arena *arena, const char *text);
 /* Appends text, with a backslash before each character that is among special. */
 void text_backslash(struct buf *out, struct str text, const char *special);
+/* The length of the ASCII that text starts with. */
+size_t text_ascii_len(struct str text);
 /* Replaces each old in text. Returns text itself if it has none. */
 const char *text_replace(const char *text, const char *old, const char *new, struct arena *arena);
 /* Returns text, or if that is over limit bytes, the characters that fit and "...". */

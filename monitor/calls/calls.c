@@ -22,6 +22,7 @@ enum {
 struct variable_slot {
 	struct strings value;
 	const struct bindings *met; /* Marks it as seen during one pass over those bindings. */
+	enum reliance reliance;	    /* Of its first value. */
 };
 
 bool resolver_spend(struct resolver *r, size_t work)
@@ -65,8 +66,13 @@ struct strings value_union(struct resolver *r, struct strings a, struct strings 
 
 	if (!a.len || !b.len)
 		return a.len ? a : b;
-	value_add_all(r, &both, a);
-	value_add_all(r, &both, b);
+	/* The texts of a value differ already. */
+	both.at = arena_alloc(&r->arena, a.len * sizeof(*a.at));
+	both.len = both.cap = a.len;
+	for (size_t i = 0; i < a.len; i++)
+		both.at[i] = resolver_spend(r, TEXT_COST) ? a.at[i] : MARK_UNKNOWN;
+	if (a.at != b.at || a.len != b.len)
+		value_add_all(r, &both, b);
 	return both;
 }
 
@@ -117,7 +123,7 @@ struct strings draft_finish(struct resolver *r, struct draft *draft)
 	struct strings value = { 0 };
 
 	for (size_t i = 0; i <= draft->more; i++) {
-		value_add(r, &value, arena_strdup(&r->arena, buf_str(&draft->texts[i]).data));
+		value_add(r, &value, str_copy(&r->arena, buf_str(&draft->texts[i])).data);
 		buf_free(&draft->texts[i]);
 	}
 	return value;
@@ -178,7 +184,7 @@ const char *text_basename(struct resolver *r, const char *text)
 {
 	const char *path = trim_slashes(r, text);
 
-	return path_base(streq(path, MARK_ROOT) ? r->site->root : path);
+	return path_base(streq(path, MARK_ROOT) ? site_of(r, RELIES_ON_ROOT)->root : path);
 }
 
 const char *text_from_site(struct resolver *r, const char *path)
@@ -217,6 +223,7 @@ static struct variable_slot *slot_for(struct resolver *r, const char *name)
 		slot = arena_new(&r->arena, struct variable_slot);
 		map_put(&r->variables, str_copy(&r->arena, str_of(name)), slot);
 	}
+	site_of(r, slot->reliance);
 	return slot;
 }
 
@@ -231,7 +238,10 @@ struct strings variable_get(struct resolver *r, const char *name)
 {
 	const struct variable_slot *slot = map_get(&r->variables, str_of(name));
 
-	return slot ? slot->value : (struct strings){ 0 };
+	if (!slot)
+		return (struct strings){ 0 };
+	site_of(r, slot->reliance);
+	return slot->value;
 }
 
 struct strings variable_use(struct resolver *r, const char *name)
@@ -312,7 +322,7 @@ static const char *render(struct resolver *r, const char *text, bool pattern)
 
 	for (bool wild = false; *text; text++) {
 		if (skip_prefix(text, MARK_ROOT)) {
-			buf_adds(&out, r->site->root);
+			buf_adds(&out, site_of(r, RELIES_ON_ROOT)->root);
 			text++;
 		} else if (*text == *MARK_UNKNOWN || *text == *MARK_GIVEN) {
 			buf_addc(&out, '*');
@@ -386,7 +396,7 @@ static void report_text(struct resolver *r, const char *text)
 {
 	report(r, (struct call){ .kind = CALL_UNRESOLVED,
 				 .gated = r->reads_sources,
-				 .cwd = r->site->cwd,
+				 .cwd = "",
 				 .text = text_replace(text, MARK_UNKNOWN, "*", &r->arena) });
 }
 
@@ -427,7 +437,7 @@ static const char *render_cwd(struct resolver *r, const char *folder)
 {
 	if (!text_is_dynamic(folder) && !strchr(folder, *MARK_GLOB))
 		return render_path(r, folder, false);
-	return r->site->cwd;
+	return site_of(r, RELIES_ON_PLACE)->cwd;
 }
 
 static void report_path(struct resolver *r, struct call call, const char *path)
@@ -466,8 +476,8 @@ static void report_computed(struct resolver *r, struct call call, const char *fo
 		rest = name;
 	call.optional = call.gated = true;
 	if (rest && has_known_step(r, rest)) {
-		const char *starts[] = { r->site->top, call.cwd,
-					 path_dir(&r->arena, r->site->self) };
+		const char *starts[] = { site_of(r, RELIES_ON_PLACE)->top, call.cwd,
+					 path_dir(&r->arena, site_of(r, RELIES_ON_PLACE)->self) };
 
 		for (size_t i = 0; i < countof(starts); i++)
 			report_path(r, call,
@@ -565,7 +575,9 @@ static struct str source_text(struct resolver *r, const char *path)
 {
 	if (*path != '/' || strpbrk(path, MARK_UNKNOWN MARK_GIVEN MARK_GLOB))
 		return (struct str){ 0 };
-	return r->site->read(r->site, render_path(r, path, false));
+	const struct call_site *site = site_of(r, RELIES_ON_PLACE);
+
+	return site->read(site, render_path(r, path, false));
 }
 
 struct strings read_source(struct resolver *r, const char *name)
@@ -618,25 +630,37 @@ void report_invocation(struct resolver *r, const struct strings *argv)
 	}
 }
 
+static void set_from_site(struct resolver *r, const char *name, const char *path,
+			  enum reliance reliance)
+{
+	struct variable_slot *slot = slot_for(r, name);
+
+	slot->value = value_of(r, text_from_site(r, path));
+	slot->reliance = reliance;
+}
+
 static void resolver_start(struct resolver *r, size_t text_len)
 {
-	const struct call_site *site = r->site;
+	const struct call_site *site = r->whole_site;
 	const char *home = getenv("HOME");
 
-	r->fuel = FUEL_BASE + FUEL_PER_BYTE * MIN(text_len, SHELL_MAX_BYTES);
-	r->reserve = r->fuel / 2;
-	r->sources = &site->policy->languages[LANGUAGE_OTHER].sources;
-	vec_each (variable, &site->policy->variables)
-		variable_set_text(
-			r, variable->name,
-			text_from_site(r, streq(variable->means, "top") ? site->top : site->home));
-	variable_set_text(r, "PWD", text_from_site(r, site->cwd));
-	variable_set_text(r, "0", text_from_site(r, site->zero));
-	variable_set_text(r, "BASH_SOURCE", text_from_site(r, site->self));
+	/* The fuel that is left must not depend on parts of the site that the text does not use. */
+	r->fuel = SIZE_MAX;
+	vec_each (variable, &r->policy->variables)
+		set_from_site(r, variable->name,
+			      streq(variable->means, "top") ? site->top : site->home,
+			      RELIES_ON_PLACE);
+	set_from_site(r, "PWD", site->cwd, RELIES_ON_PLACE);
+	set_from_site(r, "BASH_SOURCE", site->self, RELIES_ON_PLACE);
+	set_from_site(r, "0", site->zero, RELIES_ON_ZERO);
 	variable_set_text(r, "@", MARK_UNKNOWN);
 	variable_set_text(r, "PATH", MARK_GIVEN);
 	if (home && *home == '/')
 		variable_set_text(r, "HOME", home);
+
+	r->fuel = FUEL_BASE + FUEL_PER_BYTE * MIN(text_len, SHELL_MAX_BYTES);
+	r->reserve = r->fuel / 2;
+	r->sources = &r->policy->languages[LANGUAGE_OTHER].sources;
 }
 
 static void resolver_free(struct resolver *r)
@@ -653,7 +677,7 @@ static size_t resolve_text(struct resolver *r, enum language language, struct st
 	resolver_start(r, text.len);
 	size_t fuel = r->fuel;
 
-	r->sources = &r->site->policy->languages[language].sources;
+	r->sources = &r->policy->languages[language].sources;
 	if (language == LANGUAGE_MAKE)
 		resolve_makefile(r, text);
 	else if (language == LANGUAGE_SHELL)
@@ -675,7 +699,7 @@ static size_t resolve_text(struct resolver *r, enum language language, struct st
 size_t calls_in_text(struct calls *out, enum language language, struct str text,
 		     const struct call_site *site, struct arena *arena)
 {
-	scoped(resolver_free) struct resolver r = { .site = site, .out = out, .out_arena = arena };
+	scoped(resolver_free) struct resolver r = { site->policy, site, out, .out_arena = arena };
 
 	if (language == LANGUAGE_OTHER)
 		return 0;
@@ -683,7 +707,8 @@ size_t calls_in_text(struct calls *out, enum language language, struct str text,
 
 	if (!r.met_unknown || !site->read || !r.fuel || !sources_may_help(&r))
 		return work;
-	scoped(resolver_free) struct resolver again = { .site = site,
+	scoped(resolver_free) struct resolver again = { .policy = site->policy,
+							.whole_site = site,
 							.out = out,
 							.out_arena = arena,
 							.reported = r.reported,
@@ -703,7 +728,7 @@ size_t calls_in_text(struct calls *out, enum language language, struct str text,
 size_t calls_in_module(struct calls *out, enum language language, const char *name,
 		       const struct call_site *site, struct arena *arena)
 {
-	scoped(resolver_free) struct resolver r = { .site = site, .out = out, .out_arena = arena };
+	scoped(resolver_free) struct resolver r = { site->policy, site, out, .out_arena = arena };
 
 	resolver_start(&r, 0);
 	size_t fuel = r.fuel;
@@ -715,7 +740,7 @@ size_t calls_in_module(struct calls *out, enum language language, const char *na
 const char *calls_path(struct str text, const struct call_site *site, struct arena *arena)
 {
 	struct calls unused = { 0 };
-	scoped(resolver_free) struct resolver r = { .site = site, .out = &unused };
+	scoped(resolver_free) struct resolver r = { site->policy, site, .out = &unused };
 
 	if (text.len >= PATH_MAX)
 		return NULL;

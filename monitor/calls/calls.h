@@ -38,6 +38,14 @@ struct calls {
 	VEC(struct call);
 };
 
+/* How much of its site a text's calls depend on. Each takes in those before it. */
+enum reliance {
+	RELIES_ON_TEXT,	 /* Only the policy and $HOME. */
+	RELIES_ON_PLACE, /* All but the following, and what read gives. */
+	RELIES_ON_ZERO,
+	RELIES_ON_ROOT,
+};
+
 /* Where the text runs. All but root are relative to the workspace's root. */
 struct call_site {
 	const struct policy *policy;
@@ -51,7 +59,15 @@ struct call_site {
 
 	/* Gives the text of a file that is sourced or included, or no data. May be NULL. */
 	struct str (*read)(const struct call_site *site, const char *path);
+	/* Unless it is NULL, it is raised to what the calls that are found rely on. */
+	enum reliance *reliance;
 };
+
+static inline void reliance_raise(enum reliance *reliance, enum reliance least)
+{
+	if (reliance && *reliance < least)
+		*reliance = least;
+}
 
 /*
  * Appends what it finds, once, with all its strings in arena. Returns the work that this took,

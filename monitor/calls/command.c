@@ -250,22 +250,24 @@ static bool resolve_builtin(struct resolver *r, const struct strings *argv)
 					     "false",  "getopts", "hash",  "kill",     "let",
 					     "return", "shopt",	  "test",  "true",     "ulimit",
 					     "umask",  "unalias", "wait",  "export",   "local" };
+	const char *name = argv->at[0];
 
 	for (size_t i = 0; i < countof(builtins); i++) {
-		if (streq(argv->at[0], builtins[i].name)) {
+		if (*name == *builtins[i].name && streq(name, builtins[i].name)) {
 			builtins[i].run(r, argv);
 			return true;
 		}
 	}
 	for (size_t i = 0; i < countof(inert); i++)
-		if (streq(argv->at[0], inert[i]))
+		if (*name == *inert[i] && streq(name, inert[i]))
 			return true;
 	return false;
 }
 
 static struct strings git_output(struct resolver *r, const struct strings *argv)
 {
-	const char *top = text_from_site(r, r->site->top), *last = argv->at[argv->len - 1];
+	const char *top = text_from_site(r, site_of(r, RELIES_ON_PLACE)->top),
+		   *last = argv->at[argv->len - 1];
 
 	if (!strings_has(argv, "rev-parse"))
 		return value_of(r, MARK_UNKNOWN);
@@ -357,15 +359,12 @@ static void find_runner(struct run *run)
 {
 	const char *program = path_base(run->argv->at[0]);
 
-	vec_each (runner, &run->r->site->policy->runners) {
-		vec_each (name, &(*runner)->names) {
-			size_t len =
-				name_may_match(*name, program) ? name_len(*name, run->argv) : 0;
+	vec_each (known, policy_runner_names(run->r->policy, program)) {
+		size_t len = name_len(known->glob, run->argv);
 
-			if (len && len >= run->next) {
-				run->runner = *runner;
-				run->next = len;
-			}
+		if (len && len >= run->next) {
+			run->runner = known->runner;
+			run->next = len;
 		}
 	}
 }
@@ -484,7 +483,7 @@ static struct call starts_in(struct run *run, const char *folder)
 			value_add(r, &search, *added);
 	vec_each (searched, &search)
 		report_search(r, call.language, *searched);
-	if (r->site->policy->languages[call.language].trees.len)
+	if (r->policy->languages[call.language].trees.len)
 		report_search(r, call.language, folder);
 	call.search = search_text(r, search);
 	return call;
@@ -637,7 +636,15 @@ static bool may_be_inside(const struct resolver *r, const char *folder)
 		return false;
 	if (*folder != '/' || path_within(folder, MARK_ROOT))
 		return true;
-	return *r->site->root && path_within(folder, r->site->root);
+	const char *root = site_of(r, RELIES_ON_ROOT)->root;
+
+	return *root && path_within(folder, root);
+}
+
+/* Whether PATH is the person's own, or has nothing in it that is known. */
+static bool is_only_a_mark(struct strings paths)
+{
+	return paths.len == 1 && text_is_dynamic(paths.at[0]) && !paths.at[0][1];
 }
 
 /* Reports the files that a name without a slash may mean, if PATH leads into the workspace. */
@@ -645,6 +652,8 @@ static void resolve_on_path(struct resolver *r, struct call call, const char *na
 {
 	struct strings paths = variable_get(r, "PATH");
 
+	if (is_only_a_mark(paths))
+		return;
 	vec_each (path, &paths) {
 		struct strings folders = text_split(r, r->fuel ? *path : "", ":");
 
@@ -656,9 +665,13 @@ static void resolve_on_path(struct resolver *r, struct call call, const char *na
 
 void resolve_path(struct resolver *r)
 {
-	struct strings paths = variable_get(r, "PATH"), pwd = variable_get(r, "PWD");
+	struct strings paths = variable_get(r, "PATH");
 
-	if (r->source_depth || (paths.at == r->reported_path && pwd.at == r->reported_pwd))
+	if (r->source_depth || is_only_a_mark(paths))
+		return;
+	struct strings pwd = variable_get(r, "PWD");
+
+	if (paths.at == r->reported_path && pwd.at == r->reported_pwd)
 		return;
 	r->reported_path = paths.at;
 	r->reported_pwd = pwd.at;
@@ -695,7 +708,7 @@ void resolve_command(struct resolver *r, const struct strings *argv)
 		resolve_on_path(r, executes, name);
 	/* Whatever starts may look for other programs in turn. */
 	resolve_path(r);
-	if (policy_tool(r->site->policy, name))
+	if (policy_tool(r->policy, name))
 		report_invocation(r, argv);
 	find_runner(&run);
 	add_output(r, argv, run.runner && run.runner->kind == RUNNER_COMMAND);

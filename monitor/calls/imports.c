@@ -193,7 +193,7 @@ static const char *finish_path(struct importer *in, const struct expression *pat
 {
 	struct resolver *r = in->r;
 	const char *text = arena_strdup(&r->arena, buf_str(&path->text).data);
-	const char *start = text_from_site(r, r->site->self);
+	const char *start = text_from_site(r, site_of(r, RELIES_ON_PLACE)->self);
 
 	if (!path->anchored)
 		return text;
@@ -425,7 +425,7 @@ static void read_program(struct importer *in, struct str text)
 
 struct strings search_path(struct resolver *r, enum language language, const char *folder)
 {
-	const struct language_rule *rule = &r->site->policy->languages[language];
+	const struct language_rule *rule = &r->policy->languages[language];
 	struct strings search = { 0 }, lists = { 0 };
 
 	vec_each (name, &rule->folders)
@@ -450,7 +450,7 @@ struct strings search_path(struct resolver *r, enum language language, const cha
 static struct importer importer_start(struct resolver *r, struct call call, const char *folder,
 				      struct strings search)
 {
-	struct importer in = { r,      &r->site->policy->languages[call.language],
+	struct importer in = { r,      &r->policy->languages[call.language],
 			       call,   folder,
 			       search, .tokens = { 0 } };
 
@@ -464,16 +464,17 @@ static struct importer importer_start(struct resolver *r, struct call call, cons
 void resolve_program(struct resolver *r, enum language language, struct str text)
 {
 	/* Else a build script that asks the project for its version would bring in all of it. */
-	bool is_program =
-		any_glob_path(&r->site->policy->languages[language].program, r->site->self);
+	bool is_program = any_glob_path(&r->policy->languages[language].program,
+					site_of(r, RELIES_ON_PLACE)->self);
 	const struct call call = {
 		.language = language, .optional = true, .gated = true, .automation = !is_program
 	};
-	const char *folder = text_dirname(r, text_from_site(r, r->site->self));
-	struct strings search = search_parse(r, r->site->search);
+	const char *folder = text_dirname(r, text_from_site(r, site_of(r, RELIES_ON_PLACE)->self));
+	struct strings search = search_parse(r, site_of(r, RELIES_ON_PLACE)->search);
 
 	/* A program that was started through a link searches the folder that it really lies in. */
-	if (!search.len || !streq(r->site->self, r->site->zero))
+	if (!search.len ||
+	    !streq(site_of(r, RELIES_ON_PLACE)->self, site_of(r, RELIES_ON_ZERO)->zero))
 		search = value_union(r, search, search_path(r, language, folder));
 	struct importer in = importer_start(r, call, folder, search);
 
@@ -499,7 +500,7 @@ void resolve_inline_program(struct resolver *r, enum language language, const ch
 void resolve_module(struct resolver *r, enum language language, const char *name)
 {
 	const struct call call = { .language = language, .automation = true };
-	const char *folder = text_from_site(r, r->site->cwd);
+	const char *folder = text_from_site(r, site_of(r, RELIES_ON_PLACE)->cwd);
 	struct strings search = search_path(r, language, folder);
 
 	/* Tools add the folder of their settings to the search path, or are started in it. */

@@ -4,7 +4,7 @@
  * The lines are read once, for includes, assignments and rules; both sides of a conditional
  * count. As in make, the recipes are expanded once all has been read, and each then goes to the
  * shell's resolver. Variables and functions are expanded only as far as they lead to the name
- * of a file.
+ * of a file, and assignments are combined only for a variable that is expanded.
  */
 #include "base/path.h"
 #include "calls/resolver.h"
@@ -12,8 +12,17 @@
 
 #define WORD_BREAKS " \t\n"
 
+struct assignment {
+	struct strings value;
+	bool appends;
+	bool optional; /* It adds to what the variable may hold. */
+};
+
 struct make_variable {
 	struct strings texts; /* A value: every definition that a conditional may have left. */
+	struct {
+		VEC(struct assignment); /* Those that texts does not show yet. */
+	} pending;
 	bool expanding;
 };
 
@@ -24,15 +33,55 @@ struct makefile {
 
 static struct strings make_expand(struct makefile *make, const char *text);
 
-/* Returns the variable, which is made, with no texts, if need be. */
+/* Keeps text that has been expanded from being expanded again. */
+static const char *protect(struct resolver *r, const char *text)
+{
+	return text_replace(text, "$", "$$", &r->arena);
+}
+
+/* Returns the variable, which is made if need be. */
 static struct make_variable *make_variable(struct makefile *make, const char *name)
 {
 	struct make_variable *variable = map_get(&make->variables, str_of(name));
+	struct resolver *r = make->r;
+	const char *path = NULL;
 
-	if (!variable) {
-		variable = arena_new(&make->r->arena, struct make_variable);
-		map_put(&make->variables, str_of(name), variable);
+	if (variable)
+		return variable;
+	variable = arena_new(&r->arena, struct make_variable);
+	map_put(&make->variables, str_copy(&r->arena, str_of(name)), variable);
+	/* Not among the defaults, so that only a makefile that uses them relies on its place. */
+	if (streq(name, "CURDIR"))
+		path = site_of(r, RELIES_ON_PLACE)->cwd;
+	else if (streq(name, "MAKEFILE_LIST"))
+		path = site_of(r, RELIES_ON_PLACE)->self;
+	else
+		return variable;
+	variable->texts = value_of(r, protect(r, text_from_site(r, path)));
+	return variable;
+}
+
+/* Likewise, with all assignments so far in its texts. */
+static struct make_variable *current_variable(struct makefile *make, const char *name)
+{
+	struct make_variable *variable = make_variable(make, name);
+	struct resolver *r = make->r;
+
+	vec_each (assignment, &variable->pending) {
+		struct strings value = assignment->value;
+
+		if (assignment->appends && variable->texts.len) {
+			struct draft draft = { 0 };
+
+			draft_add(r, &draft, variable->texts);
+			draft_add_text(r, &draft, " ");
+			draft_add(r, &draft, value);
+			value = draft_finish(r, &draft);
+		}
+		variable->texts =
+			assignment->optional ? value_union(r, variable->texts, value) : value;
 	}
+	variable->pending.len = 0;
 	return variable;
 }
 
@@ -53,7 +102,7 @@ static const char *closing(const char *open)
 /* Returns the first of the characters in text that is outside any $(...), or the text's end. */
 static const char *make_find(const char *text, const char *characters)
 {
-	while (!strchr(characters, *text)) {
+	while (*text && !one_of((unsigned char)*text, characters)) {
 		if (*text == '$' && (text[1] == '(' || text[1] == '{'))
 			text = closing(text + 1);
 		else if ((*text == '$' || *text == '\\') && text[1])
@@ -83,11 +132,11 @@ static struct strings make_shell(struct makefile *make, struct strings commands)
 /* A name that the makefile does not define may come from the environment or another makefile. */
 static struct strings expand_variable(struct makefile *make, const char *name)
 {
-	struct make_variable *variable = map_get(&make->variables, str_of(name));
+	struct make_variable *variable = current_variable(make, name);
 	struct resolver *r = make->r;
 	struct strings value = { 0 };
 
-	if (!variable || !variable->texts.len || variable->expanding) {
+	if (!variable->texts.len || variable->expanding) {
 		value = variable_use(r, name);
 		return value.len && shell_name_len(name) ? value : value_of(r, MARK_UNKNOWN);
 	}
@@ -174,7 +223,7 @@ static struct strings expand_with(struct makefile *make, const struct strings *n
 	struct strings saved[10];
 
 	for (size_t i = 0; i < names->len; i++) {
-		saved[i] = make_variable(make, names->at[i])->texts;
+		saved[i] = current_variable(make, names->at[i])->texts;
 		make_variable(make, names->at[i])->texts = values[i];
 	}
 	struct strings value = make_expand(make, body);
@@ -368,18 +417,12 @@ static const char *copy_trimmed(struct resolver *r, const char *start, const cha
 /* Returns what follows a first word, or NULL if the line starts otherwise or assigns to it. */
 static const char *after_word(const char *line, const char *word)
 {
-	const char *rest = skip_prefix(line, word);
+	const char *rest = *line == *word ? skip_prefix(line, word) : NULL;
 
 	if (!rest || !strchr(BLANKS "(", *rest))
 		return NULL;
 	rest += strspn(rest, BLANKS);
 	return rest[strspn(rest, ":+?!")] == '=' ? NULL : rest;
-}
-
-/* Keeps text that has been expanded from being expanded again. */
-static const char *protect(struct resolver *r, const char *text)
-{
-	return text_replace(text, "$", "$$", &r->arena);
 }
 
 /* op is the character before the "=". An optional assignment adds to what the variable may hold. */
@@ -392,15 +435,9 @@ static void assign(struct reading *in, const char *name, char op, const char *te
 	if (op == ':' || op == '!') {
 		value = make_expand(&in->make, text);
 		value = value_map(r, op == '!' ? make_shell(&in->make, value) : value, protect);
-	} else if (op == '+' && variable->texts.len) {
-		struct draft draft = { 0 };
-
-		draft_add(r, &draft, variable->texts);
-		draft_add_text(r, &draft, " ");
-		draft_add_text(r, &draft, text);
-		value = draft_finish(r, &draft);
 	}
-	variable->texts = optional || op == '?' ? value_union(r, variable->texts, value) : value;
+	vec_push(&r->arena, &variable->pending,
+		 (struct assignment){ value, op == '+', optional || op == '?' });
 	if (streq(name, ".RECIPEPREFIX"))
 		in->prefix = *text ? *text : '\t';
 }
@@ -573,7 +610,10 @@ static const char *without_prefixes(struct resolver *r, const char *command)
 
 static void set(struct makefile *make, const char *name, const char *text)
 {
-	make_variable(make, name)->texts = value_of(make->r, text);
+	struct make_variable *variable = make_variable(make, name);
+
+	variable->pending.len = 0;
+	variable->texts = value_of(make->r, text);
 }
 
 static void run_recipe(struct reading *in, const struct recipe *recipe)
@@ -619,13 +659,10 @@ static void set_defaults(struct makefile *make)
 {
 	static const char *const programs[] = { "AR", "AS",  "CC", "CPP",   "CXX", "FC",
 						"LD", "LEX", "RM", "SHELL", "YACC" };
-	struct resolver *r = make->r;
 
 	for (size_t i = 0; i < countof(programs); i++)
 		set(make, programs[i], MARK_GIVEN);
 	set(make, "MAKE", "make");
-	set(make, "CURDIR", protect(r, text_from_site(r, r->site->cwd)));
-	set(make, "MAKEFILE_LIST", protect(r, text_from_site(r, r->site->self)));
 }
 
 void resolve_makefile(struct resolver *r, struct str text)

@@ -48,7 +48,8 @@ struct stream {
 };
 
 struct resolver {
-	const struct call_site *site;
+	const struct policy *policy;
+	const struct call_site *whole_site; /* Only by way of site_of. */
 	struct calls *out;
 	struct arena *out_arena;
 	struct map reported;
@@ -78,6 +79,13 @@ struct resolver {
 	struct stream input, output;
 	struct strings before_cd; /* Where the shell stays if the latest "cd" fails, or empty. */
 };
+
+/* Results are reused wherever they would be the same, so each look at the site has to be noted. */
+static inline const struct call_site *site_of(const struct resolver *r, enum reliance reliance)
+{
+	reliance_raise(r->whole_site->reliance, reliance);
+	return r->whole_site;
+}
 
 /* calls.c */
 

@@ -12,6 +12,7 @@
 enum {
 	/* Of trying one definition, even if it is only to say that it is not gone through. */
 	FUNCTION_COST = 64,
+	WORD_COST = 64, /* Of a literal word, apart from its bytes. */
 	/* ${name%pattern} tries every place to cut, so it is only for paths and short patterns. */
 	TRIM_MAX_TEXT = 1024,
 	TRIM_MAX_PATTERN = 32,
@@ -36,12 +37,15 @@ static bool resolve_function(struct resolver *r, const struct strings *argv);
 const char *text_wildcards(struct resolver *r, const char *text)
 {
 	scoped(buf_free) struct buf out = { 0 };
+
+	if (!strpbrk(text, "*?[ \t\n"))
+		return text;
 	const char *bracket = strrchr(text, ']');
 
 	for (; *text; text++) {
 		if (*text == '*' || *text == '?' || (*text == '[' && bracket && text < bracket))
-			buf_adds(&out, MARK_GLOB);
-		buf_add(&out, strchr(" \t\n", *text) ? MARK_SPLIT : text, 1);
+			buf_addc(&out, *MARK_GLOB);
+		buf_addc(&out, *(one_of(*text, " \t\n") ? MARK_SPLIT : text));
 	}
 	return arena_strdup(&r->arena, buf_str(&out).data);
 }
@@ -186,8 +190,22 @@ static bool starts_at_home(const struct shell_part *part)
 	return streq(part->text, "~") || skip_prefix(part->text, "~/");
 }
 
+/* The text of a word that stands for itself and is not empty, as most do. Else NULL. */
+static const char *literal_text(const struct shell_word *word)
+{
+	const struct shell_part *part = word->parts;
+
+	if (!part || part->next || part->kind != SHELL_TEXT || !*part->text)
+		return NULL;
+	return part->quoted || !strpbrk(part->text, "*?[{~ \t\n") ? part->text : NULL;
+}
+
 struct strings expand_word(struct resolver *r, const struct shell_word *word, bool split)
 {
+	const char *literal = literal_text(word);
+
+	if (literal)
+		return value_of(r, literal);
 	struct draft draft = { 0 };
 
 	/* The reader limits one word's nesting, but a function that it calls starts afresh. */
@@ -235,9 +253,15 @@ static struct strings expand_words(struct resolver *r, const struct shell_word *
 	struct draft draft = { 0 };
 
 	for (const struct shell_word *word = words; word; word = word->next) {
-		struct strings value = expand_word(r, word, true);
+		const char *literal = literal_text(word);
 
-		draft_add(r, &draft, stays(word) ? value_map(r, value, keep_empty) : value);
+		if (literal)
+			draft_add_text(r, &draft,
+				       resolver_spend(r, WORD_COST) ? literal : MARK_UNKNOWN);
+		else if (stays(word))
+			draft_add(r, &draft, value_map(r, expand_word(r, word, true), keep_empty));
+		else
+			draft_add(r, &draft, expand_word(r, word, true));
 		if (word->next)
 			draft_add_text(r, &draft, MARK_SPLIT);
 	}

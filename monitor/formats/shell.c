@@ -57,7 +57,7 @@ static struct shell_word *next_word(struct reader *in);
 
 static bool take(struct reader *in, const char *text)
 {
-	const char *rest = skip_prefix(in->at, text);
+	const char *rest = *in->at == *text ? skip_prefix(in->at, text) : NULL;
 
 	if (rest)
 		in->at = rest;
@@ -190,6 +190,22 @@ static void read_c_escape(struct reader *in, struct buf *out)
 	}
 }
 
+static void take_text(struct reader *in, struct buf *out, size_t len)
+{
+	buf_add(out, in->at, len);
+	in->at += len;
+}
+
+/* The length of the run at the start of text that means nothing special, however it is quoted. */
+static size_t plain_len(const char *text)
+{
+	size_t len = 0;
+
+	while (is_alnum(text[len]) || one_of(text[len], "-_./"))
+		len++;
+	return len;
+}
+
 static void read_single_quoted(struct word_builder *word, bool escapes)
 {
 	struct reader *in = word->in;
@@ -199,7 +215,7 @@ static void read_single_quoted(struct word_builder *word, bool escapes)
 		if (escapes && take(in, "\\"))
 			read_c_escape(in, out);
 		else
-			buf_addc(out, *in->at++);
+			take_text(in, out, strcspn(in->at, escapes ? "'\\" : "'"));
 	}
 	close_with(in, "'");
 }
@@ -353,11 +369,15 @@ static void read_until(struct word_builder *word, const char *stops, enum quotin
 	struct reader *in = word->in;
 
 	while (*in->at) {
+		size_t plain = plain_len(in->at);
+
 		if (budget_exceeded())
 			in->at += strlen(in->at);
+		else if (plain)
+			take_text(in, text_of(word, quoting != UNQUOTED), plain);
 		else if (quoting == UNQUOTED && (take(in, "<(") || take(in, ">(")))
 			add_part(word, SHELL_OPAQUE, false)->body = read_enclosed(in);
-		else if (strchr(stops, *in->at))
+		else if (one_of(*in->at, stops))
 			return;
 		else if (take(in, "\\"))
 			read_backslash(word, quoting);
@@ -412,9 +432,8 @@ const char *shell_plain(const struct shell_word *word)
 
 static void skip_blanks(struct reader *in)
 {
-	do
-		in->at += strspn(in->at, " \t");
-	while (take(in, "\\\n"));
+	while (take(in, " ") || take(in, "\t") || take(in, "\\\n"))
+		continue;
 	if (*in->at == '#')
 		in->at = strchrnul(in->at, '\n');
 }
@@ -463,7 +482,7 @@ static void skip_lines(struct reader *in)
 
 static bool at_keyword(const struct reader *in, const char *keyword)
 {
-	const char *rest = skip_prefix(in->at, keyword);
+	const char *rest = *in->at == *keyword ? skip_prefix(in->at, keyword) : NULL;
 
 	return rest && strchr(" \t\n;&|()<>", *rest);
 }
@@ -518,9 +537,14 @@ static bool read_redirect(struct reader *in, struct shell_command *command)
 		{ "&>>", SHELL_OTHER },	    { "&>", SHELL_OTHER },	{ ">>", SHELL_OTHER },
 		{ ">&", SHELL_OTHER },	    { ">|", SHELL_OTHER },	{ ">", SHELL_OTHER },
 	};
-	const char *op = in->at + strspn(in->at, "0123456789");
-	bool input = op == in->at || (op == in->at + 1 && *in->at == '0');
+	const char *op = in->at;
 	size_t i = 0;
+
+	while (is_digit(*op))
+		op++;
+	if (!one_of(*op, "<>&"))
+		return false;
+	bool input = op == in->at || (op == in->at + 1 && *in->at == '0');
 
 	while (i < countof(ops) && !skip_prefix(op, ops[i].op))
 		i++;
@@ -819,14 +843,15 @@ static struct shell_command *read_inner_commands(struct reader *outer, const cha
 /* Shells drop NUL bytes. A byte order mark and CRLF are how some editors save a file. */
 static const char *tidy(struct str text, struct arena *arena)
 {
-	char *copy = arena_alloc(arena, text.len + 1), *end = copy;
+	char *copy = arena_copy(arena, text.data, text.len), *end = strchrnul(copy, '\r');
 
-	for (size_t i = 0; i < text.len; i++) {
+	for (size_t i = (size_t)(end - copy); i < text.len; i++) {
 		bool ends_line = i + 1 == text.len || text.data[i + 1] == '\n';
 
 		if (text.data[i] && !(text.data[i] == '\r' && ends_line))
 			*end++ = text.data[i];
 	}
+	*end = '\0';
 	return skip_prefix(copy, "\xef\xbb\xbf") ? copy + 3 : copy;
 }
 

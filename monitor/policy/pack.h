@@ -151,14 +151,22 @@ int read_editor(struct pack *pack, const struct node *node, struct editor *edito
 /* Reads an item with "extends" into the rule that it names. */
 int read_extension(struct pack *pack, const struct node *node, struct rule *rule);
 
+enum {
+	NAME_GROUPS = 27 /* One for each first letter, and one for all else. */
+};
+
 struct policy_private {
 	struct dirs dirs;
 	const char *listing; /* The packs' files as they were, to see a change. */
 	struct map rules;    /* By id. */
 	struct patterns patterns;
 	struct glob_index *globs;
+	struct program_names tool_names[NAME_GROUPS], runner_names[NAME_GROUPS];
 	struct parsed_packs parsed;
 };
+
+/* Fills in tool_names and runner_names. */
+void programs_index(struct policy *policy);
 
 /* The index lives in the policy's arena, apart from what glob_index_free releases. */
 struct glob_index *glob_index_new(struct policy *policy);

@@ -548,6 +548,7 @@ int policy_load(struct policy **out, const struct dirs *dirs, const char *extra,
 		return status;
 	}
 	policy->private->globs = glob_index_new(policy);
+	programs_index(policy);
 	*out = policy;
 	return 0;
 }
@@ -590,26 +591,4 @@ void policy_free(struct policy *policy)
 const struct rule *policy_rule(const struct policy *policy, const char *id)
 {
 	return map_get(&policy->private->rules, str_of(id));
-}
-
-const struct tool *policy_tool(const struct policy *policy, const char *program)
-{
-	/* Of several that match, the tier decides, and then a plain name beats a glob. */
-	static const int ranks[] = { [TIER_SHIPPED] = 1, [TIER_PERSON] = 3, [TIER_ADMIN] = 5 };
-	const char *base = path_base(program);
-	const struct tool *best = NULL;
-	int best_rank = 0;
-
-	vec_each (tool, &policy->tools)
-		vec_each (name, &(*tool)->names) {
-			if (!name_may_match(*name, base) || !glob_name(*name, base))
-				continue;
-			int rank = ranks[(*tool)->origin.tier] + streq(*name, base);
-
-			if (rank > best_rank) {
-				best = *tool;
-				best_rank = rank;
-			}
-		}
-	return best;
 }

@@ -145,10 +145,18 @@ void invocation_parse(struct invocation *out, const struct policy *policy,
 /* If argv starts with an interpreter, the place of the word that is its script. Else 0. */
 size_t invocation_script(const struct policy *policy, const struct strings *argv);
 
-/* Each command of a script is tried on hundreds of names, and this rules out nearly all. */
-static inline bool name_may_match(const char *glob, const char *program)
-{
-	return *glob == *program || *glob < 'a' || *glob > 'z';
-}
+/* One of the names of a tool or of a runner. */
+struct program_name {
+	const char *glob;
+	const struct tool *tool;
+	const struct runner *runner;
+};
+
+struct program_names {
+	VEC(struct program_name);
+};
+
+/* The runners' names, in their order, less most of those that cannot match this name. */
+const struct program_names *policy_runner_names(const struct policy *policy, const char *program);
 
 #endif

@@ -40,6 +40,7 @@ static void drop_bytes(struct files *files, struct file *file)
 /* What probe_list found in a folder, sorted by name. The strings follow the array. */
 struct listed_names {
 	size_t size, len;
+	unsigned pass; /* The latest in which the source has given these. */
 	struct name at[];
 };
 
@@ -91,11 +92,22 @@ static void forget(struct files *files, struct file *file)
 	drop_bytes(files, file);
 }
 
+static bool is_below_known_folders(const struct file *file)
+{
+	for (; file->parent; file = file->parent)
+		if (!file->parent->seen || file->parent_version != file->parent->version)
+			return false;
+	return true;
+}
+
 /* Returns the file, with no stale knowledge of it, and with its folders looked at. */
 static struct file *file_at(struct files *files, struct str path)
 {
-	struct file *parent = path.len ? file_at(files, path_parent(path)) : NULL;
 	struct file *file = map_get(&files->by_path, path);
+
+	if (file && is_below_known_folders(file))
+		return file;
+	struct file *parent = path.len ? file_at(files, path_parent(path)) : NULL;
 
 	if (parent && !parent->seen) {
 		parent->info = (struct file_info){ 0 };
@@ -263,8 +275,16 @@ int probe_list(struct names *out, struct probes *probes, const char *path, struc
 {
 	struct source *source = probes->files->source;
 	struct file *file = probe_stat(probes, path);
+	unsigned pass = probes->files->pass;
 	int status = 0;
 
+	if (pass && file->names && file->names->pass == pass) {
+		for (size_t i = 0; i < file->names->len; i++)
+			add_name(&(struct listing){ out, arena }, file->names->at[i].name,
+				 file->names->at[i].kind);
+		pin(probes, file, (struct probe){ .lists = true });
+		return 0;
+	}
 	if (file->info.kind == FILE_FOLDER)
 		status = source->list(source, path, add_name, &(struct listing){ out, arena });
 	if (out->len)
@@ -278,6 +298,8 @@ int probe_list(struct names *out, struct probes *probes, const char *path, struc
 	}
 	if (!file->names && status == 0)
 		keep_names(probes->files, file, out->at, out->len);
+	if (file->names)
+		file->names->pass = pass;
 	file->listed = true;
 	pin(probes, file, (struct probe){ .lists = true });
 	return status;

@@ -11,7 +11,6 @@ enum {
 	MAX_EDGES = 4096,
 	STEP_WORK = 256, /* For each step of a path, apart from its bytes. */
 	NAME_WORK = 32,	 /* For each name of a folder that is listed. */
-	/* A file of settings is small. A large library is not read again for each of its users. */
 };
 
 /* An item whose edges are being found. */
@@ -276,7 +275,11 @@ static void add_call(struct finder *finder, const struct call *call)
 	if (call->kind == CALL_UNRESOLVED) {
 		item_note(finder->item, "it runs something that cannot be resolved: %.200s",
 			  call->text);
-	} else if (call->kind == CALL_COMMAND) {
+		return;
+	}
+	/* An edge passes the site on. */
+	reliance_raise(finder->site.reliance, RELIES_ON_ZERO);
+	if (call->kind == CALL_COMMAND) {
 		add_command(finder, call);
 	} else if (call->kind == CALL_SEARCHES) {
 		add_search(finder, call->language, call->path);
@@ -314,7 +317,8 @@ static void add_calls(struct finder *finder, enum language language, struct str 
 	size_t work = calls_in_text(&calls, language, text, &finder->site, finder->scratch);
 
 	/* A script that was reached through a link may go by either name. */
-	if (!streq(finder->site.self, finder->site.zero)) {
+	if (*finder->site.reliance > RELIES_ON_TEXT &&
+	    !streq(finder->site.self, finder->site.zero)) {
 		struct finder other = *finder;
 
 		other.site.self = other.site.zero;
@@ -358,7 +362,8 @@ static struct finder finder_start(struct item *item, const char *cwd, size_t *wo
 			  .home = item->home,
 			  .top = top,
 			  .search = unit->role.search,
-			  .read = read_source },
+			  .read = read_source,
+			  .reliance = &unit->reliance },
 	};
 }
 
@@ -366,9 +371,11 @@ void leads_of_script(struct item *item, enum language language, struct str text,
 		     struct arena *scratch)
 {
 	size_t work = 0;
-	struct finder finder = finder_start(item, item->unit->role.cwd, &work, scratch);
+	struct unit *unit = item->unit;
+	struct finder finder = finder_start(item, unit->role.cwd, &work, scratch);
 
 	add_calls(&finder, language, text);
+	unit->work = work;
 }
 
 /* Appends words in double quotes, so that a variable in one is still seen. */

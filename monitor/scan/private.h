@@ -35,6 +35,8 @@ struct file {
 	struct buf bytes;      /* Until they are trimmed. */
 
 	unsigned pass, roles; /* In how many roles an update has met it. */
+	size_t work;	      /* That those took. */
+	struct unit *general; /* One of them that relies on no call site, or NULL. */
 	char path[];
 };
 
@@ -43,6 +45,7 @@ struct files {
 	struct map by_path;
 	size_t size;   /* The memory of the files, without their bytes. */
 	size_t loaded; /* The memory of their bytes. */
+	unsigned pass; /* Of the update that is under way, or 0. */
 	bool shifted;  /* A file changed between two reads without having been touched. */
 };
 
@@ -190,6 +193,9 @@ struct unit {
 	bool repeats_key; /* Two of its entries have one key. */
 	bool script;	  /* It is followed even below an explicit trigger. */
 	const char *tree; /* The folder, if it stands for an installed tree. */
+	/* For a called file: how much of its role counts, and the work of following it. */
+	enum reliance reliance;
+	size_t work;
 
 	/* For the scan's use. */
 	struct held_file *held_file;

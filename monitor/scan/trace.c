@@ -15,6 +15,9 @@
 enum {
 	/* Past this many roles, a sourced file's $0 is known only by its folder. */
 	MAX_NAMED_ROLES = 32,
+	/* Or past this many, once they have taken this much work. */
+	MIN_NAMED_ROLES = 4,
+	NAMED_ROLES_WORK = 2 << 20,
 	MAX_ROLES = 1024,
 };
 
@@ -26,6 +29,7 @@ struct flow {
 	const struct entry *caller; /* The nearest one that is not silent. */
 	const struct rule *rule;
 	const char *says;
+	const char *home; /* Of a called file. */
 	const struct entry *needs;
 	unsigned depth;
 	bool through_task; /* It has passed a package script, a makefile or the like. */
@@ -64,6 +68,22 @@ static struct unit *read_unit(struct scan *scan, const struct role *role, const 
 	return unit;
 }
 
+static void count_role(struct file *file, struct unit *unit)
+{
+	bool is_program = unit->role.kind == ROLE_EXECUTED || unit->role.kind == ROLE_INTERPRETED;
+
+	if (file->pass != unit->pass) {
+		file->pass = unit->pass;
+		file->roles = 0;
+		file->work = 0;
+		file->general = NULL;
+	}
+	file->roles++;
+	file->work += unit->work;
+	if (is_program && unit->reliance == RELIES_ON_TEXT)
+		file->general = unit;
+}
+
 static struct unit *unit_for(struct trace *trace, const struct role *role,
 			     struct held_file *held_file)
 {
@@ -90,10 +110,8 @@ static struct unit *unit_for(struct trace *trace, const struct role *role,
 	unit->fresh = !unit->pass || unit->pass + 1 != scan->pass;
 	unit->pass = scan->pass;
 	unit->held_file = held_file;
-	if (unit->file) {
-		unit->file->roles = unit->file->pass == scan->pass ? unit->file->roles + 1 : 1;
-		unit->file->pass = scan->pass;
-	}
+	if (unit->file)
+		count_role(unit->file, unit);
 	unit->hidden = false;
 	if (unit->tree && !held_file) {
 		unit->next_tree = map_get(&scan->trees, str_of(unit->tree));
@@ -153,8 +171,10 @@ static void apply_flow(struct item *item, const struct flow *flow)
 	entry->needs = flow->needs;
 	entry->says = flow->says;
 	entry->note = item->own_note;
-	if (!item->own_says)
+	if (!item->own_says) {
 		entry->rule = flow->rule;
+		entry->home = flow->home;
+	}
 	if (flow->depth >= SCAN_MAX_CALLS && item->edges.len)
 		entry->note =
 			"it ends a chain of 16 calls, the limit: what it calls is not followed";
@@ -268,30 +288,40 @@ static bool is_hidden(const struct scan *scan, const char *path, struct arena *a
 	return matches.len || tree_hiding(scan, path, NULL);
 }
 
-/* The number of roles that a file has had in this pass, or 0 if this one is among them. */
-static unsigned roles_before(const struct scan *scan, const struct role *role)
+static bool was_met(const struct scan *scan, const struct role *role)
 {
 	const struct unit *unit = map_get(&scan->units, role->id);
-	const struct file *file = map_get(&scan->files.by_path, str_of(role->path));
 
-	if (unit && unit->pass == scan->pass)
-		return 0;
-	return file && file->pass == scan->pass ? file->roles : 0;
+	return unit && unit->pass == scan->pass;
+}
+
+static bool has_too_many_names(const struct file *file, const struct edge *edge)
+{
+	/* One that only a computed name leads to is a guess, and worth less work. */
+	if (edge->gated || file->roles >= MAX_NAMED_ROLES)
+		return true;
+	return file->roles >= MIN_NAMED_ROLES && file->work > NAMED_ROLES_WORK;
 }
 
 /* Keeps a library that a thousand scripts source from being read a thousand times. */
 static struct role within_limits(struct trace *trace, const struct edge *edge)
 {
+	const struct scan *scan = trace->scan;
 	struct arena *arena = &trace->arena;
 	struct role role = edge->role;
-	/* One that only a computed name leads to is a guess, and worth less work. */
-	unsigned named = edge->gated ? 1 : MAX_NAMED_ROLES;
+	const struct file *file = map_get(&scan->files.by_path, str_of(role.path));
 
-	if (*role.zero && roles_before(trace->scan, &role) >= named) {
+	if (!file || file->pass != scan->pass)
+		return role;
+	const struct unit *general = file->general;
+
+	if (general && general->role.kind == role.kind && general->role.language == role.language)
+		return general->role;
+	if (*role.zero && has_too_many_names(file, edge) && !was_met(scan, &role)) {
 		role.zero = path_join(arena, path_dir(arena, role.zero), path_base(role.path));
 		role = role_make(role, arena);
 	}
-	if (roles_before(trace->scan, &role) >= MAX_ROLES)
+	if (file->roles >= MAX_ROLES && !was_met(scan, &role))
 		role = role_make((struct role){ .kind = ROLE_TOO_MANY, .path = role.path }, arena);
 	return role;
 }
@@ -341,7 +371,7 @@ static void follow_edge(struct trace *trace, const struct flow *flow, const stru
 {
 	struct scan *scan = trace->scan;
 	const struct role *role = &edge->role;
-	struct flow gated = *flow;
+	struct flow along = *flow;
 	bool called = role->kind != ROLE_RULES;
 	struct unit *tree = called || edge->gated ? tree_hiding(scan, role->path, NULL) : NULL;
 
@@ -354,12 +384,12 @@ static void follow_edge(struct trace *trace, const struct flow *flow, const stru
 	}
 	if (!goes_along(flow, edge))
 		return;
-	if (edge->gated && flow->action > ACTION_GATE) {
-		gated.action = ACTION_GATE;
-		flow = &gated;
-	}
 	const struct role limited = within_limits(trace, edge);
 
+	if (edge->gated && along.action > ACTION_GATE)
+		along.action = ACTION_GATE;
+	along.home = role->home;
+	flow = &along;
 	role = &limited;
 	struct unit *unit = unit_for(trace, role, NULL);
 
@@ -530,7 +560,7 @@ void scan_trace(struct scan *scan)
 	struct trace trace = { .scan = scan };
 
 	assert(budget_current == &scan->budget && scan->items.len == 0);
-	scan->pass++;
+	scan->files.pass = ++scan->pass;
 	enter_roots(&trace);
 	drain(&trace);
 
@@ -539,6 +569,7 @@ void scan_trace(struct scan *scan)
 	drain(&trace);
 
 	sweep(&trace);
+	scan->files.pass = 0;
 	map_free(&trace.by_home);
 	arena_free(&trace.arena);
 }

@@ -145,18 +145,22 @@ static struct item *item_for_all(const struct reading *reading)
 /* Notes the first character in text that a reader would not see. */
 static void item_note_hidden_text(struct item *item, struct str text)
 {
-	unsigned line = 1;
-
 	for (size_t at = 0, len; at < text.len; at += len ? len : 1) {
 		uint32_t code;
 
+		at += text_ascii_len((struct str){ text.data + at, text.len - at });
+		if (at == text.len)
+			return;
 		len = utf8_decode((struct str){ text.data + at, text.len - at }, &code);
-		line += code == '\n';
 		/* A byte order mark, and one selector after an emoji, are everyday text. */
 		if (len < 2 || !text_is_hidden(code) || (code == 0xfeff && at == 0))
 			continue;
 		if (code == 0xfe0f && at >= 3 && memcmp(text.data + at - 3, text.data + at, 3) != 0)
 			continue;
+		unsigned line = 1;
+
+		for (size_t i = 0; i < at; i++)
+			line += text.data[i] == '\n';
 		item_note(item,
 			  "it has invisible or text-reordering characters, first U+%04X on line %u",
 			  code, line);
@@ -230,6 +234,7 @@ static struct destination follow_link(struct item *item, const struct file_view 
 
 	if (!*role.zero)
 		role.zero = role.path;
+	item->unit->reliance = RELIES_ON_ZERO;
 	digest_whole(item, view);
 	if (probe_resolve(&item->unit->probes, target, true, scratch).loops)
 		item_note(item, "it leads into a loop of links");
