@@ -6,9 +6,11 @@
 #include "formats/node.h"
 #include "git/tree.h"
 #include "guard/agents.h"
+#include "guard/built.h"
 #include "ipc/message.h"
 #include "os/process.h"
 #include "store/adoption.h"
+#include "store/authored.h"
 #include "store/baseline.h"
 #include "store/content.h"
 #include "store/window.h"
@@ -284,11 +286,11 @@ static int find_head(const char **out, const char *dir, struct arena *arena, str
  * Whether a file was in HEAD at the start, or that cannot be told. A repository inside the
  * workspace goes by its HEAD as that is now.
  */
-static bool is_committed(const struct change *change, const struct adoption *adoption,
-			 const char *root, struct arena *arena)
+static bool is_committed(const char *file, const struct adoption *adoption, const char *root,
+			 struct arena *arena)
 {
 	scoped(drop_repo) struct repo *repo = NULL;
-	const char *path = path_join(arena, root, change->path), *head = adoption->head;
+	const char *path = path_join(arena, root, file), *head = adoption->head;
 	const char *top, *git_dir;
 	struct version version;
 	struct error err;
@@ -343,6 +345,22 @@ static struct changes unpack_pending(struct str bytes, struct arena *arena)
 	return changes;
 }
 
+/* The untracked files that a build may write, although a hook leads to them. */
+static struct strings outputs_for_hooks(const struct adoption *adoption,
+					struct workspace *workspace, struct arena *arena)
+{
+	const char *root = workspace_registration(workspace)->root;
+	struct strings called = { 0 }, outputs = { 0 };
+
+	if (adoption->builds)
+		scan_called(&called, workspace_scan(workspace), TRIGGER_ROUTINE, arena);
+	vec_each (path, &called)
+		if (built_for_hook_before(workspace, *path) &&
+		    !is_committed(*path, adoption, root, arena))
+			vec_push(arena, &outputs, *path);
+	return outputs;
+}
+
 int adopt_begin(struct adoption *adoption, struct workspace *workspace, seal_progress *progress,
 		struct arena *arena, struct error *err)
 {
@@ -366,6 +384,7 @@ int adopt_begin(struct adoption *adoption, struct workspace *workspace, seal_pro
 	adoption->start = clock_read(CLOCK_REALTIME_COARSE);
 	ipc_pack(&words, adoption->argv);
 	ipc_pack(&scripts, &adoption->scripts);
+	struct strings for_hooks = outputs_for_hooks(adoption, workspace, arena);
 
 	ledger_begin(ledger);
 	adoption_save(ledger, registration->id,
@@ -382,6 +401,11 @@ int adopt_begin(struct adoption *adoption, struct workspace *workspace, seal_pro
 		      });
 	vec_each (output, &adoption->outputs)
 		open_windows(output, adoption->shell, workspace);
+	vec_each (path, &for_hooks) {
+		struct window window = window_for_file(*path, adoption->shell, arena);
+
+		window_open(ledger, registration->id, &window);
+	}
 	return ledger_end(ledger, err);
 }
 
@@ -508,6 +532,14 @@ static bool is_gated(const struct change *change, struct workspace *workspace)
 	       (entry->tree || entry->action == ACTION_GATE);
 }
 
+static bool may_be_output(const struct change *change, struct workspace *workspace)
+{
+	if (is_gated(change, workspace))
+		return true;
+	return change->action >= ACTION_GATE && !*change->key &&
+	       built_for_hook(workspace, change->path, &change->content);
+}
+
 static bool is_generated(const struct change *change, const struct changes *found,
 			 const struct adoption *adoption, struct workspace *workspace,
 			 struct arena *arena)
@@ -516,10 +548,10 @@ static bool is_generated(const struct change *change, const struct changes *foun
 		return false;
 	bool expected = is_declared_by_build(change, adoption, workspace, arena);
 
-	if (!expected && is_gated(change, workspace))
+	if (!expected && may_be_output(change, workspace))
 		expected = change->tree || is_named_by_automation(change, found, workspace, arena);
-	return expected &&
-	       !is_committed(change, adoption, workspace_registration(workspace)->root, arena);
+	return expected && !is_committed(change->path, adoption,
+					 workspace_registration(workspace)->root, arena);
 }
 
 static bool has_window(const struct change *change, const struct windows *windows, pid_t owner)
@@ -579,9 +611,10 @@ static bool may_be_scratch(const struct change *change, const struct adoption *a
 {
 	if (!adoption->builds || change_provenance(change).who == WHO_AGENT)
 		return false;
-	return is_gated(change, workspace) &&
+	return may_be_output(change, workspace) &&
 	       is_written_since(change, false, adoption, workspace) &&
-	       !is_committed(change, adoption, workspace_registration(workspace)->root, arena);
+	       !is_committed(change->path, adoption, workspace_registration(workspace)->root,
+			     arena);
 }
 
 struct changes adopt_under_way(struct workspace *workspace, struct arena *arena)
@@ -653,6 +686,19 @@ static bool is_installed(const struct change *change, const struct adoption *ado
 	return output && is_written_since(change, output->replaces, adoption, workspace);
 }
 
+/* A file that the person has typed is no entry until something, such as a new hook, calls it. */
+static bool was_typed(const struct change *change, const struct adoption *adoption,
+		      struct workspace *workspace, struct arena *arena)
+{
+	struct ledger *ledger = workspace_ledger(workspace);
+	struct image image;
+
+	if (!change->chain || change->tree || was_pending(change, adoption))
+		return false;
+	return content_get(&image, ledger, &change->content, arena) && image.kind == FILE_REGULAR &&
+	       authored_has(ledger, change->workspace, change->path, image.bytes);
+}
+
 int adopt_find(struct changes *out, const struct adoption *adoption, struct workspace *workspace,
 	       struct arena *arena, struct error *err)
 {
@@ -666,7 +712,8 @@ int adopt_find(struct changes *out, const struct adoption *adoption, struct work
 			continue;
 		if (moves_files(adoption) && has_moved(change, &pending, adoption, workspace))
 			vec_push(arena, out, *change);
-		else if (is_installed(change, adoption, workspace, arena))
+		else if (is_installed(change, adoption, workspace, arena) ||
+			 was_typed(change, adoption, workspace, arena))
 			vec_push(arena, out, *change);
 	}
 	find_in_trees(out, &pending, adoption, workspace, arena);

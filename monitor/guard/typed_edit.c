@@ -135,14 +135,6 @@ static bool find_workspace(struct registration *out, const struct guard_request 
 	return registry_around(out, request->ledger, path, request->arena) && out->active;
 }
 
-static struct window window_for(const char *path, pid_t shell, struct arena *arena)
-{
-	scoped(buf_free) struct buf glob = { 0 };
-
-	text_backslash(&glob, str_of(path), "*?[\\");
-	return (struct window){ .path = arena_strdup(arena, buf_str(&glob).data), .owner = shell };
-}
-
 /* Returns false if the line also sends the file text from elsewhere. */
 static bool gather_writes(struct typed_edit *edit, const struct line *line, struct arena *arena)
 {
@@ -198,7 +190,7 @@ int edits_begin(struct typed_record *record, const struct line *line, struct gua
 					   *write->program ? path_base(write->program)
 							   : "a redirection",
 					   read_text(root, write->path, arena), .agent = agent };
-		struct window window = window_for(path, record->shell, arena);
+		struct window window = window_for_file(path, record->shell, arena);
 
 		if (!edit.before || !gather_writes(&edit, line, arena))
 			continue;
@@ -460,8 +452,8 @@ int edits_finish(const struct typed_record *record, struct guard_request *reques
 			status = finish_in(&ending);
 		workspace_close(ending.target.workspace);
 		strings_add(arena, &roots, workspace->root);
-		struct window window =
-			window_for(path_within(edit->path, workspace->root), record->shell, arena);
+		struct window window = window_for_file(path_within(edit->path, workspace->root),
+						       record->shell, arena);
 
 		/* The shell lives on, so this has to be done whatever has gone wrong. */
 		ledger_begin(request->ledger);

@@ -63,7 +63,7 @@ enum next_step {
 	KILL,
 };
 
-static bool is_compiled(struct str bytes)
+bool exec_is_compiled(struct str bytes)
 {
 	return bytes.len >= SELFMAG && memcmp(bytes.data, ELFMAG, SELFMAG) == 0;
 }
@@ -352,7 +352,8 @@ static bool is_compiled_file(const char *path)
 	scoped(drop_fd) int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
 	char start[SELFMAG];
 
-	return read(fd, start, SELFMAG) == SELFMAG && is_compiled((struct str){ start, SELFMAG });
+	return read(fd, start, SELFMAG) == SELFMAG &&
+	       exec_is_compiled((struct str){ start, SELFMAG });
 }
 
 static int exec_script(char **argv, struct str bytes, struct arena *arena, struct error *err)
@@ -407,14 +408,14 @@ int exec_judged(const char *path, struct str bytes, const struct strings *argv, 
 	if (fd < 0)
 		return error_set(err, errno, "cannot run %s", path);
 	/* There is no lease on another user's file, nor on some file systems. */
-	if (is_compiled(bytes) && fs_has_writer(fd) == 1)
+	if (exec_is_compiled(bytes) && fs_has_writer(fd) == 1)
 		return error_set(err, ETXTBSY, "cannot run %s", path);
 	/* For a script too, in case its interpreter opens it where the tracer does not see. */
 	if (io_read(&now, fd, bytes.len) < 0 || !str_eq(buf_str(&now), bytes))
 		return error_say(err, ESTALE,
 				 "it changed while it was being judged. See: hostgate status");
 	words[0] = arena_strdup(&arena, path);
-	if (!is_compiled(bytes))
+	if (!exec_is_compiled(bytes))
 		return exec_script(words, bytes, &arena, err);
 	fexecve(fd, words, environ);
 	return error_set(err, errno, "cannot run %s", path);

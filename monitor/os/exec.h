@@ -12,4 +12,7 @@
  */
 int exec_judged(const char *path, struct str bytes, const struct strings *argv, struct error *err);
 
+/* Whether these are the first bytes of a program that the kernel runs with no interpreter. */
+bool exec_is_compiled(struct str bytes);
+
 #endif

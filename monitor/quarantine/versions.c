@@ -180,7 +180,10 @@ static void list_version(struct round *round, const char *path, struct version *
 	vec_each (change, &version->changes)
 		if (map_get(&listed, str_of((*change)->key)) != *change)
 			change_set_aside(round, *change);
-	if (listed.len)
+	struct digest placed = image_digest(in_place);
+
+	/* A file that is written anew in steps may end as it began. */
+	if (listed.len || digest_eq(&placed, &version->content))
 		return;
 	struct change whole = change_of_version(round, path, &version->content);
 

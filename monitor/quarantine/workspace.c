@@ -418,7 +418,8 @@ static int seal_one(struct workspace *workspace, const struct entry *tree, seal_
 
 	ledger_begin(ledger);
 	stored.digest = seal.digest;
-	if (!str_eq(earlier.bytes, manifest.bytes))
+	/* A tree that has only caches gets a manifest too, to show that it has been read. */
+	if (digest_is_zero(&stored.manifest) || !str_eq(earlier.bytes, manifest.bytes))
 		stored.manifest = content_lend(ledger, &manifest);
 	stored_seal_save(ledger, id, tree->path, &stored);
 	registry_revise(ledger, id);

@@ -219,6 +219,23 @@ bool scan_reach(struct entries *out, struct scan *scan, const struct command_rea
 	return recheck && recheck_files(&search);
 }
 
+void scan_called(struct strings *out, const struct scan *scan, enum trigger trigger,
+		 struct arena *arena)
+{
+	scoped(map_free) struct map met = { 0 };
+
+	vec_each (item, &scan->items) {
+		if ((*item)->silent || (*item)->entry.trigger != trigger)
+			continue;
+		vec_each (edge, &(*item)->edges) {
+			if (edge->reads || edge->computed || map_get(&met, str_of(edge->role.path)))
+				continue;
+			map_put(&met, str_of(edge->role.path), *item);
+			vec_push(arena, out, arena_strdup(arena, edge->role.path));
+		}
+	}
+}
+
 void scan_callers(struct entries *out, const struct scan *scan, const char *path,
 		  struct arena *arena)
 {

@@ -201,6 +201,10 @@ struct command_reads {
 bool scan_reach(struct entries *out, struct scan *scan, const struct command_reads *reads,
 		bool recheck, struct arena *arena);
 
+/* Appends the paths that entries with this trigger include or run by their literal names. */
+void scan_called(struct strings *out, const struct scan *scan, enum trigger trigger,
+		 struct arena *arena);
+
 /* Appends the entries that include or run the file at path by its literal name. */
 void scan_callers(struct entries *out, const struct scan *scan, const char *path,
 		  struct arena *arena);

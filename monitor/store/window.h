@@ -25,6 +25,7 @@ struct windows {
 	VEC(struct window);
 };
 
+struct window window_for_file(const char *path, pid_t owner, struct arena *arena);
 void window_open(struct ledger *ledger, int64_t workspace, const struct window *window);
 /* Closes one that has only a path and an owner. */
 void window_close(struct ledger *ledger, int64_t workspace, const struct window *window);

@@ -81,6 +81,29 @@ def test_a_build_vouches_only_for_what_automation_names(scene):
     assert "exec --adopt -- make" in said
 
 
+def test_a_hook_that_builds_leaves_the_outputs_to_the_build(scene):
+    scene.need("cc")
+    project(scene, {
+        "Makefile": "include gen/word.mk\ntool: gen/word.mk\n"
+                    "\techo 'int puts(const char *); int main() { puts(\"$(WORD)\"); }'"
+                    " | cc -xc -o tool -\nscript:\n\techo 'touch @MARKER@' >tool\n",
+        "configure": '#!/bin/sh\nmkdir -p gen; echo : >gen/word.mk; echo "WORD = $1" >gen/word.mk\n',
+    })
+    scene.write(".git/hooks/pre-commit", "#!/bin/sh\nmake -s && ./tool\n")
+    scene.hostgate("approve", "--all")
+    scene.watch()
+    for word in ("one", "two"):
+        scene.sh(f"hostgate exec -- ./configure {word} && make -B", shims=True)
+        assert not pending(scene)
+        assert word in scene.sh("git commit --allow-empty -qm x", shims=True).stderr
+
+    # A script that the hook itself runs can be reviewed, and so is no build's output.
+    scene.sh("make script", shims=True)
+    scene.wait_for(lambda: scene.changes(path="tool", held=True))
+    scene.write("gen/word.mk", PAYLOAD)
+    scene.wait_for(lambda: scene.read("gen/word.mk") == "WORD = two\n")
+
+
 def test_a_makefile_may_run_configure(scene):
     project(scene, {"Makefile": "all:\n\t./configure\n",
                     "configure": "#!/bin/sh\necho 'A = 1' >part.mk\n"})

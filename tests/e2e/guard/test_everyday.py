@@ -136,6 +136,7 @@ def test_bisect_runs_and_stops_before_unreviewed_automation(scene, envrc):
     scene.sh("git tag good; echo 'export A=old' > .envrc; git commit -qam 1")
     scene.sh("git checkout -q good .envrc; touch bad; git add -A; git commit -qm 2")
     scene.protect()
+    scene.hostgate("trust", "--no-past")
     work(scene, "git bisect start HEAD good", status=126)
     assert scene.read(".envrc") == "export A=1\n"
     scene.hostgate("trust", "main~")

@@ -62,7 +62,7 @@ def test_a_fifo_in_the_config_does_not_hang_the_guard(scene):
 
 
 SHOW = """echo "$0 $# $* $- $_"; cat; env | grep -v ^_= | sort; echo /proc/self/fd/*
-cat /proc/$$/comm /proc/$$/cmdline /proc/$$/task/$$/children | tr -d 0-9; readlink /proc/$$/exe
+sed 's/[0-9]//g' /proc/$$/comm /proc/$$/cmdline /proc/$$/task/$$/children; readlink /proc/$$/exe
 grep -E '^(SigIgn|TracerPid|NoNewPrivs|Seccomp):' /proc/$$/status; exit 3
 """
 PYTHON = """import inspect, os, sys, beside

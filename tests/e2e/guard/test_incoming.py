@@ -392,6 +392,7 @@ def test_status_explains_what_an_unguarded_git_did(scene):
     scene.git("commit", "-qam", "everything")
     assert explains("recorded the approved version")
 
+    scene.hostgate("reject", "--all")
     scene.write(".envrc", "export A=3\n")
     assert not explains("")
     scene.sh(DIVERGE)

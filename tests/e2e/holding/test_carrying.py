@@ -39,6 +39,15 @@ def test_appends_to_a_new_file_add_up_and_say_that_this_is_a_guess(scene):
     assert scene.read(".envrc") == A + B + C and not scene.changes()
 
 
+def test_a_file_that_is_written_anew_in_steps_and_ends_as_it_began(scene):
+    scene.write(".envrc", A + B)
+    scene.protect()
+    write(scene, ".envrc", A)
+    assert scene.changes()
+    write(scene, ".envrc", B, "a")
+    assert scene.read(".envrc") == A + B and not scene.changes()
+
+
 def test_what_is_appended_to_a_held_hook_joins_it(scene):
     scene.protect()
     with frozen(scene.daemon):

@@ -64,7 +64,9 @@ def pending(scene):
 
 
 def history(scene):
-    return json.loads(scene.hostgate("log", "--json").stdout)["events"]
+    """The events, with the members that 0.1.0 gave them."""
+    events = json.loads(scene.hostgate("log", "--json").stdout)["events"]
+    return [{name: event[name] for name in event if name != "provenance"} for event in events]
 
 
 def decide(scene, verb, path, text):

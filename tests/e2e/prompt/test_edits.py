@@ -164,3 +164,16 @@ def test_chmod_approves_only_the_persons_bytes(project):
     assert blocking(project) == []
     person.type("git commit -q --allow-empty -m mine")
     assert project.ran()
+
+
+def test_a_typed_file_is_the_persons_when_their_installer_comes_to_call_it(project):
+    project.need("pre-commit")
+    config = "repos: [{repo: local, hooks: [{id: a, name: a, entry: date, language: system}]}]"
+    project.write("theirs.yaml", config + "\n")
+    project.protect()
+    person = Person(project)
+    person.type(f"echo '{config}' >mine.yaml")
+    person.type("pre-commit install -c mine.yaml </dev/null")
+    assert blocking(project) == []
+    person.type("pre-commit install -c theirs.yaml </dev/null")
+    assert blocking(project) == ["theirs.yaml"]

@@ -35,7 +35,8 @@ def test_a_staged_install_works_by_itself_and_uninstalls(scene):
 
     scene.run(hostgate, "setup", "--yes")
     written = "".join(path.read_text(errors="replace")
-                      for path in scene.home.rglob("*") if path.is_file())
+                      for path in scene.home.rglob("*")
+                      if path.is_file() and path.name != "shims.searched")
     assert f"{prefix}/share/hostgate" in written and f"{CHECKOUT}/" not in written
 
     # Its rules are the installed ones, not the checkout's.

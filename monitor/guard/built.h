@@ -1,0 +1,22 @@
+/*
+ * built.h: the files that would be held only because a hook leads to what a build makes.
+ *
+ * With a pre-commit hook that runs make, a generated makefile runs on each commit, and so does a
+ * program that the hook takes from the build. They are still the build's outputs. Holding them
+ * would break it half-way, and nobody can review a compiled program.
+ */
+#ifndef GUARD_BUILT_H
+#define GUARD_BUILT_H
+
+#include "quarantine/workspace.h"
+
+/*
+ * Whether the file is one that a hook reaches through approved build automation, or is a
+ * compiled program that it runs. content is the version in question.
+ */
+bool built_for_hook(struct workspace *workspace, const char *path, const struct digest *content);
+
+/* Likewise for the version that was last approved, if there is one. */
+bool built_for_hook_before(struct workspace *workspace, const char *path);
+
+#endif
