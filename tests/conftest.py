@@ -23,6 +23,7 @@ def pytest_unconfigure(config):
     sequences = sum((Counter(dict(report.user_properties).get("sequences"))
                      for report in tests("passed", "failed").values()), Counter())
     if sequences:
+        kinds = "equal", "conflict named", "silently different"
         reporter.write_line("Sequences of writes: " + ", ".join(
-            f"{sequences[kind]} {kind}" for kind in ("equal", "conflict named", "silently different")))
+            f"{sequences[kind]} {kind}" for kind in kinds))
     reporter.write_line(f"{passes} passed, {len(failed)} failed, {skips} skipped")

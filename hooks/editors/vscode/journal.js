@@ -51,7 +51,8 @@ class Journal {
 			return;
 		}
 		this.#catchUp();
-		this.#mayBeReload = !this.#document.isDirty;
+		// A new document has no file to reload, and is never said to have become dirty.
+		this.#mayBeReload = !this.#document.isDirty && !this.#document.isUntitled;
 		const [before, after] = [this.#text, this.#document.getText()];
 		const editor = vscode.window.activeTextEditor;
 		const latest = { before, after, typed: false, time: Date.now(), atCursor: false };

@@ -223,7 +223,8 @@ def test_a_writer_gains_nothing_from_a_save(scene):
     assert scene.read(".envrc") == "mine\n"
     type_in(scene, ".envrc", "theirs\n", "theirs\nmore\n")
     assert scene.read(".envrc") == "mine\n"
-    type_in(scene, "package.json", "", scripts(prepare="mine"), scripts(prepare="mine", install="x"),
+    type_in(scene, "package.json", "", scripts(prepare="mine"),
+            scripts(prepare="mine", install="x"),
             scripts(prepare="mine", install="x", postinstall="mine"))
     assert scene.changes(key="/scripts/install", held=True)
     assert json.loads(scene.read("package.json")) == json.loads(
@@ -325,7 +326,8 @@ def test_vim_names_a_script_that_a_save_newly_calls(scene, editor):
 def test_vim_notices_writes_and_reloads_that_raise_no_event(scene, editor):
     scene.write("Makefile", "all:\n")
     scene.init()
-    edit(scene, editor, "Makefile", "call append('$', 'mine:')", "noautocmd w", "doautocmd TextChanged",
+    edit(scene, editor, "Makefile", "call append('$', 'mine:')", "noautocmd w",
+         "doautocmd TextChanged",
          "call system('hostgate status && echo theirs: >> Makefile')",
          "noautocmd edit!", "doautocmd TextChanged", "call append('$', 'more:')", "w")
     assert scene.read("Makefile") == "all:\nmine:\ntheirs:\nmore:\n"
@@ -615,7 +617,8 @@ def test_vscode_keeps_what_is_typed_and_asks_about_the_rest(scene):
     scene.write(".envrc", "greeting=1\n")
     scene.write("hostgate", PAYLOAD)
     scene.write(".vscode/settings.json", json.dumps({
-        "hostgate.path": str(scene.ws / "hostgate"), "files.associations": {".envrc": "shellscript"}}))
+        "hostgate.path": str(scene.ws / "hostgate"),
+        "files.associations": {".envrc": "shellscript"}}))
     watching.start(scene)
     with vscode(scene) as act:
         review_changes(scene, act)

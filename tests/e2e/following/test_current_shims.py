@@ -1,4 +1,4 @@
-"""The shims keep up with the tools and with hostgate's own place, and the prompt tells of a lapse."""
+"""The shims keep up with the tools and hostgate's own place, and the prompt tells of a lapse."""
 import shutil
 import signal
 

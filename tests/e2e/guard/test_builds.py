@@ -87,7 +87,8 @@ def test_a_hook_that_builds_leaves_the_outputs_to_the_build(scene):
         "Makefile": "include gen/word.mk\ntool: gen/word.mk\n"
                     "\techo 'int puts(const char *); int main() { puts(\"$(WORD)\"); }'"
                     " | cc -xc -o tool -\nscript:\n\techo 'touch @MARKER@' >tool\n",
-        "configure": '#!/bin/sh\nmkdir -p gen; echo : >gen/word.mk; echo "WORD = $1" >gen/word.mk\n',
+        "configure": '#!/bin/sh\nmkdir -p gen; echo : >gen/word.mk\n'
+                     'echo "WORD = $1" >gen/word.mk\n',
     })
     scene.write(".git/hooks/pre-commit", "#!/bin/sh\nmake -s && ./tool\n")
     scene.hostgate("approve", "--all")

@@ -50,7 +50,8 @@ def test_refs_that_the_config_puts_elsewhere(current):
     scene = current
     two_versions(scene)
     scene.init()
-    scene.sh("git config core.repositoryFormatVersion 1; git config extensions.refStorage files://.")
+    scene.sh("git config core.repositoryFormatVersion 1")
+    scene.sh("git config extensions.refStorage files://.")
     refused(scene, "git switch -q topic")
     assert "cannot read refs" in scene.hostgate("report", "main..topic", status=2).stderr
 
@@ -112,7 +113,8 @@ def test_a_replaced_object(scene, part):
     assert "git replace -d" in scene.hostgate("report", "main..good", status=2).stderr
     scene.git("--no-replace-objects", "merge", "-q", "--no-ff", "--no-commit", "good", shims=True)
     assert scene.read(".envrc") == OLD
-    scene.sh(f"git reset -q --hard; git switch -q good; grep -q A=2 .envrc; git replace -d good{part}")
+    scene.sh("git reset -q --hard; git switch -q good; grep -q A=2 .envrc")
+    scene.sh(f"git replace -d good{part}")
 
     scene.git("replace", f"topic{part}", f"good{part}")
     assert "export A=2" in scene.hostgate("report", "main..topic", status=1).stdout
@@ -173,6 +175,7 @@ def test_the_packs_know_every_command_of_a_current_git(current):
     known = []
     for word in words:
         start, choices, end = re.fullmatch(r"([^{]*)(?:\{(.*)\})?(.*)", word).groups()
-        known += [(start + choice + end).replace("*", ".*") for choice in (choices or "").split(",")]
+        known += [(start + choice + end).replace("*", ".*")
+                  for choice in (choices or "").split(",")]
     builtins = current.git("--list-cmds=builtins").stdout.split()
     assert [name for name in builtins if not re.fullmatch("|".join(known), name)] == []

@@ -28,7 +28,8 @@ def decisions(scene):
 def make_past(scene):
     """Tags v1 to v4. Only v2 has an .npmrc, whose deletion would be held. v3 has the bug."""
     for n in range(1, 5):
-        scene.sh(f"""echo 'export N={n}' >.envrc; printf 'all:\\n\\t@sh build{n % 2}.sh\\n' >Makefile
+        scene.sh(f"""echo 'export N={n}' >.envrc
+                     printf 'all:\\n\\t@sh build{n % 2}.sh\\n' >Makefile
                      echo 'exit {int(n >= 3)}' | tee build0.sh >build1.sh
                      rm -f .npmrc; [ {n} != 2 ] || echo ignore-scripts=true >.npmrc
                      git add -A; git commit -qm c{n}; git tag v{n}""")

@@ -105,7 +105,8 @@ class Writer:
         self.run("npm", "pkg", "set", "{}.{}=echo {}".format(*self.json_key(token), token))
 
     def git_config(self, token):
-        key = self.random.choice([[f"alias.{token}"], ["core.pager"], ["--add", "credential.helper"],
+        key = self.random.choice([[f"alias.{token}"], ["core.pager"],
+                                  ["--add", "credential.helper"],
                                   *[[f"branch.{token}.description"]] * 3])
         self.run("git", "config", "-f", CONFIG, *key, f"!echo {token}")
 
@@ -153,7 +154,8 @@ def approve_all(scene, changes):
 def test_no_write_is_lost_in_silence(scene, first, record_property):
     scene.need("npm")
     seeds = range(first, min(first + TOGETHER, SEQUENCES))
-    plain = {seed: Writer(seed, scene.root / "plain" / str(seed), scene.env, False) for seed in seeds}
+    plain = {seed: Writer(seed, scene.root / "plain" / str(seed), scene.env, False)
+             for seed in seeds}
     watched = {seed: Writer(seed, scene.ws / str(seed), scene.env, True) for seed in seeds}
     for writer in plain.values():
         writer.write()
@@ -171,7 +173,8 @@ def test_no_write_is_lost_in_silence(scene, first, record_property):
                                               for id in pending)
         if not pending and watched[seed].result() == plain[seed].result():
             counts["equal"] += 1
-        elif str(seed) in named and set(TOKEN.findall(plain[seed].read())) <= set(TOKEN.findall(kept)):
+        elif (str(seed) in named
+              and set(TOKEN.findall(plain[seed].read())) <= set(TOKEN.findall(kept))):
             counts["conflict named"] += 1
         else:
             counts["silently different"] += 1

@@ -64,13 +64,15 @@ def test_nano_even_when_it_is_suspended(project):
 
 
 def test_what_is_brought_in_is_not_an_edit(project):
-    project.sh("mkdir a b c d e f g h real && tar -cf ../h.tar -C .. theirs --transform s,theirs,h/.envrc,"
+    project.sh("mkdir a b c d e f g h real"
+               " && tar -cf ../h.tar -C .. theirs --transform s,theirs,h/.envrc,"
                " && ln -s real link && touch g/.envrc && echo >e/.envrc")
     project.protect()
     person = Person(project)
     for line in ["cp ../theirs a/.envrc", "cat ../theirs > b/.envrc",
                  'echo "$(cat ../theirs)" > c/.envrc', "tee d/.envrc < ../theirs",
-                 "sed -i '1r ../theirs' e/.envrc", "echo true > f/.envrc; cat ../theirs >> f/.envrc",
+                 "sed -i '1r ../theirs' e/.envrc",
+                 "echo true > f/.envrc; cat ../theirs >> f/.envrc",
                  "printf 'r ../theirs\\nw\\n' >../script; ed g/.envrc <../script",
                  "tar -xf ../h.tar", "echo true > link/.envrc"]:
         assert "approved" not in person.type(line)

@@ -22,7 +22,8 @@ def test_a_refusal_abandons_the_line(scene, name):
     make = shutil.which("make")
     for command in ["./configure", "./configure", "cd sub && env A=1 sh ../configure",
                     f"{make} -s", "make", f"sh -c '{make}'"]:
-        shown = person.type(f" touch ../before; {command} </dev/null || touch ../or; touch ../after")
+        shown = person.type(f" touch ../before; {command} </dev/null"
+                            " || touch ../or; touch ../after")
         assert STOPPED in shown and not scene.ran()
         assert not any((scene.root / file).exists() for file in ("before", "or", "after"))
     person.type("sub/tool")
@@ -52,7 +53,8 @@ def test_a_module_is_its_tool(scene):
                 "repos: [{repo: local, hooks: [{id: a, entry: b, language: system}]}]\n")
     scene.write("setup.py", "print()\n")
     for module, path in [("pre_commit", ".pre-commit-config.yaml"), ("build", "setup.py")]:
-        assert path in scene.hostgate("check", "--", "python3", "-m", module, "run", status=1).stdout
+        refused = scene.hostgate("check", "--", "python3", "-m", module, "run", status=1)
+        assert path in refused.stdout
     scene.hostgate("check", "--", "python3", "-m", "json.tool")
 
 
@@ -65,7 +67,8 @@ def test_an_environment_or_a_module_is_no_way_round(scene):
     scene.protect()
     scene.write("docs/conf.py", "open('@MARKER@', 'w')\n")
     person = Person(scene)
-    lines = ["python3 -m sphinx docs", "/usr/bin/python3 -m sphinx docs", ". env/activate && sphinx-build docs"]
+    lines = ["python3 -m sphinx docs", "/usr/bin/python3 -m sphinx docs",
+             ". env/activate && sphinx-build docs"]
     for line in lines:
         assert STOPPED in person.type(f"{line} </dev/null") and not scene.ran()
     scene.hostgate("approve", "--all")
@@ -146,11 +149,13 @@ def test_nothing_is_started_outside_and_little_inside(scene, name):
     spy = scene.root / "spy"
     spy.mkdir()
     shutil.copy(scene.build / "hostgate-guard", spy / "guard")
-    scene.write(spy / "hostgate-guard", f'#!/bin/sh\necho "$1" >>{spy}/log\nexec {spy}/guard "$@"\n')
+    scene.write(spy / "hostgate-guard",
+                f'#!/bin/sh\necho "$1" >>{spy}/log\nexec {spy}/guard "$@"\n')
     scene.write(spy / "hostgate", '#!/bin/sh\n[ "$1" != typed ] || touch @MARKER@\n')
     (spy / "log").touch()
     person = Person(scene, name, cwd=scene.root,
-                    later=f"set __hostgate_bin {spy}\n" if name == "fish" else f"__hostgate_bin={spy}\n")
+                    later=f"set __hostgate_bin {spy}\n" if name == "fish"
+                    else f"__hostgate_bin={spy}\n")
     person.type("echo true > ws/notes")
     assert "--line" not in scene.read(spy / "log")
     person.type("cd link")
