@@ -59,6 +59,7 @@ struct call_site {
 
 	/* Gives the text of a file that is sourced or included, or no data. May be NULL. */
 	struct str (*read)(const struct call_site *site, const char *path);
+	void *context; /* For read. */
 	/* Unless it is NULL, it is raised to what the calls that are found rely on. */
 	enum reliance *reliance;
 };

@@ -37,7 +37,8 @@ static int examine(struct context *cx, struct audit *audit)
 	int status = cli_policy(cx);
 
 	if (status == 0)
-		status = inspection_open(&inspection, audit->root, cx->policy, &cx->err);
+		status = inspection_open(&inspection, audit->root, cx->policy, cx->dirs.state,
+					 &cx->err);
 	if (status != 0)
 		return status;
 	audit_checks(audit);

@@ -2,6 +2,8 @@
 #include "base/text.h"
 #include "cli/cli.h"
 
+#include <malloc.h>
+
 struct row {
 	const char *section;
 	const struct subcommand *command;
@@ -124,6 +126,10 @@ int main(int argc, char **argv)
 		overview(stderr);
 		return EXIT_ERROR;
 	}
+	/* A scan takes and frees megabytes for each large script. The daemon trims when it idles.
+	 */
+	mallopt(M_TRIM_THRESHOLD, 8 << 20);
+	mallopt(M_MMAP_THRESHOLD, 1 << 20);
 	int status = dispatch(&cx, argc - 1, argv + 1);
 
 	/* No command's answer stands on a query that has failed. */

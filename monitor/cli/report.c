@@ -34,6 +34,7 @@ static int run(struct context *cx, int argc, char **argv)
 	const char *commits = argv[1], *here = "";
 	const struct form *form;
 	struct report report;
+	struct error ignored;
 	int fail_on = read_fail_on(cx);
 	int status = read_form(cx, &form);
 
@@ -52,7 +53,9 @@ static int run(struct context *cx, int argc, char **argv)
 		status = report_policy(&cx->policy, &range, &cx->arena, &cx->err);
 	if (status != 0)
 		return status;
-	status = report_compare(&report, &range, cx->policy, &cx->arena, &cx->err);
+	/* With no home there is no state folder, which only means no cache. */
+	dirs_find(&cx->dirs, &cx->arena, &ignored);
+	status = report_compare(&report, &range, cx->policy, cx->dirs.state, &cx->arena, &cx->err);
 	if (status < 0)
 		return range_explain(&range, status, &cx->err);
 	status = form_write(stdout, form, &report, &cx->err);
@@ -73,7 +76,7 @@ const struct subcommand report_command = {
 	.usage = "[--format FORMAT] [--json] [--fail-on ACTION] BASE..HEAD|--staged",
 	.summary = "List the automation that changed between two commits",
 	.details = "BASE..HEAD compares the two; BASE...HEAD shows what HEAD has changed since it\n"
-		   "left BASE, as a pull request does. It needs no checkout and keeps no state.",
+		   "left BASE, as a pull request does. It needs no checkout and no workspace.",
 	.options =
 		(const struct cli_option[]){
 			{ .name = "format",

@@ -73,7 +73,7 @@ static int run(struct context *cx, int argc, char **argv)
 	if (status == 0)
 		status = cli_policy(cx);
 	if (status == 0)
-		status = inspection_open(&inspection, root, cx->policy, &cx->err);
+		status = inspection_open(&inspection, root, cx->policy, cx->dirs.state, &cx->err);
 	if (status != 0)
 		return status;
 	vec_each (entry, inspection.entries)

@@ -51,7 +51,7 @@ static int explain_in_folder(struct context *cx, struct why *why, const char *pa
 	why->path = path_within(path, why->root);
 	if (streq(why->root, "/"))
 		return error_say(&cx->err, EINVAL, "%s is in no project's folder", path);
-	status = inspection_open(&inspection, why->root, cx->policy, &cx->err);
+	status = inspection_open(&inspection, why->root, cx->policy, cx->dirs.state, &cx->err);
 	if (status != 0)
 		return status;
 	why_explain(why, inspection.scan, &inspection.folder.source, cx->policy);

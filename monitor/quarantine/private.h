@@ -17,6 +17,7 @@ struct workspace {
 	const struct policy *policy;
 	struct registration registration;
 	struct arena registration_arena;
+	char *state; /* The scan borrows it, and the ledger may be another by then. */
 
 	struct folder folder;
 	/* Work that is being imported, over the folder. */

@@ -631,6 +631,7 @@ int workspace_refresh(struct workspace *workspace, seal_progress *progress, stru
 {
 	struct reconcile how = { .seal = &reads_everything, .progress = progress };
 
+	scan_use_helper(workspace->scan);
 	scan_walk(workspace->scan, "");
 	int status = registry_repair_roots(workspace->ledger, err);
 

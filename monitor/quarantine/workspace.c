@@ -141,6 +141,8 @@ int workspace_open(struct workspace **out, struct ledger *ledger, const struct p
 	overlay_init(&workspace->arriving, &workspace->folder.source, root);
 	overlay_init(&workspace->overlay, &workspace->arriving.source, root);
 	workspace->scan = scan_new(&workspace->overlay.source, policy, &workspace->approvals);
+	workspace->state = xstrdup(ledger_state(ledger));
+	scan_use_cache(workspace->scan, workspace->state);
 	workspace_follow_home(workspace);
 	*out = workspace;
 	return 0;
@@ -152,6 +154,7 @@ void workspace_close(struct workspace *workspace)
 		return;
 	assert(workspace->lock_depth == 0);
 	scan_free(workspace->scan);
+	free(workspace->state);
 	overlay_clear(&workspace->overlay);
 	folder_close(&workspace->folder);
 	map_free(&workspace->unsettled);

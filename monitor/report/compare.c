@@ -12,6 +12,7 @@
 #include "git/lines.h"
 #include "scan/overlay.h"
 #include "scan/scan.h"
+#include "workspace/folder.h"
 
 #include <assert.h>
 #include <sys/param.h>
@@ -512,7 +513,7 @@ int report_policy(struct policy **out, const struct range *range, struct arena *
 }
 
 int report_compare(struct report *out, const struct range *range, const struct policy *policy,
-		   struct arena *arena, struct error *err)
+		   const char *state, struct arena *arena, struct error *err)
 {
 	scoped(drop_comparer) struct comparer self = { .approvals = { look_up, seal },
 						       .out = out,
@@ -530,6 +531,7 @@ int report_compare(struct report *out, const struct range *range, const struct p
 	tree_source_init(&self.head, range->repo, range->head, root);
 	overlay_init(&self.overlay, &self.source.source, root);
 	self.scan = scan_new(&self.overlay.source, policy, &self.approvals);
+	scan_use_cache(self.scan, folder_cache_for(root, state));
 	status = repo_batch(find_deltas, &self, err);
 	if (status < 0 || !out->deltas.len)
 		return status;

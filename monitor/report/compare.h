@@ -34,8 +34,9 @@ must_check int report_policy(struct policy **out, const struct range *range, str
 			     struct error *err);
 
 /* Fails if a file that matters cannot be read or takes too much memory, so that a report is never
- * partial. */
+ * partial. The state folder is for its cache, and may be NULL or missing. */
 must_check int report_compare(struct report *out, const struct range *range,
-			      const struct policy *policy, struct arena *arena, struct error *err);
+			      const struct policy *policy, const char *state, struct arena *arena,
+			      struct error *err);
 
 #endif

@@ -313,8 +313,9 @@ static bool mentions(struct str text, const char *word)
 
 static void add_calls(struct finder *finder, enum language language, struct str text)
 {
+	struct memo *memo = &finder->item->unit->probes.files->memo;
 	struct calls calls = { 0 };
-	size_t work = calls_in_text(&calls, language, text, &finder->site, finder->scratch);
+	size_t work = memo_calls(&calls, memo, language, text, &finder->site, finder->scratch);
 
 	/* A script that was reached through a link may go by either name. */
 	if (*finder->site.reliance > RELIES_ON_TEXT &&
@@ -323,10 +324,12 @@ static void add_calls(struct finder *finder, enum language language, struct str 
 
 		other.site.self = other.site.zero;
 		if (language != LANGUAGE_SHELL || mentions(text, "BASH_SOURCE"))
-			work += calls_in_text(&calls, language, text, &other.site, finder->scratch);
+			work += memo_calls(&calls, memo, language, text, &other.site,
+					   finder->scratch);
 		other.site.self = other.site.zero = finder->site.self;
 		if (mentions(text, "$0") || mentions(text, "${0"))
-			work += calls_in_text(&calls, language, text, &other.site, finder->scratch);
+			work += memo_calls(&calls, memo, language, text, &other.site,
+					   finder->scratch);
 	}
 	add_all(finder, &calls, work);
 }

@@ -14,7 +14,7 @@
 #define SCAN_PRIVATE_H
 
 #include "base/map.h"
-#include "calls/calls.h"
+#include "calls/memo.h"
 #include "scan/scan.h"
 
 /* files.c */
@@ -43,10 +43,11 @@ struct file {
 struct files {
 	struct source *source;
 	struct map by_path;
-	size_t size;   /* The memory of the files, without their bytes. */
-	size_t loaded; /* The memory of their bytes. */
-	unsigned pass; /* Of the update that is under way, or 0. */
-	bool shifted;  /* A file changed between two reads without having been touched. */
+	struct memo memo; /* It rests between updates. */
+	size_t size;	  /* The memory of the files, without their bytes. */
+	size_t loaded;	  /* The memory of their bytes. */
+	unsigned pass;	  /* Of the update that is under way, or 0. */
+	bool shifted;	  /* A file changed between two reads without having been touched. */
 };
 
 struct probe {
@@ -281,6 +282,17 @@ void named_roles(struct roles *out, const struct scan *scan, struct arena *arena
 /* Makes the item of a path in ROLE_NAMED. */
 void named_read(struct unit *unit, struct arena *scratch);
 
+/* ahead.c */
+
+enum {
+	AHEAD_MIN_ROLES = 16
+};
+
+/* As unit_read, during an update. */
+struct unit *scan_read_unit(struct scan *scan, const struct role *role, const struct image *image);
+/* May add units for the roles, which differ and have none yet, to those of a scan with a helper. */
+void scan_read_ahead(struct scan *scan, const struct roles *roles);
+
 /* scan.c, roots.c, trace.c and reach.c */
 
 /* The held entries that are keys of one version of a file. */
@@ -324,6 +336,7 @@ struct scan {
 	unsigned visit;
 	bool current;	    /* Nothing has happened since the last update. */
 	char *only_touched; /* Or all has happened at this one path. Else NULL. */
+	bool has_helper;
 	size_t roots_size;
 	bool roots_lost; /* There was no room for all, so the next update has to walk. */
 	struct overrun overrun;

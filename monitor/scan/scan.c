@@ -30,6 +30,11 @@ struct scan *scan_new(struct source *source, const struct policy *policy,
 	return scan;
 }
 
+void scan_use_cache(struct scan *scan, const char *state)
+{
+	scan->files.memo.cache.state = state;
+}
+
 static void clear_results(struct scan *scan)
 {
 	map_free(&scan->by_path);
@@ -300,6 +305,7 @@ static bool trace_within_budget(struct scan *scan)
 	assert(!budget_current);
 	budget_current = &scan->budget;
 	scan_trace(scan);
+	memo_rest(&scan->files.memo);
 	budget_current = NULL;
 	if (scan->budget.exceeded)
 		abandon(scan);
@@ -370,6 +376,7 @@ struct scan *scan_preview(const struct scan *scan, const char **path)
 	struct scan *preview = scan_new(scan->files.source, scan->policy, scan->approvals);
 
 	*path = scan->only_touched;
+	scan_use_cache(preview, scan->files.memo.cache.state);
 	scan_visit(preview, *path);
 	scan_update(preview);
 	if (!preview->overrun.message)
@@ -450,6 +457,7 @@ static void suppose(struct entries *out, struct scan *scan, const struct role *r
 		vec_push(arena, out, entry);
 	}
 	unit_free(unit);
+	memo_rest(&scan->files.memo);
 }
 
 void scan_suppose(struct entries *out, struct scan *scan, const char *path, const char *seen_as,

@@ -3,7 +3,7 @@
  *
  * A scan is told where to look, by a walk or path by path. An update then reads those
  * files and all that they lead to. It remembers what it read, so the next update costs
- * only as much as what has been touched since. It does no I/O of its own.
+ * only as much as what has been touched since. It reads files only through its source.
  *
  * Any thread may use a scan, but only one at a time.
  */
@@ -41,6 +41,14 @@ static inline void drop_scan(struct scan **scan)
 {
 	scan_free(*scan);
 }
+
+/*
+ * Has updates share what scripts call with other scans, through the cache in this state folder.
+ * That is borrowed, and has to be out of the writer's reach. NULL means no cache, as at first.
+ */
+void scan_use_cache(struct scan *scan, const char *state);
+/* Lets a large update start a second thread, which uses the source too, but never at once. */
+void scan_use_helper(struct scan *scan);
 
 /* Looks for files that rules match, in dir and all below it. */
 void scan_walk(struct scan *scan, const char *dir);

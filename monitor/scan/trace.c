@@ -45,27 +45,12 @@ struct trace {
 	struct flows queue, commands, deferred;
 	struct map by_home; /* The items that a command could raise. */
 	struct units stale;
-	bool second;
+	bool second, reads_ahead;
 };
 
 static int rank_of(const struct flow *flow)
 {
 	return (int)flow->action * 16 + (int)flow->trigger * 2 + !flow->through_task + 1;
-}
-
-static struct unit *read_unit(struct scan *scan, const struct role *role, const struct image *image)
-{
-	int64_t now = clock_steady();
-	bool exceeded = scan->budget.exceeded;
-	ptrdiff_t before = scan->budget.peak = scan->budget.used;
-	struct unit *unit = unit_read(&scan->files, scan->policy, role, image);
-
-	unit->touched = now;
-	if (!exceeded && scan->budget.peak - before > scan->highest_cost) {
-		scan->highest_cost = scan->budget.peak - before;
-		scan->costliest = unit;
-	}
-	return unit;
 }
 
 static void count_role(struct file *file, struct unit *unit)
@@ -104,7 +89,7 @@ static struct unit *unit_for(struct trace *trace, const struct role *role,
 	if (!unit || !probes_hold(&unit->probes)) {
 		if (unit)
 			vec_push(&trace->arena, &trace->stale, unit);
-		unit = read_unit(scan, role, held_file ? &held_file->image : NULL);
+		unit = scan_read_unit(scan, role, held_file ? &held_file->image : NULL);
 		map_put(&scan->units, held_file ? str_copy(&unit->arena, id) : unit->role.id, unit);
 	}
 	unit->fresh = !unit->pass || unit->pass + 1 != scan->pass;
@@ -367,16 +352,24 @@ static void follow_search(struct trace *trace, const struct flow *flow, const st
 				follow_edge(trace, flow, edge);
 }
 
+/* The installed tree that an edge leads to in place of its file, or NULL. */
+static struct unit *tree_at_end(const struct scan *scan, const struct edge *edge)
+{
+	const struct role *role = &edge->role;
+
+	if (role->kind == ROLE_SEARCHED && role->language == LANGUAGE_SHELL)
+		return scan_tree_around(scan, role->path);
+	return role->kind != ROLE_RULES || edge->gated ? tree_hiding(scan, role->path, NULL) : NULL;
+}
+
 static void follow_edge(struct trace *trace, const struct flow *flow, const struct edge *edge)
 {
 	struct scan *scan = trace->scan;
 	const struct role *role = &edge->role;
 	struct flow along = *flow;
 	bool called = role->kind != ROLE_RULES;
-	struct unit *tree = called || edge->gated ? tree_hiding(scan, role->path, NULL) : NULL;
+	struct unit *tree = tree_at_end(scan, edge);
 
-	if (role->kind == ROLE_SEARCHED && role->language == LANGUAGE_SHELL)
-		tree = scan_tree_around(scan, role->path);
 	if (tree) {
 		vec_each (item, &tree->items)
 			add_callee(flow->item, *item);
@@ -464,12 +457,59 @@ static void follow_files(struct trace *trace, struct flow flow)
 		vec_push(&trace->arena, &trace->commands, flow);
 }
 
+/* Roles that are sure enough to be wanted for reading them ahead to pay. */
+struct foresight {
+	struct roles roles;
+	struct map paths; /* To the roles among them for each. */
+	struct arena arena;
+};
+
+static void foresee(struct foresight *sight, const struct scan *scan, const struct edge *edge)
+{
+	const struct role *role = &edge->role;
+	struct roles *same = map_get(&sight->paths, str_of(role->path));
+	const struct file *file = map_get(&scan->files.by_path, str_of(role->path));
+
+	if (same && same->len >= (*role->zero && !edge->gated ? MIN_NAMED_ROLES : 1))
+		return;
+	if ((file && file->pass == scan->pass) || map_get(&scan->units, role->id))
+		return;
+	if (!same) {
+		same = arena_new(&sight->arena, struct roles);
+		map_put(&sight->paths, str_of(role->path), same);
+	}
+	vec_each (other, same)
+		if (str_eq(other->id, role->id))
+			return;
+	vec_push(&sight->arena, same, *role);
+	vec_push(&sight->arena, &sight->roles, *role);
+}
+
+static void read_callees_ahead(struct trace *trace, size_t first)
+{
+	struct foresight sight = { 0 };
+
+	for (const struct flow *flow = trace->queue.at + first;
+	     flow < trace->queue.at + trace->queue.len; flow++)
+		vec_each (edge, &flow->item->edges)
+			if (!edge->reads && goes_along(flow, edge) &&
+			    !tree_at_end(trace->scan, edge))
+				foresee(&sight, trace->scan, edge);
+	scan_read_ahead(trace->scan, &sight.roles);
+	map_free(&sight.paths);
+	arena_free(&sight.arena);
+}
+
 static void drain(struct trace *trace)
 {
-	size_t next = 0, next_command = 0;
+	size_t next = 0, next_command = 0, foreseen = 0;
 
 	/* Commands come last, when all that they could raise has been met. */
 	while (!budget_exceeded()) {
+		if (trace->reads_ahead && next == foreseen && next < trace->queue.len) {
+			read_callees_ahead(trace, next);
+			foreseen = trace->queue.len;
+		}
 		if (next < trace->queue.len)
 			follow_files(trace, trace->queue.at[next++]);
 		else if (next_command < trace->commands.len)
@@ -486,12 +526,26 @@ static int compare_roles(const void *a, const void *b)
 		      (*(const struct role *const *)b)->path);
 }
 
+struct root_roles {
+	VEC(struct role *);
+};
+
+static void read_roots_ahead(struct trace *trace, const struct root_roles *roots)
+{
+	scoped(arena_free) struct arena arena = { 0 };
+	struct roles roles = { 0 };
+
+	vec_each (role, roots)
+		if (!map_get(&trace->scan->units, (*role)->id) &&
+		    !scan_tree_around(trace->scan, (*role)->path))
+			vec_push(&arena, &roles, **role);
+	scan_read_ahead(trace->scan, &roles);
+}
+
 static void enter_roots(struct trace *trace)
 {
 	struct scan *scan = trace->scan;
-	struct {
-		VEC(struct role *);
-	} roots = { 0 };
+	struct root_roles roots = { 0 };
 	struct roles named = { 0 };
 
 	/* Trees first, since they decide which other files count. */
@@ -504,6 +558,8 @@ static void enter_roots(struct trace *trace)
 	}
 	if (roots.len)
 		qsort(roots.at, roots.len, sizeof(*roots.at), compare_roles);
+	if (trace->reads_ahead)
+		read_roots_ahead(trace, &roots);
 	vec_each (role, &roots) {
 		if (budget_exceeded())
 			return;
@@ -557,7 +613,8 @@ static void sweep(struct trace *trace)
 
 void scan_trace(struct scan *scan)
 {
-	struct trace trace = { .scan = scan };
+	/* Later updates read little, and would only pay for looking ahead. */
+	struct trace trace = { .scan = scan, .reads_ahead = scan->has_helper && !scan->units.len };
 
 	assert(budget_current == &scan->budget && scan->items.len == 0);
 	scan->files.pass = ++scan->pass;

@@ -203,14 +203,24 @@ bool folder_is_own_name(const char *name)
 	return digits && strspn(digits, "0123456789abcdef") == 16 && !digits[16];
 }
 
+/* Some CI jobs put HOME in the checkout, where a commit could bring a cache of its own. */
+const char *folder_cache_for(const char *root, const char *state)
+{
+	scoped(drop_mem) char *real = state ? realpath(state, NULL) : NULL;
+
+	return real && !path_within(state, root) && !path_within(real, root) ? state : NULL;
+}
+
 int inspection_open(struct inspection *out, const char *root, const struct policy *policy,
-		    struct error *err)
+		    const char *state, struct error *err)
 {
 	int status = folder_open(&out->folder, root, err);
 
 	if (status < 0)
 		return status;
 	out->scan = scan_new(&out->folder.source, policy, NULL);
+	scan_use_cache(out->scan, folder_cache_for(root, state));
+	scan_use_helper(out->scan);
 	scan_walk(out->scan, "");
 	out->entries = scan_update(out->scan);
 	return scan_check(out->scan, err);

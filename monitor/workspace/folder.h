@@ -32,6 +32,9 @@ int folder_list_at(int dir_fd, source_visit *visit, void *context);
 /* Whether a name is one of those under which hostgate keeps a file for a while. */
 bool folder_is_own_name(const char *name);
 
+/* Returns state if a scan of the files at root may use the cache in it, and else NULL. */
+const char *folder_cache_for(const char *root, const char *state);
+
 /* A scan of a whole folder that needs no ledger, and so knows no approvals. */
 struct inspection {
 	struct folder folder;
@@ -39,9 +42,9 @@ struct inspection {
 	const struct entries *entries;
 };
 
-/* *out is zeroed, and must not move afterwards. */
+/* *out is zeroed, and must not move afterwards. The state folder, for its cache, need not exist. */
 must_check int inspection_open(struct inspection *out, const char *root,
-			       const struct policy *policy, struct error *err);
+			       const struct policy *policy, const char *state, struct error *err);
 /* Also fine for a zeroed one. */
 void inspection_close(struct inspection *inspection);
 
