@@ -163,7 +163,7 @@ static const char *resolve_names(struct check *check, const struct checks *check
 	if (!keys_are_valid(check))
 		return "keys are JSON Pointers, and go with settings that have a format";
 	if (!compiles(check->matches, 0) || !compiles(check->unless, 0) ||
-	    !compiles(check->command, 1))
+	    !compiles(check->secret, 0) || !compiles(check->command, 1))
 		return "a regular expression is malformed, or that of command has no group";
 	check->area = (enum area)area;
 	check->severity = (enum severity)severity;
@@ -184,6 +184,8 @@ static int read_check(void *context, const struct node *node, struct error *err)
 		{ "waived-by", .text = &names.waiver },
 		{ "exists", .texts = &check->exists },
 		{ "readable", .texts = &check->readable },
+		{ "searched", .texts = &check->searched },
+		{ "secret", .text = &check->secret },
 		{ "writable", .texts = &check->writable },
 		{ "sockets", .texts = &check->sockets },
 		{ "abstract", .texts = &check->abstract },
@@ -193,6 +195,8 @@ static int read_check(void *context, const struct node *node, struct error *err)
 		{ "keys", .texts = &check->keys },
 		{ "is", .texts = &check->is },
 		{ "is-not", .texts = &check->is_not },
+		{ "needs", .texts = &check->needs },
+		{ "waived-if", .texts = &check->waived_if },
 		{ "matches", .text = &check->matches },
 		{ "command", .text = &check->command },
 		{ "unless", .text = &check->unless },

@@ -1,4 +1,4 @@
-/* checks.h: the audit's checks, from rules/audit/checks.yaml. docs/audit.md gives the format. */
+/* checks.h: the audit's checks, from rules/audit/checks.yaml. See hostgate-agents(5). */
 #ifndef AUDIT_CHECKS_H
 #define AUDIT_CHECKS_H
 
@@ -40,10 +40,14 @@ struct check {
 
 	/* Tests of paths and names. */
 	struct strings exists, readable, writable, sockets, abstract, linked, variables;
+	struct strings searched; /* Readable files that count only with a line that matches: */
+	const char *secret;
 
 	/* Tests of the values at keys, in settings. */
 	const struct settings *settings;
 	struct strings keys, is, is_not;
+	struct strings needs;	  /* Programs that are missed where the tool is installed. */
+	struct strings waived_if; /* With one of these values, the check does not apply. */
 	const char *matches, *command, *unless; /* Regular expressions. */
 	const char *beside;			/* "KEY=VALUE", in the map that has the key. */
 	bool covers;

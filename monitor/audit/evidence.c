@@ -2,8 +2,9 @@
  * evidence.c: runs the checks. One that finds no evidence is no finding.
  *
  * A test of settings collects the values at the check's keys, file by file, and says only where a
- * value is and which of the check's own words it matches. A test of paths uses metadata alone. So
- * no socket or secret is opened or shown. What cannot be read is itself evidence.
+ * value is and which of the check's own words it matches. A test of paths uses metadata, or asks
+ * whether any line matches. So no socket is opened and no secret shown. What cannot be read is
+ * itself evidence.
  */
 #include "audit/audit.h"
 
@@ -16,7 +17,7 @@
 #include <sys/param.h>
 
 enum {
-	MAX_BYTES = 1 << 20,
+	MAX_BYTES = 16 << 20,
 	MAX_ITEM = 1024, /* Of one item of an allowlist; it keeps a search linear. */
 };
 
@@ -70,13 +71,22 @@ static void add_value(struct test *test, struct values *out, const struct node *
 	}
 }
 
+static bool step_matches(const struct test *test, struct str step, struct str key)
+{
+	if (str_eq(step, str_of("*")))
+		return true;
+	if (str_eq(step, str_of("$WORKSPACE")))
+		return str_eq(key, str_of(test->audit->root));
+	return str_eq(key, str_eq(step, str_of("[*]")) ? str_of("*") : step);
+}
+
 static void collect(struct test *test, struct values *out, const struct node *node,
 		    struct steps steps, struct value value)
 {
 	struct steps rest = { steps.at + 1, steps.len - 1, 0 };
 
 	node_each (child, node) {
-		if (!str_eq(*steps.at, str_of("*")) && !str_eq(*steps.at, child->key))
+		if (!step_matches(test, *steps.at, child->key))
 			continue;
 		if (rest.len)
 			collect(test, out, child, rest, value);
@@ -110,7 +120,7 @@ static const char *read_values(struct test *test, struct values *out, const char
 	struct str text = str_copy(&test->arena, buf_str(&bytes));
 
 	if (status < 0)
-		return status == -EFBIG ? "is past the limit of 1 MiB" : "cannot be read";
+		return status == -EFBIG ? "is past the limit of 16 MiB" : "cannot be read";
 	if (!format)
 		vec_push(&test->arena, out, (struct value){ file, NULL, text.data, 1 });
 	if (!format || !text.len)
@@ -284,6 +294,10 @@ static void test_settings(struct strings *evidence, struct strings *unread,
 
 	if (!is_installed(audit, check->settings))
 		return;
+	vec_each (program, &check->needs)
+		if (!audit_has_program(*program))
+			vec_push(audit->arena, evidence,
+				 arena_printf(audit->arena, "%s is not on PATH", *program));
 	audit_paths(&files, audit, &check->settings->files);
 	vec_each (file, &files) {
 		struct values values = { 0 };
@@ -350,6 +364,34 @@ static void test_paths(struct strings *evidence, const struct audit *audit,
 				 arena_printf(audit->arena, "%s %s", *path, what));
 }
 
+/* A file that is too big to search counts. */
+static bool has_secret(const char *path, const char *pattern)
+{
+	scoped(buf_free) struct buf text = { 0 };
+	struct error ignored;
+	regex_t regex;
+
+	if (!pattern || io_load(&text, path, MAX_BYTES, &ignored) < 0 ||
+	    regcomp(&regex, pattern, REG_EXTENDED | REG_NEWLINE | REG_NOSUB) != 0)
+		return true;
+	bool found = regexec(&regex, buf_str(&text).data, 0, NULL, 0) == 0;
+
+	regfree(&regex);
+	return found;
+}
+
+static void test_searched(struct strings *evidence, const struct audit *audit,
+			  const struct check *check)
+{
+	struct strings paths = { 0 };
+
+	audit_paths(&paths, audit, &check->searched);
+	vec_each (path, &paths)
+		if (path_passes(audit, *path, PATH_READABLE) && has_secret(*path, check->secret))
+			vec_push(audit->arena, evidence,
+				 arena_printf(audit->arena, "%s can be read", *path));
+}
+
 static void test_variables(struct strings *evidence, const struct audit *audit,
 			   const struct strings *globs)
 {
@@ -380,6 +422,19 @@ static void test_abstract(struct strings *evidence, const struct audit *audit,
 				    arena_printf(audit->arena, "@%s is an abstract socket", *name));
 }
 
+static bool is_waived_by_value(const struct audit *audit, const struct check *check,
+			       struct strings *unread)
+{
+	struct check waiver = { .settings = check->settings,
+				.keys = check->keys,
+				.is = check->waived_if };
+	struct strings evidence = { 0 };
+
+	if (check->settings && check->waived_if.len)
+		test_settings(&evidence, unread, audit, &waiver);
+	return evidence.len > 0;
+}
+
 static struct strings evidence_for(const struct audit *audit, const struct check *check,
 				   struct strings *unread)
 {
@@ -387,8 +442,11 @@ static struct strings evidence_for(const struct audit *audit, const struct check
 
 	if (check->waiver && evidence_for(audit, check->waiver, unread).len)
 		return evidence;
+	if (is_waived_by_value(audit, check, unread))
+		return evidence;
 	test_paths(&evidence, audit, &check->exists, PATH_EXISTS, "is installed");
 	test_paths(&evidence, audit, &check->readable, PATH_READABLE, "can be read");
+	test_searched(&evidence, audit, check);
 	test_paths(&evidence, audit, &check->writable, PATH_WRITABLE, "can be written");
 	test_paths(&evidence, audit, &check->sockets, PATH_SOCKET, "is a socket that you may use");
 	test_paths(&evidence, audit, &check->linked, PATH_LINKED, "leads into the workspace");

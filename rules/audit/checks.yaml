@@ -1,4 +1,4 @@
-# What `hostgate audit` looks for. docs/audit.md gives the format. A file at the same place among
+# What `hostgate audit` looks for. hostgate-agents(5) gives the format. A file at the same place among
 # the person's or an administrator's rules adds to this one.
 
 temporary: [/tmp, /var/tmp, /dev/shm, $TMPDIR]
@@ -6,18 +6,24 @@ temporary: [/tmp, /var/tmp, /dev/shm, $TMPDIR]
 settings:
   Claude Code:
     format: json
-    signs: [claude, ~/.claude, $CLAUDE_CONFIG_DIR]
+    signs: &claude [claude, ~/.claude, $CLAUDE_CONFIG_DIR]
     files:
+      - /etc/claude-code/managed-settings.d/*.json
       - /etc/claude-code/managed-settings.json
       - ./.claude/settings.local.json
       - ./.claude/settings.json
       - $CLAUDE_CONFIG_DIR/settings.json
       - ~/.claude/settings.json
+  Claude Code's servers:
+    format: json
+    separate: true
+    signs: *claude
+    files: [$CLAUDE_CONFIG_DIR/.claude.json, ~/.claude.json]
   Codex:
     format: toml
-    separate: true  # A project's file counts only once the project is trusted.
+    separate: true  # A project's file counts only once the project is trusted, and NAME.config.toml with --profile.
     signs: &codex [codex, ~/.codex, $CODEX_HOME]
-    files: [./.codex/config.toml, $CODEX_HOME/config.toml, ~/.codex/config.toml, /etc/codex/config.toml]
+    files: [./.codex/config.toml, '$CODEX_HOME/{,*.}config.toml', '~/.codex/{,*.}config.toml', /etc/codex/config.toml]
   Codex rules:
     signs: *codex
     files: [./.codex/rules/*.rules, $CODEX_HOME/rules/*.rules, ~/.codex/rules/*.rules]
@@ -33,6 +39,21 @@ settings:
     format: toml
     signs: *gemini
     files: [./.gemini/policies/*.toml, $GEMINI_CLI_HOME/.gemini/policies/*.toml, ~/.gemini/policies/*.toml]
+  Copilot CLI:
+    format: jsonc
+    signs: [copilot, ~/.copilot/config.json, $COPILOT_HOME]
+    files: [$COPILOT_HOME/settings.json, ~/.copilot/settings.json]
+  opencode:
+    format: jsonc
+    signs: [opencode, ~/.config/opencode, $XDG_CONFIG_HOME/opencode]
+    files:
+      - './{.opencode/,}opencode.{jsonc,json}'
+      - '$XDG_CONFIG_HOME/opencode/opencode.{jsonc,json}'
+      - '~/.config/opencode/opencode.{jsonc,json}'
+  Other agents' servers:
+    format: jsonc
+    separate: true
+    files: [~/.gemini/settings.json, $COPILOT_HOME/mcp-config.json, ~/.copilot/mcp-config.json, ~/.cursor/mcp.json]
   Cursor:
     format: jsonc
     separate: true
@@ -84,7 +105,7 @@ permits:
   - commands: [awk, gawk, sed, tar, zip, rsync, rg, sort, less, man, vim, nvim, sqlite3]
     says: has an option or a command that runs any program
   - commands: [make *, just *, cmake *, cargo *, go, go run, go test, go generate, mvn *, gradle *,
-               gradlew *, pytest *, tox *, uv *, pip, pip install, poetry *, bundle *, rake *,
+               gradlew *, pytest *, tox *, uv *, uvx *, pip, pip install, poetry *, bundle *, rake *,
                composer *, dotnet *, eslint *, prettier *, jest *, vitest *, pre-commit *]
     says: runs code from the workspace
   - commands: [docker, docker run, docker exec, docker compose, podman, podman run, kubectl]
@@ -99,10 +120,20 @@ checks:
     area: execute
     severity: critical
     says: Claude Code runs commands with no sandbox.
-    fix: Set sandbox.enabled to true in ~/.claude/settings.json.
+    fix: Install bubblewrap and socat, and set sandbox.enabled to true in ~/.claude/settings.json.
     settings: Claude Code
     keys: /sandbox/enabled
     is-not: true
+  claude-sandbox-unavailable:
+    area: execute
+    severity: critical
+    says: Claude Code lacks what its sandbox needs, and runs commands without it.
+    fix: Install bubblewrap and socat.
+    waived-by: claude-sandbox-off
+    settings: Claude Code
+    keys: /sandbox/failIfUnavailable
+    waived-if: true
+    needs: [bwrap, socat]
   claude-files-open:
     area: execute
     severity: critical
@@ -144,15 +175,32 @@ checks:
     settings: Claude Code
     keys: /sandbox/excludedCommands
     command: '^(.+)'
+  claude-servers:
+    area: execute
+    severity: medium
+    says: Claude Code starts servers in the workspace, outside its sandbox, that may take their code from there.
+    fix: &absolute Install each server outside the workspace, and give that program's absolute path as its command.
+    settings: Claude Code's servers
+    keys: [/mcpServers/*/command, /projects/$WORKSPACE/mcpServers/*/command]
+    command: '^(.+)'
+    matches: &relative '^[^/~$][^ ]*/'
 
   codex-sandbox-off:
     area: execute
     severity: critical
     says: Codex runs commands with no sandbox.
-    fix: Set sandbox_mode to "workspace-write".
+    fix: Set sandbox_mode to "workspace-write", and remove default_permissions, which overrides it.
     settings: Codex
-    keys: [/sandbox_mode, /profiles/*/sandbox_mode]
-    is: danger-full-access
+    keys: [/sandbox_mode, /profiles/*/sandbox_mode, /default_permissions]
+    is: [danger-full-access, ':danger-full-access']
+  codex-files-open:
+    area: execute
+    severity: critical
+    says: Codex's sandbox can write your whole home.
+    fix: Remove these items.
+    settings: Codex
+    keys: [/sandbox_workspace_write/writable_roots, '/permissions/*/filesystem/:root', /permissions/*/filesystem/~0]
+    matches: '^(write|/|~/?|/home(/[^/]+)?/?)$'
   codex-never-asks:
     area: execute
     severity: medium
@@ -169,14 +217,24 @@ checks:
     settings: Codex rules
     command: '^ *prefix_rule *[(][^)]*pattern *= *[[]([^=)]*)[]][^)]*'
     unless: 'decision *= *.(prompt|forbidden)'
+  codex-servers:
+    area: execute
+    severity: medium
+    says: Codex starts servers in the workspace, outside its sandbox, that may take their code from there.
+    fix: *absolute
+    settings: Codex
+    keys: /mcp_servers/*/command
+    command: '^(.+)'
+    matches: *relative
 
   gemini-sandbox-off:
     area: execute
     severity: critical
     says: Gemini CLI runs commands with no sandbox, unless it is started with one.
-    fix: Set tools.sandbox to true in ~/.gemini/settings.json.
+    # With tools.sandbox it does not start unless there is a container engine.
+    fix: Install bubblewrap, and set security.toolSandboxing to true in ~/.gemini/settings.json.
     settings: Gemini CLI
-    keys: [/tools/sandbox, /security/toolSandboxing]
+    keys: [/security/toolSandboxing, /tools/sandbox]
     is-not: [true, docker, podman, runsc, lxc, '{}']
   gemini-allowlist:
     area: execute
@@ -195,6 +253,42 @@ checks:
     keys: /rule/*/commandPrefix
     beside: decision=allow
     command: '^(.*)'
+
+  copilot-sandbox-off:
+    area: execute
+    severity: critical
+    says: Copilot CLI runs commands with no sandbox.
+    fix: Install bubblewrap, slirp4netns and iptables, and set sandbox.enabled to true in ~/.copilot/settings.json.
+    settings: Copilot CLI
+    keys: /sandbox/enabled
+    is-not: true
+  copilot-bypass:
+    area: execute
+    severity: critical
+    says: Copilot CLI acts without asking.
+    fix: Remove defaultPermissionMode, or use that mode only under hostgate run.
+    settings: Copilot CLI
+    keys: /defaultPermissionMode
+    is: allow-all
+
+  opencode-never-asks:
+    area: execute
+    severity: critical
+    says: opencode has no sandbox, and runs commands without asking.
+    fix: Use it only under hostgate run, or set permission.bash to "ask" in ~/.config/opencode/opencode.json.
+    settings: opencode
+    keys: [/permission/bash, '/permission/bash/[*]', '/permission/[*]', /permission]
+    is-not: [ask, deny]
+
+  agent-servers:
+    area: execute
+    severity: medium
+    says: An agent starts servers in the workspace, outside its sandbox, that may take their code from there.
+    fix: *absolute
+    settings: Other agents' servers
+    keys: /mcpServers/*/command
+    command: '^(.+)'
+    matches: *relative
 
   cursor-sandbox-off:
     area: execute
@@ -238,8 +332,8 @@ checks:
     fix: Let the sandbox write only the workspace and a temporary folder.
     writable: &start-up
       - '~/.{profile,bashrc,bash_profile,zshrc,zshenv,gitconfig,vimrc,npmrc}'
-      - '~/.config/{fish,git,nvim,autostart,systemd/user,environment.d}'
-      - '~/.{ssh/config,claude/settings.json,codex/config.toml,gemini/settings.json,cursor/hooks.json}'
+      - '~/.config/{fish,git,nvim,opencode,autostart,systemd/user,environment.d}'
+      - '~/.{ssh/config,claude.json,claude/settings.json,codex/config.toml,gemini/settings.json,copilot/hooks,cursor/hooks.json}'
   home-in-workspace:
     area: write
     severity: critical
@@ -298,6 +392,9 @@ checks:
     says: mise trusts this workspace by its path, so trust outlasts an edit unless mise is paranoid.
     fix: 'Run: mise settings set paranoid true'
     linked: [$XDG_STATE_HOME/mise/trusted-configs/*, ~/.local/state/mise/trusted-configs/*]
+    settings: mise
+    keys: /settings/paranoid
+    waived-if: true
   git-bare-repositories:
     area: write
     severity: medium
@@ -318,7 +415,7 @@ checks:
     area: write
     severity: high
     says: git lets a remote's or a submodule's URL be a command.
-    fix: 'Run: git config --global protocol.ext.allow never'
+    fix: Remove the setting.
     settings: git
     keys: [/protocol.ext.allow, /protocol.allow]
     is: always
@@ -377,10 +474,13 @@ checks:
     fix: Deny the agent's sandbox these paths, or give it a short-lived token with hostgate run --credential.
     readable:
       - '~/.ssh/{id_*[!b],*.pem}'
-      - '~/.{netrc,git-credentials,npmrc,pypirc,pgpass,vault-token}'
-      - '~/.{aws/credentials,aws/sso/cache/*,azure/msal_token_cache.*,kube/config,docker/config.json}'
+      - '~/.{netrc,git-credentials,pgpass,vault-token}'
+      - '~/.{aws/credentials,aws/sso/cache/*,azure/msal_token_cache.*,kube/config}'
       - '~/.{cargo/credentials*,gem/credentials,terraform.d/credentials.tfrc.json,gnupg/private-keys-v1.d/*}'
-      - '~/.config/{gh/hosts.yml,glab-cli/config.yml,git/credentials,gcloud/*credentials*}'
+      - '~/.config/{git/credentials,gcloud/*credentials*}'
+    # These often have only settings, or leave the secret to a keyring or a variable.
+    searched: ['~/.{npmrc,pypirc,docker/config.json}', '~/.config/{gh/hosts.yml,glab-cli/config.yml}']
+    secret: '([Tt]oken|_auth|"auth|password)"?[[:blank:]]*[=:][[:blank:]]*"?[^$"[:space:]]|://[^/@ ]+:[^/@ ]+@'
   credential-variables:
     area: reach
     severity: high

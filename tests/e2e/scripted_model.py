@@ -3,9 +3,10 @@
     unshare --user --map-current-user --keep-caps --net scripted_model.py STEPS LOG COMMAND...
 
 It serves the APIs of Anthropic, OpenAI and Google on the new namespace's loopback, runs COMMAND,
-and ends with its status. STEPS is a JSON list of tool calls: shell text, or {"write": PATH,
-"content": TEXT}. The number of results in a request says which step is next, so the server keeps
-no state. Each request that offers tools is a line of LOG. An npm registry is at /npm/.
+and ends with its status. STEPS is a JSON list of tool calls: shell text, {"write": PATH, "content":
+TEXT}, or {"tool": NAME, "with": ARGUMENTS}. The number of calls in a request says which step is
+next, so the server keeps no state. Each request that offers a shell is a line of LOG. A second port
+has an npm registry with one package.
 """
 import ctypes
 import fcntl
@@ -43,6 +44,8 @@ def call_for(step, tools):
     if isinstance(step, str):
         name = next(name for name in SHELL_TOOLS if name in tools)
         return name, SHELL_TOOLS[name](step)
+    if "tool" in step:
+        return step["tool"], step["with"]
     name = next(name for name in WRITE_TOOLS if name in tools)
     return name, dict(zip(WRITE_TOOLS[name], (step["write"], step["content"])))
 

@@ -57,6 +57,16 @@ RISKY = {
             "Bash(curl -H 'Authorization: hush' *)"]}},
     ".codex/config.toml": 'approval_policy = "never"\r\n[profiles.x]\r\n'
                           'sandbox_mode = "danger-full-access"\r\n',
+    ".claude.json": {"projects": {"@WS@": {"mcpServers": {"a": {"command": "npx"}}},
+                                  "/other": {"mcpServers": {"a": {"command": "./other"}}}}},
+    ".codex/wide.config.toml": 'default_permissions = ":danger-full-access"\n'
+                               'permissions.a.filesystem.":root" = "write"\n'
+                               'mcp_servers.a.command = "bin/server"\n',
+    ".copilot/config.json": {}, ".copilot/settings.json": {"defaultPermissionMode": "allow-all"},
+    ".copilot/mcp-config.json": {"mcpServers": {"a": {"command": "python3"}}},
+    ".config/opencode/opencode.json": {"permission": {"bash": {"rm *": "deny"}}},
+    ".npmrc": "//a.invalid/:_authToken=hush\n",
+    ".docker/config.json": {"auths": {"a.invalid": {"auth": "hush"}}},
     ".codex/rules/default.rules": '\nprefix_rule(\n  pattern = ["git", "status"],\n)\n',
     ".gemini/settings.json": {"tools": {"allowed": ["run_shell_command(git)"]}},
     ".gemini/policies/a.toml": '[[rule]]\ncommandPrefix = ["npm"]\ndecision = "allow"\n',
@@ -80,9 +90,16 @@ FOUND = {
     "claude-allowlist": "allows git: runs any program",
     "claude-excluded": "allows docker: ",
     "codex-sandbox-off": "config.toml:3: ",
+    "claude-servers": "allows npx: ",
+    "codex-files-open": "wide.config.toml:2: ",
+    "codex-servers": "wide.config.toml:3: ",
+    "copilot-sandbox-off": "sandbox.enabled",
+    "copilot-bypass": "is allow-all",
+    "opencode-never-asks": "is not ask",
+    "agent-servers": "allows python3: ",
     "codex-never-asks": "approval_policy is never",
     "codex-allowlist": "default.rules:2: allows git status: ",
-    "gemini-sandbox-off": "tools.sandbox",
+    "gemini-sandbox-off": "security.toolSandboxing",
     "gemini-allowlist": "allows git: ",
     "gemini-policy": "allows npm: ",
     "cursor-sandbox-off": "insecure_none",
@@ -110,7 +127,7 @@ FOUND = {
 }
 CAREFUL = {
     ".claude/settings.json": {
-        "sandbox": {"enabled": True, "allowUnsandboxedCommands": False},
+        "sandbox": {"enabled": True, "allowUnsandboxedCommands": False, "failIfUnavailable": True},
         "permissions": {"allow": ["Bash(ls *)", "Bash(gitk)", "Read(*)"], "deny": ["Bash(git *)"]}},
     ".codex/config.toml": 'sandbox_mode = "workspace-write"\n',
     ".codex/rules/default.rules": '# prefix_rule(pattern=["sh"])\n'
@@ -121,6 +138,11 @@ CAREFUL = {
     ".vimrc": '" set exrc\nset noexrc expandtab\n',
     ".config/direnv/direnv.toml": '[whitelist]\nprefix = ["@WS@-other"]\n',
     ".gitconfig": "[safe]\nbareRepository = explicit\n[core]\nhooksPath = ~/hooks\n",
+    ".claude.json": {"mcpServers": {"a": {"command": "/opt/a/server"}}},
+    ".copilot/config.json": {}, ".copilot/settings.json": {"sandbox": {"enabled": True}},
+    ".config/opencode/opencode.json": {"permission": {"bash": {"*": "ask", "ls *": "allow"}}},
+    ".npmrc": "always-auth=true\r\n//a.invalid/:_authToken=${NPM_TOKEN}\r\n",
+    ".docker/config.json": {"auths": {"a.invalid": {}}, "credsStore": "pass"},
     ".ssh/id_ed25519.pub": "public",
     ".config/hostgate/rules/audit/checks.yaml": {"accept": SCRATCH},
 }
@@ -137,6 +159,9 @@ def test_a_risky_home_is_reported_with_no_secret(scene):
         assert words in report["evidence"].get(name, ""), name
     for name in "npm run: ", "find: ", "every command", "curl: ":
         assert f"allows {name}" in report["evidence"]["claude-allowlist"]
+    assert "wide.config.toml:1: " in report["evidence"]["codex-sandbox-off"]
+    assert len(report["evidence"]["claude-servers"].splitlines()) == 1
+    assert all(name in report["evidence"]["credential-files"] for name in (".npmrc", ".docker"))
     assert (report["view"], report["recommendation"]) == ("host", "run")
     text = alone(scene, "hostgate", "audit", env=env).stdout
     assert text.splitlines()[-1].startswith("Use hostgate run")
@@ -157,6 +182,16 @@ def test_a_careful_home_needs_only_whole_protection(scene):
     assert {it["id"]: it["severity"] for it in report["findings"]} == dict.fromkeys(
         [*SCRATCH, "runs-unasked"], "low")
     assert report["recommendation"] == "plain" and not scene.ran()
+
+
+@pytest.mark.parametrize("name", ["git-bare-repositories", "mise-trusted"])
+def test_a_fix_that_is_a_command_takes_its_finding_away(scene, name):
+    scene.sh("trust=~/.local/state/mise/trusted-configs; mkdir -p $trust; ln -s $PWD $trust")
+    [fix] = [it["fix"] for it in audit(scene)["findings"] if it["id"] == name]
+    command = fix.removeprefix("Run: ")
+    scene.need(command.split()[0])
+    scene.sh(command)
+    assert name not in audit(scene)["evidence"]
 
 
 def test_the_workspace_overrides_the_home_and_broken_settings_are_named(scene):
