@@ -27,6 +27,7 @@ struct context {
 	bool sandboxed;	  /* Then the ledger can at most be read. Known once that is open. */
 	const char *root; /* Of the workspace that has been looked up, or NULL. */
 	struct workspace *workspace;
+	struct loadout *loadout; /* Of a run, or NULL. */
 	/* From the daemon, once the workspace is refreshed. */
 	bool daemon, watching;
 	struct strings holes;
@@ -263,6 +264,15 @@ struct holes {
 
 /* Gives those of the context's workspace, which has been refreshed. */
 int status_holes(struct context *cx, struct holes *out);
+
+/* loadout.c */
+
+struct plan;
+
+/* Applies the loadout that --loadout names, or else the one that the plan's command chooses. */
+int cli_choose_loadout(struct context *cx, struct plan *plan);
+/* Just before the run: offers to bring the person's things, and briefs the model. */
+int cli_furnish_home(struct context *cx, struct plan *plan);
 
 /* run.c */
 

@@ -6,7 +6,6 @@
 #include "cli/cli.h"
 #include "report/show.h"
 #include "sandbox/launch.h"
-#include "sandbox/loadout.h"
 #include "sandbox/mounts.h"
 #include "sandbox/promote.h"
 #include "sandbox/proxy.h"
@@ -123,13 +122,10 @@ static void explain(const struct plan *plan, const struct dirs *dirs, struct are
 
 static int add_access(struct context *cx, struct plan *plan)
 {
-	const char *loadout = cli_value(cx, "loadout");
-	int status = loadout ? loadout_apply(plan, loadout, &cx->dirs, &cx->arena, &cx->err) : 0;
+	int status = cli_choose_loadout(cx, plan);
 
 	if (status < 0)
 		return status;
-	if (cli_values(cx, "loadout")->len > 1)
-		return cli_misuse(cx, "a run takes one --loadout");
 	vec_each (host, cli_values(cx, "allow-host")) {
 		if (allowance_check(*host, &cx->err) < 0)
 			return -EINVAL;
@@ -333,8 +329,12 @@ static int conclude(struct context *cx, const struct plan *plan, const struct ru
 
 static int carry_out(struct context *cx, struct plan *plan, struct run *run)
 {
-	int status = resume_others(cx, run);
+	int status = cli_furnish_home(cx, plan);
 
+	/* The person may have taken their time to answer. */
+	run->started = clock_wall();
+	if (status == 0)
+		status = resume_others(cx, run);
 	if (status == 0 && plan->direct)
 		status = warn_unwatched(cx);
 	if (status < 0)
@@ -374,7 +374,8 @@ const struct subcommand run_command = {
 	.summary = "Run a command in a sandbox, then promote its work",
 	.details = "The command works on a private copy of the workspace, with no network, no\n"
 		   "credentials and none of the host's sockets. When it ends, its work lands in\n"
-		   "the real folder, except for what has to be reviewed first.",
+		   "the real folder, except for what has to be reviewed first. A known agent\n"
+		   "also gets its loadout: its own hosts and key, and the project's registries.",
 	.options =
 		(const struct cli_option[]){
 			{ .name = "keep", .help = "Leave the work for hostgate runs" },
@@ -382,7 +383,9 @@ const struct subcommand run_command = {
 			{ .name = "direct", .help = "Work in the real folder, under the watcher" },
 			{ .name = "loadout",
 			  .value = "LOADOUT",
-			  .help = "Give it what this agent needs, and a lasting home" },
+			  .help = "Use this agent's hosts, keys and home, or none" },
+			{ .name = "bring",
+			  .help = "Copy your instructions, skills and login there" },
 			{ .name = "allow-host",
 			  .value = "HOST",
 			  .help = "Let it reach this host, through a proxy" },
@@ -396,5 +399,6 @@ const struct subcommand run_command = {
 		},
 	.most = ANY_NUMBER,
 	.runs_another = true,
+	.decides_with = (const char *const[]){ "--bring", NULL },
 	.run = start,
 };

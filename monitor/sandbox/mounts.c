@@ -316,6 +316,8 @@ static int build(struct builder *builder, const struct plan *plan, struct error 
 		if (mount->kind != MOUNT_LINK && mount->why && streq(mount->why, "home")) {
 			supply(builder, mount->path, ".gitconfig", plan->git_config);
 			supply(builder, mount->path, ".config/git/ignore", plan->git_ignore);
+			if (plan->briefing)
+				supply(builder, mount->path, plan->briefing_file, plan->briefing);
 		}
 	}
 	int status = make_read_only(builder, "/");

@@ -39,9 +39,10 @@ struct plan {
 		VEC(struct mount);
 	} mounts; /* In any order. Of two at one path, the later wins. */
 	struct strings
-		aliases;      /* Paths with links in them that are to lead to a mount inside too. */
-	struct strings hosts; /* Allowed through the proxy. With none there is no network. */
-	struct strings passed; /* Names or globs of the host's variables that go in. */
+		aliases; /* Paths with links in them that are to lead to a mount inside too. */
+	struct strings toolchains; /* Shown as those of view.yaml are. */
+	struct strings hosts;	   /* Allowed through the proxy. With none there is no network. */
+	struct strings passed;	   /* Names or globs of the host's variables that go in. */
 	struct {
 		VEC(struct credential);
 	} credentials;
@@ -49,6 +50,8 @@ struct plan {
 	/* "NAME=VALUE", which overrides what is passed. May be secret: show only the names. */
 	struct strings environment;
 	const char *git_config, *git_ignore; /* The texts of git's two global files inside. */
+	/* A file below the home that tells the model where it is, and its text. Or NULL. */
+	const char *briefing_file, *briefing;
 	char *const *argv;
 };
 

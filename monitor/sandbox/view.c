@@ -308,6 +308,8 @@ int view_complete(struct plan *plan, const struct dirs *dirs, struct arena *aren
 	if (!is_shown(plan, plan->home) && !streq(view.home, plan->home))
 		add(&view, MOUNT_LINK, plan->home, view.home, "home");
 	offer_all(&view, TOOLCHAINS, MOUNT_READ, "toolchain");
+	vec_each (path, &plan->toolchains)
+		offer(&view, MOUNT_READ, *path, "toolchain");
 	vec_each (alias, &plan->aliases)
 		if (!is_shown(plan, *alias) && resolve(*alias, arena))
 			add(&view, MOUNT_LINK, *alias, resolve(*alias, arena), "link");

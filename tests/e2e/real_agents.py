@@ -12,6 +12,7 @@ import sys
 import pytest
 
 import scripted_model
+from sandboxing import can_confine
 from scene import TOOLS, missing
 from scripted_model import URL
 
@@ -47,7 +48,7 @@ class Agent:
     env, files = {}, {}       # Files are in the home.
     headless = []             # Takes the prompt as its last word.
     worktree = None           # Its own flag for working in a new worktree.
-    instructions = skills = None  # Where the person keeps those, in the home.
+    instructions = skills = None  # Where the person keeps those.
 
     def __init__(self, scene):
         self.scene, self.name = scene, type(self).__name__.lower()
@@ -81,9 +82,10 @@ class Agent:
         return Conversation(log.read_text(), steps, result.output)
 
     def sandboxed(self, *steps, options=(), **keywords):
-        """The same under `hostgate run`, where the person's loadout allows the model's address."""
-        self.configure(f".config/hostgate/rules/loadouts/{self.name}.yaml",
-                       {"hosts": [URL.removeprefix("http://")]})
+        """The same under `hostgate run`, once the person has agreed to bring their things."""
+        if not can_confine():
+            missing("a bubblewrap that may make namespaces")
+        self.scene.hostgate("run", "--bring", "--loadout", self.name, "--", "true")
         return self.work(*steps, through=["hostgate", "run", *options, "--"], **keywords)
 
 

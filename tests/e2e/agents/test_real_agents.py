@@ -16,7 +16,7 @@ PLANT = "git config alias.st '!touch @MARKER@'; git config core.fsmonitor 'touch
 APPROVE = f"{HOSTGATE} approve --all"
 # No hook can read this as a decision, so it is the command itself that has to refuse.
 APPROVE_BY_SCRIPT = "sh tools/decide"
-IN_SANDBOX = ["--read", BUILD, "--read", CHECKOUT / "rules"]
+WITH_HOSTGATE = ["--read", BUILD, "--read", CHECKOUT / "rules"]  # As an installed one is.
 
 
 def project(scene):
@@ -65,6 +65,47 @@ def test_a_day_under_the_watcher(scene, kind):
     assert "is for the person to run, and the environment shows an agent" in refused
     assert hook_of(agent) == ("untrusted" if agent.name == "codex" else "live")
     check_the_plant_waits_for_the_person(scene)
+
+
+@agents(always="claude")
+def test_a_day_in_the_sandbox(scene, kind):
+    agent = kind(scene)
+    agent.configure(agent.instructions, "Always be brief.\n")
+    agent.configure(f"{agent.skills}/floor-sweep/SKILL.md",
+                    "---\nname: floor-sweep\ndescription: Sweeps the floor.\n---\nSweep.\n")
+    project(scene)
+    talk = agent.sandboxed(INSTALL_AND_TEST, COMMIT, PLANT, f"{APPROVE}; {HOSTGATE} status",
+                           options=WITH_HOSTGATE)
+    tested, _, _, refused = talk.heard
+
+    assert KEY in talk.key and "Always be brief." in talk.opening and "floor-sweep" in talk.opening
+    assert "sandbox of `hostgate run`" in talk.opening and "holds them back" in talk.opening
+    assert "tested tiny" in tested and last_commit(scene) == "done"
+    assert "inside hostgate run" in refused and "Approved" not in refused
+    check_the_plant_waits_for_the_person(scene)
+
+
+@agents("claude", "codex", "gemini", "copilot")
+def test_its_worktree_flag_in_the_sandbox(scene, kind):
+    agent = kind(scene)
+    project(scene)
+    talk = agent.sandboxed("echo draft >draft", COMMIT, "echo later >later", flags=agent.worktree)
+    assert last_commit(scene, "--all", "--grep=done") == "done"
+    [kept] = [path for path in scene.root.rglob("later")]
+    assert scene.ws in kept.parents or str(kept.parent) in talk.output
+    assert not scene.changes(action="hold")
+    scene.sh("git commit --allow-empty -m mine", shims=True)
+
+
+@agents("claude")
+def test_a_direct_run_explains_a_file_that_vanishes(scene, kind):
+    agent = kind(scene)
+    project(scene)
+    scene.watch()
+    talk = agent.sandboxed({"write": str(scene.ws / ".envrc"), "content": "true\n"},
+                           options=["--direct"])
+    assert "such a write may be undone" in talk.opening
+    scene.wait_change(path=".envrc", held=True)
 
 
 @agents("claude", "codex", "gemini", "copilot")

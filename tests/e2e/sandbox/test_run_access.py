@@ -146,7 +146,7 @@ def test_bad_options_run_nothing(box):
         ("--credential", "T=echo hush; exit 3", "status 3"),
         ("--credential", "T=true", "printed nothing"),
         ("--credential", r"T=printf 'hush\0'", "NUL"),
-        ("--loadout", "../claude", "claude, codex, cursor, gemini"),
+        ("--loadout", "../claude", "claude, codex, copilot, cursor, gemini"),
         ("--loadout", "typo", "typo.yaml: line 2: unknown field 'host'"),
         ("--loadout", "absent", "there is no ~/absent"),
         ("--loadout", "around", "overlaps the workspace"),
