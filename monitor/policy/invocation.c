@@ -74,7 +74,7 @@ static size_t add_cluster(struct line *line, size_t at)
 	bool doubtful = false;
 
 	for (const char *c = line->args.at[at] + 1; *c; c++) {
-		const char *name = arena_printf(line->arena, "-%c", *c);
+		const char *name = arena_copy(line->arena, (char[]){ '-', *c }, 2);
 		enum word_kind kind = option_kind(line->tool, name);
 
 		/* After an unlisted letter the rest may be a value, and so cannot take one. */
@@ -193,12 +193,21 @@ static bool starts_with(const struct line *line, const char *match, bool sure, s
 	return true;
 }
 
+/* A script may have thousands of git's command lines, and this rules out nearly every command. */
+static bool may_start_with(const char *word, const char *match)
+{
+	return *match == *word || *match < 'a' || *match > 'z';
+}
+
 /* With sure, takes the doubtful operands for values. */
 static const struct command *find_command(const struct line *line, bool sure, size_t *end)
 {
+	size_t first = next_operand(line, 0, sure);
+	const char *word = first < line->words.len ? line->words.at[first].text : "";
+
 	vec_each (command, &line->tool->commands)
 		vec_each (match, &command->match)
-			if (starts_with(line, *match, sure, end) &&
+			if (may_start_with(word, *match) && starts_with(line, *match, sure, end) &&
 			    (!command->with.len || has_option(line, &command->with)))
 				return command;
 	*end = 0;

@@ -382,12 +382,35 @@ static const char *reenter(struct destination *to, struct source *source, const 
 	return to->where == PLACE_INSIDE ? inside : NULL;
 }
 
+/*
+ * The length of the folders that path starts with, if they are all known to be folders. A probe of
+ * what lies in them then holds only as long as they do, so they need none of their own.
+ */
+static size_t known_folders_len(const struct files *files, const char *path)
+{
+	struct str dir = path_parent(str_of(path));
+	const struct file *folder = dir.len ? map_get(&files->by_path, dir) : NULL;
+
+	if (!folder || !folder->seen || folder->info.kind != FILE_FOLDER ||
+	    !is_below_known_folders(folder))
+		return 0;
+	/* Only a plain last step is sure to be probed. */
+	const char *name = path + dir.len + 1;
+
+	return *name && *name != '.' && *path != '.' && !strstr(folder->path, "/.") ? dir.len : 0;
+}
+
 struct destination probe_resolve(struct probes *probes, const char *path, bool follow_last,
 				 struct arena *arena)
 {
 	struct source *source = probes->files->source;
 	struct destination to = { .where = PLACE_INSIDE, .path = "" };
+	size_t known = known_folders_len(probes->files, path);
 
+	if (known) {
+		to.path = arena_copy(arena, path, known);
+		path += known + 1;
+	}
 	for (int detours = 0; *path;) {
 		if (detours > MAX_LINKS || strlen(to.path) + strlen(path) > 2 * PATH_MAX) {
 			to.where = PLACE_EXPOSED;
