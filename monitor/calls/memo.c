@@ -21,12 +21,13 @@ enum {
 _Static_assert(sizeof(void *) != 8 || (sizeof(struct call) == 80 && sizeof(struct call_site) == 88),
 	       "memo.c has to know each member");
 
-static struct digest text_key(const struct policy *policy, enum language language, struct str text)
+static struct digest text_key(const struct policy *policy, enum language language,
+			      const struct digest *id)
 {
 	const char *home = getenv("HOME"), number = (char)language;
 
 	return digest_of(checksum_str(&policy->identity), str_of(home ? home : ""), { &number, 1 },
-			 text);
+			 digest_str(id));
 }
 
 static struct digest site_key(const struct digest *text, const struct call_site *site,
@@ -212,11 +213,11 @@ static size_t resolve(struct calls *out, enum reliance *reliance, struct recorde
 }
 
 size_t memo_calls(struct calls *out, struct memo *memo, enum language language, struct str text,
-		  const struct call_site *site, struct arena *arena)
+		  const struct digest *id, const struct call_site *site, struct arena *arena)
 {
 	if (text.len < MIN_TEXT_BYTES || language == LANGUAGE_OTHER)
 		return calls_in_text(out, language, text, site, arena);
-	const struct digest of_text = text_key(site->policy, language, text);
+	const struct digest of_text = text_key(site->policy, language, id);
 	size_t work = 0;
 
 	for (enum reliance tried = RELIES_ON_TEXT; tried <= RELIES_ON_ROOT; tried++) {

@@ -26,9 +26,12 @@ struct memo {
 	pthread_mutex_t *lock;
 };
 
-/* Does all that calls_in_text would, and reads the same files. The site has to have a read. */
+/*
+ * Does all that calls_in_text would, and reads the same files. The site has to have a read.
+ * id is a digest that covers all of text.
+ */
 size_t memo_calls(struct calls *out, struct memo *memo, enum language language, struct str text,
-		  const struct call_site *site, struct arena *arena);
+		  const struct digest *id, const struct call_site *site, struct arena *arena);
 /* Frees the memory and closes the cache. The memo can be used again. */
 void memo_rest(struct memo *memo);
 

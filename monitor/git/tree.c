@@ -20,6 +20,9 @@ struct tree_entry {
 	const char *name;
 	const void *id; /* Its bytes. */
 	unsigned mode;	/* As git reads it: one of GIT_FILEMODE_*. */
+	/* A scan asks for the same paths again and again, so these are kept once they are known. */
+	const char *hex;
+	const struct tree *folder;
 };
 
 /* In the order of strcmp, and without the names that git would not check out. */
@@ -69,7 +72,7 @@ static int parse_tree(struct tree *tree, struct repo *repo, const char *id, stru
 		if (!digits || at[digits] != ' ' || len + repo->id_size > (size_t)(end - at))
 			return error_say(err, EIO, "the tree %s is malformed", id);
 		struct tree_entry entry = { at + digits + 1, at + len,
-					    canonical_mode(strtoul(at, NULL, 8)) };
+					    .mode = canonical_mode(strtoul(at, NULL, 8)) };
 
 		at += len + repo->id_size;
 		if (!is_safe_name(entry.name))
@@ -123,7 +126,7 @@ static int load_tree(const struct tree **out, struct repo *repo, const char *id,
 	return 0;
 }
 
-static const struct tree_entry *entry_named(const struct tree *tree, const char *name)
+static struct tree_entry *entry_named(const struct tree *tree, const char *name)
 {
 	if (!tree || !tree->len)
 		return NULL;
@@ -140,6 +143,13 @@ static enum file_kind kind_of(const struct tree_entry *entry)
 	return S_ISREG(entry->mode) ? FILE_REGULAR : FILE_FOLDER;
 }
 
+static const char *entry_id(struct repo *repo, const struct tree_entry *entry)
+{
+	if (!entry->hex)
+		((struct tree_entry *)entry)->hex = object_id(repo, entry->id);
+	return entry->hex;
+}
+
 static struct version version_of(struct repo *repo, const struct tree_entry *entry)
 {
 	struct version version = { .kind = kind_of(entry) };
@@ -150,7 +160,7 @@ static struct version version_of(struct repo *repo, const struct tree_entry *ent
 	if (entry->mode == GIT_FILEMODE_LINK)
 		version.mode = 0777;
 	if (entry->mode != GIT_FILEMODE_COMMIT)
-		version.id = object_id(repo, entry->id);
+		version.id = entry_id(repo, entry);
 	return version;
 }
 
@@ -188,7 +198,7 @@ int tree_find(struct version *out, struct repo *repo, const char *tree, const ch
 	      struct error *err)
 {
 	scoped(drop_mem) char *steps = xstrdup(path);
-	const struct tree_entry *entry = NULL;
+	struct tree_entry *entry = NULL;
 	const struct tree *folder = NULL;
 
 	*out = (struct version){ FILE_FOLDER, 0755, tree };
@@ -201,8 +211,11 @@ int tree_find(struct version *out, struct repo *repo, const char *tree, const ch
 
 		entry = entry_named(folder, name);
 		folder = NULL;
-		if (rest && entry && entry->mode == GIT_FILEMODE_TREE)
-			status = load_tree(&folder, repo, object_id(repo, entry->id), err);
+		if (!rest || !entry || entry->mode != GIT_FILEMODE_TREE)
+			continue;
+		if (!entry->folder)
+			status = load_tree(&entry->folder, repo, entry_id(repo, entry), err);
+		folder = entry->folder;
 	}
 	*out = version_of(repo, entry);
 	return status;

@@ -222,12 +222,35 @@ static void add_search(struct finder *finder, enum language language, const char
 				 .role = { .kind = ROLE_RULES, .seen_as = finder->path_as } });
 }
 
+static bool same_strings(const struct strings *a, const struct strings *b)
+{
+	for (size_t i = 0; a->len == b->len && i < a->len; i++)
+		if (!streq(a->at[i], b->at[i]))
+			return false;
+	return a->len == b->len;
+}
+
+/* A script runs the same few commands with many arguments. Looking far back would not pay. */
+static bool has_lately_run(const struct item *item, const char *dir,
+			   const struct invocation *invocation)
+{
+	for (size_t back = 1; back <= item->edges.len && back <= 32; back++) {
+		const struct command_reads *reads = item->edges.at[item->edges.len - back].reads;
+
+		if (reads && reads->descent == invocation->descent &&
+		    same_strings(&reads->tags, &invocation->reads) && streq(reads->dirs.at[0], dir))
+			return true;
+	}
+	return false;
+}
+
 static void add_command(struct finder *finder, const struct call *call)
 {
+	scoped(arena_free) struct arena arena = { 0 };
 	struct unit *unit = finder->item->unit;
 	struct invocation invocation;
 
-	invocation_parse(&invocation, unit->policy, &call->argv, finder->scratch);
+	invocation_parse(&invocation, unit->policy, &call->argv, &arena);
 	/* A folder whose name is computed may be any below the part that is known. */
 	if (strchr(invocation.dir, '*') && invocation.descent == DESCENT_NONE)
 		invocation.descent = DESCENT_VISIBLE;
@@ -238,9 +261,11 @@ static void add_command(struct finder *finder, const struct call *call)
 
 	if (dir.where != PLACE_INSIDE || !invocation.reads.len || !has_room(finder->item))
 		return;
+	finder->item->entry.sets_aside |= invocation.sets_aside;
+	if (has_lately_run(finder->item, dir.path, &invocation))
+		return;
 	struct command_reads *reads = arena_new(&unit->arena, struct command_reads);
 
-	finder->item->entry.sets_aside |= invocation.sets_aside;
 	reads->descent = invocation.descent;
 	vec_push(&unit->arena, &reads->dirs, arena_strdup(&unit->arena, dir.path));
 	vec_each (tag, &invocation.reads)
@@ -311,11 +336,13 @@ static bool mentions(struct str text, const char *word)
 	return memmem(text.data, text.len, word, strlen(word)) != NULL;
 }
 
-static void add_calls(struct finder *finder, enum language language, struct str text)
+/* id is a digest that covers text. */
+static void add_calls_of(struct finder *finder, enum language language, struct str text,
+			 struct digest id)
 {
 	struct memo *memo = &finder->item->unit->probes.files->memo;
 	struct calls calls = { 0 };
-	size_t work = memo_calls(&calls, memo, language, text, &finder->site, finder->scratch);
+	size_t work = memo_calls(&calls, memo, language, text, &id, &finder->site, finder->scratch);
 
 	/* A script that was reached through a link may go by either name. */
 	if (*finder->site.reliance > RELIES_ON_TEXT &&
@@ -324,14 +351,19 @@ static void add_calls(struct finder *finder, enum language language, struct str 
 
 		other.site.self = other.site.zero;
 		if (language != LANGUAGE_SHELL || mentions(text, "BASH_SOURCE"))
-			work += memo_calls(&calls, memo, language, text, &other.site,
+			work += memo_calls(&calls, memo, language, text, &id, &other.site,
 					   finder->scratch);
 		other.site.self = other.site.zero = finder->site.self;
 		if (mentions(text, "$0") || mentions(text, "${0"))
-			work += memo_calls(&calls, memo, language, text, &other.site,
+			work += memo_calls(&calls, memo, language, text, &id, &other.site,
 					   finder->scratch);
 	}
 	add_all(finder, &calls, work);
+}
+
+static void add_calls(struct finder *finder, enum language language, struct str text)
+{
+	add_calls_of(finder, language, text, digest_of(text));
 }
 
 static struct str read_source(const struct call_site *site, const char *path)
@@ -377,7 +409,7 @@ void leads_of_script(struct item *item, enum language language, struct str text,
 	struct unit *unit = item->unit;
 	struct finder finder = finder_start(item, unit->role.cwd, &work, scratch);
 
-	add_calls(&finder, language, text);
+	add_calls_of(&finder, language, text, item->entry.digest);
 	unit->work = work;
 }
 

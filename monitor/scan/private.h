@@ -258,7 +258,7 @@ size_t leads_path_work(const char *path);
 /* Gives an item the edges of a clause's leads. Returns whether one leads to the writer. */
 bool leads_follow(const struct reading *reading, struct item *item, const struct clause *clause,
 		  const struct node *value, size_t *work);
-/* Likewise for the text of a called file. */
+/* Likewise for the text of a called file, whose item has its digest already. */
 void leads_of_script(struct item *item, enum language language, struct str text,
 		     struct arena *scratch);
 /* Gives an item an edge to the file that path leads to. */

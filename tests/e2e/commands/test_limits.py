@@ -227,7 +227,7 @@ def test_scripts_that_source_one_file(scene):
 
 def test_ways_to_one_file(scene):
     scene.write(HOOK, "#!/bin/sh\n" + each("(cd d@ && sh ../shared)\n", 1025))
-    scene.write("shared", "true\n")
+    scene.write("shared", "./next\n")
     scene.init("--distrust")
     assert "more ways than the limit of 1024" in capped(scene, "diff", status=(0, 1)).stdout
 
