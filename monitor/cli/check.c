@@ -11,7 +11,7 @@ static int check_workspace(struct changes *found, struct context *cx)
 	int status = cli_workspace(cx, NULL);
 
 	if (status == 0)
-		status = cli_refresh(cx);
+		status = cli_refresh_ledger(cx);
 	if (status == 0)
 		status = choose_pending(cx, cx->workspace, &pending);
 	if (status < 0)

@@ -104,6 +104,8 @@ void cli_close(struct context *cx);
 
 /* Lets the daemon catch up if there is one, then walks, seals and reconciles without holding. */
 int cli_refresh(struct context *cx);
+/* Likewise for a command that then needs only the ledger, so that a daemon's scan will do. */
+int cli_refresh_ledger(struct context *cx);
 /* Has the daemon, if there is one, act on what the ledger says now, and waits for that. */
 void cli_sync(struct context *cx);
 

@@ -6,6 +6,7 @@
 #include "cli/cli.h"
 #include "guard/program.h"
 #include "ipc/message.h"
+#include "os/mount_table.h"
 
 #include <inttypes.h>
 
@@ -156,17 +157,45 @@ void cli_sync(struct context *cx)
 	ask_daemon(cx, IPC_LONG_WAIT_MS);
 }
 
-int cli_refresh(struct context *cx)
+/* asked is what came of asking the daemon just before. */
+static int refresh_here(struct context *cx, int asked)
 {
-	bool silent = ask_daemon(cx, IPC_BRIEF_WAIT_MS) == -ETIMEDOUT;
-
 	if (cx->sandboxed)
 		return 0;
 	int status = workspace_refresh(cx->workspace, cli_progress, &cx->err);
 
-	if (silent)
+	if (asked == -ETIMEDOUT)
 		ask_daemon(cx, IPC_BRIEF_WAIT_MS);
 	return status;
+}
+
+int cli_refresh(struct context *cx)
+{
+	return refresh_here(cx, ask_daemon(cx, IPC_BRIEF_WAIT_MS));
+}
+
+/* Otherwise a file may be new without any event, and only a walk would find it. */
+static bool raises_events(struct context *cx)
+{
+	struct mount_table table = { 0 };
+
+	return mount_table_read(&table, 0, &cx->arena) == 0 &&
+	       mount_table_is_local(&table, workspace_registration(cx->workspace)->root);
+}
+
+int cli_refresh_ledger(struct context *cx)
+{
+	const struct consultation all = { &reads_everything, .lists = true,
+					  .progress = cli_progress };
+	int asked = ask_daemon(cx, IPC_BRIEF_WAIT_MS);
+	struct reach unused;
+
+	if (!cx->watching || cx->sandboxed || !raises_events(cx) ||
+	    !consult_reach(&unused, cx->workspace, &all, &cx->arena))
+		return refresh_here(cx, asked);
+	int status = registry_repair_roots(cx->ledger, &cx->err);
+
+	return status < 0 ? status : workspace_stamp_renamed(cx->workspace, &cx->err);
 }
 
 struct guard_request cli_request(struct context *cx, char **words)

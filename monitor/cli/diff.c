@@ -73,8 +73,10 @@ static int choose(struct context *cx, char **words, struct changes *out)
 static int run(struct context *cx, int argc, char **argv)
 {
 	struct changes changes = { 0 };
-	int status = choose_fresh_workspace(cx, argv[1]);
+	int status = choose_workspace(cx, argv[1]);
 
+	if (status == 0 && cli_refresh_ledger(cx) < 0)
+		complain("%s", cx->err.text);
 	if (status == 0)
 		status = choose(cx, argv + 1, &changes);
 	if (status < 0)

@@ -582,7 +582,7 @@ static int run(struct context *cx, int argc, char **argv)
 	if (status < 0)
 		return status == -ESRCH && cli_flag(cx, "short") ? EXIT_ERROR : status;
 	/* One file that cannot be dealt with must not hide what is known of the others. */
-	int refreshed = cli_refresh(cx);
+	int refreshed = cli_refresh_ledger(cx);
 	/* These come of what is in the workspace, and have the guard refuse every command. */
 	bool gated = refreshed == -ENOMEM || refreshed == -EINPROGRESS;
 	bool failed = refreshed < 0 && !gated;

@@ -7,6 +7,13 @@
 
 #include <stdint.h>
 
+/* Those that a workspace's worker answers. */
+enum request_kind {
+	REQUEST_SYNC,
+	REQUEST_CHECK,
+	REQUEST_CONSULT,
+};
+
 /* A whole request. It belongs to whoever has it, on any thread, until that one ends it. */
 struct request {
 	int fd;
@@ -17,7 +24,7 @@ struct request {
 
 	/* For the daemon's use. */
 	struct request *next;
-	bool is_check;
+	enum request_kind kind;
 	bool put_off;	       /* It has been, at least once. */
 	struct launch launch;  /* Of a check. */
 	struct strings route;  /* The roots of the workspaces that have yet to see it. */

@@ -11,7 +11,7 @@
 #include "daemon/watched.h"
 
 #include "base/path.h"
-#include "guard/judge.h"
+#include "guard/consult.h"
 #include "os/fs.h"
 #include "quarantine/follow.h"
 
@@ -765,6 +765,21 @@ static void answer_check(struct watched *watched, struct request *request)
 		request_say(request, "hooks");
 }
 
+static void answer_consultation(struct watched *watched, struct request *request)
+{
+	catch_up(watched, NEVER, 0, NEVER);
+	if (!is_whole(watched)) {
+		request_say(request, "ask");
+		return;
+	}
+	struct reconcile how = plan_reconcile(watched, true);
+
+	request->answer =
+		consult_answer(&request->words, watched->workspace, &how, &request->arena);
+	/* It may have read a changed file and then failed to act on it, or have left work. */
+	reconcile_by(watched, 0);
+}
+
 static struct request *answer_all(struct watched *watched, struct request *requests)
 {
 	struct request *left = NULL;
@@ -774,8 +789,10 @@ static struct request *answer_all(struct watched *watched, struct request *reque
 
 		requests = request->next;
 		assert(request->route.len && streq(request->route.at[0], watched->root));
-		if (request->is_check)
+		if (request->kind == REQUEST_CHECK)
 			answer_check(watched, request);
+		else if (request->kind == REQUEST_CONSULT)
+			answer_consultation(watched, request);
 		else
 			answer_sync(watched, request);
 		log_flush(&watched->shared->log);

@@ -12,6 +12,7 @@
 #include "daemon/workspaces.h"
 
 #include "base/io.h"
+#include "guard/consult.h"
 #include "guard/shims.h"
 #include "os/poller.h"
 #include "policy/typed.h"
@@ -60,7 +61,7 @@ static void route_request(struct workspace_list *list, struct request *request)
 	size_t waiting = 0;
 
 	if (!watched) {
-		request_say(request, request->is_check ? "ask" : "unwatched");
+		request_say(request, request->kind == REQUEST_SYNC ? "unwatched" : "ask");
 		request_end(request);
 		return;
 	}
@@ -585,11 +586,17 @@ void workspaces_handle(void *context, struct request *request)
 		request->unsound = arena_printf(arena, "The daemon cannot read the ledger: %s",
 						list->ledger_trouble);
 
-	request->is_check = launch_unpack(&request->launch, words, arena);
 	if (streq(words->at[0], "sync") && words->len == 2) {
+		request->kind = REQUEST_SYNC;
 		vec_push(arena, &request->route, words->at[1]);
 		route_request(list, request);
-	} else if (request->is_check && !request->unsound && route_check(list, request)) {
+	} else if (consult_is_request(words) && !request->unsound) {
+		request->kind = REQUEST_CONSULT;
+		vec_push(arena, &request->route, words->at[1]);
+		route_request(list, request);
+	} else if (launch_unpack(&request->launch, words, arena) && !request->unsound &&
+		   route_check(list, request)) {
+		request->kind = REQUEST_CHECK;
 		route_request(list, request);
 	} else if (streq(words->at[0], "typed") && words->len > 1 && !request->unsound) {
 		const struct strings argv = { words->at + 1, words->len - 1, words->len - 1 };

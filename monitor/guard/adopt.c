@@ -152,7 +152,7 @@ bool adopt_wants_trees(const struct adoption *adoption, const struct policy *pol
 	return adoption->builds;
 }
 
-static int hash_trees(struct workspace *workspace, seal_progress *progress, struct error *err)
+int adopt_hash_trees(struct workspace *workspace, seal_progress *progress, struct error *err)
 {
 	struct reconcile how = { .seal = &reads_everything, .progress = progress };
 
@@ -164,22 +164,50 @@ int adopt_prepare(const struct adoption *adoption, struct workspace *workspace,
 {
 	vec_each (output, &adoption->outputs)
 		if (!output->built && may_be_tree(output, workspace_policy(workspace)))
-			return hash_trees(workspace, progress, err);
+			return adopt_hash_trees(workspace, progress, err);
 	return 0;
+}
+
+/* The program, or the script that it is given, from the workspace's root. NULL if outside. */
+static const char *path_run(const struct launch *launch, const struct workspace *workspace,
+			    struct arena *arena)
+{
+	if (!launch->places.len || !launch->argv.len)
+		return NULL;
+	size_t script = invocation_script(workspace_policy(workspace), &launch->argv);
+	const char *word = script ? launch->argv.at[script] : launch->places.at[0];
+
+	return path_within(io_resolve(arena, launch->cwd, word),
+			   workspace_registration(workspace)->root);
 }
 
 bool adopt_runs_automation(const struct launch *launch, struct workspace *workspace,
 			   struct arena *arena)
 {
-	if (!launch->places.len || !launch->argv.len)
-		return false;
-	size_t script = invocation_script(workspace_policy(workspace), &launch->argv);
-	const char *word = script ? launch->argv.at[script] : launch->places.at[0];
-	const char *path = path_within(io_resolve(arena, launch->cwd, word),
-				       workspace_registration(workspace)->root);
+	const char *path = path_run(launch, workspace, arena);
 	const struct entry *entry = path ? scan_find(workspace_scan(workspace), path, "") : NULL;
 
 	return entry && !entry->tree && !entry->harmless && entry->approval == APPROVAL_GIVEN;
+}
+
+bool adopt_may_run_automation(const struct launch *launch, struct workspace *workspace,
+			      struct arena *arena)
+{
+	const char *path = path_run(launch, workspace, arena);
+
+	if (!path)
+		return false;
+	struct digest approved = baseline_digest(workspace_ledger(workspace),
+						 workspace_registration(workspace)->id, path, "");
+
+	return !digest_is_zero(&approved);
+}
+
+bool adopt_is_build_script(const struct entry *entry, const struct policy *policy)
+{
+	const struct tool *tool = *entry->key ? NULL : policy_tool(policy, path_base(entry->path));
+
+	return tool && tool->always.builds;
 }
 
 /* The packs' word on a build script, such as configure, when it has no arguments. */
@@ -245,10 +273,9 @@ void adopt_follow_scripts(struct adoption *adoption, const struct command_reads 
 	scan_reach(&reached, workspace_scan(workspace), &own, false, arena);
 	vec_each (entry, &reached) {
 		const char *name = arena_strdup(arena, path_base((*entry)->path));
-		const struct tool *tool = *(*entry)->key ? NULL : policy_tool(policy, name);
 		struct entries callers = { 0 };
 
-		if (!tool || !tool->always.builds || strings_has(&adoption->scripts, name))
+		if (!adopt_is_build_script(*entry, policy) || strings_has(&adoption->scripts, name))
 			continue;
 		scan_callers(&callers, workspace_scan(workspace), (*entry)->path, arena);
 		if (!callers.len && !strings_has(&reads->files, (*entry)->path))
@@ -361,8 +388,19 @@ static struct strings outputs_for_hooks(const struct adoption *adoption,
 	return outputs;
 }
 
-int adopt_begin(struct adoption *adoption, struct workspace *workspace, seal_progress *progress,
-		struct arena *arena, struct error *err)
+bool adopt_has_hook_outputs(struct workspace *workspace, struct arena *arena)
+{
+	struct strings called = { 0 };
+
+	scan_called(&called, workspace_scan(workspace), TRIGGER_ROUTINE, arena);
+	vec_each (path, &called)
+		if (built_for_hook_before(workspace, *path))
+			return true;
+	return false;
+}
+
+int adopt_begin(struct adoption *adoption, struct workspace *workspace, struct arena *arena,
+		struct error *err)
 {
 	const struct registration *registration = workspace_registration(workspace);
 	struct ledger *ledger = workspace_ledger(workspace);
@@ -370,11 +408,8 @@ int adopt_begin(struct adoption *adoption, struct workspace *workspace, seal_pro
 	scoped(buf_free) struct buf scripts = { 0 };
 	int status = 0;
 
-	if (adoption->builds) {
-		status = hash_trees(workspace, progress, err);
-		if (status == 0)
-			status = find_head(&adoption->head, registration->root, arena, err);
-	}
+	if (adoption->builds)
+		status = find_head(&adoption->head, registration->root, arena, err);
 	if (status == 0)
 		status = workspace_pending(&adoption->before, workspace, arena, err);
 	if (status < 0)
@@ -697,6 +732,15 @@ static bool was_typed(const struct change *change, const struct adoption *adopti
 		return false;
 	return content_get(&image, ledger, &change->content, arena) && image.kind == FILE_REGULAR &&
 	       authored_has(ledger, change->workspace, change->path, image.bytes);
+}
+
+bool adopt_may_find(const struct adoption *adoption, const struct encounters *pending)
+{
+	/* A tree that was pending may have been replaced by its like. */
+	vec_each (encounter, pending)
+		if (encounter->change->tree || !group_has(&adoption->before, encounter->change))
+			return true;
+	return false;
 }
 
 int adopt_find(struct changes *out, const struct adoption *adoption, struct workspace *workspace,

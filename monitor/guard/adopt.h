@@ -73,6 +73,12 @@ must_check int adopt_prepare(const struct adoption *adoption, struct workspace *
 bool adopt_runs_automation(const struct launch *launch, struct workspace *workspace,
 			   struct arena *arena);
 
+/* Whether that could be so, by the ledger alone. */
+bool adopt_may_run_automation(const struct launch *launch, struct workspace *workspace,
+			      struct arena *arena);
+/* Whether the packs know a file by its name as one that builds, as configure does. */
+bool adopt_is_build_script(const struct entry *entry, const struct policy *policy);
+
 /*
  * Gives a build the outputs of the build scripts that it runs, as a makefile may run configure.
  * If one of those has an unapproved input, nothing is adopted.
@@ -80,9 +86,17 @@ bool adopt_runs_automation(const struct launch *launch, struct workspace *worksp
 void adopt_follow_scripts(struct adoption *adoption, const struct command_reads *reads,
 			  struct workspace *workspace, struct arena *arena);
 
-/* Notes how things stand, and opens the windows that leave the declared outputs in place. */
+/* Whether builds have written files that a hook leads to. Then adopt_begin needs the scan. */
+bool adopt_has_hook_outputs(struct workspace *workspace, struct arena *arena);
+/* Reconciles, and hashes every installed tree. */
+must_check int adopt_hash_trees(struct workspace *workspace, seal_progress *progress,
+				struct error *err);
+/*
+ * Notes how things stand, and opens the windows that leave the declared outputs in place. For a
+ * build all trees have to have been hashed.
+ */
 must_check int adopt_begin(struct adoption *adoption, struct workspace *workspace,
-			   seal_progress *progress, struct arena *arena, struct error *err);
+			   struct arena *arena, struct error *err);
 /* Appends the adoptions that other processes have begun for a shell. */
 void adopt_recall(struct adoptions *out, pid_t shell, struct workspace *workspace,
 		  struct arena *arena);
@@ -90,6 +104,8 @@ void adopt_recall(struct adoptions *out, pid_t shell, struct workspace *workspac
 /* Whether an output may be an installed tree, which has to be hashed to be found. */
 bool adopt_wants_trees(const struct adoption *adoption, const struct policy *policy);
 
+/* Whether adopt_find could find anything among these, which are all that is pending. */
+bool adopt_may_find(const struct adoption *adoption, const struct encounters *pending);
 /* Appends the pending changes that are the command's outputs, as of the last reconcile. */
 must_check int adopt_find(struct changes *out, const struct adoption *adoption,
 			  struct workspace *workspace, struct arena *arena, struct error *err);

@@ -30,6 +30,7 @@ struct aside {
 	struct map
 		files; /* From the top of the work tree, to the same from the workspace's root. */
 	struct strings left_alone, unsafe;
+	bool scanned;
 };
 
 static void aside_free(struct aside *aside)
@@ -78,13 +79,15 @@ static void find_files(struct aside *aside)
 {
 	const char *root = workspace_registration(aside->workspace)->root;
 	struct windows windows = workspace_view(aside->workspace, aside->arena).windows;
+	struct strings paths = { 0 };
 
-	vec_each (it, scan_files(workspace_scan(aside->workspace))) {
-		const char *path = arena_strdup(aside->arena, (*it)->path);
+	baseline_paths(&paths, workspace_ledger(aside->workspace),
+		       workspace_registration(aside->workspace)->id, aside->arena);
+	vec_each (it, &paths) {
+		const char *path = *it;
 		const char *from_top =
 			path_within(path_join(aside->arena, root, path), aside->git->top);
-		bool wanted = from_top && !(*it)->absent && !digest_is_zero(&(*it)->content) &&
-			      !git_path_is_internal(path);
+		bool wanted = from_top && *from_top && !git_path_is_internal(path);
 
 		vec_each (window, &windows)
 			if (!window->rule && window->path && glob_path(window->path, path) &&
@@ -131,8 +134,17 @@ static int judge_line(struct aside *aside, char *line)
 
 	if (!file.path)
 		return 0;
-	int status = read_version(&file.index, aside, fields[INDEX_MODE], fields[INDEX_ID], line);
+	/* Until now the daemon's scan may have been enough. */
+	int status = aside->scanned
+			     ? 0
+			     : workspace_reconcile(aside->workspace, &(struct reconcile){ 0 },
+						   aside->request->err);
+	const struct scanned_file *scanned = scan_file(workspace_scan(aside->workspace), file.path);
 
+	aside->scanned = true;
+	if (status < 0 || !scanned || scanned->absent || digest_is_zero(&scanned->content))
+		return status;
+	status = read_version(&file.index, aside, fields[INDEX_MODE], fields[INDEX_ID], line);
 	if (status == 0)
 		status = read_version(&file.head, aside, fields[HEAD_MODE], fields[HEAD_ID], line);
 	if (status < 0 || file.index.kind != FILE_REGULAR)
@@ -191,24 +203,13 @@ static void explain(const struct aside *aside)
 	screen_say(&screen, "Otherwise see git diff --cached, and stage each file again.");
 }
 
-/* Whether a script that the command reads runs a tool that is known to set work aside. */
-static bool reaches_such_a_tool(const struct guard_target *target, struct arena *arena)
-{
-	struct entries reached = { 0 };
-
-	scan_reach(&reached, workspace_scan(target->workspace), &target->reads, false, arena);
-	vec_each (entry, &reached)
-		if ((*entry)->sets_aside)
-			return true;
-	return false;
-}
-
-static int begin_in(struct guard_request *request, const struct guard_target *target, pid_t owner)
+static int begin_in(struct guard_request *request, struct guard_target *target, pid_t owner)
 {
 	scoped(aside_free) struct aside aside = { request, target->workspace, request->git,
-						  .arena = request->arena };
+						  .arena = request->arena,
+						  .scanned = !target->warm };
 	const struct invocation *invocation = &request->invocation;
-	bool through_script = !invocation->unknown && reaches_such_a_tool(target, request->arena);
+	bool through_script = !invocation->unknown && target->sets_aside;
 
 	if (!invocation->sets_aside && !through_script)
 		return 1;

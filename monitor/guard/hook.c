@@ -4,6 +4,9 @@
  * The writer may change any file between one look and the next. So after the verdict the hook
  * is found again from the versions of the config and links that were judged, and run from the bytes
  * that were judged.
+ *
+ * If a daemon watches, those versions are read here beforehand, in a rehearsal of that search. They
+ * are claims, and count as judged once the daemon has confirmed that its scan has the same.
  */
 #include "base/io.h"
 #include "base/path.h"
@@ -35,6 +38,33 @@ static struct guard_target *target_around(struct guard_request *request, const c
 	return NULL;
 }
 
+static int claimed_image(struct image *image, struct guard_request *request,
+			 struct guard_target *target, const char *path)
+{
+	struct source *source = &workspace_folder(target->workspace)->source;
+	scoped(buf_free) struct buf bytes = { 0 };
+	struct file_info info;
+
+	vec_each (claim, &target->claims) {
+		if (streq(claim->path, path)) {
+			*image = claim->image;
+			return 1;
+		}
+	}
+	if (!request->rehearsing)
+		return -ESTALE;
+	if (source->read(source, path, &info, &bytes) < 0 || info.kind == FILE_SPECIAL) {
+		target->warm = false;
+		return -ESTALE;
+	}
+	/* As in a scan, a folder has no content. */
+	*image = (struct image){ info.kind == FILE_FOLDER ? FILE_ABSENT : info.kind, info.mode,
+				 str_copy(request->arena, buf_str(&bytes)) };
+	vec_push(request->arena, &target->claims,
+		 (struct claim){ arena_strdup(request->arena, path), *image });
+	return 1;
+}
+
 /* Returns 1 and the judged version, 0 for a place in no workspace, or a negative errno. */
 static int judged_image(struct image *image, struct guard_request *request, const char *place)
 {
@@ -43,6 +73,8 @@ static int judged_image(struct image *image, struct guard_request *request, cons
 
 	if (!target)
 		return 0;
+	if (target->warm)
+		return claimed_image(image, request, target, path);
 	if (!scan_file(workspace_scan(target->workspace), path))
 		return -ESTALE;
 	int status = scan_image(workspace_scan(target->workspace), path, image);
@@ -151,6 +183,9 @@ static bool has_no_bytes(struct guard_request *request, const struct hook *hook,
 
 	if (!scan)
 		return stat(place, &st) == 0 && st.st_size > FORMAT_MAX_BYTES;
+	/* The daemon confirms no claim on such a file. */
+	if (target->warm)
+		return false;
 	return entry ? entry->unstorable : hook->personal && !scan_file(scan, path);
 }
 
@@ -234,6 +269,21 @@ static int make_way(struct guard_request *request)
 	return request->invocation.sets_aside ? aside_begin(request, getppid()) : 1;
 }
 
+/* Makes claims of all the files that finding and running the hook will need. */
+static void rehearse(struct guard_request *request, const struct hook *found)
+{
+	scoped(buf_free) struct buf text = { 0 };
+	struct git_command git;
+
+	request->rehearsing = true;
+	repository_was_judged(request);
+	git = *request->git;
+	git_settings_load(&git, &(struct git_reader){ read_judged, request }, request->arena);
+	if (found->path)
+		read_judged(request, found->path, &text);
+	request->rehearsing = false;
+}
+
 static int judge_and_run(struct guard_request *request, const struct hook *found)
 {
 	struct arena *arena = request->arena;
@@ -247,6 +297,7 @@ static int judge_and_run(struct guard_request *request, const struct hook *found
 		show_file(request, *file);
 	if (found->path)
 		show_file(request, found->path);
+	rehearse(request, found);
 	status = request_clear(request);
 	if (status <= 0)
 		return status < 0 ? status : STATUS_CANNOT_RUN;

@@ -1,7 +1,8 @@
 /*
  * The command line gives a plan, and the plan is simulated in memory. After each step that touches
  * automation, the workspace is scanned as it would be then. Every such step counts, not only the
- * last, since git runs hooks between them and may stop at any.
+ * last, since git runs hooks between them and may stop at any. One scan serves them all, and reads
+ * again only what a step has changed.
  *
  * No verdict is worked out here. findings_at, which the watcher uses on the real files, is given
  * the simulated ones.
@@ -19,6 +20,7 @@
 #include "base/io.h"
 #include "base/path.h"
 #include "git/simulation.h"
+#include "guard/consult.h"
 #include "guard/vouch.h"
 #include "quarantine/findings.h"
 #include "scan/overlay.h"
@@ -37,12 +39,15 @@ struct forecast {
 	struct workspace *workspace;
 	bool everything; /* Not only what would be held is wanted. */
 	bool by_person;
+	bool warm;	    /* As in a git_move. */
 	bool without_loans; /* Those that are in force will not help where this is going. */
 	struct repo *repo;
 	struct voucher voucher;
 	struct git_plan plan;
 	struct simulation simulation;
-	struct strings known; /* The paths that the workspace's own scan and changes have. */
+	struct strings known; /* The paths that the workspace's scan and records have. */
+	struct map judged;    /* Those among them that are files with a say in what runs. */
+	struct map shown;     /* Paths to the incoming files that the scan has been told of. */
 	struct map windowed;  /* Paths to the incoming files that their windows were noted for. */
 
 	/* The workspace after the latest step that mattered. view.scan is NULL before that. */
@@ -59,6 +64,8 @@ static void forecast_free(struct forecast *forecast)
 	overlay_clear(&forecast->overlay);
 	map_free(&forecast->accepted);
 	voucher_free(&forecast->voucher);
+	map_free(&forecast->judged);
+	map_free(&forecast->shown);
 	map_free(&forecast->windowed);
 	map_free(&forecast->simulation.files);
 	repo_close(forecast->repo);
@@ -85,7 +92,8 @@ static int arrived_read(struct source *source, const char *path, struct file_inf
 	struct error err;
 
 	if (file->bytes) {
-		*info = (struct file_info){ file->version.kind, .mode = file->version.mode };
+		*info = (struct file_info){ file->version.kind, file->version.mode,
+					    .size = file->bytes->len };
 		if (bytes)
 			buf_add(bytes, file->bytes->data, file->bytes->len);
 		return 0;
@@ -93,6 +101,9 @@ static int arrived_read(struct source *source, const char *path, struct file_inf
 	*info = version_info(&file->version);
 	int status = bytes ? version_read(bytes, forecast->repo, &file->version, &err) : 0;
 
+	/* By this the scan knows that there are bytes to be read again. */
+	if (bytes)
+		info->size = bytes->len;
 	note_unread(forecast, status, &err);
 	return status;
 }
@@ -147,28 +158,61 @@ static int update_scan(struct forecast *forecast, struct error *err)
 	return forecast->read_status;
 }
 
-static int scan_step(struct forecast *forecast, struct error *err)
+static void begin_scan(struct forecast *forecast)
 {
 	struct workspace *workspace = forecast->workspace;
 	struct source *local = &workspace_folder(workspace)->source;
+	struct source *source = &forecast->overlay.source;
 
-	scan_free(forecast->view.scan);
-	overlay_clear(&forecast->overlay);
 	forecast->arrived =
 		(struct source){ local->root, .stat = arrived_stat, .read = arrived_read };
 	overlay_init(&forecast->overlay, local, local->root);
-	map_each (slot, &forecast->simulation.files)
-		overlay_take(&forecast->overlay, slot->key.data, &forecast->arrived);
-	struct source *source = &forecast->overlay.source;
 	struct scan *scan = scan_new(source, workspace_policy(workspace), &forecast->approvals);
 
 	/* With no windows, since git's changes are judged for what becomes of them afterwards. */
 	forecast->view = (struct view){ workspace, scan, source, .now = clock_wall() };
-	workspace_recall(workspace, scan);
+	scan_set_named(scan, workspace_home_leads(workspace));
 	vec_each (path, &forecast->known)
-		scan_touch(scan, *path);
+		scan_visit(scan, *path);
+}
+
+/* Adds what is in the place of a folder above path, or is missing there. */
+static void add_non_folders(struct strings *out, struct source *source, const char *path,
+			    struct arena *arena)
+{
+	struct file_info info;
+
+	for (path = path_dir(arena, path); *path; path = path_dir(arena, path)) {
+		if (source->stat(source, path, &info) == 0 && info.kind == FILE_FOLDER)
+			break;
+		vec_push(arena, out, path);
+	}
+}
+
+static int scan_step(struct forecast *forecast, struct error *err)
+{
+	scoped(arena_free) struct arena arena = { 0 };
+	struct strings changed = { 0 }, folders = { 0 };
+	bool first = !forecast->view.scan;
+
+	if (first)
+		begin_scan(forecast);
+	map_each (slot, &forecast->simulation.files) {
+		if (map_get(&forecast->shown, slot->key) == slot->value)
+			continue;
+		map_put(&forecast->shown, slot->key, slot->value);
+		vec_push(&arena, &changed, slot->key.data);
+		if (!first)
+			add_non_folders(&folders, forecast->view.source, slot->key.data, &arena);
+	}
+	overlay_clear(&forecast->overlay);
 	map_each (slot, &forecast->simulation.files)
-		scan_touch(scan, slot->key.data);
+		overlay_take(&forecast->overlay, slot->key.data, &forecast->arrived);
+	vec_each (path, &changed)
+		scan_touch(forecast->view.scan, *path);
+	vec_each (path, &folders)
+		scan_touch(forecast->view.scan, *path);
+	scan_reconsider_unapproved(forecast->view.scan);
 	return update_scan(forecast, err);
 }
 
@@ -508,24 +552,36 @@ static void note_windows(struct forecast *forecast, const struct incoming_file *
 	map_put(&forecast->windowed, str_of(file->path), (void *)file);
 }
 
-/* A folder on the way to a path may be one that the scan found missing. */
-static bool cares(const struct scan *scan, const char *path)
+/* Asks the latest scan: the forecast's, or else the workspace's own or the daemon's. */
+static void find_minded(struct prospects *prospects, struct forecast *forecast, struct arena *arena)
 {
-	scoped(arena_free) struct arena arena = { 0 };
+	const struct scan *latest = forecast->view.scan;
 
-	while (*path && scan_concern(scan, path) == CONCERN_NONE)
-		path = path_dir(&arena, path);
-	return *path;
+	if (!latest && forecast->warm) {
+		consult_minds(prospects, forecast->workspace, arena);
+		return;
+	}
+	if (!latest)
+		latest = workspace_scan(forecast->workspace);
+	vec_each (it, prospects)
+		it->minded = scan_minds(latest, it->path, it->kind, it->mode);
 }
 
 static bool step_matters(struct forecast *forecast)
 {
-	const struct scan *latest = forecast->view.scan;
+	scoped(arena_free) struct arena arena = { 0 };
+	struct prospects prospects = { 0 };
 
-	if (!latest)
-		latest = workspace_scan(forecast->workspace);
-	vec_each (file, &forecast->simulation.news)
-		if (cares(latest, (*file)->path) || (*file)->version.kind == FILE_LINK)
+	vec_each (it, &forecast->simulation.news) {
+		const struct incoming_file *file = *it;
+
+		vec_push(&arena, &prospects,
+			 (struct prospect){ file->path, file->version.kind,
+					    .mode = file->version.mode });
+	}
+	find_minded(&prospects, forecast, &arena);
+	vec_each (prospect, &prospects)
+		if (prospect->minded)
 			return true;
 	return false;
 }
@@ -537,7 +593,7 @@ static struct strings arriving_paths(struct forecast *forecast, struct arena *ar
 
 	map_each (slot, &forecast->simulation.files)
 		if (scan_file(forecast->view.scan, slot->key.data) ||
-		    scan_file(workspace_scan(forecast->workspace), slot->key.data))
+		    map_get(&forecast->judged, slot->key))
 			vec_push(arena, &paths, slot->key.data);
 	strings_sort(&paths);
 	return paths;
@@ -574,7 +630,7 @@ static int accept_all_vouched(struct forecast *forecast, const char *commit, str
 			status = accept_vouched(forecast, paths.at[i], commit, err);
 		if (status < 0 || forecast->accepted.len == accepted)
 			break;
-		scan_reconsider(forecast->view.scan);
+		scan_reconsider_unapproved(forecast->view.scan);
 		status = update_scan(forecast, err);
 	}
 	return status;
@@ -608,7 +664,7 @@ static int find_others(struct forecast *forecast, struct error *err)
 
 	if (forecast->everything || !forecast->view.scan)
 		return 0;
-	scan_reconsider(forecast->view.scan);
+	scan_reconsider_unapproved(forecast->view.scan);
 	status = update_scan(forecast, err);
 	struct strings paths = affected_paths(forecast, &arena);
 
@@ -637,6 +693,7 @@ static int add_missing_files(struct forecast *forecast, struct error *err)
 	struct source *local = forecast->simulation.local;
 	scoped(arena_free) struct arena arena = { 0 };
 	struct differences files = { 0 };
+	struct prospects missing = { 0 };
 	struct file_info info;
 
 	if (!plan->discards || repo_config_is_on(forecast->repo, "core.sparsecheckout"))
@@ -647,25 +704,43 @@ static int add_missing_files(struct forecast *forecast, struct error *err)
 		const char *path = path_within(
 			path_join(&arena, forecast->simulation.top, file->path), local->root);
 
-		if (path && cares(workspace_scan(forecast->workspace), path) &&
-		    local->stat(local, path, &info) == 0 && info.kind == FILE_ABSENT)
-			vec_push(forecast->arena, &forecast->known,
-				 arena_strdup(forecast->arena, path));
+		if (path && local->stat(local, path, &info) == 0 && info.kind == FILE_ABSENT)
+			vec_push(&arena, &missing,
+				 (struct prospect){ path, file->after.kind,
+						    .mode = file->after.mode });
 	}
+	find_minded(&missing, forecast, &arena);
+	vec_each (file, &missing)
+		if (file->minded)
+			vec_push(forecast->arena, &forecast->known,
+				 arena_strdup(forecast->arena, file->path));
 	return status;
+}
+
+/* The ledger has every file that the daemon's scan has judged, and every pending change. */
+static int find_known(struct forecast *forecast, struct error *err)
+{
+	struct workspace *workspace = forecast->workspace;
+
+	baseline_paths(&forecast->known, workspace_ledger(workspace),
+		       workspace_registration(workspace)->id, forecast->arena);
+	vec_each (path, &forecast->known)
+		map_put(&forecast->judged, str_of(*path), forecast);
+	vec_each (file, scan_files(workspace_scan(workspace))) {
+		const char *path = (*file)->path;
+
+		if (map_get(&forecast->judged, str_of(path)))
+			continue;
+		vec_push(forecast->arena, &forecast->known, path);
+		map_put(&forecast->judged, str_of(path), forecast);
+	}
+	return add_missing_files(forecast, err);
 }
 
 static int run_steps(struct forecast *forecast, struct error *err)
 {
-	struct changes pending;
-	int status = workspace_pending(&pending, forecast->workspace, forecast->arena, err);
+	int status = find_known(forecast, err);
 
-	vec_each (file, scan_files(workspace_scan(forecast->workspace)))
-		vec_push(forecast->arena, &forecast->known, (*file)->path);
-	vec_each (change, &pending)
-		vec_push(forecast->arena, &forecast->known, change->path);
-	if (status == 0)
-		status = add_missing_files(forecast, err);
 	vec_each (step, &forecast->plan.steps) {
 		if (status == 0)
 			status =
@@ -756,11 +831,11 @@ static bool goes_back(struct forecast *forecast)
 int incoming_review(struct incoming *out, struct workspace *workspace, const struct git_move *move,
 		    struct error *err)
 {
-	scoped(forecast_free) struct forecast forecast = { { .lookup = look_up },
-							   .out = out,
-							   .arena = &out->arena,
-							   .workspace = workspace,
-							   .by_person = move->by_person };
+	scoped(forecast_free) struct forecast forecast = {
+		{ .lookup = look_up },	      .out = out,
+		.arena = &out->arena,	      .workspace = workspace,
+		.by_person = move->by_person, .warm = move->warm
+	};
 	const struct git_place *place = &move->place;
 	int status = repo_open_with(&forecast.repo, place->git_dir, &place->access, err);
 
@@ -779,6 +854,7 @@ int incoming_review(struct incoming *out, struct workspace *workspace, const str
 		return error_wrap(err, status, "cannot tell what it would bring in");
 	if (forecast.plan.worktree)
 		move_windows(&forecast, place);
+	out->uneventful = !forecast.view.scan && !forecast.plan.worktree && !out->notice;
 	if (forecast.voucher.notice)
 		out->notice = forecast.voucher.notice;
 	out->goes_back = goes_back(&forecast);
@@ -849,6 +925,20 @@ struct changes incoming_all(struct incoming *incoming)
 	return all;
 }
 
+/* An approval may release a held change, and that takes the workspace's own scan. */
+static int scan_if_held(struct incoming *incoming, struct workspace *workspace, struct error *err)
+{
+	struct changes pending;
+
+	if (!incoming->changes.len && !incoming->vouched.len)
+		return 0;
+	int status = workspace_pending(&pending, workspace, &incoming->arena, err);
+
+	if (status < 0 || !group_where(&pending, change_is_held, &incoming->arena).len)
+		return status;
+	return workspace_reconcile(workspace, &(struct reconcile){ 0 }, err);
+}
+
 int incoming_admit(struct incoming *incoming, struct workspace *workspace, struct error *err)
 {
 	struct decision decision = { .arena = &incoming->arena };
@@ -860,8 +950,10 @@ int incoming_admit(struct incoming *incoming, struct workspace *workspace, struc
 		vec_each (commit, &incoming->other_commits)
 			strings_add(&incoming->arena, &incoming->commits, *commit);
 	}
-	int status = incoming_trust(incoming, workspace, &decision, err);
+	int status = scan_if_held(incoming, workspace, err);
 
+	if (status == 0)
+		status = incoming_trust(incoming, workspace, &decision, err);
 	vec_each (group, &incoming->vouched) {
 		decision.by = group->by;
 		if (status == 0 && group->standing == STANDING_LASTING)

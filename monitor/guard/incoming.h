@@ -28,6 +28,7 @@ struct incoming {
 	struct strings other_commits;
 	bool agreed;	    /* The caller sets this once the person has approved both. */
 	bool pulls;	    /* It all comes from a remote's branch. */
+	bool uneventful;    /* No file comes or goes that has a say in any entry. */
 	bool goes_back;	    /* To an ancestor of HEAD, in a project that trusts no past. */
 	const char *notice; /* One line to print about what could not be checked, or NULL. */
 
@@ -47,6 +48,7 @@ struct git_move {
 	const char *moves;	/* From the command's rule. */
 	struct strings args;	/* The words after the subcommand, with any alias expanded. */
 	bool by_person;
+	bool warm; /* The daemon has reconciled the workspace, and is asked in place of its scan. */
 };
 
 /*

@@ -88,15 +88,24 @@ static struct str entry_name(const char *path, const char *key, struct arena *ar
 	return (struct str){ name, len };
 }
 
-/* Reconciles, and finds the entries that a command reads, as their files are at this moment. */
-static int reach(struct entries *out, struct workspace *workspace,
-		 const struct command_reads *reads, struct reconcile *how, struct arena *arena,
-		 struct error *err)
+/* Reads the files again that an answer depends on, since not every write raises an event. */
+static bool have_changed(struct entries *out, struct scan *scan, const struct command_reads *reads,
+			 struct arena *arena)
+{
+	/* A file with no entry, or a missing one, has a say in that answer too. */
+	if (strings_has(&reads->tags, "*"))
+		return scan_recheck(scan) || scan_reach(out, scan, reads, false, arena);
+	return scan_reach(out, scan, reads, true, arena);
+}
+
+static int find_entries(struct entries *out, struct workspace *workspace,
+			const struct command_reads *reads, struct reconcile *how,
+			struct arena *arena, struct error *err)
 {
 	struct scan *scan = workspace_scan(workspace);
 	int status = workspace_reconcile(workspace, how, err);
 
-	if (status == 0 && scan_reach(out, scan, reads, true, arena)) {
+	if (status == 0 && have_changed(out, scan, reads, arena)) {
 		out->len = 0;
 		status = workspace_reconcile(workspace, how, err);
 		scan_reach(out, scan, reads, false, arena);
@@ -105,26 +114,19 @@ static int reach(struct entries *out, struct workspace *workspace,
 	return status;
 }
 
-/* What is among the entries that a command reads. */
-struct reached {
-	bool unhashed;	 /* An installed tree of which nothing is known. */
-	bool sets_aside; /* A script whose tool does. */
-};
-
-/* Gives an encounter for each pending change, with whether the command reads it. */
-static int meet(struct encounters *out, struct reached *among, struct workspace *workspace,
-		const struct command_reads *reads, struct reconcile *how, struct arena *arena,
-		struct error *err)
+int judge_reach(struct reach *out, struct workspace *workspace, const struct command_reads *reads,
+		struct reconcile *how, struct arena *arena, struct error *err)
 {
 	scoped(arena_free) struct arena scratch = { 0 };
 	scoped(map_free) struct map read = { 0 };
 	struct entries reached = { 0 };
 	struct changes pending = { 0 };
 
+	*out = (struct reach){ 0 };
 	/* Another process may end a change that this scan still has, and a hook runs from the scan.
 	 */
 	for (int tries = 0;; tries++) {
-		int status = reach(&reached, workspace, reads, how, &scratch, err);
+		int status = find_entries(&reached, workspace, reads, how, &scratch, err);
 
 		if (status == 0)
 			status = workspace_pending(&pending, workspace, arena, err);
@@ -140,8 +142,11 @@ static int meet(struct encounters *out, struct reached *among, struct workspace 
 	}
 	vec_each (entry, &reached) {
 		if ((*entry)->approval == APPROVAL_UNKNOWN)
-			among->unhashed = true;
-		among->sets_aside |= (*entry)->sets_aside;
+			out->unhashed = true;
+		if ((*entry)->tree)
+			vec_push(arena, &out->trees, *entry);
+		out->sets_aside |= (*entry)->sets_aside;
+		out->build_script |= adopt_is_build_script(*entry, workspace_policy(workspace));
 		if (pending.len)
 			map_put(&read, entry_name((*entry)->path, (*entry)->key, &scratch),
 				workspace);
@@ -155,7 +160,7 @@ static int meet(struct encounters *out, struct reached *among, struct workspace 
 		if (change_is_held(change) &&
 		    map_get(&read, entry_name(change->path, "", &scratch)))
 			encounter.read = true;
-		vec_push(arena, out, encounter);
+		vec_push(arena, &out->encounters, encounter);
 	}
 	return 0;
 }
@@ -197,11 +202,13 @@ static void add_circumstances(struct encounters *encounters, const struct judged
 {
 	struct workspace *workspace = command->workspace;
 	bool by_agent = agent_is_marked(workspace_policy(workspace));
-	struct changes adopting = adopt_under_way(workspace, arena);
+	struct changes adopting = { 0 };
 	struct windows windows = { 0 };
 
-	if (encounters->len)
+	if (encounters->len && command->scanned) {
+		adopting = adopt_under_way(workspace, arena);
 		windows = workspace_view(workspace, arena).windows;
+	}
 	vec_each (encounter, encounters) {
 		const struct change *change = encounter->change;
 		const struct output *output =
@@ -211,8 +218,8 @@ static void add_circumstances(struct encounters *encounters, const struct judged
 		encounter->written = output != NULL;
 		encounter->replaced = output && output->replaces;
 		encounter->being_adopted = group_has(&adopting, change);
-		encounter->conflict =
-			command->git && is_conflict_to_resolve(change, command, &windows);
+		encounter->conflict = command->git && command->scanned &&
+				      is_conflict_to_resolve(change, command, &windows);
 	}
 }
 
@@ -236,24 +243,19 @@ static bool works_elsewhere(const struct judged_command *command, struct arena *
 }
 
 int judge_command(struct command_verdict *out, const struct judged_command *command,
-		  seal_progress *progress, struct arena *arena, struct error *err)
+		  struct reach *reach, struct arena *arena, struct error *err)
 {
 	const struct invocation *invocation = command->invocation;
 	struct workspace *workspace = command->workspace;
-	struct reconcile how = { .seal = command->reads, .progress = progress };
-	struct encounters encounters = { 0 };
-	struct reached among = { 0 };
-	int status = meet(&encounters, &among, workspace, command->reads, &how, arena, err);
-
-	if (status < 0)
-		return status;
-	add_circumstances(&encounters, command, arena);
+	struct encounters *encounters = &reach->encounters;
 	bool elsewhere = works_elsewhere(command, arena);
+	int status = 0;
 
-	*out = ask_verdict(&encounters, invocation->looks || elsewhere, workspace, arena);
+	add_circumstances(encounters, command, arena);
+	*out = ask_verdict(encounters, invocation->looks || elsewhere, workspace, arena);
 	if (out->blocker != BLOCKER_NONE)
 		return ledger_check(workspace_ledger(workspace), err);
-	if (among.unhashed)
+	if (reach->unhashed)
 		return error_say(
 			err, EAGAIN,
 			"an installed tree in %s could not be hashed. See: hostgate status",
@@ -261,8 +263,8 @@ int judge_command(struct command_verdict *out, const struct judged_command *comm
 	/* The tool itself has to be asked what it would record, which is safe only now. */
 	if (!elsewhere && invocation->command &&
 	    (invocation->command->records || invocation->command->cleans)) {
-		status = committed_mark(&encounters, command, arena, err);
-		*out = ask_verdict(&encounters, invocation->looks, workspace, arena);
+		status = committed_mark(encounters, command, arena, err);
+		*out = ask_verdict(encounters, invocation->looks, workspace, arena);
 	}
 	return status < 0 ? status : ledger_check(workspace_ledger(workspace), err);
 }
@@ -286,23 +288,22 @@ bool judge_quickly(struct workspace *workspace, const struct command_reads *read
 {
 	static const struct command plain;
 	const struct command *command = invocation->command ? invocation->command : &plain;
-	struct encounters encounters = { 0 };
-	struct reached among = { 0 };
+	struct reach reach;
 	struct error err;
 
 	if (invocation->writes.len || invocation->builds || command->moves || command->relays)
 		return false;
-	if (meet(&encounters, &among, workspace, reads, how, arena, &err) < 0 || among.unhashed)
+	if (judge_reach(&reach, workspace, reads, how, arena, &err) < 0 || reach.unhashed)
 		return false;
-	if (invocation->sets_aside || (among.sets_aside && !invocation->unknown && !command->hooks))
+	if (invocation->sets_aside || (reach.sets_aside && !invocation->unknown && !command->hooks))
 		return false;
 	/* The daemon runs no git, so it assumes the worst. */
-	vec_each (encounter, &encounters) {
+	vec_each (encounter, &reach.encounters) {
 		encounter->recorded = command->records;
 		encounter->cleaned = command->cleans && encounter->change->renamed_to;
 		if (command->pushes && !change_is_held(encounter->change))
 			return false;
 	}
-	return ask_verdict(&encounters, invocation->looks, workspace, arena).blocker ==
+	return ask_verdict(&reach.encounters, invocation->looks, workspace, arena).blocker ==
 	       BLOCKER_NONE;
 }

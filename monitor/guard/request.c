@@ -83,11 +83,11 @@ void guard_request_free(struct guard_request *request)
 	policy_free(request->policy);
 }
 
-int target_look(struct guard_request *request, struct guard_target *target)
+int target_open(struct guard_request *request, struct guard_target *target, int timeout_ms)
 {
 	struct strings answer = { 0 };
-	int asked = ipc_sync(&answer, request->dirs->state, target->registration.root,
-			     IPC_BRIEF_WAIT_MS, request->arena);
+	int asked = ipc_sync(&answer, request->dirs->state, target->registration.root, timeout_ms,
+			     request->arena);
 
 	target_close(target);
 	int status = workspace_open(&target->workspace, request->ledger, request->policy,
@@ -95,11 +95,31 @@ int target_look(struct guard_request *request, struct guard_target *target)
 
 	if (status < 0)
 		return status;
-	if (asked == 0 && streq(answer.at[0], "watching"))
-		workspace_recall(target->workspace, workspace_scan(target->workspace));
-	else
+	/* Should it be reconciled after all, that starts from the paths that the ledger knows. */
+	target->warm = asked == 0 && streq(answer.at[0], "watching");
+	if (!target->warm)
 		scan_walk(workspace_scan(target->workspace), "");
 	return ledger_check(request->ledger, request->err);
+}
+
+int target_look(struct guard_request *request, struct guard_target *target)
+{
+	int status = target_open(request, target, IPC_BRIEF_WAIT_MS);
+
+	if (status < 0 || !target->warm)
+		return status;
+	target->warm = false;
+	workspace_recall(target->workspace, workspace_scan(target->workspace));
+	return ledger_check(request->ledger, request->err);
+}
+
+bool target_consult(struct reach *out, struct guard_request *request, struct guard_target *target,
+		    const struct command_reads *reads)
+{
+	const struct consultation consultation = { reads, target->claims,
+						   .progress = request->progress };
+
+	return target->warm && consult_reach(out, target->workspace, &consultation, request->arena);
 }
 
 static int add_target(struct guard_request *request, const struct registration *registration)
@@ -110,7 +130,7 @@ static int add_target(struct guard_request *request, const struct registration *
 	    !launch_reads(&target.reads, &request->launch, &request->invocation, registration->root,
 			  request->arena))
 		return 0;
-	int status = target_look(request, &target);
+	int status = target_open(request, &target, IPC_BRIEF_WAIT_MS);
 
 	if (target.workspace)
 		vec_push(request->arena, &request->targets, target);
@@ -331,20 +351,67 @@ static void explain_incoming(const struct guard_request *request, const struct g
 		screen_say(&screen, "To review them, run the command again on a terminal.");
 }
 
-static int judge_target(struct command_verdict *out, struct guard_request *request,
-			struct guard_target *target)
+static int judge_reached(struct command_verdict *out, struct guard_request *request,
+			 struct guard_target *target, struct reach *reach)
 {
 	const struct judged_command command = { target->workspace, &request->invocation,
 						&target->reads,	   &request->launch.argv,
 						request->git,	   &target->adoption,
-						request->program,  request->launch.cwd };
+						request->program,  request->launch.cwd,
+						!target->warm };
+
+	target->sets_aside = reach->sets_aside;
+	return judge_command(out, &command, reach, request->arena, request->err);
+}
+
+/* Whether the program may itself be the build, as ./build.sh is. */
+static bool may_be_build(const struct guard_request *request)
+{
+	return !request->agent && !request->git;
+}
+
+/* Whether the daemon's scan is enough to show that nothing is in the way. */
+static bool is_clear_while_warm(struct command_verdict *out, struct guard_request *request,
+				struct guard_target *target)
+{
+	const struct adoption *adoption = &target->adoption;
+	struct reach reach;
+
+	if (may_be_build(request) &&
+	    adopt_may_run_automation(&request->launch, target->workspace, request->arena))
+		return false;
+	/* What was pending before has to be known, for it not to be taken for an output. */
+	if (adopt_wants_trees(adoption, request->policy)) {
+		if (!target_consult(&reach, request, target, &reads_everything))
+			return false;
+		if (adoption->builds && reach.hook_outputs)
+			return false;
+	}
+	if (!target_consult(&reach, request, target, &target->reads))
+		return false;
+	if (adoption->builds && reach.build_script)
+		return false;
+	return judge_reached(out, request, target, &reach) == 0 && out->blocker == BLOCKER_NONE;
+}
+
+static int judge_target(struct command_verdict *out, struct guard_request *request,
+			struct guard_target *target)
+{
+	struct reconcile how = { .seal = &target->reads, .progress = request->progress };
+	struct reach reach;
+
+	if (target->warm && is_clear_while_warm(out, request, target))
+		return 0;
+	target->warm = false;
 	int status = adopt_prepare(&target->adoption, target->workspace, request->progress,
 				   request->err);
 
 	if (status == 0)
-		status = judge_command(out, &command, request->progress, request->arena,
-				       request->err);
-	if (status == 0 && !request->agent && !request->git &&
+		status = judge_reach(&reach, target->workspace, &target->reads, &how,
+				     request->arena, request->err);
+	if (status == 0)
+		status = judge_reached(out, request, target, &reach);
+	if (status == 0 && may_be_build(request) &&
 	    adopt_runs_automation(&request->launch, target->workspace, request->arena))
 		target->adoption.builds = true;
 
@@ -415,7 +482,8 @@ static bool find_git_place(struct git_place *place, struct strings *args,
 static int review_incoming(struct guard_request *request, struct guard_target *target)
 {
 	struct git_move move = { .moves = request_git_rule(request)->moves,
-				 .by_person = !request->agent };
+				 .by_person = !request->agent,
+				 .warm = target->warm };
 
 	if (!move.moves || !target_enforces(target) ||
 	    !find_git_place(&move.place, &move.args, request, target))

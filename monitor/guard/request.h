@@ -4,12 +4,15 @@
  * A request finds its targets, which are the workspaces that the command touches. It judges what
  * is pending in each, and then what git would bring in. Refusals are explained here, so all that
  * a caller adds is a way to ask the person.
+ *
+ * Where a daemon watches, its scan is consulted first. The workspace is scanned here only if that
+ * does not clear the command, or if a later step needs more than the daemon tells.
  */
 #ifndef GUARD_REQUEST_H
 #define GUARD_REQUEST_H
 
+#include "guard/consult.h"
 #include "guard/incoming.h"
-#include "guard/judge.h"
 
 #include <stdio.h>
 
@@ -29,7 +32,10 @@ struct guard_target {
 	struct command_reads reads;
 	struct adoption adoption;
 	struct incoming incoming;
-	bool refilled; /* Its folder was empty or gone, and a clone is to fill it. */
+	bool warm;	      /* The daemon's scan stands in for the workspace's, which is empty. */
+	bool sets_aside;      /* As in its reach, once it has been judged. */
+	struct claims claims; /* For the daemon to confirm. */
+	bool refilled;	      /* Its folder was empty or gone, and a clone is to fill it. */
 };
 
 struct guard_request {
@@ -52,8 +58,9 @@ struct guard_request {
 	struct invocation invocation;
 	struct policy *policy;
 	struct ledger *ledger;
-	bool agent;	/* The environment has an agent's mark. */
-	bool supposing; /* Nothing is going to be run. */
+	bool agent;	 /* The environment has an agent's mark. */
+	bool supposing;	 /* Nothing is going to be run. */
+	bool rehearsing; /* Files that a hook depends on are being claimed. */
 	struct {
 		VEC(struct guard_target);
 	} targets;
@@ -97,6 +104,12 @@ const struct command *request_git_rule(const struct guard_request *request);
 
 /* Opens a target's workspace, anew if it was open, and shows it the files. */
 must_check int target_look(struct guard_request *request, struct guard_target *target);
+/* Likewise, but leaves it warm if a daemon says within this time that it is watching. */
+must_check int target_open(struct guard_request *request, struct guard_target *target,
+			   int timeout_ms);
+/* Has the daemon say what these reads reach, if the target is warm. Otherwise returns false. */
+must_check bool target_consult(struct reach *out, struct guard_request *request,
+			       struct guard_target *target, const struct command_reads *reads);
 /* Says what is in the way, and what to do about it. */
 void target_explain(const struct guard_request *request, const struct guard_target *target,
 		    const struct command_verdict *verdict, FILE *out);

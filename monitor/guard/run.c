@@ -160,12 +160,30 @@ static int tell_unadopted(struct guard_request *request, const struct guard_targ
 	return 0;
 }
 
+/* Whether the daemon's reconcile is all that is needed after the command. */
+static bool has_left_nothing(struct guard_request *request, struct guard_target *target)
+{
+	const struct adoption *adoption = &target->adoption;
+	struct reach reach;
+
+	if (!target->warm || target->refilled)
+		return false;
+	if (!adopt_is_planned(adoption))
+		return true;
+	return target_consult(&reach, request, target, &reads_everything) &&
+	       !adopt_may_find(adoption, &reach.encounters);
+}
+
 static int finish_target(struct guard_request *request, struct guard_target *target)
 {
-	int status = target_look(request, target);
+	/* The daemon has the command's writes to read, and a scan here would only compete. */
+	int status =
+		target_open(request, target, target->warm ? IPC_LONG_WAIT_MS : IPC_BRIEF_WAIT_MS);
 
 	/* The command has removed the workspace. */
 	if (status == -ENOENT)
+		return 0;
+	if (status == 0 && has_left_nothing(request, target))
 		return 0;
 	if (status == 0)
 		status = adopt_outputs(request, target);
@@ -215,13 +233,17 @@ static int begin_adoption(struct guard_request *request, struct guard_target *ta
 {
 	struct adoption *adoption = &target->adoption;
 
-	if (adoption->builds && !request->adopt_all)
+	/* A target stays warm only if it reaches no build script, and its trees are hashed. */
+	if (adoption->builds && !request->adopt_all && !target->warm)
 		adopt_follow_scripts(adoption, &target->reads, target->workspace, request->arena);
 	if (!adopt_is_planned(adoption))
 		return 0;
-	int status = adopt_begin(adoption, target->workspace, request->progress, request->arena,
-				 request->err);
+	int status = 0;
 
+	if (adoption->builds && !target->warm)
+		status = adopt_hash_trees(target->workspace, request->progress, request->err);
+	if (status == 0)
+		status = adopt_begin(adoption, target->workspace, request->arena, request->err);
 	if (status == 0 || !adoption->builds || request->adopt_all)
 		return status;
 	complain("what %s generates will not be approved: %s", request->title, request->err->text);
@@ -346,6 +368,18 @@ static int open_relay(const char **relay, struct guard_request *request)
 	return relay_open(relay, helpers.data, request->dirs, request->arena, request->err);
 }
 
+/* Whether git may write a hook that is not there yet, and then run it. */
+static bool may_bring_hooks(const struct guard_request *request)
+{
+	const struct command *rule = request_git_rule(request);
+
+	vec_each (target, &request->targets)
+		if (target->incoming.uneventful &&
+		    streq(target->registration.root, request->git->top))
+			return rule->relays;
+	return rule->moves || rule->relays;
+}
+
 /* Git's command line, with trampolines and, if *relay is then set, a relay to close afterwards. */
 static int guard_git(struct strings *out, const char **relay, struct guard_request *request)
 {
@@ -357,7 +391,7 @@ static int guard_git(struct strings *out, const char **relay, struct guard_reque
 	vec_each (target, &request->targets)
 		enforced |= target_enforces(target);
 	if (enforced && rule->hooks)
-		status = trampolines_make(&options, request->git, rule->moves || rule->relays,
+		status = trampolines_make(&options, request->git, may_bring_hooks(request),
 					  request->dirs, request->arena, request->err);
 	/* A shell alias, or a program that extends git, may start any git command. */
 	if (status == 0 && enforced && (!request->invocation.command || rule->relays))

@@ -1,9 +1,9 @@
 /*
  * message.h: asking the daemon. Needs only libc.
  *
- * Anyone who can see the socket can ask, so no request grants or reveals more than "look
- * now". A client trusts the answer because only the person can bind a socket in the state
- * folder. With no answer it looks for itself.
+ * Anyone who can see the socket can ask, so no request does more than "look now", and no answer
+ * has a file's content. A client trusts the answer because only the person can bind a socket in the
+ * state folder. With no answer it looks for itself.
  *
  * A request is a list of words, each followed by a NUL, and ends when the client shuts down
  * its side. The answer has the same form. The daemon first drains its events and reconciles.
@@ -15,6 +15,8 @@
  *       N, in decimal, counts the PLACEs; see struct launch. "clear" means that the command
  *       may simply be run. The FEATURE "hooks" says that it is a git command that runs hooks,
  *       and "unmatched" that the packs list no such subcommand.
+ *   reach ROOT ...,  minds ROOT ...
+ *       What the workspace's scan says of a command, or of files to come. See guard/consult.c.
  *   typed ARG...  ->  edits | runs | plain
  *       What the packs say of a typed command: see typed_role. It looks at no workspace.
  *   formats  ->  LEDGER

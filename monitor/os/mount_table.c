@@ -46,12 +46,19 @@ void mount_table_parse(struct mount_table *out, const char *text, struct arena *
 			fields[number] = strsep(&line, " ");
 		if (!fields[FIELD_OPTIONS])
 			continue;
+		/* The type follows a dash, after any number of optional fields. */
+		const char *field;
+
+		do
+			field = strsep(&line, " ");
+		while (field && !streq(field, "-"));
 		vec_push(arena, out,
 			 (struct mounted){
 				 .device = fields[FIELD_DEVICE],
 				 .source = unescape(fields[FIELD_SOURCE]),
 				 .point = unescape(fields[FIELD_POINT]),
 				 .writable = skip_prefix(fields[FIELD_OPTIONS], "rw") != NULL,
+				 .type = line ? strsep(&line, " ") : "",
 			 });
 	}
 }
@@ -78,4 +85,17 @@ const struct mounted *mount_table_find(const struct mount_table *table, const ch
 		    (!found || strlen(mount->point) >= strlen(found->point)))
 			found = mount;
 	return found;
+}
+
+bool mount_table_is_local(const struct mount_table *table, const char *path)
+{
+	static const char *types[] = { "bcachefs", "btrfs",   "ext2",  "ext3", "ext4",
+				       "f2fs",	   "overlay", "tmpfs", "xfs",  "zfs" };
+	const struct mounted *own = mount_table_find(table, path);
+
+	vec_each (mount, table)
+		if (path_within(mount->point, path) && !streq(mount->point, path))
+			return false;
+	return own &&
+	       strings_has(&(struct strings){ .at = types, .len = countof(types) }, own->type);
 }

@@ -11,6 +11,7 @@ struct mounted {
 	const char *source; /* The folder that it shows, from the top of its file system. */
 	const char *point;
 	bool writable;
+	const char *type; /* Of the file system, such as "ext4". */
 };
 
 /* In the order in which the kernel lists them. */
@@ -26,5 +27,7 @@ void mount_table_parse(struct mount_table *out, const char *text, struct arena *
 
 /* The mount that an absolute path without links lies on, or NULL. */
 const struct mounted *mount_table_find(const struct mount_table *table, const char *path);
+/* Whether all below such a path is on one file system, which only this kernel writes. */
+bool mount_table_is_local(const struct mount_table *table, const char *path);
 
 #endif

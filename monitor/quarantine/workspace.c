@@ -214,6 +214,11 @@ bool workspace_follow_home(struct workspace *workspace)
 	return scan_set_named(workspace->scan, &workspace->home_leads);
 }
 
+const struct named_paths *workspace_home_leads(const struct workspace *workspace)
+{
+	return &workspace->home_leads;
+}
+
 void workspace_recall(struct workspace *workspace, struct scan *scan)
 {
 	scoped(arena_free) struct arena arena = { 0 };
@@ -238,6 +243,11 @@ bool workspace_is_current(const struct workspace *workspace)
 	return workspace->revision &&
 	       workspace->revision ==
 		       registry_revision(workspace->ledger, workspace->registration.id);
+}
+
+int64_t workspace_revision(const struct workspace *workspace)
+{
+	return workspace->revision;
 }
 
 int workspace_mark_shown(struct workspace *workspace, const struct changes *changes,
@@ -394,8 +404,8 @@ struct digest entries_digest(const struct entries *entries, const char *key)
 	return (struct digest){ { 0 } };
 }
 
-static int seal_one(struct workspace *workspace, const struct entry *tree, seal_progress *progress,
-		    struct error *err)
+int workspace_seal_tree(struct workspace *workspace, const char *path, const struct rule *rule,
+			bool renew, seal_progress *progress, struct error *err)
 {
 	scoped(arena_free) struct arena arena = { 0 };
 	scoped(seal_free) struct seal seal = { 0 };
@@ -404,12 +414,12 @@ static int seal_one(struct workspace *workspace, const struct entry *tree, seal_
 	struct stored_seal stored;
 	struct image earlier;
 
-	stored_seal_get(&stored, ledger, id, tree->path);
+	stored_seal_get(&stored, ledger, id, path);
 	if (!content_get(&earlier, ledger, &stored.manifest, &arena))
 		earlier.bytes.len = 0;
 	stored.verified = clock_steady();
-	int status = seal_tree(&seal, &workspace->folder, tree->path, tree->rule->tree,
-			       earlier.bytes, progress, err);
+	int status = seal_tree(&seal, &workspace->folder, path, rule->tree, earlier.bytes, progress,
+			       err);
 
 	if (status < 0)
 		return status == -ENOENT ? 0 : status;
@@ -417,16 +427,20 @@ static int seal_one(struct workspace *workspace, const struct entry *tree, seal_
 	int64_t *oldest = arena_new(&workspace->oldest_arena, int64_t);
 
 	*oldest = seal.oldest;
-	map_put(&workspace->oldest, str_copy(&workspace->oldest_arena, str_of(tree->path)), oldest);
+	map_put(&workspace->oldest, str_copy(&workspace->oldest_arena, str_of(path)), oldest);
 
+	if (!renew && digest_eq(&stored.digest, &seal.digest) &&
+	    str_eq(earlier.bytes, manifest.bytes))
+		return 0;
 	ledger_begin(ledger);
 	stored.digest = seal.digest;
 	/* A tree that has only caches gets a manifest too, to show that it has been read. */
 	if (digest_is_zero(&stored.manifest) || !str_eq(earlier.bytes, manifest.bytes))
 		stored.manifest = content_lend(ledger, &manifest);
-	stored_seal_save(ledger, id, tree->path, &stored);
+	stored_seal_save(ledger, id, path, &stored);
 	registry_revise(ledger, id);
-	return ledger_end(ledger, err);
+	status = ledger_end(ledger, err);
+	return status < 0 ? status : 1;
 }
 
 int workspace_seal(struct workspace *workspace, const struct reconcile *how, struct error *err)
@@ -438,7 +452,8 @@ int workspace_seal(struct workspace *workspace, const struct reconcile *how, str
 	vec_each (entry, &reached) {
 		if ((*entry)->approval != APPROVAL_UNKNOWN)
 			continue;
-		int status = seal_one(workspace, *entry, how->progress, err);
+		int status = workspace_seal_tree(workspace, (*entry)->path, (*entry)->rule, true,
+						 how->progress, err);
 
 		if (status < 0)
 			return status;

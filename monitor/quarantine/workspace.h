@@ -42,6 +42,7 @@ struct approvals *workspace_approvals(struct workspace *workspace);
 /* Reads the person's own config and links, as opening does. Returns whether they lead elsewhere
  * now. */
 bool workspace_follow_home(struct workspace *workspace);
+const struct named_paths *workspace_home_leads(const struct workspace *workspace);
 
 /*
  * Tells a scan of every path that the ledger knows in this workspace. Once a daemon has
@@ -55,6 +56,8 @@ must_check int workspace_pending(struct changes *out, const struct workspace *wo
 /* Whether the ledger still has the records that agree with the scan, so that the two may be mixed.
  */
 bool workspace_is_current(const struct workspace *workspace);
+/* The revision of those records. 0 before the first reconcile. */
+int64_t workspace_revision(const struct workspace *workspace);
 /* Notes that the person has been shown these changes together. */
 must_check int workspace_mark_shown(struct workspace *workspace, const struct changes *changes,
 				    struct error *err);
@@ -67,6 +70,13 @@ must_check int workspace_leave_in_place(struct changes *out, struct workspace *w
 /* Who approved an entry, and when (or 0). False if it is not approved, or needs no approval. */
 bool workspace_approved_by(struct provenance *out, int64_t *time, const struct workspace *workspace,
 			   const struct entry *entry, struct arena *arena);
+/*
+ * Hashes an installed tree, with no need for a scan. Stores the seal if it differs from the
+ * ledger's or if renew is set, and returns whether it has.
+ */
+must_check int workspace_seal_tree(struct workspace *workspace, const char *path,
+				   const struct rule *rule, bool renew, seal_progress *progress,
+				   struct error *err);
 /* The earliest ctime of any file in an installed tree that has been hashed since the open, or 0. */
 int64_t workspace_tree_oldest(const struct workspace *workspace, const char *path);
 
