@@ -278,6 +278,7 @@ static void rehearse(struct guard_request *request, const struct hook *found)
 	request->rehearsing = true;
 	repository_was_judged(request);
 	git = *request->git;
+	memset(&git.personal_files, 0, sizeof(git.personal_files));
 	git_settings_load(&git, &(struct git_reader){ read_judged, request }, request->arena);
 	if (found->path)
 		read_judged(request, found->path, &text);

@@ -19,7 +19,7 @@ import speed
 from speed import ms
 from subjects import Hostgate, clock, cpu_time, medians, usage_of
 
-FAR, FEW, MANY = 500, 10, 100  # In commits, by first parents.
+FAR, FEW, MANY = 500, 10, 100  # In commits.
 
 
 def against(measure, ours, peer, theirs, target, unit=ms):
@@ -51,7 +51,6 @@ class Subject:
             scene.git("clone", "-q", "--shared", self.upstream, clone, timeout=None)
             scene.write(clone / ".git/hooks/pre-commit", "#!/bin/sh\nexit 0\n")
         self.branch, self.tip = self.git("branch", "--show-current"), self.git("rev-parse", "HEAD")
-        self.depth = int(self.git("rev-list", "--count", "--first-parent", f"-{FAR}", "HEAD~"))
         self.choose_files()
         scene.hostgate("init", "--trust", timeout=None)
         self.direnv = self.loaded_direnv()
@@ -62,6 +61,17 @@ class Subject:
 
     def git(self, *args, **options):
         return self.scene.git(*args, timeout=None, **options).stdout.strip()
+
+    def count(self, base, end):
+        return int(self.git("rev-list", "--count", f"{base}..{end}"))
+
+    def first_parents(self, most):
+        return self.git("rev-list", "--first-parent", f"-{most + 1}", self.tip).split()
+
+    def ancestor(self, distance):
+        """The nearest that is so many commits behind, merged ones included; or the oldest."""
+        line = self.first_parents(distance)
+        return next((base for base in line if self.count(base, self.tip) >= distance), line[-1])
 
     def choose_files(self):
         """Finds the shell scripts, the entry that most of them source, and a source file."""
@@ -202,13 +212,14 @@ def alone(subject, options):
 
 def far(subject, options):
     """Always in CPU time, since the daemon goes on after git has ended."""
-    distance = min(FAR, subject.depth)
+    base = subject.ancestor(FAR)
+    distance = subject.count(base, subject.tip)
     guarded = usage_of(subject.scene, "git", "checkout", "-q", shims=True)
     plain = usage_of(subject.scene, "git", "checkout", "-q", cwd=subject.plain)
 
     def there_and_back(command):
         before = subject.daemon_at_rest()
-        took = command(f"{subject.tip}~{distance}").cpu + command(subject.branch).cpu
+        took = command(base).cpu + command(subject.branch).cpu
         return (took + subject.daemon_at_rest() - before) / 2
 
     with subject.watched():
@@ -233,10 +244,11 @@ def review(subject, options):
 
 def trust(subject, options):
     """Each run starts from a copy of a state that has seen nothing after the first commit."""
-    scene, many = subject.scene, min(MANY, subject.depth)
-    few = min(FEW, many)
-    base, seed, state = f"{subject.tip}~{many}", scene.root / "seed", scene.root / "copy"
-    ends = [f"{subject.tip}~{many - few}", subject.tip]
+    scene, base = subject.scene, subject.ancestor(MANY)
+    seed, state = scene.root / "seed", scene.root / "copy"
+    ends = [next((end for end in reversed(subject.first_parents(MANY))
+                  if subject.count(base, end) >= FEW), subject.tip), subject.tip]
+    few, many = (subject.count(base, end) for end in ends)
 
     def run(*words):
         shutil.copytree(seed, state, ignore=shutil.ignore_patterns("run"))
