@@ -52,12 +52,12 @@ $(BUILD)/hostgate: $(BUILD)/monitor/cli/main.o $(BUILD)/libhostgate.a
 	$(LINK) -o $@ $^ $(LIBS)
 
 # The guard starts before every shimmed command, so it links these and libc alone.
-GUARD = shim/main shim/job shim/prompt shim/line \
+GUARD = shim/main shim/job shim/prompt shim/line shim/ssh \
 	guard/launch guard/line guard/mark guard/program guard/relay \
 	guard/stub guard/trampolines ipc/message \
 	git/command git/config git/discover \
 	formats/builder formats/bytes formats/fish formats/shell formats/gitconfig formats/node \
-	os/child os/dirs os/fs os/mount_table os/process \
+	os/child os/dirs os/fs os/handover os/mount_table os/process \
 	base/budget base/buf base/error base/io base/map base/mem base/path base/text
 
 $(BUILD)/hostgate-guard: $(GUARD:%=$(BUILD)/monitor/%.o)

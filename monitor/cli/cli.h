@@ -282,6 +282,10 @@ struct run;
 
 /* Promotes a run's work, and says on standard error what became of it. */
 int run_promote(struct context *cx, const struct run *run);
+/* Says what became of runs whose terminal had gone when they ended. */
+void run_print_unread(struct context *cx);
+/* The first few hosts that a run has been refused, as a list for people. Or "". */
+const char *run_refusals(struct context *cx, const struct run *run);
 
 /* Every command, in the order of the help. NAME stands for NAME_command. */
 /* clang-format off */

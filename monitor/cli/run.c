@@ -5,12 +5,17 @@
 #include "base/path.h"
 #include "cli/cli.h"
 #include "report/show.h"
+#include "sandbox/git_ssh.h"
+#include "sandbox/hide.h"
 #include "sandbox/launch.h"
 #include "sandbox/mounts.h"
-#include "sandbox/promote.h"
+#include "sandbox/netlog.h"
 #include "sandbox/proxy.h"
-#include "sandbox/request.h"
+#include "sandbox/publish.h"
 #include "sandbox/view.h"
+#include "sandbox/worktrees.h"
+
+#include <signal.h>
 
 enum {
 	REFUSALS_SHOWN = 5,
@@ -83,8 +88,10 @@ static void show_credentials(const struct screen *screen, const struct plan *pla
 
 static void show_network(const struct screen *screen, const struct plan *plan, const char *logs)
 {
+	const struct upstream *upstream = &plan->upstreams.https;
+
 	screen_say(screen, "Network");
-	if (!plan->hosts.len)
+	if (!plan->hosts.len && !plan->ssh_hosts.len)
 		screen_say(screen, "  None but a loopback of its own.");
 	vec_each (host, &plan->hosts)
 		screen_say(screen, "  %s, through the proxy", *host);
@@ -94,6 +101,14 @@ static void show_network(const struct screen *screen, const struct plan *plan, c
 			"  The proxy runs outside. It refuses other hosts, and loopback, private "
 			"and link-local addresses that are not named above. It logs to %s.",
 			logs);
+	if (plan->hosts.len && upstream->at.port)
+		screen_say(screen, "  It passes through your proxy at %s, port %u.",
+			   upstream->at.host, upstream->at.port);
+	vec_each (host, &plan->ssh_hosts)
+		screen_say(screen, "  %s, for git alone, through your own ssh and keys", *host);
+	vec_each (port, &plan->published)
+		screen_say(screen, "  Port %u inside is published at localhost:%u.", port->inside,
+			   port->outside);
 }
 
 static void show_owners(const struct screen *screen, const struct plan *plan,
@@ -131,6 +146,18 @@ static int add_access(struct context *cx, struct plan *plan)
 			return -EINVAL;
 		strings_add(&cx->arena, &plan->hosts, *host);
 	}
+	vec_each (host, cli_values(cx, "allow-ssh")) {
+		if (git_ssh_check(*host, &cx->err) < 0)
+			return -EINVAL;
+		strings_add(&cx->arena, &plan->ssh_hosts, *host);
+	}
+	vec_each (given, cli_values(cx, "publish")) {
+		struct published port;
+
+		if (!publish_parse(&port, *given))
+			return cli_misuse(cx, "--publish takes PORT, or PORT-OUTSIDE:PORT-INSIDE");
+		vec_push(&cx->arena, &plan->published, port);
+	}
 	vec_each (given, cli_values(cx, "credential")) {
 		char *command = arena_strdup(&cx->arena, *given);
 		const char *name = strsep(&command, "=");
@@ -143,12 +170,35 @@ static int add_access(struct context *cx, struct plan *plan)
 	return 0;
 }
 
+/* A mistyped name must not leave a secret in view. */
+static int add_hidden(struct context *cx, struct plan *plan, const char *given)
+{
+	const char *path = path_clean(&cx->arena, path_join(&cx->arena, plan->cwd, given));
+	const char *pattern = path_within(path, plan->root);
+	struct strings found = { 0 };
+
+	if (!pattern || !*pattern)
+		return cli_misuse(cx, "--hide takes a path within the workspace, not %s", path);
+	int status = hide_find(&found, plan, pattern, &cx->arena, &cx->err);
+
+	if (status == 0 && !found.len)
+		return error_say(&cx->err, ENOENT, "there is no %s to hide", path);
+	strings_add(&cx->arena, &plan->hidden, pattern);
+	return status;
+}
+
 static int add_options(struct context *cx, struct plan *plan)
 {
 	vec_each (name, cli_values(cx, "env")) {
 		if (!**name || strchr(*name, '='))
 			return cli_misuse(cx, "--env takes the name of a variable, with no value");
 		strings_add(&cx->arena, &plan->passed, *name);
+	}
+	vec_each (path, cli_values(cx, "hide")) {
+		int status = add_hidden(cx, plan, *path);
+
+		if (status < 0)
+			return status;
 	}
 	vec_each (path, cli_values(cx, "read")) {
 		struct mount mount = { .kind = MOUNT_READ, .why = "--read" };
@@ -202,21 +252,43 @@ static int open_workspace(struct workspace **out, void *context, const char *dir
 	return status;
 }
 
-static void print_promotion(const struct promotion *done, const char *id)
+/* One that is indented further is a command, which has to stay on one line to be pasted. */
+static void print_note(const struct screen *screen, const char *note)
 {
+	struct screen unwrapped = *screen;
+
+	unwrapped.width = 0;
+	screen_say(skip_prefix(note, "    ") ? &unwrapped : screen, "%s", note);
+}
+
+static void print_promotion(struct context *cx, const struct promotion *done, const struct run *run)
+{
+	const struct tally *tally = &done->tally;
 	struct screen screen = screen_for(stderr);
 
-	if (done->written || done->deleted || done->refs)
+	if (tally->written || tally->deleted || tally->refs)
 		screen_say(&screen,
 			   "Promoted run %s: %zu file%s written, %zu deleted, %zu ref%s changed.",
-			   id, done->written, plural(done->written), done->deleted, done->refs,
-			   plural(done->refs));
-	vec_each (note, &done->notes)
-		screen_say(&screen, "  %s", *note);
+			   run->id, tally->written, plural(tally->written), tally->deleted,
+			   tally->refs, plural(tally->refs));
+	vec_each (note, &tally->notes)
+		print_note(&screen, arena_printf(&cx->arena, "  %s", *note));
+	if (tally->notes.len && ferror(stderr))
+		tally_keep_unread(run, &tally->notes, cx->dirs.state);
 	if (!done->pending.len)
 		return;
 	show_list(&screen, &done->pending, CHANGES_SHOWN);
 	screen_hint(&screen, "To go through them", "review");
+}
+
+void run_print_unread(struct context *cx)
+{
+	struct screen screen = screen_for(stderr);
+	struct strings lines = { 0 };
+
+	tally_take_unread(&lines, cx->dirs.state, &cx->arena);
+	vec_each (line, &lines)
+		print_note(&screen, *line);
 }
 
 int run_promote(struct context *cx, const struct run *run)
@@ -226,12 +298,12 @@ int run_promote(struct context *cx, const struct run *run)
 	};
 	int status = promote(&promotion, run, &cx->err);
 
-	print_promotion(&promotion, run->id);
+	print_promotion(cx, &promotion, run);
 	return status;
 }
 
 /* Holds what a run with --direct has left to be held, and says what is pending. */
-static int settle(struct context *cx, const char *dir)
+static int settle(struct context *cx, const struct run *run, const char *dir)
 {
 	struct promotion nothing = { .arena = &cx->arena };
 	struct workspace *workspace;
@@ -247,7 +319,7 @@ static int settle(struct context *cx, const char *dir)
 	}
 	int listed = promotion_note_pending(&nothing, workspace, &cx->err);
 
-	print_promotion(&nothing, "");
+	print_promotion(cx, &nothing, run);
 	return status < 0 ? status : listed;
 }
 
@@ -256,6 +328,7 @@ static int resume_others(struct context *cx, struct run *run)
 {
 	struct runs all = { 0 };
 
+	run_print_unread(cx);
 	run_sweep(cx->dirs.state, &cx->arena);
 	run_list(&all, cx->dirs.state, &cx->arena);
 	vec_each (other, &all) {
@@ -264,7 +337,7 @@ static int resume_others(struct context *cx, struct run *run)
 		enum run_state state = run_state(other);
 
 		if (state == RUN_INTERRUPTED)
-			complain("run %s was interrupted, and its work is not here. "
+			complain("run %s was interrupted, and some of its work may not be here. "
 				 "See: hostgate runs",
 				 other->id);
 		if (state != RUN_PROMOTING)
@@ -292,43 +365,67 @@ static int warn_unwatched(struct context *cx)
 	return 0;
 }
 
-static void tell_refusals(struct context *cx, const char *log)
+const char *run_refusals(struct context *cx, const struct run *run)
 {
-	struct screen screen = screen_for(stderr);
 	struct strings refused = { 0 };
 	const char *list = "";
 
-	netlog_refused(&refused, log, REFUSALS_SHOWN + 1, &cx->arena);
+	netlog_refused(&refused, netlog_path(cx->dirs.state, run->id, &cx->arena),
+		       REFUSALS_SHOWN + 1, &cx->arena);
 	for (size_t i = 0; i < refused.len; i++)
 		list = arena_printf(&cx->arena, "%s%s%s", list, i ? ", " : "",
 				    i < REFUSALS_SHOWN ? refused.at[i] : "and more");
-	if (refused.len)
-		screen_say(&screen, "The proxy refused %s. The reasons are in %s", list, log);
+	return list;
+}
+
+static void tell_refusals(struct context *cx, const struct run *run)
+{
+	struct screen screen = screen_for(stderr);
+	const char *list = run_refusals(cx, run);
+
+	if (*list)
+		screen_say(&screen, "The proxy refused %s. The reasons are in %s", list,
+			   netlog_path(cx->dirs.state, run->id, &cx->arena));
+}
+
+/* The workspace has all of a direct run's work, but for the worktrees that it made elsewhere. */
+static int conclude_direct(struct context *cx, const struct plan *plan, const struct run *run)
+{
+	scoped(buf_free) struct buf batch = { 0 };
+	int status = worktrees_keep(run, &batch, &cx->err);
+
+	print_promotion(cx, &(struct promotion){ .tally = tally_sum(run, &batch, &cx->arena) },
+			run);
+	if (status == 0)
+		status = run_discard(run, &cx->err);
+	else
+		run_mark(run, RUN_MARK_DROPPED, false);
+	for (size_t i = 0; status == 0 && i < plan->direct_folders.len; i++)
+		status = settle(cx, run, plan->direct_folders.at[i]);
+	return status;
 }
 
 static int conclude(struct context *cx, const struct plan *plan, const struct run *run)
 {
 	struct screen screen = screen_for(stderr);
-	bool discards = run_has_mark(run, RUN_MARK_DROPPED);
 
-	if (cli_flag(cx, "keep") && !discards) {
-		run_keep(run);
-		screen_say(&screen, "The work is kept as run %s.", run->id);
-		screen_hint(&screen, "To see it", "runs diff %s", run->id);
-		screen_hint(&screen, "To take it", "runs promote %s", run->id);
-		return 0;
-	}
-	if (!discards)
+	if (plan->direct)
+		return conclude_direct(cx, plan, run);
+	if (run_has_mark(run, RUN_MARK_DROPPED))
+		return run_discard(run, &cx->err);
+	if (!cli_flag(cx, "keep"))
 		return run_promote(cx, run);
-	int status = run_discard(run, &cx->err);
-
-	for (size_t i = 0; status == 0 && i < plan->direct_folders.len; i++)
-		status = settle(cx, plan->direct_folders.at[i]);
-	return status;
+	run_keep(run);
+	screen_say(&screen, "The work is kept as run %s.", run->id);
+	screen_hint(&screen, "To see it", "runs diff %s", run->id);
+	screen_hint(&screen, "To take it", "runs promote %s", run->id);
+	return 0;
 }
 
 static int carry_out(struct context *cx, struct plan *plan, struct run *run)
 {
+	struct promotion live = { .open = open_workspace, .context = cx };
+	struct launch_options options = { cx->dirs.state, .discard = cli_flag(cx, "discard") };
 	int status = cli_furnish_home(cx, plan);
 
 	/* The person may have taken their time to answer. */
@@ -337,13 +434,24 @@ static int carry_out(struct context *cx, struct plan *plan, struct run *run)
 		status = resume_others(cx, run);
 	if (status == 0 && plan->direct)
 		status = warn_unwatched(cx);
+	if (status == 0)
+		status = ledger_check(cx->ledger, &cx->err);
 	if (status < 0)
 		return status;
-	int ended = sandbox_run(plan, run, cli_flag(cx, "discard"), cx->dirs.state, &cx->arena,
-				&cx->err);
+	if (!options.discard && !cli_flag(cx, "keep"))
+		options.live = &live;
+	/* SQLite's connections do not survive a fork. */
+	workspace_close(cx->workspace);
+	ledger_close(cx->ledger);
+	cx->workspace = NULL;
+	cx->ledger = NULL;
+	int ended = sandbox_run(plan, run, &options, &cx->arena, &cx->err);
 
-	if (run->id && plan->hosts.len)
-		tell_refusals(cx, netlog_path(cx->dirs.state, run->id, &cx->arena));
+	/* The terminal may have gone, and the work has to land all the same. */
+	signal(SIGHUP, SIG_IGN);
+	signal(SIGPIPE, SIG_IGN);
+	if (run->id)
+		tell_refusals(cx, run);
 	if (ended < 0)
 		return ended;
 	status = conclude(cx, plan, run);
@@ -356,6 +464,8 @@ static int start(struct context *cx, int argc, char **argv)
 	scoped(run_close) struct run run = { .root = "", .started = clock_wall(), .lock_fd = -1 };
 	int status = cli_exclusive(cx, (const char *[]){ "keep", "discard", "direct", NULL });
 
+	cx->dirs.state = cli_value(cx, "state");
+	cx->dirs.config = cli_value(cx, "config");
 	if (status == 0 && (argc > 1 || cli_flag(cx, "explain") || cli_flag(cx, "loadout")))
 		status = make_plan(cx, &plan, &run);
 	if (status == 0 && !*plan.argv && !cli_flag(cx, "explain"))
@@ -371,14 +481,14 @@ static int start(struct context *cx, int argc, char **argv)
 const struct subcommand run_command = {
 	.name = "run",
 	.usage = "[OPTION...] -- CMD [ARG...]",
-	.summary = "Run a command in a sandbox, then promote its work",
+	.summary = "Run a command in a sandbox, and promote its work",
 	.details = "The command works on a private copy of the workspace, with no network, no\n"
-		   "credentials and none of the host's sockets. When it ends, its work lands in\n"
-		   "the real folder, except for what has to be reviewed first. A known agent\n"
+		   "credentials and none of the host's sockets. Its work lands in the real\n"
+		   "folder as it is done, except for what has to be reviewed first. A known agent\n"
 		   "also gets its loadout: its own hosts and key, and the project's registries.",
 	.options =
 		(const struct cli_option[]){
-			{ .name = "keep", .help = "Leave the work for hostgate runs" },
+			{ .name = "keep", .help = "Hold all of the work back, for hostgate runs" },
 			{ .name = "discard", .help = "Throw the work away" },
 			{ .name = "direct", .help = "Work in the real folder, under the watcher" },
 			{ .name = "loadout",
@@ -389,12 +499,22 @@ const struct subcommand run_command = {
 			{ .name = "allow-host",
 			  .value = "HOST",
 			  .help = "Let it reach this host, through a proxy" },
+			{ .name = "allow-ssh",
+			  .value = "HOST",
+			  .help = "Let git fetch and push there, through your ssh" },
+			{ .name = "publish",
+			  .value = "PORT",
+			  .help = "Let your browser reach this port inside" },
 			{ .name = "credential",
 			  .value = "NAME=CMD",
 			  .help = "Set a variable to what CMD prints on the host" },
 			{ .name = "env", .value = "NAME", .help = "Pass this variable" },
 			{ .name = "read", .value = "PATH", .help = "Also show this, read-only" },
+			{ .name = "hide", .value = "PATH", .help = "Hide this in the workspace" },
 			{ .name = "explain", .help = "Describe the sandbox, and run nothing" },
+			/* These are for the guard. */
+			{ .name = "state", .value = "DIR" },
+			{ .name = "config", .value = "DIR" },
 			{ 0 },
 		},
 	.most = ANY_NUMBER,

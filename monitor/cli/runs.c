@@ -2,7 +2,7 @@
 #include "base/path.h"
 #include "cli/cli.h"
 #include "git/lines.h"
-#include "sandbox/run.h"
+#include "sandbox/proxy.h"
 
 static const char *const state_names[] = {
 	[RUN_RUNNING] = "running",
@@ -29,18 +29,24 @@ static void list_json(const struct runs *runs)
 	json_end(&json);
 }
 
-static void list_text(const struct runs *runs)
+static void list_text(struct context *cx, const struct runs *runs)
 {
-	scoped(arena_free) struct arena arena = { 0 };
 	struct screen screen = screen_for(stdout);
 
 	if (!runs->len)
 		screen_say(&screen, "No run is kept or running.");
 	vec_each (run, runs) {
 		screen_say(&screen, "%s  %-11s  %.16s  %s", run->id, state_names[run_state(run)],
-			   local_time(run->started, &arena), run->root);
+			   local_time(run->started, &cx->arena), run->root);
 		screen_say(&screen, "  %.200s", run->command);
+		const char *refused = run_is_live(run) ? run_refusals(cx, run) : "";
+
+		if (!*refused)
+			continue;
+		screen_say(&screen, "  The proxy has refused %s.", refused);
+		screen_hint(&screen, "  To allow one", "runs allow HOST %s", run->id);
 	}
+	run_print_unread(cx);
 }
 
 static bool is_meant(const struct run *run, const char *id, const char *here)
@@ -164,36 +170,52 @@ static int drop(struct context *cx, const struct run *run)
 	if (status < 0)
 		return status;
 	if (status == 1)
-		screen_say(&screen, "Run %s is still going. Its work will be dropped when it ends.",
+		screen_say(&screen,
+			   "Run %s is still going. What has landed stays, and the rest will be "
+			   "dropped when it ends.",
 			   run->id);
 	else
 		screen_say(&screen, "Dropped run %s.", run->id);
 	return 0;
 }
 
+static int allow(struct context *cx, const struct run *run, const char *host)
+{
+	struct screen screen = screen_for(stdout);
+	int status = proxy_allow(run, host, &cx->err);
+
+	if (status == 0)
+		screen_say(&screen, "Run %s may reach %s from now on.", run->id, host);
+	return status;
+}
+
 static int dispatch(struct context *cx, int argc, char **argv)
 {
 	const char *verb = argc > 1 ? argv[1] : "list";
-	bool takes_run = streq(verb, "diff") || streq(verb, "promote") || streq(verb, "drop");
+	bool allows = streq(verb, "allow") && argc > 2;
+	bool takes_run =
+		allows || streq(verb, "diff") || streq(verb, "promote") || streq(verb, "drop");
 	struct runs runs = { 0 };
 	int status = dirs_find(&cx->dirs, &cx->arena, &cx->err);
 
 	if (status < 0)
 		return status;
-	if (!takes_run && (!streq(verb, "list") || argc > 2))
+	if ((!takes_run && (!streq(verb, "list") || argc > 2)) || (!allows && argc > 3))
 		return cli_misuse(cx, "usage: hostgate runs %s", cx->command->usage);
 	run_list(&runs, cx->dirs.state, &cx->arena);
 	if (!takes_run) {
 		if (cli_flag(cx, "json"))
 			list_json(&runs);
 		else
-			list_text(&runs);
+			list_text(cx, &runs);
 		return EXIT_FINE;
 	}
-	const struct run *run = choose(cx, &runs, argv[2]);
+	const struct run *run = choose(cx, &runs, argv[allows ? 3 : 2]);
 
 	if (!run)
 		return -ENOENT;
+	if (allows)
+		return allow(cx, run, argv[2]);
 	if (streq(verb, "diff"))
 		return diff(cx, run);
 	return streq(verb, "drop") ? drop(cx, run) : run_promote(cx, run);
@@ -201,12 +223,13 @@ static int dispatch(struct context *cx, int argc, char **argv)
 
 const struct subcommand runs_command = {
 	.name = "runs",
-	.usage = "[--json] [list | diff [ID] | promote [ID] | drop [ID]]",
+	.usage = "[--json] [list | diff [ID] | promote [ID] | drop [ID] | allow HOST [ID]]",
 	.summary = "List, compare, promote or drop the work of sandboxed runs",
-	.details = "All of them also work on a run that is still going. Without an ID, they take\n"
-		   "the only run of the current workspace.",
+	.details = "All of them also work on a run that is still going, and allow lets such a run\n"
+		   "reach one more host. Without an ID, they take the only run of the current\n"
+		   "workspace.",
 	.options = (const struct cli_option[]){ JSON_OPTION, { 0 } },
-	.most = 2,
-	.decides_with = (const char *const[]){ "promote", "drop", NULL },
+	.most = 3,
+	.decides_with = (const char *const[]){ "promote", "drop", "allow", NULL },
 	.run = dispatch,
 };

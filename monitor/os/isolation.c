@@ -88,6 +88,13 @@ int isolation_enter(void)
 	return status < 0 ? status : write_setting("/proc/self/gid_map", group);
 }
 
+int isolation_join(int users, int network)
+{
+	int status = checked(setns(users, CLONE_NEWUSER));
+
+	return status < 0 ? status : checked(setns(network, CLONE_NEWNET));
+}
+
 int isolation_start_loopback(int socket)
 {
 	struct ifreq loopback = { .ifr_name = "lo", .ifr_flags = IFF_UP };
@@ -164,6 +171,17 @@ int mount_make_read_only(int target)
 	struct mount_attr attr = { .attr_set = MOUNT_ATTR_RDONLY };
 
 	return checked(mount_setattr(target, "", AT_EMPTY_PATH, &attr, sizeof(attr)));
+}
+
+int mount_open_settings(int mount)
+{
+	return checked(fspick(mount, "", FSPICK_CLOEXEC | FSPICK_EMPTY_PATH));
+}
+
+/* That is a side effect of reconfiguring it, even with nothing to change. */
+void mount_refresh(int settings)
+{
+	fsconfig(settings, FSCONFIG_CMD_RECONFIGURE, NULL, NULL, 0);
 }
 
 bool mount_is_sysfs(int fd)

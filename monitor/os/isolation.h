@@ -11,6 +11,8 @@
 
 /* Moves this process, with its own ids, to a new user, mount and network namespace. */
 must_check int isolation_enter(void);
+/* Moves this process, which has one thread, to the namespaces that the descriptors stand for. */
+must_check int isolation_join(int users, int network);
 /* Brings up the new network's loopback, through any socket in it. */
 must_check int isolation_start_loopback(int socket);
 /* Writes a seccomp program that refuses the calls that reach past namespaces, for bubblewrap. */
@@ -31,6 +33,10 @@ must_check int mount_overlay_read_only(int target, int lower, int empty);
 must_check int mount_copy(const char *source, bool writable);
 must_check int mount_attach(int target, int copy);
 must_check int mount_make_read_only(int target);
+/* Returns a descriptor for mount_refresh, which works from outside the namespace too. */
+must_check int mount_open_settings(int mount);
+/* Makes a file system forget the names that it has looked up and that nobody is using. */
+void mount_refresh(int settings);
 
 bool mount_is_sysfs(int fd);
 /* Returns 1 if a folder of an overlay's upper layer hides the one below it, and 0 if not. */

@@ -250,7 +250,8 @@ static void mark_held(struct settling *s, struct finding *finding, int64_t time)
 		change->note =
 			"the disk or the store's quota of 1 GiB is full; 'hostgate gc' frees some";
 	if (takes(s, finding)) {
-		if (!s->late && ++change->history.streak >= CONTESTED_STREAK)
+		/* What is imported never touches the folder, so there is no race to lose. */
+		if (!s->late && !s->imported && ++change->history.streak >= CONTESTED_STREAK)
 			change_advance(change, ON_CONTEST);
 		/* What was rejected is put to the person again only if it keeps coming back. */
 		if (change->history.rejected && !change_is_contested(change))

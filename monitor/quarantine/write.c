@@ -6,6 +6,8 @@
 #include "os/fs.h"
 #include "workspace/folder.h"
 
+#include <stdio.h>
+
 #define FOR_GITS_LOCK (2 * SECOND)
 
 /* A name in an open folder. */
@@ -58,15 +60,20 @@ static int move(const struct write_place *place, const char *from, const char *t
 }
 
 /* Moves the expected file to the temporary name: in exchange for what is there, or for nothing. */
-static int swap_out(const struct write_place *place, const struct file_info *expected,
-		    bool exchange)
+static int swap_out(const struct write_place *place, const struct file_write *file, bool exchange)
 {
+	const struct file_info *expected = &file->expected;
 	struct stat before, after;
 
 	if (fstatat(place->dir_fd, place->name, &before, AT_SYMLINK_NOFOLLOW) < 0)
 		return errno == ENOENT ? -ESTALE : -errno;
 	if (before.st_ino != expected->inode || clock_ns(before.st_ctim) != expected->ctime)
 		return -ESTALE;
+	if (file->outright && exchange)
+		return renameat(place->dir_fd, place->temp, place->dir_fd, place->name) < 0 ? -errno
+											    : 0;
+	if (file->outright)
+		return unlinkat(place->dir_fd, place->name, 0) < 0 ? -errno : 0;
 	int status = move(place, place->name, place->temp, exchange);
 
 	if (status < 0)
@@ -80,8 +87,10 @@ static int swap_out(const struct write_place *place, const struct file_info *exp
 	return -ESTALE;
 }
 
-static int remove_expected(const struct write_place *place, const struct file_info *expected)
+static int remove_expected(const struct write_place *place, const struct file_write *file)
 {
+	const struct file_info *expected = &file->expected;
+
 	if (expected->kind == FILE_ABSENT)
 		return 0;
 	if (expected->kind == FILE_FOLDER) {
@@ -89,7 +98,7 @@ static int remove_expected(const struct write_place *place, const struct file_in
 			return 0;
 		return errno == ENOTEMPTY || errno == ENOTDIR ? -ESTALE : -errno;
 	}
-	int status = swap_out(place, expected, false);
+	int status = swap_out(place, file, false);
 
 	if (status == 0)
 		unlinkat(place->dir_fd, place->temp, 0);
@@ -111,8 +120,7 @@ static int set_folder_mode(int handle, unsigned mode)
 
 static int put_folder(const struct write_place *place, const struct file_write *file)
 {
-	int status =
-		file->expected.kind == FILE_FOLDER ? 0 : remove_expected(place, &file->expected);
+	int status = file->expected.kind == FILE_FOLDER ? 0 : remove_expected(place, file);
 
 	if (status < 0)
 		return status;
@@ -133,8 +141,8 @@ static int put_file(const struct write_place *place, const struct file_write *fi
 	if (status < 0)
 		return status;
 	if (expected->kind != FILE_ABSENT && expected->kind != FILE_FOLDER)
-		status = swap_out(place, expected, true);
-	else if ((status = remove_expected(place, expected)) == 0)
+		status = swap_out(place, file, true);
+	else if ((status = remove_expected(place, file)) == 0)
 		status = move(place, place->temp, place->name, false);
 	unlinkat(place->dir_fd, place->temp, 0);
 	return status;
@@ -171,7 +179,7 @@ static int put(const struct write_place *place, const struct file_write *file)
 	if (status < 0)
 		return status;
 	if (file->image.kind == FILE_ABSENT)
-		status = remove_expected(place, &file->expected);
+		status = remove_expected(place, file);
 	else if (file->image.kind == FILE_FOLDER)
 		status = put_folder(place, file);
 	else

@@ -19,6 +19,11 @@ struct file_write {
 	bool from_fd;	       /* A regular file's bytes and times are those of fd. */
 	int fd;
 	bool lock; /* Hold PATH.lock meanwhile, as git does. */
+	/*
+	 * The old file is not moved aside for a second look. That is for one in an overlay's lower
+	 * layer, which any move copies.
+	 */
+	bool outright;
 };
 
 /*

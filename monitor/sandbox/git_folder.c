@@ -7,6 +7,7 @@
  */
 #include "base/io.h"
 #include "base/path.h"
+#include "base/text.h"
 #include "git/index.h"
 #include "sandbox/work.h"
 
@@ -113,6 +114,25 @@ static void write_ref(struct work *work, const char *path, const char *value)
 	work_keep(work, path);
 }
 
+/*
+ * The branch's files land all the same, and a plain merge refuses to write over them. This one
+ * is made in the index alone, so it also leaves all uncommitted work as it is.
+ */
+static void advise_merge(struct work *work, const char *name, const char *branch)
+{
+	scoped(buf_free) struct buf word = { 0 };
+
+	text_shell(&word, branch);
+	work_note(work,
+		  "%s moved here too, and stays. The run's commits are on %s, and its files are "
+		  "here. To merge them, on %s with nothing staged:",
+		  name, branch, name);
+	work_note(work,
+		  "  git merge -s ours --no-commit %s && git diff --binary ...%s | "
+		  "git apply --cached --3way && git commit --no-edit",
+		  word.data, word.data);
+}
+
 /* Keeps the run's value under a name of its own: as a branch, if it was one. */
 static const char *divert(struct work *work, const char *common, const char *name,
 			  const char *value)
@@ -122,11 +142,13 @@ static const char *divert(struct work *work, const char *common, const char *nam
 					 work->run->id, branch ? branch : name + strlen("refs/"));
 	const char *path = path_join(&work->arena, common, other);
 
-	if (!same(host_line(work, path), value)) {
-		write_ref(work, path, value);
-		work_note(work, "%s moved here too, and stays. To take the run's: git merge %s",
-			  name, branch ? other + strlen("refs/heads/") : other);
-	}
+	if (same(host_line(work, path), value))
+		return other;
+	write_ref(work, path, value);
+	if (branch)
+		advise_merge(work, branch, other + strlen("refs/heads/"));
+	else
+		work_note(work, "%s moved here too, and stays. The run's is %s.", name, other);
 	return other;
 }
 
@@ -177,7 +199,7 @@ static void settle_ref(struct refs *refs, const char *name, const char *host, co
 		if (host)
 			work_keep(work, path);
 	} else if (may_replace(refs, name, host, run, host_changed)) {
-		work->outcome->refs++;
+		tally_add(work->tally, TALLY_REF, path);
 		if (run)
 			write_ref(work, path, run);
 		else
@@ -214,7 +236,7 @@ static void plan_ref(struct refs *refs, const char *name)
 	/* The run saw this loose ref too, unless it was made after the run had packed its own. */
 	if (!item && loose && (!changed || same(run_packed, host_packed)))
 		return;
-	if (run && progress_has_item(work, item))
+	if (run && work_is_done(work, item))
 		work_keep(work, path);
 	else
 		settle_ref(refs, name, loose ? loose : host_packed, run ? run : run_packed,
@@ -318,7 +340,7 @@ static void plan_head(struct work *work, struct git_folder *git, const struct gi
 	if (!run || same(host, run)) {
 		git->diverged =
 			branch_of(host) && map_get(&common->diverted, str_of(branch_of(host)));
-	} else if (progress_has_item(work, item)) {
+	} else if (work_is_done(work, item)) {
 		git->diverged = true;
 	} else if (!host_moved(work, git) || builds_on(work, log_path(work, git->path, "HEAD"),
 						       refs_head(work->host, git->path, arena))) {
@@ -417,7 +439,7 @@ static void plan_log(struct work *work, struct git_folder *git, const struct ite
 	const char *run = run_text(work, item->path);
 
 	leave_out(work, git, item, name);
-	if (!run || progress_has_item(work, item))
+	if (!run || work_is_done(work, item))
 		return;
 	/* Older stashes are only in the log. */
 	if (other)
@@ -448,7 +470,8 @@ static int merge_index(struct buf *out, struct work *work, const struct git_fold
 		status = work_read(work, item->path, &info, &host);
 	if (status < 0)
 		return error_set(err, -status, "cannot read it");
-	if (!*merge.base || !streq(git_dir, work->run->git_dir))
+	/* If the host has not moved HEAD, it has the last commit that the two sides shared. */
+	if (!*merge.base || !streq(git_dir, work->run->git_dir) || !host_moved(work, git))
 		merge.base = refs_head(work->host, git->path, arena);
 	merge.ours = buf_str(&host);
 	merge.theirs = buf_str(&run);
@@ -468,7 +491,7 @@ static void plan_index(struct work *work, struct git_folder *git, const struct i
 	if (item->info.kind != FILE_REGULAR || host.kind != FILE_REGULAR)
 		return;
 	leave_out(work, git, item, name);
-	if (git->diverged || progress_has_item(work, item) ||
+	if (git->diverged || work_is_done(work, item) ||
 	    upper_matches(&work->upper, item, item->path, &host))
 		return;
 	if (!work_host_changed(work, item->path)) {

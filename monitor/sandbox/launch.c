@@ -2,6 +2,9 @@
  * The child makes a user, mount and network namespace, builds the tree of files, and becomes
  * bubblewrap. That enters the tree from a second user namespace, in which the command has no
  * power over the mounts or the network of the first.
+ *
+ * On the way, the child hands out descriptors of what it has made. With those, helpers that stay
+ * outside serve the sandbox: its network, its renames and the promotion of its work.
  */
 #include "sandbox/launch.h"
 
@@ -9,13 +12,19 @@
 #include "base/path.h"
 #include "guard/mark.h"
 #include "os/child.h"
+#include "os/fs.h"
+#include "os/handover.h"
 #include "os/isolation.h"
 #include "os/kernel.h"
+#include "os/renames.h"
+#include "sandbox/live.h"
 #include "sandbox/mounts.h"
 #include "sandbox/proxy.h"
+#include "sandbox/publish.h"
+#include "sandbox/rename.h"
 #include "shim/job.h"
+#include "shim/ssh.h"
 
-#include <netinet/in.h>
 #include <signal.h>
 #include <stdio.h>
 #include <sys/socket.h>
@@ -27,23 +36,32 @@ enum {
 
 struct sandbox {
 	pid_t pid;     /* Of bubblewrap, which leads a process group. */
-	int listener;  /* In the sandbox's network, for the proxy out here to accept from. Or -1. */
 	int status_fd; /* On which bubblewrap reports. */
 	bool interactive;
+	struct inside inside;
+};
+
+/* What a message from the child is, by its first byte. */
+enum message {
+	MESSAGE_ERROR = 'e', /* Its text follows. */
+	MESSAGE_TREE = 't',
+	MESSAGE_OVERLAY = 'o',
+	MESSAGE_RENAMES = 'r',
+	MESSAGE_PROXY = 'p',
+	MESSAGE_SSH = 's',
+	MESSAGE_FORWARD = 'f', /* The index of its host follows. */
+	MESSAGE_USERS = 'u',
+	MESSAGE_NETWORK = 'n',
 };
 
 struct child {
 	const struct plan *plan;
+	const struct strings *folders; /* The run's. */
 	const char *stage;
-	int channel; /* To the parent: the listener, or an error. Closes on exec. */
+	int channel; /* For messages to the parent. Closes on exec. */
 	int status_fd;
 	bool interactive;
 	struct arena arena;
-};
-
-union control {
-	struct cmsghdr header;
-	char space[CMSG_SPACE(sizeof(int))];
 };
 
 const char *sandbox_program(void)
@@ -71,37 +89,76 @@ static int enter_namespaces(struct error *err)
 		strerror(-status));
 }
 
-static int send_listener(int channel, int listener)
+/* Takes over fd, which may be a negative errno. */
+static int hand_out(struct child *child, enum message message, size_t index, int fd)
 {
-	union control control = { .header = { .cmsg_len = CMSG_LEN(sizeof(int)),
-					      .cmsg_level = SOL_SOCKET,
-					      .cmsg_type = SCM_RIGHTS } };
-	struct msghdr message = { .msg_iov = &(struct iovec){ "", 1 },
-				  .msg_iovlen = 1,
-				  .msg_control = &control,
-				  .msg_controllen = sizeof(control) };
+	if (fd < 0)
+		return fd;
+	const char *text = arena_printf(&child->arena, "%c%zu", message, index);
+	int status = handover_send(child->channel, str_of(text), &fd, 1);
 
-	memcpy(CMSG_DATA(&control.header), &listener, sizeof(listener));
-	return sendmsg(channel, &message, MSG_NOSIGNAL) < 0 ? -1 : 0;
+	close(fd);
+	return status;
+}
+
+static int hand_out_path(struct child *child, enum message message, const char *path, int flags)
+{
+	int fd = open(path, flags | O_CLOEXEC);
+
+	return hand_out(child, message, 0, fd < 0 ? -errno : fd);
+}
+
+/* One port may be named twice, and there may be no IPv6. */
+static int forward_port(struct child *child, size_t index, unsigned port)
+{
+	int status = hand_out(child, MESSAGE_FORWARD, index, stream_listen(AF_INET, port));
+
+	if (status == 0)
+		hand_out(child, MESSAGE_FORWARD, index, stream_listen(AF_INET6, port));
+	return status == -EADDRINUSE ? 0 : status;
 }
 
 /* A socket stays in the network in which it was made, whoever holds it. */
-static int start_network(const struct child *child, struct error *err)
+static int start_network(struct child *child, struct error *err)
 {
-	struct sockaddr_in address = { .sin_family = AF_INET,
-				       .sin_port = htons(PLAN_PROXY_PORT),
-				       .sin_addr = { htonl(INADDR_LOOPBACK) } };
+	const struct plan *plan = child->plan;
 	scoped(drop_fd) int fd = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
 	int status = fd < 0 ? -errno : isolation_start_loopback(fd);
+	struct destination local;
 
 	if (status < 0)
 		return error_set(err, -status, "cannot start the sandbox's loopback");
-	if (!child->plan->hosts.len)
-		return 0;
-	if (bind(fd, (struct sockaddr *)&address, sizeof(address)) < 0 ||
-	    listen(fd, SOMAXCONN) < 0 || send_listener(child->channel, fd) < 0)
-		return error_set(err, errno, "cannot listen for the proxy");
-	return 0;
+	status = hand_out(child, MESSAGE_PROXY, 0, stream_listen(AF_INET, PLAN_PROXY_PORT));
+	for (size_t i = 0; status == 0 && i < plan->hosts.len; i++)
+		if (proxy_is_forwarded(&local, plan->hosts.at[i]))
+			status = forward_port(child, i, local.port);
+	if (status == 0 && plan->ssh_hosts.len)
+		status = hand_out(child, MESSAGE_SSH, 0, ssh_socket(true));
+	if (status == 0 && plan->published.len)
+		status = hand_out_path(child, MESSAGE_USERS, "/proc/self/ns/user", O_RDONLY);
+	if (status == 0 && plan->published.len)
+		status = hand_out_path(child, MESSAGE_NETWORK, "/proc/self/ns/net", O_RDONLY);
+	return status < 0 ? error_set(err, -status, "cannot set up the sandbox's network") : 0;
+}
+
+static int hand_out_overlays(struct child *child, struct error *err)
+{
+	const char *root = path_join(&child->arena, child->stage, "root");
+	scoped(drop_fd) int tree = open(root, O_PATH | O_CLOEXEC);
+	int status = hand_out_path(child, MESSAGE_TREE, root, O_PATH);
+
+	for (size_t i = 0; status == 0 && i < child->folders->len; i++) {
+		scoped(drop_fd) int top = fs_open_beneath(tree, child->folders->at[i] + 1, O_PATH);
+
+		status = top < 0 ? top
+				 : hand_out(child, MESSAGE_OVERLAY, 0, mount_open_settings(top));
+	}
+	/* Without this, only the renaming of folders fails. */
+	int renames = status == 0 ? renames_intercept() : -1;
+
+	if (renames >= 0)
+		status = hand_out(child, MESSAGE_RENAMES, 0, renames);
+	return status < 0 ? error_set(err, -status, "cannot start the sandbox") : 0;
 }
 
 static void add_words(struct buf *out, const char *const *words)
@@ -196,35 +253,69 @@ static _Noreturn void run_child(struct child *child, pid_t parent)
 		status = mounts_build(child->plan, child->stage, &err);
 	if (status == 0)
 		status = start_network(child, &err);
+	if (status == 0 && !child->plan->direct)
+		status = hand_out_overlays(child, &err);
 	if (status == 0)
 		become_bubblewrap(child, &err);
-	send(child->channel, err.text, strlen(err.text) + 1, MSG_NOSIGNAL);
+	const char *text = arena_printf(&child->arena, "%c%s", MESSAGE_ERROR, err.text);
+
+	send(child->channel, text, strlen(text), MSG_NOSIGNAL);
 	_exit(EXIT_FAILURE);
 }
 
-/* Listens until the child has become bubblewrap. */
-static int await_start(int channel, int *listener, struct error *err)
+static void take_descriptor(struct inside *inside, const char *text, int fd, struct arena *arena)
 {
-	setsockopt(channel, SOL_SOCKET, SO_RCVTIMEO, &(struct timeval){ .tv_sec = START_SECONDS },
-		   sizeof(struct timeval));
-	for (;;) {
-		union control control;
-		struct msghdr message = { .msg_iov =
-						  &(struct iovec){ err->text, sizeof(err->text) },
-					  .msg_iovlen = 1,
-					  .msg_control = &control,
-					  .msg_controllen = sizeof(control) };
-		ssize_t len = TEMP_FAILURE_RETRY(recvmsg(channel, &message, MSG_CMSG_CLOEXEC));
+	if (*text == MESSAGE_TREE)
+		inside->tree = fd;
+	else if (*text == MESSAGE_OVERLAY)
+		vec_push(arena, &inside->overlays, fd);
+	else if (*text == MESSAGE_RENAMES)
+		inside->renames = fd;
+	else if (*text == MESSAGE_PROXY)
+		inside->proxy = fd;
+	else if (*text == MESSAGE_SSH)
+		inside->ssh = fd;
+	else if (*text == MESSAGE_USERS)
+		inside->user_namespace = fd;
+	else if (*text == MESSAGE_NETWORK)
+		inside->network_namespace = fd;
+	else
+		vec_push(arena, &inside->forwards,
+			 (struct forward){ fd, strtoul(text + 1, NULL, 10) });
+}
 
-		if (len < 0 && errno == EAGAIN)
+static void close_inside(const struct inside *inside)
+{
+	const int fds[] = { inside->tree, inside->renames,	  inside->proxy,
+			    inside->ssh,  inside->user_namespace, inside->network_namespace };
+
+	for (size_t i = 0; i < countof(fds); i++)
+		drop_fd(&fds[i]);
+	vec_each (overlay, &inside->overlays)
+		close(*overlay);
+	vec_each (forward, &inside->forwards)
+		close(forward->listener);
+}
+
+/* Listens until the child has become bubblewrap. */
+static int await_start(int channel, struct inside *inside, struct arena *arena, struct error *err)
+{
+	stream_timeout(channel, SO_RCVTIMEO, START_SECONDS);
+	for (;;) {
+		struct handover message;
+		int status = handover_receive(&message, channel);
+
+		if (status == -EAGAIN)
 			return error_say(err, ETIMEDOUT,
 					 "the sandbox's mounts were not made within %d seconds",
 					 START_SECONDS);
-		if (len <= 0)
-			return len < 0 ? error_set(err, errno, "cannot start the sandbox") : 0;
-		if (!CMSG_FIRSTHDR(&message))
-			return -ECANCELED;
-		memcpy(listener, CMSG_DATA(&control.header), sizeof(*listener));
+		if (status < 0)
+			return error_set(err, -status, "cannot start the sandbox");
+		if (!message.len)
+			return 0;
+		if (!message.count)
+			return error_say(err, ECANCELED, "%s", message.text + 1);
+		take_descriptor(inside, message.text, message.fds[0], arena);
 	}
 }
 
@@ -234,14 +325,15 @@ static void drop_pair(int (*pair)[2])
 	drop_fd(&(*pair)[1]);
 }
 
-static int sandbox_start(struct sandbox *out, const struct plan *plan, const char *stage,
-			 struct error *err)
+static int sandbox_start(struct sandbox *out, struct arena *arena, struct error *err)
 {
+	const char *stage = path_join(arena, out->inside.run->dir, "stage");
+	const struct plan *plan = out->inside.plan;
 	scoped(drop_pair) int channel[2] = { -1, -1 };
 	scoped(drop_pair) int reports[2] = { -1, -1 };
 	pid_t parent = getpid();
 
-	*out = (struct sandbox){ .listener = -1, .interactive = job_is_interactive() };
+	out->interactive = job_is_interactive();
 	if (!sandbox_program())
 		return error_say(err, ENOENT,
 				 "the sandbox needs bubblewrap, and there is no /usr/bin/bwrap. "
@@ -256,7 +348,8 @@ static int sandbox_start(struct sandbox *out, const struct plan *plan, const cha
 	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, channel) < 0 ||
 	    pipe2(reports, O_CLOEXEC | O_NONBLOCK) < 0)
 		return error_set(err, errno, "cannot start the sandbox");
-	struct child child = { plan, stage, channel[1], reports[1], out->interactive, { 0 } };
+	struct child child = { plan,	   &out->inside.run->folders, stage, channel[1],
+			       reports[1], out->interactive,	      { 0 } };
 
 	out->pid = fork();
 	if (out->pid < 0)
@@ -264,11 +357,11 @@ static int sandbox_start(struct sandbox *out, const struct plan *plan, const cha
 	if (out->pid == 0)
 		run_child(&child, parent);
 	close(take_fd(&channel[1]));
-	status = await_start(channel[0], &out->listener, err);
+	status = await_start(channel[0], &out->inside, arena, err);
 	if (status < 0) {
 		kill(out->pid, SIGKILL);
 		job_wait(out->pid, out->interactive);
-		drop_fd(&out->listener);
+		close_inside(&out->inside);
 		return status;
 	}
 	out->status_fd = take_fd(&reports[0]);
@@ -294,43 +387,64 @@ static int sandbox_wait(const struct sandbox *sandbox, struct error *err)
 	return job_status(ended);
 }
 
-static int serve_and_wait(const struct sandbox *sandbox, const struct plan *plan, const char *log,
+static int serve_and_wait(struct sandbox *sandbox, struct services *ports, struct promotion *live,
 			  struct error *err)
 {
-	if (sandbox->listener < 0)
-		return sandbox_wait(sandbox, err);
-	pid_t proxy = proxy_start(sandbox->listener, log, &plan->hosts, err);
+	struct inside *inside = &sandbox->inside;
+	const struct {
+		bool wanted;
+		helper_main *serve;
+		void *context;
+		const char *job;
+	} jobs[] = {
+		{ inside->renames >= 0, rename_serve, NULL, "rename files" },
+		{ true, proxy_serve, NULL, "reach the network" },
+		{ ports->len > 0, publish_serve, ports, "publish its ports" },
+		{ inside->tree >= 0, live_serve, live, "show its work before it ends" },
+	};
+	pid_t helpers[countof(jobs)];
 
-	close(sandbox->listener);
-	/* The command is under way, and ending it could lose work. */
-	if (proxy < 0)
-		complain("%s. This run has no network", err->text);
+	for (size_t i = 0; i < countof(jobs); i++) {
+		helpers[i] =
+			jobs[i].wanted ? helper_start(jobs[i].serve, inside, jobs[i].context) : 0;
+		/* The command is under way, and ending it could lose work. */
+		if (helpers[i] < 0)
+			complain("this run cannot %s: %s", jobs[i].job, strerror(-helpers[i]));
+		/* Renames must fail, and not wait for ever, should their helper die. */
+		if (jobs[i].serve == rename_serve && inside->renames >= 0)
+			close(take_fd(&inside->renames));
+	}
+	close_inside(inside);
 	int ended = sandbox_wait(sandbox, err);
 
-	if (proxy > 0)
-		proxy_stop(proxy);
+	helpers_stop(helpers, countof(helpers));
 	return ended;
 }
 
-int sandbox_run(struct plan *plan, struct run *run, bool discard, const char *state,
+int sandbox_run(struct plan *plan, struct run *run, const struct launch_options *options,
 		struct arena *arena, struct error *err)
 {
+	struct sandbox sandbox = { .inside = { plan, run, options->state, .tree = -1, .renames = -1,
+					       .proxy = -1, .ssh = -1, .user_namespace = -1,
+					       .network_namespace = -1 } };
+	scoped(services_close) struct services ports = { 0 };
 	int status = plan->private_home ? io_mkdirs(plan->private_home, err) : 0;
-	struct sandbox sandbox;
 	struct error ignored;
 
 	if (status == 0)
 		status = credentials_mint(plan, arena, err);
 	if (status == 0)
-		status = run_create(run, plan, state, arena, err);
+		status = publish_listen(&ports, plan, arena, err);
+	if (status == 0)
+		status = run_create(run, plan, options->state, arena, err);
 	if (status < 0)
 		return status;
-	run_mark(run, RUN_MARK_DROPPED, plan->direct || discard);
+	run_mark(run, RUN_MARK_DROPPED, plan->direct || options->discard);
 	plan_setenv(plan, "HOSTGATE_RUN", run->id, arena);
 	plan_setenv(plan, AGENT_FOLDER_VARIABLE, plan->root, arena);
-	status = sandbox_start(&sandbox, plan, path_join(arena, run->dir, "stage"), err);
+	status = sandbox_start(&sandbox, arena, err);
 	if (status == 0)
-		status = serve_and_wait(&sandbox, plan, netlog_path(state, run->id, arena), err);
+		status = serve_and_wait(&sandbox, &ports, options->live, err);
 	if (status < 0 && !run_has_work(run, arena))
 		run_drop(run, &ignored);
 	return status;

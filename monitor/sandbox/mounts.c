@@ -37,11 +37,11 @@ static int open_target(struct builder *builder, const char *path, bool folder)
 	return fs_open_beneath(parent, path_base(path), O_PATH);
 }
 
-static int make_private(struct builder *builder, const char *path, unsigned mode)
+static int make_empty(struct builder *builder, const char *path)
 {
 	scoped(drop_fd) int target = open_target(builder, path, true);
 
-	return target < 0 ? target : mount_memory(target, mode);
+	return target < 0 ? target : mount_memory(target, 0755);
 }
 
 static int bind_path(struct builder *builder, const char *source, const char *path, bool writable)
@@ -118,7 +118,7 @@ static int show_each(struct builder *builder, const char *source, const char *pa
 	int status = fd < 0 ? -errno : folder_list_at(fd, add_name, &names);
 
 	if (status == 0)
-		status = make_private(builder, path, 0755);
+		status = make_empty(builder, path);
 	for (size_t i = 0; status == 0 && i < names.ordinary.len; i++) {
 		const char *name = names.ordinary.at[i], *to = path_join(arena, path, name);
 		char target[4096] = "";
@@ -217,7 +217,7 @@ static int make(struct builder *builder, const struct plan *plan, const struct m
 	case MOUNT_OVERLAY:
 		return overlay(builder, source, mount);
 	case MOUNT_PRIVATE:
-		return make_private(builder, mount->path, streq(mount->why, "home") ? 0700 : 01777);
+		return bind_path(builder, mount->layer, mount->path, true);
 	case MOUNT_LINK:
 		return make_link(builder, source, mount->path);
 	default:

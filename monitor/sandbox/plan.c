@@ -43,9 +43,9 @@ void credential_add(struct plan *plan, const char *name, const char *command, st
 	vec_push(arena, &plan->credentials, (struct credential){ name, command });
 }
 
-/* PATH without the folders in which the workspace's writer could have put a program. */
-static const char *outside_path(const char *root, struct arena *arena)
+const char *plan_outside_path(const struct plan *plan, struct arena *arena)
 {
+	const char *root = plan->root;
 	struct strings folders = { 0 };
 	const char *kept = "";
 
@@ -67,7 +67,7 @@ static _Noreturn void be_command(const struct plan *plan, const char *command, i
 	int input = isatty(STDIN_FILENO) ? STDIN_FILENO : open("/dev/null", O_RDONLY | O_CLOEXEC);
 
 	if (dup2(input, STDIN_FILENO) >= 0 && dup2(output, STDOUT_FILENO) >= 0 &&
-	    chdir(plan->home) == 0 && setenv("PATH", outside_path(plan->root, arena), 1) == 0)
+	    chdir(plan->home) == 0 && setenv("PATH", plan_outside_path(plan, arena), 1) == 0)
 		execl("/bin/sh", "sh", "-c", command, (char *)NULL);
 	_exit(STATUS_CANNOT_RUN);
 }

@@ -7,6 +7,7 @@
 #include "os/fs.h"
 #include "quarantine/write.h"
 #include "sandbox/work.h"
+#include "sandbox/worktrees.h"
 #include "store/adoption.h"
 
 #include <assert.h>
@@ -20,6 +21,16 @@ enum {
 struct planned {
 	struct source source;
 	struct work *work;
+};
+
+/* The promotion of one layer. */
+struct job {
+	struct promotion *out;
+	const struct run *run;
+	size_t layer;
+	struct progress *progress;
+	const struct strings *only; /* As in an upper_request. */
+	struct buf *tally;
 };
 
 struct landing {
@@ -69,14 +80,21 @@ static bool host_has_image(const struct work *work, const char *path, const stru
 	       info.mode == image->mode && str_eq(buf_str(&bytes), image->bytes);
 }
 
+static bool is_file(enum file_kind kind)
+{
+	return kind != FILE_ABSENT && kind != FILE_FOLDER;
+}
+
 static void count(struct work *work, const struct file_write *file)
 {
-	if (*work->upper.prefix || git_path_is_internal(file->path))
+	bool was_file = is_file(file->expected.kind);
+
+	if (upper_is_gits(&work->upper, file->path))
 		return;
-	if (file->image.kind == FILE_ABSENT)
-		work->outcome->deleted += file->expected.kind != FILE_FOLDER;
-	else
-		work->outcome->written += file->image.kind != FILE_FOLDER;
+	if (is_file(file->image.kind))
+		tally_add(work->tally, was_file ? TALLY_WRITTEN : TALLY_CREATED, file->path);
+	else if (was_file)
+		tally_add(work->tally, TALLY_DELETED, file->path);
 }
 
 /* A folder has no bytes to lose, and may have come or gone with an earlier task. */
@@ -117,7 +135,7 @@ static int deliver(struct work *work, const struct task *task, struct source *sa
 	if (!file.from_fd && host_has_image(work, task->path, &file.image))
 		return false;
 	if (info.kind == FILE_ABSENT)
-		progress_add_deletion(work, task->path);
+		progress_add(work->progress, FACT_DELETING, task->path, NULL);
 	status = first_error_check(work->upper.first_error, err);
 	if (status == 0)
 		status = write_file(work->upper.host_fd, &file, err);
@@ -127,6 +145,58 @@ static int deliver(struct work *work, const struct task *task, struct source *sa
 	if (status == 0)
 		count(work, &file);
 	return status < 0 ? status : true;
+}
+
+/* Whether the engine has let through all that a task has of its item, under the item's name. */
+static bool lands_whole(const struct task *task, struct source *safe)
+{
+	scoped(buf_free) struct buf bytes = { 0 };
+	struct file_info info;
+
+	if (!is_file(task->item->info.kind) || !streq(task->path, task->item->path))
+		return false;
+	if (is_as_in_layer(task))
+		return safe->stat(safe, task->path, &info) == 0 &&
+		       info.inode == task->item->info.inode;
+	return safe->read(safe, task->path, &info, &bytes) == 0 &&
+	       str_eq(buf_str(&bytes), task->image.bytes);
+}
+
+static void note_done(struct work *work, const struct task *task, bool wrote, struct source *safe)
+{
+	const struct item *item = task->item;
+
+	if (wrote && !task->merged) {
+		struct file_info left = work_look_again(work, task->path);
+
+		progress_add(work->progress, FACT_LEFT, task->path, &left);
+	}
+	if (!item)
+		return;
+	if (item->unfinished)
+		progress_add(work->progress, FACT_ITEM, item->path, NULL);
+	else if (lands_whole(task, safe))
+		progress_add_shared(work->progress, item->path, &item->info, NULL);
+	else
+		progress_add(work->progress, FACT_ITEM, item->path, &item->info);
+}
+
+/* While the command runs, an item that needed no task must not be planned again and again. */
+static void note_unplanned(struct work *work)
+{
+	vec_each (it, &work->upper.items) {
+		const struct item *item = *it;
+
+		if (item->unfinished || item->info.kind == FILE_SPECIAL ||
+		    map_get(&work->planned, str_of(item->path)) || work_is_done(work, item))
+			continue;
+		struct file_info host = work_look(work, item->path);
+
+		if (is_file(host.kind) && upper_matches(&work->upper, item, item->path, &host))
+			progress_add_shared(work->progress, item->path, &item->info, &host);
+		else
+			progress_add(work->progress, FACT_ITEM, item->path, &item->info);
+	}
 }
 
 static int carry_out(struct landing *landing, const struct task *task, struct source *safe,
@@ -147,7 +217,7 @@ static int carry_out(struct landing *landing, const struct task *task, struct so
 		strings_add(&work->arena, &landing->unsynced, task->path);
 		strings_add(&work->arena, &landing->unsynced, path_dir(&work->arena, task->path));
 	}
-	progress_add(work, task, wrote);
+	note_done(work, task, wrote, safe);
 	return 0;
 }
 
@@ -159,6 +229,7 @@ static int close_folder(struct work *work, const struct task *task, struct error
 	if (task->image.kind != FILE_FOLDER || (task->image.mode & S_IRWXU) == S_IRWXU ||
 	    file.expected.kind != FILE_FOLDER)
 		return 0;
+	progress_add(work->progress, FACT_LEFT, task->path, &file.expected);
 	return write_file(work->upper.host_fd, &file, err);
 }
 
@@ -230,7 +301,7 @@ static int seal_new_trees(struct work *work, struct workspace *workspace,
 
 	vec_each (subject, scan_files(workspace_scan(workspace)))
 		vec_each (entry, &(*subject)->entries)
-			if ((*entry)->tree && map_get(&work->planned, str_of((*entry)->path)))
+			if ((*entry)->tree && upper_find(&work->upper, (*entry)->path))
 				vec_push(&work->arena, &reads.dirs,
 					 path_dir(&work->arena, (*entry)->path));
 	vec_push(&work->arena, &reads.tags, "*");
@@ -260,7 +331,8 @@ static int attribute(struct work *work, struct workspace *workspace, const struc
 	struct changes fresh = group_without(&pending, earlier, &work->arena);
 
 	vec_each (change, &fresh)
-		if (map_get(&work->planned, str_of(change->path)))
+		if (map_get(&work->planned, str_of(change->path)) ||
+		    (change->tree && upper_find(&work->upper, change->path)))
 			vec_push(&work->arena, &made, *change);
 	return status < 0 ? status : workspace_attribute(workspace, &made, &by, err);
 }
@@ -284,76 +356,93 @@ static int admit(struct work *work, struct workspace *workspace, struct reconcil
 	struct changes earlier;
 	int status = workspace_pending(&earlier, workspace, &work->arena, err);
 
-	if (status == 0)
+	if (status == 0 && work->tasks.len)
 		status = announce_landing(work, workspace, err);
-	if (status == 0)
+	if (status == 0 && work->tasks.len)
 		status = workspace_import(workspace, &landing.import, how, err);
-	if (status == 0)
+	else if (status == 0)
+		status = workspace_reconcile(workspace, how, err);
+	/* A tree that is still growing would be hashed at every step. */
+	if (status == 0 && !work->upper.partial)
 		status = seal_new_trees(work, workspace, how, err);
 	return status < 0 ? status : attribute(work, workspace, &earlier, err);
 }
 
 static void drop_work(struct work *work)
 {
-	struct map *maps[] = { &work->looks, &work->planned, &work->taken,   &work->staying,
-			       &work->moved, &work->suspect, &work->progress };
+	struct map *maps[] = { &work->looks,   &work->planned, &work->taken,
+			       &work->staying, &work->moved,   &work->suspect };
 
 	for (size_t i = 0; i < countof(maps); i++)
 		map_free(maps[i]);
-	drop_fd(&work->progress_fd);
 	repo_close(work->repo);
 	upper_close(&work->upper);
 	arena_free(&work->arena);
 }
 
-static int read_layer(struct work *work, size_t index, int host_fd, struct error *err)
+static int read_layer(struct work *work, const struct job *job, int host_fd, struct error *err)
 {
-	const struct run *run = work->run;
-	const char *layer = run_layer(run, index, &work->arena);
-	const char *copy = run_is_live(run) ? path_join(&work->arena, run->dir, RUN_COPY) : NULL;
-	int status = copy ? run_remove(run, RUN_COPY, err) : 0;
+	const struct run *run = job->run;
+	struct upper_request request = {
+		.layer = run_layer(run, job->layer, &work->arena),
+		.host_fd = host_fd,
+		.prefix = path_within(run->folders.at[job->layer], work->root),
+		.progress = job->progress,
+		.only = job->only,
+	};
+	bool resumes = run_has_mark(run, RUN_MARK_PROMOTING);
+	int status = progress_read(job->progress, request.layer, err);
 
+	if (status == 0 && (job->only || run_is_live(run))) {
+		request.copy = path_join(&work->arena, run->dir, RUN_COPY);
+		status = run_remove(run, RUN_COPY, err);
+	}
+	if (status == 0 && resumes)
+		progress_tidy(job->progress, host_fd);
 	if (status == 0)
-		status = upper_open(&work->upper, layer, host_fd,
-				    path_within(run->folders.at[index], work->root), copy, err);
-	if (status == 0)
-		status = progress_open(work, layer, err);
-	if (status == 0 && run_has_mark(run, RUN_MARK_PROMOTING))
+		status = upper_open(&work->upper, &request, err);
+	if (status == 0 && resumes)
 		vec_each (item, &work->upper.items)
 			write_tidy(host_fd, (*item)->path);
-	vec_each (path, &work->upper.unread) {
+	for (size_t i = 0; !job->only && i < work->upper.unread.len; i++) {
 		work_note(work,
 			  "%.200s cannot be read, or is too long: past 256 folders or 4,032 bytes.",
-			  *path);
+			  work->upper.unread.at[i]);
 		work->outcome->incomplete = true;
 	}
 	return status;
 }
 
-static int attempt(struct promotion *out, const struct run *run, size_t layer,
-		   struct workspace *workspace, struct reconcile *how, struct error *err)
+static int attempt(const struct job *job, struct workspace *workspace, struct error *err)
 {
-	scoped(drop_work) struct work work = { .run = run,
-					       .outcome = out,
+	scoped(drop_work) struct work work = { .run = job->run,
+					       .outcome = job->out,
 					       .root = workspace_folder(workspace)->source.root,
-					       .progress_fd = -1 };
-	int status = read_layer(&work, layer, workspace_folder(workspace)->fd, err);
+					       .tally = job->tally,
+					       .progress = job->progress };
+	struct reconcile how = { .hold = true, .progress = job->out->progress };
+	size_t told = job->tally->len;
+	int status = read_layer(&work, job, workspace_folder(workspace)->fd, err);
 
-	if (status < 0)
+	if (status == 0) {
+		work.host =
+			first_error_reader(work.upper.first_error, work.upper.host_fd, &work.arena);
+		work_plan_git(&work);
+		work_plan_files(&work);
+		status = first_error_check(work.upper.first_error, err);
+	}
+	if (status < 0) {
+		buf_resize(job->tally, told);
 		return status;
-	work.host = first_error_reader(work.upper.first_error, work.upper.host_fd, &work.arena);
-	work_plan_git(&work);
-	work_plan_files(&work);
-	status = first_error_check(work.upper.first_error, err);
-	if (status < 0)
-		return status;
-	if (work.tasks.len)
-		status = admit(&work, workspace, how, err);
-	size_t earlier = out->notes.len;
-
-	vec_each (note, &work.notes)
-		if (!strings_has(&(struct strings){ out->notes.at, earlier, earlier }, *note))
-			vec_push(out->arena, &out->notes, *note);
+	}
+	/* After a crash, what has landed beside the host's version gives no note again. */
+	tally_save(job->run, job->tally);
+	/* The last promotion also hashes the trees that have landed bit by bit. */
+	if (work.tasks.len || (!job->only && job->progress->facts.len))
+		status = admit(&work, workspace, &how, err);
+	if (status == 0 && work.upper.fd != work.upper.layer_fd)
+		note_unplanned(&work);
+	tally_save(job->run, job->tally);
 	return status;
 }
 
@@ -369,14 +458,14 @@ int promotion_note_pending(struct promotion *out, struct workspace *workspace, s
 	return ledger_check(ledger, err);
 }
 
-static int promote_layer(struct promotion *out, const struct run *run, size_t layer,
-			 struct error *err)
+static int promote_layer(const struct job *job, struct error *err)
 {
-	struct reconcile how = { .hold = true, .progress = out->progress };
-	const char *folder = run->folders.at[layer];
+	struct promotion *out = job->out;
+	const char *folder = job->run->folders.at[job->layer];
 	struct workspace *workspace = NULL;
 
-	if (upper_is_empty(run_layer(run, layer, out->arena)) && !run_has_mark(run, RUN_COPY))
+	if (upper_is_empty(run_layer(job->run, job->layer, out->arena)) &&
+	    !run_has_mark(job->run, RUN_COPY))
 		return 0;
 	int status = out->open(&workspace, out->context, folder, err);
 
@@ -386,8 +475,20 @@ static int promote_layer(struct promotion *out, const struct run *run, size_t la
 		return error_say(err, ELOOP, "%s now leads somewhere else", folder);
 	status = -ESTALE;
 	for (unsigned i = 0; status == -ESTALE && i < MAX_ATTEMPTS; i++)
-		status = attempt(out, run, layer, workspace, &how, err);
-	return status < 0 ? status : promotion_note_pending(out, workspace, err);
+		status = attempt(job, workspace, err);
+	if (status < 0 || job->only)
+		return status;
+	return promotion_note_pending(out, workspace, err);
+}
+
+int promote_names(struct promotion *out, const struct run *run, size_t layer,
+		  struct progress *progress, const struct strings *names, struct error *err)
+{
+	scoped(buf_free) struct buf tally = { 0 };
+	int status = promote_layer(&(struct job){ out, run, layer, progress, names, &tally }, err);
+
+	run_mark(run, RUN_MARK_PROMOTING, false);
+	return status;
 }
 
 static int keep_after_failure(const struct run *run, int status, struct error *err)
@@ -404,6 +505,7 @@ static int keep_after_failure(const struct run *run, int status, struct error *e
 int promote(struct promotion *out, const struct run *run, struct error *err)
 {
 	scoped(drop_fd) int claim = run_claim(run, err);
+	scoped(buf_free) struct buf tally = { 0 };
 	bool live = run_is_live(run);
 	int status = 0;
 
@@ -411,8 +513,14 @@ int promote(struct promotion *out, const struct run *run, struct error *err)
 		return keep_after_failure(run, claim, err);
 	if (claim < 0)
 		return claim;
-	for (size_t i = 0; status == 0 && i < run->folders.len; i++)
-		status = promote_layer(out, run, i, err);
+	for (size_t i = 0; status == 0 && i < run->folders.len; i++) {
+		scoped(progress_close) struct progress progress = { .fd = -1 };
+
+		status = promote_layer(&(struct job){ out, run, i, &progress, NULL, &tally }, err);
+	}
+	if (status == 0 && !live)
+		status = worktrees_keep(run, &tally, err);
+	out->tally = tally_sum(run, &tally, out->arena);
 	if (status == 0 && out->incomplete)
 		status = error_say(err, EFBIG, "some of the work could not land");
 	if (status == 0 && !live)

@@ -1,122 +1,39 @@
 /*
- * One thread serves a connection, and a second carries its other direction.
- *
  * A name is looked up only once it is known to be allowed, since a lookup is itself a message to
  * the outside. The address that was judged is the one connected to: there is no second lookup.
+ * Behind an upstream proxy nothing is looked up, and the addresses are that proxy's to judge.
  */
 #include "sandbox/proxy.h"
 
 #include "base/io.h"
 #include "base/path.h"
-#include "formats/config.h"
-#include "os/child.h"
-#include "sandbox/request.h"
+#include "sandbox/git_ssh.h"
+#include "sandbox/netlog.h"
+#include "sandbox/stream.h"
 
 #include <ifaddrs.h>
 #include <netdb.h>
-#include <netinet/tcp.h>
-#include <poll.h>
-#include <pthread.h>
-#include <semaphore.h>
-#include <signal.h>
-#include <sys/wait.h>
-#include <time.h>
+
+/* A file in the run's folder, with a line for each host that has been allowed since the start. */
+#define LATER_HOSTS "hosts"
 
 enum {
-	MAX_CONNECTIONS = 400, /* Two descriptors each, within the usual limit of 1024. */
 	HEAD_SECONDS = 30,
 	CONNECT_SECONDS = 10,
 	CHUNK = 64 << 10,
-	NETLOG_MAX_BYTES = 64 << 20,
-	NETLOG_KEPT_DAYS = 30,
-};
-
-struct proxy {
-	int listener, log_fd;
-	const struct strings *allowed;
-	sem_t room;
 };
 
 struct connection {
-	struct proxy *proxy;
+	const struct inside *inside;
+	const char *log;
+	struct strings allowed;
 	int client;
 	struct request request;
-	const char *name; /* Of the destination. */
+	const char *name;		 /* Of the destination. */
+	const struct upstream *upstream; /* If it is reached through one. */
 	struct arena arena;
 	struct error err;
 };
-
-struct flow {
-	int from, to;
-	bool failed;
-};
-
-const char *netlog_folder(const char *state, struct arena *arena)
-{
-	return path_join(arena, state, "network");
-}
-
-const char *netlog_path(const char *state, const char *run, struct arena *arena)
-{
-	return arena_printf(arena, "%s/%s.log", netlog_folder(state, arena), run);
-}
-
-/* Also removes the logs that are past their time. */
-static int netlog_open(const char *path, struct error *err)
-{
-	scoped(arena_free) struct arena arena = { 0 };
-	const char *dir = path_dir(&arena, path);
-	time_t oldest = time(NULL) - (time_t)NETLOG_KEPT_DAYS * 24 * 60 * 60;
-	struct strings logs = { 0 };
-	struct stat st;
-	int status = io_mkdirs(dir, err);
-
-	if (status < 0)
-		return status;
-	config_glob_in(&logs, dir, "/*.log", &arena);
-	vec_each (log, &logs)
-		if (stat(*log, &st) == 0 && st.st_mtime < oldest)
-			unlink(*log);
-	int fd = open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600);
-
-	return fd < 0 ? error_set(err, errno, "cannot write %s", path) : fd;
-}
-
-/* False if the line could not be written, or the log is full. Threads may share fd. */
-static bool netlog_add(int fd, const char *result, const char *destination, const char *detail)
-{
-	time_t now = time(NULL);
-	char when[32];
-	struct stat st;
-
-	strftime(when, sizeof(when), "%FT%TZ", gmtime_r(&now, &(struct tm){ 0 }));
-	scoped(drop_mem) char *line = xasprintf("%s %s %s %s\n", when, result, destination, detail);
-
-	return fstat(fd, &st) == 0 && st.st_size < NETLOG_MAX_BYTES &&
-	       io_write(fd, str_of(line)) == 0;
-}
-
-void netlog_refused(struct strings *out, const char *path, size_t most, struct arena *arena)
-{
-	scoped(buf_free) struct buf text = { 0 };
-	struct error ignored;
-
-	if (io_load(&text, path, 2 * (size_t)NETLOG_MAX_BYTES, &ignored) < 0)
-		return;
-	for (char *rest = text.data, *line; out->len < most && (line = strsep(&rest, "\n"));) {
-		strsep(&line, " ");
-		const char *result = strsep(&line, " "), *destination = strsep(&line, " ");
-
-		if (line && streq(result, "refused") && !strings_has(out, destination))
-			vec_push(arena, out, arena_strdup(arena, destination));
-	}
-}
-
-static void set_timeout(int fd, int option, int seconds)
-{
-	setsockopt(fd, SOL_SOCKET, option, &(struct timeval){ .tv_sec = seconds },
-		   sizeof(struct timeval));
-}
 
 static void answer(int client, const char *status, const char *text)
 {
@@ -131,13 +48,20 @@ static void answer(int client, const char *status, const char *text)
 
 static void refuse(struct connection *conn, const char *result, const char *status)
 {
+	const char *text =
+		arena_printf(&conn->arena, "%s %s: %s", result, conn->name, conn->err.text);
 	char unread[4096];
 
-	netlog_add(conn->proxy->log_fd, result, conn->name, conn->err.text);
-	answer(conn->client, status,
-	       arena_printf(&conn->arena, "%s %s: %s", result, conn->name, conn->err.text));
+	netlog_add(conn->log, result, conn->name, conn->err.text);
+	if (streq(result, "refused"))
+		text = arena_printf(
+			&conn->arena,
+			"%s. The person can allow a host now, outside the sandbox, with: "
+			"hostgate runs allow HOST %s",
+			text, conn->inside->run->id);
+	answer(conn->client, status, text);
 	/* Closing with a body unread would reset the connection, and lose the answer. */
-	set_timeout(conn->client, SO_RCVTIMEO, 1);
+	stream_timeout(conn->client, SO_RCVTIMEO, 1);
 	while (read(conn->client, unread, sizeof(unread)) > 0)
 		continue;
 }
@@ -148,7 +72,7 @@ static int receive_request(struct connection *conn, struct buf *forward)
 	scoped(buf_free) struct buf text = { 0 };
 	int status = error_say(&conn->err, EAGAIN, "no request came");
 
-	set_timeout(conn->client, SO_RCVTIMEO, HEAD_SECONDS);
+	stream_timeout(conn->client, SO_RCVTIMEO, HEAD_SECONDS);
 	while (status == -EAGAIN) {
 		ssize_t len =
 			TEMP_FAILURE_RETRY(read(conn->client, buf_reserve(&text, CHUNK), CHUNK));
@@ -158,7 +82,7 @@ static int receive_request(struct connection *conn, struct buf *forward)
 		buf_resize(&text, text.len + (size_t)len);
 		status = request_read(&conn->request, forward, buf_str(&text), &conn->err);
 	}
-	set_timeout(conn->client, SO_RCVTIMEO, 0);
+	stream_timeout(conn->client, SO_RCVTIMEO, 0);
 	return status;
 }
 
@@ -185,13 +109,13 @@ static int dial(struct connection *conn, const struct addrinfo *to, const char *
 	scoped(drop_fd) int fd = socket(to->ai_family, SOCK_STREAM | SOCK_CLOEXEC, 0);
 
 	if (fd >= 0)
-		set_timeout(fd, SO_SNDTIMEO, CONNECT_SECONDS);
+		stream_timeout(fd, SO_SNDTIMEO, CONNECT_SECONDS);
 	if (fd < 0 || connect(fd, to->ai_addr, to->ai_addrlen) < 0) {
 		error_set(&conn->err, errno == EINPROGRESS ? ETIMEDOUT : errno, "%s", address);
 		return -EHOSTUNREACH;
 	}
-	set_timeout(fd, SO_SNDTIMEO, 0);
-	if (!netlog_add(conn->proxy->log_fd, "allowed", conn->name, address))
+	stream_timeout(fd, SO_SNDTIMEO, 0);
+	if (!netlog_add(conn->log, "allowed", conn->name, address))
 		return error_say(&conn->err, EACCES,
 				 "the log cannot be written, or is past the limit of %d MiB",
 				 NETLOG_MAX_BYTES >> 20);
@@ -212,8 +136,9 @@ static int dial_any(struct connection *conn, const struct addrinfo *found)
 
 		if (!kind)
 			kind = own_kind(&address);
-		if (!kind ||
-		    address_is_named(&address, conn->request.to.port, conn->proxy->allowed))
+		if (conn->upstream)
+			status = dial(conn, found, arena_printf(&conn->arena, "through %s", text));
+		else if (!kind || address_is_named(&address, conn->request.to.port, &conn->allowed))
 			status = dial(conn, found, text);
 		else if (status == -EACCES)
 			error_say(&conn->err, EACCES,
@@ -222,57 +147,71 @@ static int dial_any(struct connection *conn, const struct addrinfo *found)
 	return status;
 }
 
+static void read_allowed(struct connection *conn)
+{
+	const char *path = path_join(&conn->arena, conn->inside->run->dir, LATER_HOSTS);
+	scoped(buf_free) struct buf text = { 0 };
+	struct error ignored;
+
+	vec_each (host, &conn->inside->plan->hosts)
+		vec_push(&conn->arena, &conn->allowed, *host);
+	if (io_load(&text, path, SIZE_MAX, &ignored) < 0)
+		return;
+	char *rest = arena_strdup(&conn->arena, buf_str(&text).data);
+
+	/* A line without its end is still being written. */
+	for (const char *line; (line = strsep(&rest, "\n")) && rest;)
+		vec_push(&conn->arena, &conn->allowed, line);
+}
+
 static int reach(struct connection *conn)
 {
 	const struct destination *to = &conn->request.to;
 	struct addrinfo hints = { .ai_socktype = SOCK_STREAM, .ai_flags = AI_NUMERICSERV }, *found;
 
-	if (!destination_is_allowed(to, conn->proxy->allowed))
+	conn->name = destination_text(to, &conn->arena);
+	read_allowed(conn);
+	if (!destination_is_allowed(to, &conn->allowed))
 		return error_say(&conn->err, EACCES, "no --allow-host or loadout names it");
+	conn->upstream = upstream_for(&conn->inside->plan->upstreams, &conn->request);
+	if (conn->upstream)
+		to = &conn->upstream->at;
 	int status =
 		getaddrinfo(to->host, arena_printf(&conn->arena, "%u", to->port), &hints, &found);
 
 	if (status != 0)
-		return error_say(&conn->err, EHOSTUNREACH, "%s", gai_strerror(status));
+		return error_say(&conn->err, EHOSTUNREACH, "%s%s",
+				 conn->upstream ? "the upstream proxy: " : "",
+				 gai_strerror(status));
 	status = dial_any(conn, found);
 	freeaddrinfo(found);
 	return status;
 }
 
-/* Passes on the end of the stream too. */
-static void *carry(void *context)
+/* Asks the upstream proxy for a tunnel, and appends what the server has sent through it so far. */
+static int open_tunnel(struct connection *conn, int server, struct buf *early)
 {
-	struct flow *flow = context;
-	char chunk[CHUNK];
-	ssize_t len;
+	scoped(buf_free) struct buf head = { 0 };
 
-	setsockopt(flow->to, IPPROTO_TCP, TCP_NODELAY, &(int){ 1 }, sizeof(int));
-	while ((len = TEMP_FAILURE_RETRY(read(flow->from, chunk, sizeof(chunk)))) > 0)
-		if (io_write(flow->to, (struct str){ chunk, (size_t)len }) < 0)
-			break;
-	flow->failed = len != 0;
-	shutdown(flow->to, len < 0 ? SHUT_RDWR : SHUT_WR);
-	return NULL;
+	upstream_write_connect(&head, conn->upstream, conn->name);
+	if (io_write(server, buf_str(&head)) < 0)
+		return error_say(&conn->err, EHOSTUNREACH, "the upstream proxy has hung up");
+	stream_timeout(server, SO_RCVTIMEO, HEAD_SECONDS);
+	int status = stream_read_response(&head, early, server, &conn->err);
+
+	stream_timeout(server, SO_RCVTIMEO, 0);
+	if (status < 0)
+		return error_wrap(&conn->err, status, "the upstream proxy");
+	if (status / 100 != 2)
+		return error_say(&conn->err, EHOSTUNREACH, "the upstream proxy answers %d", status);
+	return 0;
 }
 
-static void relay(int client, int server)
-{
-	struct flow up = { .from = client, .to = server }, down = { .from = server, .to = client };
-	pthread_t other;
-
-	if (pthread_create(&other, NULL, carry, &up) != 0)
-		return;
-	carry(&down);
-	/* The other thread may be writing to a server that waits to be read. */
-	if (down.failed)
-		shutdown(server, SHUT_RDWR);
-	pthread_join(other, NULL);
-}
-
-static void serve(struct connection *conn)
+static void serve_request(struct connection *conn)
 {
 	static const char established[] = "HTTP/1.1 200 Connection established\r\n\r\n";
 	scoped(buf_free) struct buf forward = { 0 };
+	scoped(buf_free) struct buf early = { 0 };
 	int status = receive_request(conn, &forward);
 
 	if (status < 0) {
@@ -280,98 +219,96 @@ static void serve(struct connection *conn)
 			refuse(conn, "malformed", "400 Bad Request");
 		return;
 	}
-	conn->name = destination_text(&conn->request.to, &conn->arena);
 	scoped(drop_fd) int server = reach(conn);
+	bool tunnel = conn->request.tunnel;
 
 	if (server == -EACCES) {
 		refuse(conn, "refused", "403 Forbidden");
 		return;
 	}
-	if (server < 0) {
+	if (server < 0 || (tunnel && conn->upstream && open_tunnel(conn, server, &early) < 0)) {
 		refuse(conn, "unreachable", "502 Bad Gateway");
 		return;
 	}
-	if (conn->request.tunnel && io_write(conn->client, str_of(established)) < 0)
+	if (tunnel && (io_write(conn->client, str_of(established)) < 0 ||
+		       io_write(conn->client, buf_str(&early)) < 0))
 		return;
+	if (!tunnel && conn->upstream)
+		upstream_address(&forward, conn->upstream, conn->name);
 	if (io_write(server, buf_str(&forward)) == 0)
-		relay(conn->client, server);
+		stream_relay(conn->client, server, conn->request.body);
 }
 
-static void close_connection(struct connection *conn)
+static struct connection connection_for(const struct inside *inside, int client)
 {
-	close(conn->client);
-	sem_post(&conn->proxy->room);
-	arena_free(&conn->arena);
-	free(conn);
+	struct connection conn = { .inside = inside, .client = client, .name = "request" };
+
+	conn.log = netlog_path(inside->state, inside->run->id, &conn.arena);
+	return conn;
 }
 
-static void *connection_thread(void *conn)
+static void serve_proxy(int client, const struct service *service)
 {
-	serve(conn);
-	close_connection(conn);
-	return NULL;
+	struct connection conn = connection_for(service->context, client);
+
+	serve_request(&conn);
+	arena_free(&conn.arena);
 }
 
-static void accept_client(struct proxy *proxy, int client)
+static void refuse_busy(int client, const struct service *service)
 {
-	pthread_t thread;
+	struct connection conn = connection_for(service->context, client);
+	const char *text =
+		arena_printf(&conn.arena, "past the limit of %d connections", STREAM_MAX_CLIENTS);
 
-	if (sem_trywait(&proxy->room) < 0) {
-		scoped(drop_mem) char *text =
-			xasprintf("past the limit of %d connections", MAX_CONNECTIONS);
+	netlog_add(conn.log, "busy", conn.name, text);
+	answer(client, "503 Service Unavailable", text);
+	arena_free(&conn.arena);
+}
 
-		netlog_add(proxy->log_fd, "busy", "request", text);
-		answer(client, "503 Service Unavailable", text);
-		close(client);
-		return;
-	}
-	struct connection *conn = xcalloc(1, sizeof(*conn));
+/* A port of the sandbox's loopback that stands for the same port of the host's. */
+static void serve_forward(int client, const struct service *service)
+{
+	struct connection conn = connection_for(service->context, client);
 
-	*conn = (struct connection){ .proxy = proxy, .client = client, .name = "request" };
-	if (pthread_create(&thread, NULL, connection_thread, conn) == 0)
-		pthread_detach(thread);
+	conn.request.to = service->to;
+	scoped(drop_fd) int server = reach(&conn);
+
+	if (server < 0)
+		netlog_add(conn.log, "unreachable", conn.name, conn.err.text);
 	else
-		close_connection(conn);
+		stream_relay(client, server, conn.request.body);
+	arena_free(&conn.arena);
 }
 
-static _Noreturn void run_proxy(struct proxy *proxy, pid_t parent)
+void proxy_serve(struct inside *inside, void *context)
 {
-	/* In a session of its own, it gets none of the terminal's signals. */
-	if (!child_die_with(parent, SIGKILL) || setsid() < 0)
-		_exit(EXIT_FAILURE);
-	signal(SIGPIPE, SIG_IGN);
-	sem_init(&proxy->room, 0, MAX_CONNECTIONS);
-	for (;;) {
-		int client = accept4(proxy->listener, NULL, NULL, SOCK_CLOEXEC);
+	scoped(arena_free) struct arena arena = { 0 };
+	struct services services = { 0 };
 
-		if (client >= 0)
-			accept_client(proxy, client);
-		else
-			poll(NULL, 0, 100); /* Descriptors or memory have run out, for now. */
+	(void)context;
+	vec_push(&arena, &services,
+		 (struct service){ inside->proxy, serve_proxy, refuse_busy, .context = inside });
+	if (inside->ssh >= 0)
+		vec_push(&arena, &services,
+			 (struct service){ inside->ssh, git_ssh_serve, .context = inside });
+	vec_each (forward, &inside->forwards) {
+		struct service service = { forward->listener, serve_forward, .context = inside };
+
+		destination_parse(&service.to, str_of(inside->plan->hosts.at[forward->host]));
+		vec_push(&arena, &services, service);
 	}
+	netlog_prepare(inside->state);
+	stream_serve(&services);
 }
 
-pid_t proxy_start(int listener, const char *log, const struct strings *allowed, struct error *err)
+bool proxy_is_forwarded(struct destination *out, const char *host)
 {
-	scoped(drop_fd) int log_fd = netlog_open(log, err);
-
-	if (log_fd < 0)
-		return log_fd;
-	struct proxy proxy = { .listener = listener, .log_fd = log_fd, .allowed = allowed };
-	pid_t parent = getpid(), pid = fork();
-
-	if (pid == 0)
-		run_proxy(&proxy, parent);
-	return pid < 0 ? error_set(err, errno, "cannot start the proxy") : pid;
+	return destination_parse(out, str_of(host)) && destination_is_local(out) && out->port &&
+	       out->port != PLAN_PROXY_PORT;
 }
 
-void proxy_stop(pid_t proxy)
-{
-	kill(proxy, SIGKILL);
-	TEMP_FAILURE_RETRY(waitpid(proxy, NULL, 0));
-}
-
-/* The names for the sandbox's own loopback, less those that are to mean the host's. */
+/* The names for the sandbox's own loopback, less those that are to mean all of the host's. */
 static const char *own_names(const struct plan *plan, struct arena *arena)
 {
 	static const char *const names[] = { "localhost", "127.0.0.1", "::1" };
@@ -382,8 +319,7 @@ static const char *own_names(const struct plan *plan, struct arena *arena)
 		bool named = false;
 
 		vec_each (host, &plan->hosts)
-			if (destination_parse(&allowed, str_of(*host)) &&
-			    streq(allowed.host, names[i]))
+			if (!proxy_is_forwarded(&allowed, *host) && streq(allowed.host, names[i]))
 				named = true;
 		if (!named)
 			list = arena_printf(arena, "%s%s%s", list, *list ? "," : "", names[i]);
@@ -396,12 +332,34 @@ void proxy_announce(struct plan *plan, struct arena *arena)
 	static const char *const names[] = { "http_proxy", "https_proxy", "HTTP_PROXY",
 					     "HTTPS_PROXY" };
 
-	if (!plan->hosts.len)
-		return;
 	for (size_t i = 0; i < countof(names); i++)
 		plan_setenv(plan, names[i],
 			    arena_printf(arena, "http://127.0.0.1:%d", PLAN_PROXY_PORT), arena);
 	plan_setenv(plan, "no_proxy", own_names(plan, arena), arena);
 	plan_setenv(plan, "NO_PROXY", own_names(plan, arena), arena);
 	plan_setenv(plan, "NODE_USE_ENV_PROXY", "1", arena);
+	git_ssh_announce(plan, arena);
+	upstreams_find(&plan->upstreams, plan->hosts.len > 0, arena);
+}
+
+int proxy_allow(const struct run *run, const char *host, struct error *err)
+{
+	scoped(drop_mem) char *path = xasprintf("%s/" LATER_HOSTS, run->dir);
+	scoped(drop_mem) char *line = xasprintf("%s\n", host);
+	struct destination destination;
+	int status = allowance_check(host, err);
+
+	if (status < 0)
+		return status;
+	if (!run_is_live(run))
+		return error_say(err, ESRCH, "run %s has ended", run->id);
+	if (destination_parse(&destination, str_of(host)) && destination_is_local(&destination))
+		return error_say(err, EINVAL,
+				 "inside, %s is the sandbox's own. To reach the host's, start the "
+				 "run with --allow-host",
+				 host);
+	scoped(drop_fd) int fd = open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600);
+
+	status = fd < 0 ? -errno : io_write(fd, str_of(line));
+	return status < 0 ? error_set(err, -status, "cannot write %s", path) : 0;
 }

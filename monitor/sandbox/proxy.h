@@ -2,26 +2,17 @@
 #ifndef SANDBOX_PROXY_H
 #define SANDBOX_PROXY_H
 
-#include "sandbox/plan.h"
+#include "sandbox/helper.h"
 
-#include <sys/types.h>
-
-/* If the plan allows any host, sets the variables that lead programs to the proxy. */
+/* For a plan that has its hosts: sets the variables that lead programs to the proxy. */
 void proxy_announce(struct plan *plan, struct arena *arena);
+/* Whether an allowed host is a port of loopback, and so gets a listener of its own inside. */
+bool proxy_is_forwarded(struct destination *out, const char *host);
 
-/*
- * Serves the listener from a process of its own, which dies with the caller, and returns its id.
- * It adds a line "TIME RESULT HOST:PORT DETAIL" to the log for each request, with no path or
- * header, which may hold a token.
- */
-pid_t proxy_start(int listener, const char *log, const struct strings *allowed, struct error *err);
-/* Ends it, and every connection. */
-void proxy_stop(pid_t proxy);
+/* Serves the proxy, the forwarded ports and git's ssh. */
+helper_main proxy_serve;
 
-/* Where the logs are, and that of one run. */
-const char *netlog_folder(const char *state, struct arena *arena);
-const char *netlog_path(const char *state, const char *run, struct arena *arena);
-/* Appends the first few destinations that were refused, each once. */
-void netlog_refused(struct strings *out, const char *path, size_t most, struct arena *arena);
+/* Lets a run that is going reach one more host. */
+must_check int proxy_allow(const struct run *run, const char *host, struct error *err);
 
 #endif

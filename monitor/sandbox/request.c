@@ -1,223 +1,23 @@
 #include "sandbox/request.h"
 
-#include <arpa/inet.h>
 #include <ctype.h>
 #include <strings.h>
 
-/* After IANA's registries of special-purpose addresses. The first that matches decides. */
-static const struct {
-	const char *prefix;
-	unsigned bits;
-	const char *kind;
-} ranges[] = {
-	{ "::ffff:0.0.0.0", 96 + 8, "loopback" }, /* Linux takes 0.0.0.0 for this machine. */
-	{ "::ffff:10.0.0.0", 96 + 8, "private" },
-	{ "::ffff:100.64.0.0", 96 + 10, "private" },
-	{ "::ffff:127.0.0.0", 96 + 8, "loopback" },
-	{ "::ffff:169.254.0.0", 96 + 16, "link-local" },
-	{ "::ffff:172.16.0.0", 96 + 12, "private" },
-	{ "::ffff:192.0.0.0", 96 + 24, "reserved" },
-	{ "::ffff:192.0.2.0", 96 + 24, "reserved" },
-	{ "::ffff:192.168.0.0", 96 + 16, "private" },
-	{ "::ffff:198.18.0.0", 96 + 15, "reserved" },
-	{ "::ffff:198.51.100.0", 96 + 24, "reserved" },
-	{ "::ffff:203.0.113.0", 96 + 24, "reserved" },
-	{ "::ffff:224.0.0.0", 96 + 3, "reserved" },
-	{ "::ffff:0.0.0.0", 96, NULL },
-	{ "::", 127, "loopback" },
-	{ "fc00::", 7, "private" },
-	{ "fe80::", 10, "link-local" },
-	{ "2001::", 23, "reserved" },
-	{ "2001:db8::", 32, "reserved" },
-	{ "2002::", 16, "reserved" }, /* 6to4, which can wrap any IPv4 address. */
-	{ "2000::", 3, NULL },
-};
-
-/* Takes ":PORT". */
-static bool parse_port(unsigned *out, struct str text)
-{
-	*out = 0;
-	if (*text.data != ':')
-		return false;
-	for (size_t i = 1; i < text.len; i++) {
-		if (!isdigit((unsigned char)text.data[i]) || i > 5)
-			return false;
-		*out = *out * 10 + (unsigned)(text.data[i] - '0');
-	}
-	return *out >= 1 && *out <= 65535;
-}
-
-static bool clean_name(char *name)
-{
-	size_t len = strlen(name);
-
-	if (len && name[len - 1] == '.')
-		name[--len] = '\0';
-	for (size_t i = 0; i < len; i++)
-		if (name[i] >= 'A' && name[i] <= 'Z')
-			name[i] += 'a' - 'A';
-	return len && strspn(name, "abcdefghijklmnopqrstuvwxyz0123456789-_.") == len &&
-	       name[0] != '.' && name[len - 1] != '.' && !strstr(name, "..");
-}
-
-static void write_address(char *out, size_t size, const struct in6_addr *address)
-{
-	if (IN6_IS_ADDR_V4MAPPED(address))
-		inet_ntop(AF_INET, &address->s6_addr[12], out, (socklen_t)size);
-	else
-		inet_ntop(AF_INET6, address, out, (socklen_t)size);
-}
-
-bool destination_parse(struct destination *out, struct str text)
-{
-	bool bracket = text.len && *text.data == '[';
-	const char *end = text.data + text.len, *start = text.data + bracket;
-	const char *stop = memchr(text.data, bracket ? ']' : ':', text.len);
-	struct in6_addr address;
-
-	*out = (struct destination){ .port = 0 };
-	if (!stop && bracket)
-		return false;
-	if (!stop)
-		stop = end;
-	const char *rest = stop + bracket;
-	size_t len = (size_t)(stop - start);
-
-	if (len >= sizeof(out->host) || memchr(start, '\0', len))
-		return false;
-	if (rest < end && !parse_port(&out->port, (struct str){ rest, (size_t)(end - rest) }))
-		return false;
-	memcpy(out->host, start, len);
-	if (!bracket)
-		return clean_name(out->host);
-	if (inet_pton(AF_INET6, out->host, &address) != 1)
-		return false;
-	write_address(out->host, sizeof(out->host), &address);
-	return true;
-}
-
-const char *destination_text(const struct destination *destination, struct arena *arena)
-{
-	const char *host = strchr(destination->host, ':')
-				   ? arena_printf(arena, "[%s]", destination->host)
-				   : arena_strdup(arena, destination->host);
-
-	return destination->port ? arena_printf(arena, "%s:%u", host, destination->port) : host;
-}
-
-static bool parse_allowance(struct destination *out, bool *below, const char *text)
-{
-	const char *parent = skip_prefix(text, "*.");
-
-	*below = parent != NULL;
-	if (!destination_parse(out, str_of(parent ? parent : text)))
-		return false;
-	const char *dot = strrchr(out->host, '.');
-
-	/* No top-level domain starts with a digit, so a wildcard never matches an address. */
-	return !parent || (*parent != '[' && !isdigit((unsigned char)*(dot ? dot + 1 : out->host)));
-}
-
-int allowance_check(const char *text, struct error *err)
-{
-	struct destination ignored;
-	bool below;
-
-	if (parse_allowance(&ignored, &below, text))
-		return 0;
-	return error_say(err, EINVAL,
-			 "'%s' is not a host. Write it like example.org, *.example.org, "
-			 "example.org:443 or [::1]:8080",
-			 text);
-}
-
-static bool is_below(const char *name, const char *parent)
-{
-	size_t len = strlen(name), tail = strlen(parent);
-
-	return len > tail && name[len - tail - 1] == '.' && streq(name + len - tail, parent);
-}
-
-bool destination_is_allowed(const struct destination *destination, const struct strings *allowed)
-{
-	vec_each (text, allowed) {
-		struct destination rule;
-		bool below;
-
-		if (!parse_allowance(&rule, &below, *text))
-			continue;
-		if (rule.port && rule.port != destination->port)
-			continue;
-		if (below && is_below(destination->host, rule.host))
-			return true;
-		if (!below && streq(destination->host, rule.host))
-			return true;
-	}
-	return false;
-}
-
-bool address_of(struct in6_addr *out, const struct sockaddr *socket)
-{
-	*out = (struct in6_addr){ .s6_addr = { [10] = 0xff, [11] = 0xff } };
-	if (socket->sa_family == AF_INET6)
-		*out = ((const struct sockaddr_in6 *)socket)->sin6_addr;
-	else if (socket->sa_family == AF_INET)
-		memcpy(&out->s6_addr[12], &((const struct sockaddr_in *)socket)->sin_addr, 4);
-	else
-		return false;
-	return true;
-}
-
-static bool is_in(const struct in6_addr *address, const char *prefix, unsigned bits)
-{
-	struct in6_addr start = { 0 };
-
-	inet_pton(AF_INET6, prefix, &start);
-	for (unsigned bit = 0; bit < bits; bit++)
-		if ((address->s6_addr[bit / 8] ^ start.s6_addr[bit / 8]) & (0x80 >> bit % 8))
-			return false;
-	return true;
-}
-
-const char *address_kind(const struct in6_addr *address)
-{
-	struct in6_addr real = *address;
-
-	/* NAT64 leads to the IPv4 address in its last four bytes. */
-	if (is_in(address, "64:ff9b::", 96)) {
-		memset(real.s6_addr, 0, 10);
-		memset(&real.s6_addr[10], 0xff, 2);
-	}
-	for (size_t i = 0; i < countof(ranges); i++)
-		if (is_in(&real, ranges[i].prefix, ranges[i].bits))
-			return ranges[i].kind;
-	return "reserved";
-}
-
-bool address_is_named(const struct in6_addr *address, unsigned port, const struct strings *allowed)
-{
-	struct destination literal = { .port = port }, local = { "localhost", port };
-
-	write_address(literal.host, sizeof(literal.host), address);
-	return destination_is_allowed(&literal, allowed) ||
-	       ((streq(literal.host, "127.0.0.1") || streq(literal.host, "::1")) &&
-		destination_is_allowed(&local, allowed));
-}
-
-const char *address_text(const struct in6_addr *address, struct arena *arena)
-{
-	char *text = arena_alloc(arena, INET6_ADDRSTRLEN);
-
-	write_address(text, INET6_ADDRSTRLEN, address);
-	return text;
-}
-
 #define TOKEN "!#$%&'*+-.^_`|~0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz"
 
-/* Meant for the proxy, or written anew by it. */
-static const char *const dropped[] = { "connection:",	    "host:",
-				       "keep-alive:",	    "proxy-authorization:",
-				       "proxy-connection:", "upgrade:" };
+/* These are about one connection, as is any that "Connection" names (RFC 9110, 7.6.1). */
+static const char *const hop_by_hop[] = {
+	"connection",	    "host", "keep-alive", "proxy-authenticate", "proxy-authorization",
+	"proxy-connection", "te",   "upgrade"
+};
+
+struct field {
+	const char *line, *name, *value;
+};
+
+struct fields {
+	VEC(struct field);
+};
 
 /* The length of the head with its empty line, or 0. */
 static size_t head_length(struct str text)
@@ -292,45 +92,199 @@ static int read_start(struct request *out, struct buf *head, char *line, struct 
 	return 0;
 }
 
-static int read_headers(struct buf *head, char *rest, struct error *err)
+static char *trim(char *text)
+{
+	size_t len = strlen(text);
+
+	while (len && strchr(" \t", text[len - 1]))
+		text[--len] = '\0';
+	return text + strspn(text, " \t");
+}
+
+static int read_fields(struct fields *out, char *rest, struct arena *arena, struct error *err)
 {
 	for (const char *line; *(line = take_line(&rest));) {
 		size_t name = strspn(line, TOKEN);
-		bool keeps = true;
 
 		if (!name || line[name] != ':')
 			return error_say(err, EINVAL, "a header is malformed");
-		for (size_t i = 0; i < countof(dropped); i++)
-			keeps = keeps && strncasecmp(line, dropped[i], name + 1) != 0;
-		if (keeps)
-			buf_printf(head, "%s\r\n", line);
+		vec_push(arena, out,
+			 (struct field){ line, arena_copy(arena, line, name),
+					 trim(arena_strdup(arena, line + name + 1)) });
 	}
-	buf_adds(head, "\r\n");
 	return 0;
+}
+
+static bool is_named(const struct field *field, const char *name)
+{
+	return strcasecmp(field->name, name) == 0;
+}
+
+static bool is_among(const struct field *field, const struct strings *names)
+{
+	vec_each (name, names)
+		if (is_named(field, *name))
+			return true;
+	return false;
+}
+
+/* The body passes as it is, so the fields that frame it stay whatever "Connection" says. */
+static void write_fields(struct buf *head, const struct fields *fields, struct arena *arena)
+{
+	struct strings dropped = { 0 };
+
+	for (size_t i = 0; i < countof(hop_by_hop); i++)
+		vec_push(arena, &dropped, hop_by_hop[i]);
+	vec_each (field, fields) {
+		char *rest =
+			is_named(field, "connection") ? arena_strdup(arena, field->value) : NULL;
+
+		for (char *name; (name = strsep(&rest, ","));)
+			strings_add(arena, &dropped, trim(name));
+	}
+	vec_each (field, fields)
+		if (is_named(field, "content-length") || is_named(field, "transfer-encoding") ||
+		    !is_among(field, &dropped))
+			buf_printf(head, "%s\r\n", field->line);
+	buf_adds(head, "\r\n");
+}
+
+/* A server could take a request with two lengths to end somewhere else (RFC 9112, 6.3). */
+static int read_framing(struct body *out, const struct fields *fields, struct error *err)
+{
+	bool framed = false;
+
+	*out = (struct body){ .state = BODY_ENDED };
+	vec_each (field, fields) {
+		bool counts = is_named(field, "content-length");
+		size_t digits = strspn(field->value, "0123456789");
+
+		if (!counts && !is_named(field, "transfer-encoding"))
+			continue;
+		if (framed)
+			return error_say(err, EINVAL,
+					 "the request gives its length more than once");
+		framed = true;
+		if (counts && (!digits || digits > 18 || field->value[digits]))
+			return error_say(err, EINVAL, "Content-Length is not a number");
+		if (!counts && strcasecmp(field->value, "chunked") != 0)
+			return error_say(err, EINVAL, "the only Transfer-Encoding here is chunked");
+		out->count = counts ? strtoull(field->value, NULL, 10) : 0;
+		if (!counts || out->count)
+			out->state = counts ? BODY_COUNTED : BODY_CHUNK_SIZE;
+	}
+	return 0;
+}
+
+/* Takes a byte of the lines around the chunks. */
+static void take_chunk_byte(struct body *body, unsigned char c)
+{
+	if (body->state == BODY_CHUNK_SIZE && isxdigit(c)) {
+		if (body->count >> 56)
+			body->state = BODY_BROKEN;
+		body->count =
+			body->count * 16 + (uint64_t)(isdigit(c) ? c - '0' : tolower(c) - 'a' + 10);
+	} else if (body->state == BODY_CHUNK_SIZE || body->state == BODY_CHUNK_LINE) {
+		body->state = BODY_CHUNK_LINE;
+		if (c == '\n')
+			body->state = body->count ? BODY_CHUNK_DATA : BODY_TRAILER;
+	} else if (c == '\r') {
+		return;
+	} else if (body->state == BODY_CHUNK_END) {
+		body->state = c == '\n' ? BODY_CHUNK_SIZE : BODY_BROKEN;
+	} else if (c != '\n') {
+		body->count++;
+	} else {
+		body->state = body->count ? BODY_TRAILER : BODY_ENDED;
+		body->count = 0;
+	}
+}
+
+size_t body_take(struct body *body, struct str text)
+{
+	size_t at = 0;
+
+	if (body->state == BODY_ENDLESS)
+		return text.len;
+	while (at < text.len && body->state != BODY_ENDED && body->state != BODY_BROKEN) {
+		if (body->state != BODY_COUNTED && body->state != BODY_CHUNK_DATA) {
+			take_chunk_byte(body, (unsigned char)text.data[at++]);
+			continue;
+		}
+		size_t len = text.len - at < body->count ? text.len - at : (size_t)body->count;
+
+		at += len;
+		body->count -= len;
+		if (!body->count)
+			body->state = body->state == BODY_COUNTED ? BODY_ENDED : BODY_CHUNK_END;
+	}
+	return at;
+}
+
+/* Returns a copy of the head, or NULL and sets *status. */
+static char *find_head(int *status, struct str text, struct arena *arena, struct error *err)
+{
+	size_t len = head_length(text);
+
+	if (!len && text.len < REQUEST_MAX_HEAD)
+		*status = error_say(err, EAGAIN, "the message is incomplete");
+	else if (!len)
+		*status = error_say(err, E2BIG, "the head is past the limit of %d KiB",
+				    REQUEST_MAX_HEAD >> 10);
+	else if (has_controls((struct str){ text.data, len }))
+		*status = error_say(err, EINVAL, "the head has a control character");
+	else
+		return arena_copy(arena, text.data, len);
+	return NULL;
 }
 
 int request_read(struct request *out, struct buf *forward, struct str text, struct error *err)
 {
 	scoped(arena_free) struct arena arena = { 0 };
 	scoped(buf_free) struct buf head = { 0 };
-	size_t len = head_length(text);
+	struct fields fields = { 0 };
+	int status = 0;
+	char *rest = find_head(&status, text, &arena, err);
 
-	if (!len && text.len < REQUEST_MAX_HEAD)
-		return error_say(err, EAGAIN, "the request is incomplete");
-	if (!len)
-		return error_say(err, E2BIG, "the request's head is past the limit of %d KiB",
-				 REQUEST_MAX_HEAD >> 10);
-	if (has_controls((struct str){ text.data, len }))
-		return error_say(err, EINVAL, "the request's head has a control character");
-	char *rest = arena_copy(&arena, text.data, len);
-	int status = read_start(out, &head, take_line(&rest), &arena, err);
+	if (!rest)
+		return status;
+	struct str body = { text.data + strlen(rest), text.len - strlen(rest) };
 
+	out->body = (struct body){ 0 };
+	status = read_start(out, &head, take_line(&rest), &arena, err);
 	if (status == 0)
-		status = read_headers(&head, rest, err);
+		status = read_fields(&fields, rest, &arena, err);
+	if (status == 0 && !out->tunnel)
+		status = read_framing(&out->body, &fields, err);
 	if (status < 0)
 		return status;
-	if (!out->tunnel)
+	if (!out->tunnel) {
 		buf_add(forward, head.data, head.len);
-	buf_add(forward, text.data + len, text.len - len);
+		write_fields(forward, &fields, &arena);
+	}
+	buf_add(forward, body.data, body_take(&out->body, body));
 	return 0;
+}
+
+int response_read(size_t *len, struct buf *forward, struct str text, struct error *err)
+{
+	scoped(arena_free) struct arena arena = { 0 };
+	struct fields fields = { 0 };
+	int status = 0;
+	char *rest = find_head(&status, text, &arena, err);
+
+	if (!rest)
+		return status;
+	*len = strlen(rest);
+	const char *line = take_line(&rest), *code = strchr(line, ' ');
+
+	if (!skip_prefix(line, "HTTP/1.") || !code || strspn(code + 1, "0123456789") != 3)
+		return error_say(err, EINVAL, "this is not an HTTP/1 response");
+	status = read_fields(&fields, rest, &arena, err);
+	if (status < 0)
+		return status;
+	status = (int)strtol(code, NULL, 10);
+	buf_printf(forward, "%s\r\n%s", line, status < 200 ? "" : "Connection: close\r\n");
+	write_fields(forward, &fields, &arena);
+	return status;
 }

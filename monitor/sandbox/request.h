@@ -1,54 +1,53 @@
-/* request.h: what a client asks of an HTTP proxy (RFC 9112), and where it may connect. No I/O. */
+/* request.h: the messages that pass through an HTTP proxy (RFC 9112). No I/O. */
 #ifndef SANDBOX_REQUEST_H
 #define SANDBOX_REQUEST_H
 
-#include "base/buf.h"
-#include "base/error.h"
+#include "sandbox/destination.h"
 
-#include <netinet/in.h>
-
-struct destination {
-	/* A name in lower case with no final dot, or an address in its usual form. */
-	char host[256];
-	unsigned port; /* 0: none was given. */
-};
-
-/* Reads "HOST" or "HOST:PORT", with an IPv6 address in brackets. */
-bool destination_parse(struct destination *out, struct str text);
-/* The reverse. */
-const char *destination_text(const struct destination *destination, struct arena *arena);
-
-/*
- * An allowance is written like a destination. With no port it holds for all of them, and
- * "*.NAME" stands for the names below NAME. This fails, saying so, for anything else.
- */
-int allowance_check(const char *text, struct error *err);
-bool destination_is_allowed(const struct destination *destination, const struct strings *allowed);
-
-/* Addresses are IPv6, with IPv4 mapped into it. False for any other family. */
-bool address_of(struct in6_addr *out, const struct sockaddr *socket);
-/* Why an address is not public, as in "loopback" or "private". NULL if it is. */
-const char *address_kind(const struct in6_addr *address);
-/* Whether an allowance names the address itself. "localhost" names 127.0.0.1 and ::1. */
-bool address_is_named(const struct in6_addr *address, unsigned port, const struct strings *allowed);
-const char *address_text(const struct in6_addr *address, struct arena *arena);
+#include <stdint.h>
 
 enum {
 	REQUEST_MAX_HEAD = 64 << 10
 };
 
+/* How far a request's body has come. Zeroed, it has no end, as in a tunnel. */
+struct body {
+	enum {
+		BODY_ENDLESS,
+		BODY_COUNTED,
+		BODY_CHUNK_SIZE,
+		BODY_CHUNK_LINE, /* The rest of the line with the size. */
+		BODY_CHUNK_DATA,
+		BODY_CHUNK_END,
+		BODY_TRAILER,
+		BODY_ENDED,
+		BODY_BROKEN,
+	} state;
+	uint64_t count; /* Of the bytes to come, or of those in a trailer's line so far. */
+};
+
+/* Returns how many bytes at the start of text are still the body's, and goes past them. */
+size_t body_take(struct body *body, struct str text);
+
 struct request {
 	struct destination to; /* Always has a port. */
 	bool tunnel;	       /* It is a CONNECT. */
+	struct body body;
 };
 
 /*
  * Reads the request at the start of text, and appends what the server is to be sent: the head as
- * an origin server takes it, unless this is a tunnel, and all that follows the head.
+ * an origin server takes it, unless this is a tunnel, and as much of the body as there is.
  *
  * Fails with -EAGAIN while the head is incomplete, else with -EINVAL or -E2BIG and a message
  * that quotes nothing of the request. Nothing is appended then.
  */
 int request_read(struct request *out, struct buf *forward, struct str text, struct error *err);
+
+/*
+ * Likewise reads the head of a response, and appends it as the client is to be sent it. Returns its
+ * status code, and sets *len to its length in text.
+ */
+int response_read(size_t *len, struct buf *forward, struct str text, struct error *err);
 
 #endif

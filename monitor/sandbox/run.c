@@ -112,6 +112,19 @@ static int make_layer(struct mount *mount, const char *layer, struct arena *aren
 	return 0;
 }
 
+/* On disk rather than in memory, so that a worktree which is made there outlives a crash. */
+static int make_outside(struct mount *mount, const struct run *run, struct arena *arena)
+{
+	struct error ignored;
+
+	mount->layer = arena_printf(arena, "%s/" RUN_OUTSIDE "%s", run->dir, mount->path);
+	int status = io_mkdirs(mount->layer, &ignored);
+
+	if (status == 0 && !streq(mount->why, "home") && chmod(mount->layer, 01777) < 0)
+		return -errno;
+	return status;
+}
+
 static int make_layers(const struct run *run, struct plan *plan, struct arena *arena)
 {
 	size_t next_unpromoted = run->folders.len;
@@ -120,6 +133,8 @@ static int make_layers(const struct run *run, struct plan *plan, struct arena *a
 	vec_each (mount, &plan->mounts) {
 		size_t index = 0;
 
+		if (mount->kind == MOUNT_PRIVATE && status == 0)
+			status = make_outside(mount, run, arena);
 		if (mount->kind != MOUNT_OVERLAY || status < 0)
 			continue;
 		while (index < run->folders.len && !streq(run->folders.at[index], mount->path))
@@ -170,11 +185,12 @@ static int fill(struct run *run, struct plan *plan, struct arena *arena)
 		status = note_base(run, arena);
 	if (status == 0)
 		status = write_record(run, arena);
+	if (status == 0 && plan->private_home)
+		status = write_file(run, RUN_HOME, str_of(plan->private_home));
 	if (status == 0 && mkdir(path_join(arena, run->dir, "stage"), 0700) < 0)
 		status = -errno;
-	/* Files are stamped by a clock that lags, and no write from now on may look earlier. */
-	while (clock_read(CLOCK_REALTIME_COARSE) <= run->started && clock_wall() >= run->started)
-		usleep(200);
+	/* No write from now on may look earlier than the run. */
+	await_later_ctime(run->started);
 	return status;
 }
 
@@ -401,7 +417,8 @@ int run_diff(const struct run *run, size_t index, const struct run_diff *how, st
 
 	if (fd < 0)
 		return error_set(err, errno, "cannot open %s", folder);
-	int status = upper_open(&upper, run_layer(run, index, &arena), fd, "", NULL, err);
+	const struct upper_request request = { run_layer(run, index, &arena), fd, .prefix = "" };
+	int status = upper_open(&upper, &request, err);
 
 	for (size_t i = 0; status == 0 && i < upper.items.len; i++) {
 		const struct item *item = upper.items.at[i];

@@ -43,10 +43,14 @@ enum run_state {
 #define RUN_COPY "copy"
 /* A copy there of the repository's config as it was at the start. */
 #define RUN_BASE_CONFIG "config"
+/* The folder there with the sandbox's own home and temporary folders, at their paths inside. */
+#define RUN_OUTSIDE "outside"
+/* A file there with the path of the lasting home, if the run has one. */
+#define RUN_HOME "home"
 
 /*
  * Makes the folder for a run whose root, started, git_dir and folders are set, and gives each
- * overlay of the plan its layer.
+ * overlay and private folder of the plan its layer.
  */
 int run_create(struct run *run, struct plan *plan, const char *state, struct arena *arena,
 	       struct error *err);
@@ -65,7 +69,7 @@ enum run_state run_state(const struct run *run);
 void run_mark(const struct run *run, const char *mark, bool set);
 bool run_has_mark(const struct run *run, const char *mark);
 
-/* Waits up to 15 seconds to be the only one at its work, and returns a descriptor to close. */
+/* Waits, as for any lock, to be the only one at its work, and returns a descriptor to close. */
 int run_claim(const struct run *run, struct error *err);
 /* Makes its work durable, and marks it as kept. */
 void run_keep(const struct run *run);

@@ -5,12 +5,14 @@
  */
 #include "sandbox/upper.h"
 
+#include "base/clock.h"
 #include "base/path.h"
 #include "os/fs.h"
 #include "os/isolation.h"
 #include "quarantine/write.h"
 #include "workspace/folder.h"
 
+#include <assert.h>
 #include <limits.h>
 
 enum {
@@ -70,18 +72,23 @@ const struct git_reader *first_error_reader(struct first_error *first_error, int
 	return &reader->git;
 }
 
-/* Unlike folder_list_at, this leaves out no name. git's objects come last: see read_folder. */
+/*
+ * Unlike folder_list_at, this leaves out no name. git writes objects before the refs to them, and
+ * packs a ref before it deletes the loose one. A copy that takes those two last lacks nothing.
+ */
 static int list_names(struct strings *out, int root_fd, const char *dir, struct arena *arena)
 {
 	scoped(drop_fd) int fd = fs_open_beneath(root_fd, dir, O_RDONLY | O_DIRECTORY);
 	scoped(drop_listing) DIR *listing = fd < 0 ? NULL : fdopendir(fd);
-	bool objects = false;
+	bool packed = false, objects = false;
 
 	if (!listing)
 		return fd < 0 ? fd : -errno;
 	take_fd(&fd);
 	for (const struct dirent *entry; errno = 0, (entry = readdir(listing));) {
-		if (streq(entry->d_name, "objects"))
+		if (streq(entry->d_name, "packed-refs"))
+			packed = true;
+		else if (streq(entry->d_name, "objects"))
 			objects = true;
 		else if (!streq(entry->d_name, ".") && !streq(entry->d_name, ".."))
 			vec_push(arena, out, arena_strdup(arena, entry->d_name));
@@ -89,9 +96,17 @@ static int list_names(struct strings *out, int root_fd, const char *dir, struct 
 	if (errno)
 		return -errno;
 	strings_sort(out);
+	if (packed)
+		vec_push(arena, out, "packed-refs");
 	if (objects)
 		vec_push(arena, out, "objects");
 	return 0;
+}
+
+void await_later_ctime(int64_t ctime)
+{
+	while (clock_read(CLOCK_REALTIME_COARSE) <= ctime && clock_wall() >= ctime)
+		usleep(200);
 }
 
 bool upper_is_empty(const char *layer)
@@ -113,34 +128,57 @@ const char *upper_name(const struct upper *upper, const struct item *item)
 	return *upper->prefix ? path_within(item->path, upper->prefix) : item->path;
 }
 
+bool upper_is_gits(const struct upper *upper, const char *path)
+{
+	return *upper->prefix || git_path_is_internal(path);
+}
+
 static struct item *add_item(struct upper *upper, const char *path, const struct file_info *info)
 {
 	struct item *item = arena_new(&upper->arena, struct item);
 
-	*item = (struct item){ path, *info };
+	*item = (struct item){ .path = path, .info = *info };
 	vec_push(&upper->arena, &upper->items, item);
 	map_put(&upper->index, str_of(path), item);
 	return item;
 }
 
-/* Lists as deleted all that the workspace has in a folder and the layer has not. */
-static void delete_below(struct upper *upper, const char *dir)
+/* Takes back the latest item. It stays in the index, so that it does not pass for deleted. */
+static int postpone(struct upper *upper)
+{
+	upper->items.len--;
+	return 0;
+}
+
+static void add_deleted(struct upper *upper, const char *path);
+
+/*
+ * Lists as deleted what the workspace has in a folder and the layer has not. Unless the folder
+ * hides the one below, that is only what the run had there and has removed, with no whiteout.
+ */
+static void delete_below(struct upper *upper, const char *dir, bool opaque)
 {
 	struct strings names = { 0 };
 
+	if (!opaque && (!upper->progress || !upper->progress->facts.len))
+		return;
 	first_error_note(upper->first_error, list_names(&names, upper->host_fd, dir, &upper->arena),
 			 dir);
-	vec_each (name, &names)
-		if (!folder_is_own_name(*name))
-			upper_add_deleted(upper, path_join(&upper->arena, dir, *name));
+	vec_each (name, &names) {
+		const char *path = path_join(&upper->arena, dir, *name);
+
+		if (!folder_is_own_name(*name) &&
+		    (opaque || progress_has_landed(upper->progress, path)))
+			add_deleted(upper, path);
+	}
 }
 
-void upper_add_deleted(struct upper *upper, const char *path)
+static void add_deleted(struct upper *upper, const char *path)
 {
 	if (upper_find(upper, path))
 		return;
-	add_item(upper, arena_strdup(&upper->arena, path), &(struct file_info){ 0 });
-	delete_below(upper, path);
+	add_item(upper, path, &(struct file_info){ 0 });
+	delete_below(upper, path, true);
 }
 
 static void set_mode(const struct upper *upper, const struct item *item, unsigned mode)
@@ -150,13 +188,17 @@ static void set_mode(const struct upper *upper, const struct item *item, unsigne
 	chmod(fs_fd_path(fd).text, mode);
 }
 
+/* The bits that its mode lacks, for it to be read. */
+static unsigned missing_bits(const struct file_info *info)
+{
+	return (info->kind == FILE_FOLDER ? S_IRUSR | S_IXUSR : S_IRUSR) & ~info->mode;
+}
+
 static void widen(struct upper *upper, struct item *item)
 {
-	unsigned needed = item->info.kind == FILE_FOLDER ? S_IRUSR | S_IXUSR : S_IRUSR;
-
-	if ((item->info.mode & needed) == needed)
+	if (!missing_bits(&item->info))
 		return;
-	set_mode(upper, item, item->info.mode | needed);
+	set_mode(upper, item, item->info.mode | missing_bits(&item->info));
 	vec_push(&upper->arena, &upper->widened, item);
 }
 
@@ -197,6 +239,27 @@ static int open_regular(const struct upper *upper, int root_fd, const char *path
 	return S_ISREG(st.st_mode) ? take_fd(&fd) : -ESTALE;
 }
 
+/* Of what has been dealt with, planning reads again only git's refs, logs and the like. */
+static bool needs_copy(const struct upper *upper, const struct item *item)
+{
+	if (upper->fd == upper->layer_fd || item->info.kind == FILE_FOLDER)
+		return false;
+	if (!progress_has(upper->progress, FACT_ITEM, item->path, &item->info))
+		return true;
+	return upper_is_gits(upper, item->path) &&
+	       !glob_path("**/objects/[0-9a-f][0-9a-f]/*", item->path) &&
+	       !glob_path("**/objects/pack/*", item->path);
+}
+
+/* The lease lasts only a moment, since the command has to wait for it. */
+static bool is_being_written(const struct upper *upper, const char *name)
+{
+	scoped(drop_fd) int fd = fs_open_beneath(upper->layer_fd, name, O_RDONLY);
+
+	return fd >= 0 && fs_has_writer(fd) > 0;
+}
+
+/* Fails with -ESTALE if the item is not ready. */
 static int copy_item(struct upper *upper, struct item *item, struct error *err)
 {
 	const char *name = upper_name(upper, item);
@@ -209,6 +272,11 @@ static int copy_item(struct upper *upper, struct item *item, struct error *err)
 		first_error_read(upper->first_error, upper->layer_fd, name, &info, &target);
 	if ((regular && fd < 0) || info.kind != item->info.kind)
 		return error_say(err, ESTALE, "%s changed meanwhile", item->path);
+	/* A write that the copy misses then shows in the item's ctime. */
+	await_later_ctime(item->info.ctime);
+	item->unfinished = regular && is_being_written(upper, name);
+	if (item->unfinished && upper->partial)
+		return error_say(err, ESTALE, "%s is being written", item->path);
 	return write_file(upper->fd,
 			  &(struct file_write){ .path = name,
 						.image = { info.kind, 0700, buf_str(&target) },
@@ -236,48 +304,114 @@ static int read_item(struct upper *upper, const char *name, bool opaque, struct 
 	if (is_past_limits(path) ||
 	    first_error_read(upper->first_error, upper->layer_fd, name, &info, NULL) < 0) {
 		vec_push(&upper->arena, &upper->unread, path);
+		add_item(upper, path, &(struct file_info){ .kind = FILE_SPECIAL });
+		return postpone(upper);
+	}
+	if (info.kind == FILE_ABSENT && !upper->partial)
+		return error_say(err, ESTALE, "%s changed meanwhile", path);
+	if (info.kind == FILE_ABSENT && !opaque && !progress_has_landed(upper->progress, path))
+		return 0;
+	if (info.kind == FILE_ABSENT || (info.kind == FILE_SPECIAL && is_whiteout(upper, name))) {
+		add_deleted(upper, path);
 		return 0;
 	}
-	if (info.kind == FILE_ABSENT)
-		return error_say(err, ESTALE, "%s changed meanwhile", path);
-	if (info.kind == FILE_SPECIAL && is_whiteout(upper, name))
-		info = (struct file_info){ 0 };
 	struct item *item = add_item(upper, path, &info);
 	int status = 0;
 
-	if (info.kind != FILE_ABSENT && info.kind != FILE_SPECIAL) {
+	/* Opening a file up would itself count as more work. */
+	if (upper->partial && (info.kind == FILE_SPECIAL || missing_bits(&info)))
+		return postpone(upper);
+	if (info.kind != FILE_SPECIAL) {
 		widen(upper, item);
-		status = upper->fd == upper->layer_fd ? 0 : copy_item(upper, item, err);
+		status = needs_copy(upper, item) ? copy_item(upper, item, err) : 0;
 	}
+	if (status == -ESTALE && upper->partial)
+		return postpone(upper);
 	if (status == 0 && info.kind == FILE_FOLDER)
 		return read_folder(upper, name, opaque || is_opaque(upper, name), err);
-	delete_below(upper, path);
+	delete_below(upper, path, true);
 	return status;
 }
 
-/* git writes objects before the refs to them, so a copy that takes them last lacks none. */
 static int read_folder(struct upper *upper, const char *dir, bool opaque, struct error *err)
 {
 	struct arena *arena = &upper->arena;
 	struct strings names = { 0 };
 	int status = list_names(&names, upper->layer_fd, dir, arena);
 
+	/* Its going is more work, and that is read next. */
+	if (upper->partial && source_says_absent(status))
+		return 0;
 	if (status < 0)
 		return error_set(err, status == -ENOENT ? ESTALE : -status,
 				 "cannot read the run's folder '%s'", dir);
 	for (size_t i = 0; status == 0 && i < names.len; i++)
 		status = read_item(upper, path_join(arena, dir, names.at[i]), opaque, err);
-	if (status == 0 && opaque)
-		delete_below(upper, path_join(arena, upper->prefix, dir));
+	if (status == 0)
+		delete_below(upper, *dir ? path_join(arena, upper->prefix, dir) : upper->prefix,
+			     opaque);
 	return status;
 }
 
-int upper_open(struct upper *upper, const char *layer, int host_fd, const char *prefix,
-	       const char *copy, struct error *err)
+/*
+ * Reads one name, after listing the folders above it. A git folder is planned as a whole, so it is
+ * read so. whole has the names that have been read with all below them.
+ */
+static int read_name(struct upper *upper, const char *name, struct map *whole, struct error *err)
 {
-	*upper = (struct upper){ .fd = -1, .layer_fd = -1, .host_fd = host_fd, .prefix = prefix };
-	const char *top = path_join(&upper->arena, layer, "upper");
+	bool opaque = false;
 
+	for (const char *end = name;; end++) {
+		end = strchrnul(end, '/');
+		const char *step = arena_copy(&upper->arena, name, (size_t)(end - name));
+		const char *path = path_join(&upper->arena, upper->prefix, step);
+		const struct item *listed = upper_find(upper, path);
+		struct file_info info = listed ? listed->info : (struct file_info){ 0 };
+
+		if (map_get(whole, str_of(step)))
+			return 0;
+		if (!listed)
+			first_error_read(upper->first_error, upper->layer_fd, step, &info, NULL);
+		if (!*end || info.kind != FILE_FOLDER || streq(path_base(step), ".git") ||
+		    is_past_limits(path)) {
+			map_put(whole, str_of(step), whole);
+			return listed ? 0 : read_item(upper, step, opaque, err);
+		}
+		if (!listed)
+			add_item(upper, path, &info);
+		opaque = opaque || is_opaque(upper, step);
+	}
+}
+
+static int read_names(struct upper *upper, const struct strings *only, struct error *err)
+{
+	scoped(map_free) struct map whole = { 0 };
+	struct strings names = { 0 };
+	int status = 0;
+
+	/* A layer with a prefix is a git folder. */
+	if (!only || *upper->prefix || strings_has(only, ""))
+		return read_folder(upper, "", false, err);
+	vec_each (name, only)
+		vec_push(&upper->arena, &names, *name);
+	strings_sort(&names);
+	for (size_t i = 0; status == 0 && i < names.len; i++)
+		status = read_name(upper, names.at[i], &whole, err);
+	return status;
+}
+
+int upper_open(struct upper *upper, const struct upper_request *request, struct error *err)
+{
+	*upper = (struct upper){ .fd = -1,
+				 .layer_fd = -1,
+				 .host_fd = request->host_fd,
+				 .prefix = request->prefix,
+				 .progress = request->progress,
+				 .partial = request->only != NULL };
+	const char *top = path_join(&upper->arena, request->layer, "upper"), *copy = request->copy;
+
+	assert(request->progress || !copy);
+	assert(copy || !request->only);
 	upper->first_error = arena_new(&upper->arena, struct first_error);
 	if (access(top, R_OK | X_OK) < 0)
 		chmod(top, S_IRWXU);
@@ -286,7 +420,7 @@ int upper_open(struct upper *upper, const char *layer, int host_fd, const char *
 		upper->fd = mkdir(copy, 0700) < 0 ? -1 : open(copy, O_PATH | O_CLOEXEC);
 	if (upper->fd < 0)
 		return error_set(err, errno, "cannot read %s", top);
-	int status = read_folder(upper, "", false, err);
+	int status = read_names(upper, request->only, err);
 
 	if (copy)
 		narrow(upper);

@@ -5,7 +5,7 @@
 #include "base/error.h"
 #include "base/map.h"
 #include "git/discover.h"
-#include "scan/source.h"
+#include "sandbox/progress.h"
 
 /*
  * The first read that failed, among many whose callers cannot stop. To a promotion, a file that
@@ -36,6 +36,25 @@ const struct git_reader *first_error_reader(struct first_error *first_error, int
 struct item {
 	const char *path;
 	struct file_info info; /* FILE_ABSENT for what was deleted. */
+	bool unfinished;       /* The command still has it open for writing. */
+};
+
+/* How to read a layer. */
+struct upper_request {
+	const char *layer;
+	int host_fd;	    /* The workspace. Borrowed. */
+	const char *prefix; /* Where in the workspace the overlay lay. */
+	/*
+	 * If the command is still writing there, a new folder. The items' bytes are then those of a
+	 * copy, which cannot change between their being judged and their landing.
+	 */
+	const char *copy;
+	const struct progress *progress; /* Or NULL. */
+	/*
+	 * If not NULL, only these names of the layer are read, with all below them. A file that is
+	 * not ready, such as one that is being written, is then left for another time.
+	 */
+	const struct strings *only;
 };
 
 struct upper {
@@ -51,28 +70,28 @@ struct upper {
 	struct first_error *first_error; /* Of every read of the layer or the workspace. */
 
 	int layer_fd;
+	const struct progress *progress;
+	bool partial;
 	struct {
 		VEC(struct item *);
 	} widened;
 	struct arena arena;
 };
 
+/* Files are stamped by a clock that lags. Waits until no write can get this ctime any more. */
+void await_later_ctime(int64_t ctime);
+
 /* Whether nothing was written in the layer at all. */
 bool upper_is_empty(const char *layer);
 
-/*
- * Reads the layer, opening up until upper_close what its modes would keep from being read. If
- * the command is still writing there, copy has to name a new folder: the items' bytes are then
- * those of a copy, which cannot change between their being judged and their landing.
- */
-int upper_open(struct upper *upper, const char *layer, int host_fd, const char *prefix,
-	       const char *copy, struct error *err);
+/* Reads the layer, opening up until upper_close what its modes would keep from being read. */
+int upper_open(struct upper *upper, const struct upper_request *request, struct error *err);
 /* Also fine for a zeroed one. */
 void upper_close(struct upper *upper);
 
 const struct item *upper_find(const struct upper *upper, const char *path);
-/* Lists a path that the layer lacks as deleted. */
-void upper_add_deleted(struct upper *upper, const char *path);
+/* Whether an item is one of the files in a git folder. */
+bool upper_is_gits(const struct upper *upper, const char *path);
 
 /* The name of an item below upper->fd. */
 const char *upper_name(const struct upper *upper, const struct item *item);

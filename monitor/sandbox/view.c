@@ -5,6 +5,7 @@
 #include "formats/config.h"
 #include "git/config.h"
 #include "guard/shims.h"
+#include "sandbox/hide.h"
 #include "shim/job.h"
 
 enum list {
@@ -157,12 +158,27 @@ static void hide(struct view *view, const struct strings *secrets)
 		for (size_t k = 0; source && k < reals.len; k++) {
 			const char *rest = path_within(reals.at[k], source);
 
-			if (rest && !path_within(reals.at[k], plan->root))
+			if (rest && !streq(reals.at[k], plan->root))
 				add(view, MOUNT_HIDDEN,
 				    path_clean(view->arena, path_join(view->arena, path, rest)),
 				    NULL, "secret");
 		}
 	}
+}
+
+/* A pattern that starts otherwise than with "/", "~" or "$" is relative to the workspace. */
+static int find_secrets(struct strings *out, struct view *view, struct error *err)
+{
+	struct plan *plan = view->plan;
+	int status = 0;
+
+	*out = paths_of(view, HIDDEN);
+	vec_each (pattern, &view->lists[HIDDEN])
+		if (!strchr("/~$", **pattern))
+			strings_add(view->arena, &plan->hidden, path_clean(view->arena, *pattern));
+	for (size_t i = 0; status == 0 && i < plan->hidden.len; i++)
+		status = hide_find(out, plan, plan->hidden.at[i], view->arena, err);
+	return status;
 }
 
 static int check_writable(const struct view *view, const struct dirs *dirs, struct error *err)
@@ -292,6 +308,7 @@ int view_complete(struct plan *plan, const struct dirs *dirs, struct arena *aren
 	struct view view = {
 		plan, arena, resolve(plan->home, arena), resolve(dirs->state, arena), { { 0 } }
 	};
+	struct strings secrets = { 0 };
 	int status = read_lists(&view, dirs->data, true, err);
 
 	if (status == 0)
@@ -302,6 +319,8 @@ int view_complete(struct plan *plan, const struct dirs *dirs, struct arena *aren
 		status = error_say(err, ENOENT, "HOME has to be a folder other than /");
 	if (status == 0)
 		status = check_writable(&view, dirs, err);
+	if (status == 0)
+		status = find_secrets(&secrets, &view, err);
 	if (status < 0)
 		return status;
 	offer_all(&view, SYSTEM, MOUNT_READ, "system");
@@ -315,8 +334,6 @@ int view_complete(struct plan *plan, const struct dirs *dirs, struct arena *aren
 			add(&view, MOUNT_LINK, *alias, resolve(*alias, arena), "link");
 	offer_all(&view, CACHES, MOUNT_OVERLAY, "cache");
 	set_environment(&view, offer_path(&view, shims_folder(dirs, arena)));
-	struct strings secrets = paths_of(&view, HIDDEN);
-
 	strings_add(arena, &secrets, dirs->state);
 	strings_add(arena, &secrets, dirs->config);
 	hide(&view, &secrets);
@@ -356,6 +373,15 @@ int view_add_workspace(struct plan *plan, struct run *run, struct ledger *ledger
 	add_folder(plan, run, plan->root, "workspace", arena);
 	run->root = plan->root;
 	run->git_dir = git_dir ? git_dir : dot_git;
+	const char *linked = resolve(dot_git, arena);
+
+	if (linked && !path_within(linked, plan->root)) {
+		complain("%s is a link to %s, which stays outside the sandbox, so git will find no "
+			 "repository there. To use git, move that folder in the link's place",
+			 dot_git, linked);
+		run->git_dir = "";
+		return 0;
+	}
 	if (!git_dir || path_within(git_dir, plan->root))
 		return 0;
 	if (!points_back || streq(git_dir, common) || !path_within(git_dir, common)) {
@@ -370,6 +396,7 @@ int view_add_workspace(struct plan *plan, struct run *run, struct ledger *ledger
 				 "this worktree's commits go to %s, which is in no registered "
 				 "workspace. First run in that repository: hostgate init",
 				 common);
+	plan->git_prefix = path_within(common, owner.root);
 	add_folder(plan, run, common, "git folder", arena);
 	return 0;
 }

@@ -3,10 +3,6 @@
  *
  * Copying the workspace at the start would cost too much, so the base of a merge is the file in
  * the commit that was checked out then, or the copy of git's config.
- *
- * What has been promoted is noted in a file of progress: pairs of a key and a stamp, each followed
- * by a NUL. A record that a crash cuts off costs only a comparison of contents, or at worst a
- * second copy of a file.
  */
 #include "sandbox/work.h"
 
@@ -16,102 +12,15 @@
 #include "git/lines.h"
 #include "git/tree.h"
 #include "os/fs.h"
-#include "quarantine/write.h"
+#include "workspace/folder.h"
 
 #include <assert.h>
-#include <inttypes.h>
 #include <limits.h>
 #include <stdio.h>
 
-/* The first letter of a key, which a path follows. */
-#define ITEM 'i'
-#define FILE_LEFT 'f'
-#define DELETING 'd'
-
-static const char *stamp(struct work *work, const struct file_info *info)
+bool work_is_done(const struct work *work, const struct item *item)
 {
-	/* A folder changes with its contents. */
-	if (info->kind == FILE_FOLDER)
-		return "folder";
-	return arena_printf(&work->arena, "%" PRIu64 " %" PRId64, info->inode, info->ctime);
-}
-
-static const char *recall(struct work *work, char kind, const char *path)
-{
-	if (!work->progress.len)
-		return NULL;
-	return map_get(&work->progress, str_of(arena_printf(&work->arena, "%c%s", kind, path)));
-}
-
-static bool has(struct work *work, char kind, const char *path, const struct file_info *info)
-{
-	const char *known = recall(work, kind, path);
-
-	return known && streq(known, stamp(work, info));
-}
-
-bool progress_has_item(struct work *work, const struct item *item)
-{
-	return has(work, ITEM, item->path, &item->info);
-}
-
-bool progress_has_file(struct work *work, const char *path, const struct file_info *info)
-{
-	return has(work, FILE_LEFT, path, info);
-}
-
-int progress_open(struct work *work, const char *layer, struct error *err)
-{
-	const char *path = path_join(&work->arena, layer, "journal");
-	scoped(buf_free) struct buf bytes = { 0 };
-	size_t at = 0;
-
-	work->progress_fd = open(path, O_RDWR | O_CREAT | O_APPEND | O_CLOEXEC, 0600);
-	int status = work->progress_fd < 0 ? -errno : io_read(&bytes, work->progress_fd, SIZE_MAX);
-
-	if (status < 0)
-		return error_set(err, -status, "cannot read %s", path);
-	char *text = arena_copy(&work->arena, buf_str(&bytes).data, bytes.len);
-
-	for (;;) {
-		size_t value = at + strlen(text + at) + 1;
-
-		if (value >= bytes.len || value + strlen(text + value) == bytes.len)
-			break;
-		map_put(&work->progress, str_of(text + at), text + value);
-		/* What the run made, and deleted after it had been promoted, left no whiteout. */
-		if (text[at] == ITEM && recall(work, FILE_LEFT, text + at + 1))
-			upper_add_deleted(&work->upper, text + at + 1);
-		if (text[at] == DELETING)
-			write_tidy(work->upper.host_fd, text + at + 1);
-		at = value + strlen(text + value) + 1;
-	}
-	if (at < bytes.len && ftruncate(work->progress_fd, (off_t)at) < 0)
-		return error_set(err, errno, "cannot write %s", path);
-	return 0;
-}
-
-void progress_add_deletion(struct work *work, const char *path)
-{
-	scoped(buf_free) struct buf record = { 0 };
-
-	buf_printf(&record, "%c%s%c%c", DELETING, path, 0, 0);
-	io_write(work->progress_fd, buf_str(&record));
-}
-
-void progress_add(struct work *work, const struct task *task, bool wrote)
-{
-	scoped(buf_free) struct buf record = { 0 };
-
-	if (wrote && !task->merged) {
-		struct file_info left = work_look_again(work, task->path);
-
-		buf_printf(&record, "%c%s%c%s%c", FILE_LEFT, task->path, 0, stamp(work, &left), 0);
-	}
-	if (task->item)
-		buf_printf(&record, "%c%s%c%s%c", ITEM, task->item->path, 0,
-			   stamp(work, &task->item->info), 0);
-	io_write(work->progress_fd, buf_str(&record));
+	return progress_has(work->progress, FACT_ITEM, item->path, &item->info);
 }
 
 int work_read(const struct work *work, const char *path, struct file_info *info, struct buf *bytes)
@@ -159,10 +68,12 @@ static bool is_suspect(struct work *work, const char *dir)
 	first_error_note(work->upper.first_error, status, dir);
 	int64_t ctime = clock_ns(st.st_ctim);
 	bool moved = ctime > work->run->started && ctime != clock_ns(st.st_mtim) &&
-		     !progress_has_file(work, dir, &(struct file_info){ .kind = FILE_FOLDER });
+		     !progress_has(work->progress, FACT_LEFT, dir,
+				   &(struct file_info){ .kind = FILE_FOLDER });
 
 	if (!moved)
-		moved = is_suspect(work, path_dir(&work->arena, dir));
+		moved = progress_knows(work->progress, FACT_FOREIGN, dir) ||
+			is_suspect(work, path_dir(&work->arena, dir));
 	map_put(&work->suspect, str_of(dir), &answers[moved]);
 	return moved;
 }
@@ -171,8 +82,10 @@ bool work_host_changed(struct work *work, const char *path)
 {
 	struct file_info info = work_look(work, path);
 
-	if (info.kind == FILE_ABSENT || progress_has_file(work, path, &info))
+	if (info.kind == FILE_ABSENT || progress_has(work->progress, FACT_LEFT, path, &info))
 		return false;
+	if (info.kind != FILE_FOLDER && progress_knows(work->progress, FACT_LEFT, path))
+		return true;
 	return info.ctime > work->run->started || is_suspect(work, path_dir(&work->arena, path));
 }
 
@@ -184,7 +97,7 @@ void work_note(struct work *work, const char *fmt, ...)
 	va_start(args, fmt);
 	vsnprintf(text, sizeof(text), fmt, args);
 	va_end(args);
-	vec_push(&work->arena, &work->notes, arena_strdup(work->outcome->arena, text));
+	tally_add(work->tally, TALLY_NOTE, text);
 }
 
 /* Whether a file is to take the place of a folder above path, or a folder that of path. */
@@ -271,7 +184,8 @@ const char *work_beside(struct work *work, const struct item *item, const char *
 
 		if (upper_find(&work->upper, other) || map_get(&work->planned, str_of(other)))
 			continue;
-		if (!is_there && host.kind != FILE_ABSENT && !progress_has_file(work, other, &host))
+		if (!is_there && host.kind != FILE_ABSENT &&
+		    !progress_has(work->progress, FACT_LEFT, other, &host))
 			continue;
 		if (!is_there)
 			work_add(work, other, item, NULL);
@@ -404,6 +318,12 @@ static void plan_deletion(struct work *work, const struct item *item)
 
 	if (host.kind == FILE_ABSENT || map_get(&work->staying, str_of(item->path)))
 		return;
+	/* The host has made it again. */
+	if (host.kind == FILE_FOLDER && work_is_done(work, item) &&
+	    work_host_changed(work, item->path)) {
+		work_keep(work, item->path);
+		return;
+	}
 	if (host.kind == FILE_FOLDER || !work_host_changed(work, item->path)) {
 		work_add(work, item->path, item, NULL);
 		return;
@@ -424,6 +344,8 @@ static bool host_deleted(struct work *work, const char *path)
 {
 	const char *dir = path;
 
+	if (progress_has(work->progress, FACT_LEFT, path, &(struct file_info){ 0 }))
+		return false;
 	while (*dir && work_look(work, dir).kind == FILE_ABSENT)
 		dir = path_dir(&work->arena, dir);
 	return work_look(work, dir).ctime > work->run->started &&
@@ -463,7 +385,9 @@ static void plan_presence(struct work *work, const struct item *item)
 
 	if (item->info.kind == FILE_FOLDER && dir)
 		map_put(&work->moved, str_of(item->path), (void *)path);
-	if (item->info.kind != FILE_FOLDER && progress_has_item(work, item))
+	/* A folder's mode may have changed. If the folder has gone, the host has deleted it. */
+	if (work_is_done(work, item) &&
+	    (item->info.kind != FILE_FOLDER || work_look(work, path).kind == FILE_ABSENT))
 		return;
 	if (item->info.kind == FILE_SPECIAL)
 		work_note(work, "%s is a socket or FIFO, and was left out.", item->path);

@@ -54,10 +54,8 @@ struct work {
 	struct map staying; /* Folders in which something stays that the run deleted. */
 	struct map moved;   /* From a folder of the run's to the other name under which it lands. */
 	struct map suspect; /* From a folder to whether the host has moved it: see work.c. */
-	struct strings notes;
-
-	struct map progress;
-	int progress_fd;
+	struct buf *tally;  /* A batch, as in tally.h. */
+	struct progress *progress;
 	struct repo *repo; /* The workspace's, once it has been needed. */
 };
 
@@ -83,15 +81,8 @@ const char *work_beside(struct work *work, const struct item *item, const char *
 /* Plans every item that has not been taken. */
 void work_plan_files(struct work *work);
 
-/* What earlier promotions of the run have done. */
-int progress_open(struct work *work, const char *layer, struct error *err);
-/* Whether an item, as it is now, has been dealt with. */
-bool progress_has_item(struct work *work, const struct item *item);
-/* Whether a file of the workspace is just as a promotion left it. */
-bool progress_has_file(struct work *work, const char *path, const struct file_info *info);
-/* Comes before a deletion: once its name has gone, nothing else leads to what a crash left. */
-void progress_add_deletion(struct work *work, const char *path);
-void progress_add(struct work *work, const struct task *task, bool wrote);
+/* Whether an earlier promotion has dealt with an item as it is now. */
+bool work_is_done(const struct work *work, const struct item *item);
 
 /* git_folder.c: plans and takes the items that git's own rules apply to. */
 void work_plan_git(struct work *work);

@@ -19,6 +19,7 @@
 #include "shim/job.h"
 #include "shim/line.h"
 #include "shim/prompt.h"
+#include "shim/ssh.h"
 #include "store/ledger.h"
 
 #include <stdio.h>
@@ -218,6 +219,8 @@ int main(int argc, char **argv)
 		return line_screen(argv + 2);
 	if (streq(mode, JOB_PLAIN) || streq(mode, JOB_INTERACTIVE))
 		return job_start(argv + 2, streq(mode, JOB_INTERACTIVE));
+	if (streq(mode, SSH_MODE))
+		return ssh_ask_host(argv + 2);
 	if (argc == 2 && streq(argv[1], "--version"))
 		return puts("hostgate-guard " HOSTGATE_VERSION) < 0;
 	guard.agent = streq(mode, "--agent");

@@ -62,6 +62,17 @@ class Session:
         return said
 
 
+class LateSession(Session):
+    """Its work lands all at once when it has ended, so that the host can get in the way."""
+
+    def __init__(self, scene, *options, **keywords):
+        super().__init__(scene, "--keep", *options, **keywords)
+
+    def end(self, status=0):
+        super().end()
+        return self.scene.hostgate("runs", "promote", self.id, status=status).stderr
+
+
 def snapshot(top):
     """Everything outside .git: each path's type and mode, and its bytes or target."""
     found = {}

@@ -1,5 +1,5 @@
 /* The proxy's rules, as pure functions: nothing here opens a socket. */
-#include "sandbox/request.h"
+#include "sandbox/upstream.h"
 
 #include <arpa/inet.h>
 #include <setjmp.h>
@@ -111,9 +111,26 @@ static void requests_are_rewritten_or_refused(void **state)
 		const char *to, *forward;
 	} cases[] = {
 		{ "CONNECT a.test:443 HTTP/1.1\r\nHost: b\r\n\r\nearly", 0, "a.test:443", "early" },
-		{ "PUT HTTP://A.test?q HTTP/1.0\nhost: b\nProxy-Authorization: x\nHosts: 1\n\nbody",
+		{ "PUT HTTP://A.test?q HTTP/1.0\nhost: b\nProxy-Authorization: x\nHosts: 1\n\nmore",
 		  0, "a.test:80",
-		  "PUT /?q HTTP/1.0\r\nHost: a.test\r\nConnection: close\r\nHosts: 1\r\n\r\nbody" },
+		  "PUT /?q HTTP/1.0\r\nHost: a.test\r\nConnection: close\r\nHosts: 1\r\n\r\n" },
+		{ "PUT http://a.test/ HTTP/1.1\nConnection: X, content-length\nx: 1\nTE: a\n"
+		  "Content-Length: 4\n\nbodyGET http://b.test/ HTTP/1.1\n\n",
+		  0, "a.test:80",
+		  "PUT / HTTP/1.1\r\nHost: a.test\r\nConnection: close\r\n"
+		  "Content-Length: 4\r\n\r\nbody" },
+		{ "PUT http://a.test/ HTTP/1.1\nTransfer-Encoding: Chunked\n\n"
+		  "A;x\r\n0\r\n\r\n56789\r\n0\r\nSum: 1\r\n\r\nGET",
+		  0, "a.test:80",
+		  "PUT / HTTP/1.1\r\nHost: a.test\r\nConnection: close\r\n"
+		  "Transfer-Encoding: Chunked\r\n\r\n"
+		  "A;x\r\n0\r\n\r\n56789\r\n0\r\nSum: 1\r\n\r\n" },
+		{ "PUT http://a.test/ HTTP/1.1\nContent-Length: 1\nTransfer-Encoding: chunked\n\n",
+		  -EINVAL, NULL, "" },
+		{ "PUT http://a.test/ HTTP/1.1\nContent-Length: 1\nContent-Length: 2\n\n", -EINVAL,
+		  NULL, "" },
+		{ "PUT http://a.test/ HTTP/1.1\nContent-Length: -1\n\n", -EINVAL, NULL, "" },
+		{ "PUT http://a.test/ HTTP/1.1\nTransfer-Encoding: gzip\n\n", -EINVAL, NULL, "" },
 		{ "CONNECT [::1]:1 HTTP/1.1\r\n\r\n", 0, "[::1]:1", "" },
 		{ "CONNECT a.test:443 HTTP/1.1\r\n", -EAGAIN, NULL, "" },
 		{ "CONNECT a.test HTTP/1.1\r\n\r\n", -EINVAL, NULL, "" },
@@ -142,6 +159,40 @@ static void requests_are_rewritten_or_refused(void **state)
 	}
 }
 
+static void no_proxy_is_read_as_other_programs_read_it(void **state)
+{
+	static const struct {
+		const char *no_proxy, *host;
+		bool direct;
+	} cases[] = {
+		{ "", "a.test", false },
+		{ "*", "a.test", true },
+		{ "b.test, a.test", "a.test", true },
+		{ ".a.test", "x.a.test", true },
+		{ "a.test", "xa.test", false },
+		{ "a.test:81", "a.test", false },
+		{ "10.0.0.0/8", "10.1.2.3", true },
+		{ "10.0.0.0/16", "10.1.2.3", false },
+		{ "", "localhost", true },
+	};
+
+	(void)state;
+	setenv("http_proxy", "proxy.test:8080", 1);
+	unsetenv("NO_PROXY");
+	for (size_t i = 0; i < countof(cases); i++) {
+		scoped(arena_free) struct arena arena = { 0 };
+		struct upstreams upstreams = { 0 };
+		struct request request = { 0 };
+
+		setenv("no_proxy", cases[i].no_proxy, 1);
+		upstreams_find(&upstreams, false, &arena);
+		assert_true(destination_parse(&request.to, str_of(cases[i].host)));
+		request.to.port = 80;
+		if (!upstream_for(&upstreams, &request) != cases[i].direct)
+			fail_msg("%s with %s", cases[i].host, cases[i].no_proxy);
+	}
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -149,6 +200,7 @@ int main(void)
 		cmocka_unit_test(allowances_match_whole_names),
 		cmocka_unit_test(an_address_is_named_only_by_itself),
 		cmocka_unit_test(requests_are_rewritten_or_refused),
+		cmocka_unit_test(no_proxy_is_read_as_other_programs_read_it),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

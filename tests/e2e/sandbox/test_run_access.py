@@ -44,8 +44,9 @@ def test_an_allowed_host_is_reached_only_through_the_proxy(box, server):
     get = f"{CURL} http://{server.name}/path?token=hush"
     assert box.sh(get).stdout == "hello"
     inside(box, get, status=7)
-    inside(box, f"{get} --noproxy '*'", "--allow-host", server.name, status=7)
+    inside(box, f"{get} --noproxy '*'", "--allow-host", "127.0.0.1", status=7)
     assert len(server.seen) == 1
+    get += " --noproxy ''"
     result = inside(box, f"{get} -H 'Host: other.invalid' -U me:hush; {get} --proxytunnel",
                     "--allow-host", server.name)
     assert result.stdout == "hellohello"

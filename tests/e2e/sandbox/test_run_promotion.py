@@ -6,7 +6,7 @@ import re
 
 import pytest
 
-from sandboxing import Session, inside, runs, snapshot
+from sandboxing import LateSession, Session, inside, runs, snapshot
 from scene import BUILD, PAYLOAD
 
 DATES = "export GIT_AUTHOR_DATE='1700000000 +0000' GIT_COMMITTER_DATE='1700000000 +0000'\n"
@@ -75,9 +75,9 @@ def test_work_arrives_as_if_it_had_been_done_outside(box, name):
     assert runs(box) == [] and os.listdir(box.state / "runs") == []
 
 
-def test_the_real_folder_is_untouched_until_the_end(box):
+def test_with_keep_the_real_folder_is_untouched_until_the_promotion(box):
     before = snapshot(box.ws)
-    session = Session(box)
+    session = LateSession(box)
     session.do(WORK["files"])
     assert snapshot(box.ws) == before
     session.end()
@@ -94,7 +94,7 @@ def test_times_arrive_and_set_id_bits_and_special_files_do_not(box):
 def test_a_link_is_replaced_and_never_followed(box):
     box.write(box.root / "outside/file", "mine\n")
     (box.ws / "link").symlink_to(box.root / "outside")
-    session = Session(box)
+    session = LateSession(box)
     session.do("rm link; mkdir link; echo run >link/file; echo run >src/deep/file")
     box.sh(f"rm -r src/deep; ln -s {box.root}/outside src/deep")
     session.end()
@@ -159,7 +159,7 @@ def test_other_formats_of_repository(git_version, box, form):
     shown = ("--read", git_version.parents[1]) if git_version else ()
     inside(box, f"{commit('one')}; git gc -q", *shown)
     assert subjects(box) == ["one", "files"] and status(box) == []
-    session = Session(box, *shown)
+    session = LateSession(box, *shown)
     session.do(commit("run"))
     box.sh(commit("host"))
     assert "stays" in session.end()
@@ -183,7 +183,7 @@ def test_an_existing_object_is_not_rewritten(box):
 
 
 def both(scene, run, host):
-    session = Session(scene)
+    session = LateSession(scene)
     session.do(run)
     scene.sh(host)
     return session.id, session.end()
@@ -284,7 +284,7 @@ def test_no_stash_is_lost(box):
 
 
 def test_a_lock_of_the_hosts_git_is_respected(box):
-    session = Session(box)
+    session = LateSession(box)
     session.do(commit("run"))
     box.write(".git/index.lock", "")
     assert "index.lock" in session.end(2)
@@ -361,7 +361,7 @@ def test_a_kept_run_is_listed_compared_and_promoted_or_dropped(box):
 
 
 def test_a_run_is_promoted_while_it_goes_on(box):
-    session = Session(box)
+    session = LateSession(box)
     session.do(f"{commit('one')}; mkdir tmp; echo 1 | tee draft tmp/gone >mine")
     assert runs(box)[0]["state"] == "running" and "draft" in box.hostgate("runs", "diff").stdout
     box.hostgate("runs", "promote")
@@ -455,9 +455,9 @@ def test_direct_edits_are_live_and_held_all_the_same(box, watched):
 
 def test_a_run_whose_lock_is_held_is_kept_and_the_holder_named(box):
     session = Session(box)
-    session.do("echo new >new")
     with open(box.state / "runs" / session.id / "record") as record:
         fcntl.flock(record, fcntl.LOCK_EX)
+        session.do("echo new >new")
         said = " ".join(session.end(status=2).split())
     assert f"waiting for run {session.id}, which is locked by process {os.getpid()} " in said
     assert [run["state"] for run in runs(box)] == ["kept"]
