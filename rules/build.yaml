@@ -306,8 +306,8 @@ tools:
       - &helpers {rules: [autotools-helper, automake-helper]}
   - {names: [autogen.sh], shim: false, reads: autotools, builds: true, writes: [*configure, *helpers, *makefiles, *status]}
   - {names: [scons], runs-arguments: true, builds: true, chdir: [-C, --directory]}
-  - {names: [bazel, bazelisk]}
-  - {names: [zig], reads: 'build:build.zig*'}
+  - {names: [bazel, bazelisk], containable: true}
+  - {names: [zig], containable: true, reads: 'build:build.zig*'}
   - {names: [mix], reads: ['build:mix.exs', 'build:rebar.config*']}
   - {names: [swift], reads: 'build:Package*.swift'}
   - {names: [rebar3], reads: 'build:rebar.config*'}

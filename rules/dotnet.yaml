@@ -102,4 +102,5 @@ tools:
           - {rules: [msbuild], keys: ['/Project/ItemGroup*'], named: true}
           - &restored {rules: [dotnet-restored]}
       - {match: [tool install, tool update], writes: {rules: [dotnet-json], keys: ['/tools/*'], named: true}}
+      - {match: [build, test], containable: true, writes: *restored}
       - {match: ['*', ''], writes: *restored}

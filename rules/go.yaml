@@ -136,8 +136,9 @@ tools:
       - {match: ['', help, version, env, doc, fmt], looks: true}
       - match: [get, mod tidy, mod init, mod edit, work]
         writes: {rules: [go-mod]}
-      - {match: generate, reads: go-generate}
+      - {match: generate, reads: go-generate, containable: true}
+      - {match: [build, test], containable: true}
       - {match: mod vendor, writes: {rules: [go-vendor]}}
       - {match: '*'}
   - {names: [golangci-lint], reads: go}
-  - {names: [mage], chdir: [-d], reads: go}
+  - {names: [mage], containable: true, chdir: [-d], reads: go}

@@ -428,6 +428,7 @@ tools:
           - {rules: [pnpm-workspace, package-json], keys: ['*/allowBuilds/*', '*/onlyBuiltDependencies/*', '/permissions*']}
       # Since version 11, whatever runs a script or a package's program installs first.
       - match: [test, t, tst]
+        containable: true
         reads: [js-install, js-run, node-modules, 'script:test', 'script:pretest', 'script:posttest']
         writes: &installed {rules: [node-modules, pnpm-lockfile]}
       - {match: exec, reads: [js-install, js-exec, js-run, node-modules], writes: *installed, wraps: true}

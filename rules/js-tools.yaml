@@ -430,7 +430,7 @@ tools:
   - {names: [eslint, eslint_d, xo, oxlint], descends: all, reads: [node-modules, prettier]}
   - {names: [prettier, prettierd], descends: all, reads: node-modules}
   - {names: [stylelint, markdownlint, markdownlint-cli2, cspell, remark], descends: all, reads: node-modules}
-  - {names: [tsc, vue-tsc], reads: node-modules}
+  - {names: [tsc, vue-tsc], containable: true, reads: node-modules}
   - {names: [ts-node, tsx], reads: [tsc, node-modules], runs-arguments: true}
   - names: [vite, webpack, webpack-cli, webpack-dev-server, rspack, rsbuild, rollup, rolldown, tsup, tsdown, babel, babel-node,
             postcss, tailwindcss, nuxt, nuxi, astro, remix, gatsby, gulp, grunt, storybook, vitepress, docusaurus, eleventy,
@@ -438,10 +438,10 @@ tools:
     reads: [js-build, node-modules]
   - {names: [next], reads: [js-build, eslint, node-modules]}
   - {names: [nodemon], reads: [js-build, node-modules], wraps: true}
-  - {names: [vitest, jest, mocha, _mocha, ava, karma, cypress, wdio], descends: all, reads: [js-test, node-modules]}
+  - {names: [vitest, jest, mocha, _mocha, ava, karma, cypress, wdio], containable: true, descends: all, reads: [js-test, node-modules]}
   # Python has a playwright too.
   - {names: [playwright], shim: false, reads: [js-test, node-modules]}
-  - {names: [nyc, c8], reads: [js-test, node-modules], wraps: true}
+  - {names: [nyc, c8], containable: true, reads: [js-test, node-modules], wraps: true}
   - {names: [semantic-release, release-it], reads: [js-release, js-publish, node-modules, 'script:*']}
   - {names: [node-gyp]}
   # These run package scripts of their own choosing.

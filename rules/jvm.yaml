@@ -174,6 +174,7 @@ tools:
     reads: maven
     commands:
       - {match: 'wrapper:wrapper', writes: &wrapper {rules: [jvm-wrapper, jvm-wrapper-properties]}}
+      - {match: [compile, test, package, verify, clean test, clean package, clean verify], containable: true}
       - {match: ['*', '']}
     takes-value: [-f, --file, -s, --settings, -P, -pl, --projects, -T, --threads, -rf, -D]
     flags: [-B, --batch-mode, -q, --quiet, -o, --offline, -U, -X, -e, -v, --version, -V, -N, -am, -amd, -ntp, --no-transfer-progress, -fae, -h, --help]
@@ -184,8 +185,9 @@ tools:
     flags: [-q, --quiet, -i, --info, -d, --debug, -s, --stacktrace, --offline, --daemon, --no-daemon, --parallel, --continue, --scan, --stop, --status, -v, --version, -h, --help]
     commands:
       - {match: [wrapper, init], writes: *wrapper}
+      - {match: [assemble, build, check, test, clean build, clean test], containable: true}
       - {match: ['*', '']}
-  - {names: [gradlew], shim: false, chdir: [-p, --project-dir], reads: gradle}
-  - {names: [mvnw], shim: false, reads: maven}
-  - {names: [ant], runs-arguments: true}
+  - {names: [gradlew], containable: true, shim: false, chdir: [-p, --project-dir], reads: gradle}
+  - {names: [mvnw], containable: true, shim: false, reads: maven}
+  - {names: [ant], containable: true, runs-arguments: true}
   - {names: [sbt, mill, lein, clj, clojure, bb], writes: {rules: [build-server]}}

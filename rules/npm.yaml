@@ -395,6 +395,7 @@ tools:
         descends: none
         reads: [js-run, node-modules, 'script:{first}', 'script:pre{first}', 'script:post{first}']
       - match: [test, t, tst]
+        containable: true
         descends: none
         reads: [js-run, node-modules, 'script:test', 'script:pretest', 'script:posttest']
       - match: start
@@ -447,8 +448,8 @@ tools:
             --enable-source-maps, --expose-gc, --trace-warnings, --experimental-vm-modules, --experimental-strip-types,
             --run, --test]
     commands:
-      - {match: ['', '*'], with: [--run], reads: [js-run, node-modules, 'script:{arg}']}
-      - {match: ['', '*'], with: [--test], reads: node-modules}
+      - {match: ['', '*'], with: [--run], containable: true, reads: [js-run, node-modules, 'script:{arg}']}
+      - {match: ['', '*'], with: [--test], containable: true, reads: node-modules}
       - {match: ['[!/]*', '*/node_modules/.bin/*'], reads: node-modules}
       # npm and most agents are started by node, under an absolute path, and have entries of their own.
       - {match: '*'}

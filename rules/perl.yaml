@@ -14,3 +14,4 @@ rules:
 
 tools:
   - names: prove
+    containable: true

@@ -131,4 +131,4 @@ tools:
       - {match: exec, wraps: true}
       - {match: ['*', '']}
   - {names: [php], runs-arguments: true, scripts: '*.php'}
-  - {names: [phpunit, pest, phpstan, psalm, phpcs, phpcbf, php-cs-fixer, rector, ecs, phan], runs-arguments: true, reads: [php, php-lint]}
+  - {names: [phpunit, pest, phpstan, psalm, phpcs, phpcbf, php-cs-fixer, rector, ecs, phan], containable: true, runs-arguments: true, reads: [php, php-lint]}

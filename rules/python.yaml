@@ -487,17 +487,19 @@ tools:
   - {names: [conda, mamba, micromamba], shim: false, writes: [*installed]}
   - {names: [pyproject-build, cibuildwheel], modules: build, reads: *project}
 
-  - {names: [pytest, py.test, pytest-3], runs-arguments: true, reads: [python, python-tool]}
+  - {names: [pytest, py.test, pytest-3], containable: true, runs-arguments: true, reads: [python, python-tool]}
   - {names: [mypy, dmypy], reads: [python, python-tool]}
   - {names: [pyrefly], reads: python}
   - {names: [pylint], reads: [python, python-tool]}
   - {names: [flake8], reads: [python, python-tool]}
   - {names: [coverage, isort, poe, pyright], modules: poethepoet, runs-arguments: true, reads: [python, python-tool], wraps: true}
   - names: [tox]
+    containable: true
     runs-arguments: true
     reads: [python, python-install, python-tool, pytest, 'python-task:toxfile.py', 'python-task:☣.py']
     writes: *environment
   - names: [nox]
+    containable: true
     runs-arguments: true
     reads: [python, python-install, python-tool, pytest, 'python-task:noxfile.py']
     writes: *environment

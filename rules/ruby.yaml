@@ -154,7 +154,7 @@ tools:
   - {names: [ruby], runs-arguments: true, scripts: '*.rb', chdir: [-C]}
   - names: [gem]
     runs-arguments: true
-  - {names: [rspec], runs-arguments: true, reads: bundler}
+  - {names: [rspec], containable: true, runs-arguments: true, reads: bundler}
   - {names: [rubocop, standardrb, solargraph], reads: bundler}
   - {names: [danger], reads: [bundler, 'ruby:Dangerfile']}
   - {names: [guard], reads: [bundler, 'ruby:*Guardfile']}

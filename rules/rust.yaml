@@ -228,9 +228,13 @@ tools:
       - match: [new, init]
         writes:
           - {rules: [cargo-manifest], keys: [/workspace/members]}
-      - match: [build, b, check, c, test, t, run, r, bench, doc, d, clippy, fix, fmt, clean, update, fetch, generate-lockfile, metadata, tree, install, rustc, package, publish]
+      - match: [build, b, check, c, test, t, bench, doc, d, clippy, fix, rustc]
+        containable: true
         writes: &built
           - rules: [cargo-lock, cargo-target]
+      - match: [run, r, fmt, clean, update, fetch, generate-lockfile, metadata, tree, install, package, publish]
+        writes: *built
+      - {match: nextest, containable: true, reads: cargo-plugin, writes: *built}
       - {match: '*', reads: cargo-plugin, writes: *built}
   - {names: [rustup], reads: rust-toolchain, wraps: true}
   - {names: [rustc, rustdoc, rustfmt], shim: false, reads: rust-toolchain}

@@ -132,6 +132,9 @@ bool cli_interactive(void);
  * undecided, or a negative errno.
  */
 int cli_review(struct context *cx, struct workspace *workspace, const struct changes *changes);
+/* Likewise, with a choice that ends the review and sets *contain. */
+int cli_review_or_contain(bool *contain, struct context *cx, struct workspace *workspace,
+			  const struct changes *changes);
 /* Shows changes as one group and asks one question about them all. 1 means yes and 0 no. */
 int cli_confirm(struct context *cx, struct workspace *workspace, const struct changes *changes,
 		const char *question);

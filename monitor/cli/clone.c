@@ -137,8 +137,9 @@ static int run(struct context *cx, int argc, char **argv)
 	const char *named = cli_value(cx, "profile");
 	int profile = named ? profile_parse(named) : PROFILE_DEFAULT;
 
-	if (profile != PROFILE_DEFAULT && profile != PROFILE_STRICT)
-		return cli_misuse(cx, "a clone's profile is default or strict, not '%s'", named);
+	if (profile < 0 || profile == PROFILE_OBSERVE)
+		return cli_misuse(cx, "a clone's profile is default, strict or contain, not '%s'",
+				  named);
 	if (!dir || !*dir)
 		return cli_misuse(cx, "name a folder to clone into");
 	if (cli_flag(cx, "progress"))
@@ -174,7 +175,9 @@ const struct subcommand clone_command = {
 			{ .name = "recursive" },
 			{ .name = "shallow-submodules",
 			  .help = "Fetch one commit of each submodule" },
-			{ .name = "profile", .value = "PROFILE", .help = "default or strict" },
+			{ .name = "profile",
+			  .value = "PROFILE",
+			  .help = "default, strict or contain" },
 			{ .name = "progress", .help = "Show progress even without a terminal" },
 			{ "quiet", NULL, "Show no progress, and only count what is pending", 'q' },
 			JSON_OPTION,

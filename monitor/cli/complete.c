@@ -127,7 +127,7 @@ static void offer_piece(struct context *cx, const struct subcommand *command, ch
 		else if (names_file(word))
 			puts(":files");
 		else if (streq(word, "PROFILE"))
-			for (enum profile profile = 0; profile <= PROFILE_STRICT; profile++)
+			for (enum profile profile = 0; profile <= PROFILE_CONTAIN; profile++)
 				offer(cx, profile_name(profile), "profile");
 		else if (streq(word, "FORMAT"))
 			for (const struct form *form = forms; form->name; form++)

@@ -12,9 +12,15 @@ static int confirm(void *cx, struct workspace *workspace, const struct changes *
 	return cli_confirm(cx, workspace, changes, question);
 }
 
+static int review_or_contain(bool *contain, void *cx, struct workspace *workspace,
+			     const struct changes *changes)
+{
+	return cli_review_or_contain(contain, cx, workspace, changes);
+}
+
 struct guard_prompts cli_prompts(struct context *cx)
 {
-	return (struct guard_prompts){ review, confirm, cx };
+	return (struct guard_prompts){ review, confirm, review_or_contain, cx };
 }
 
 static int run(struct context *cx, int argc, char **argv)
@@ -27,6 +33,7 @@ static int run(struct context *cx, int argc, char **argv)
 	cx->dirs.config = cli_value(cx, "config");
 	request.prompts = cli_interactive() ? &prompts : NULL;
 	request.adopt_all = cli_flag(cx, "adopt");
+	request.uncontained = request.adopt_all || cli_flag(cx, "no-contain");
 	request.starts_agent = cli_flag(cx, "agent");
 	request.relay = cli_value(cx, "relay");
 	int status = cli_flag(cx, "hook") ? guard_run_hook(&request) : guard_run(&request);
@@ -39,7 +46,7 @@ static int run(struct context *cx, int argc, char **argv)
 
 const struct subcommand exec_command = {
 	.name = "exec",
-	.usage = "[--adopt] -- CMD [ARG...]",
+	.usage = "[--adopt] [--no-contain] -- CMD [ARG...]",
 	.summary = "Run a command unless it depends on something unreviewed",
 	.details =
 		"Does what a shim does, for any command. A program that no pack knows needs a\n"
@@ -48,6 +55,8 @@ const struct subcommand exec_command = {
 	.options =
 		(const struct cli_option[]){
 			{ "adopt", NULL, "Approve all the automation that the command writes", 0 },
+			{ "no-contain", NULL, "Run it on the host, even in the contain profile",
+			  0 },
 			/* These are for hostgate-guard. */
 			{ "state", "DIR", NULL, 0 },
 			{ "config", "DIR", NULL, 0 },

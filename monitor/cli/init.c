@@ -400,7 +400,8 @@ static int run(struct context *cx, int argc, char **argv)
 	if (cli_flag(cx, "distrust"))
 		request.answer = ANSWER_DISTRUST;
 	if (status == 0 && profile && request.profile < 0)
-		status = cli_misuse(cx, "the profile is observe, default or strict, not '%s'",
+		status = cli_misuse(cx,
+				    "the profile is contain, observe, default or strict, not '%s'",
 				    profile);
 	return status < 0 ? status : carry_out(cx, &request);
 }
@@ -415,7 +416,8 @@ const struct subcommand init_command = {
 		   "Profiles:\n"
 		   "  observe  Only reports: nothing is held and no command is refused\n"
 		   "  default  Holds what would run unasked, and gates what you run yourself\n"
-		   "  strict   Also holds what the default would gate",
+		   "  strict   Also holds what the default would gate\n"
+		   "  contain  As the default, but builds and tests always run in the sandbox",
 	.options =
 		(const struct cli_option[]){
 			{ .name = "trust",
@@ -424,7 +426,7 @@ const struct subcommand init_command = {
 			  .help = "Treat all that is there as changes, and hold them" },
 			{ .name = "profile",
 			  .value = "PROFILE",
-			  .help = "observe, default or strict" },
+			  .help = "contain, observe, default or strict" },
 			{ .name = "from",
 			  .value = "OLD",
 			  .help = "Bring approvals and quarantine from its old place" },

@@ -13,7 +13,7 @@
 enum {
 	/* With more families than this, a burst is one question and is shown as a list. */
 	FEW_FAMILIES = 5,
-	MOST_CHOICES = 8,
+	MOST_CHOICES = 9,
 };
 
 enum grain {
@@ -27,6 +27,7 @@ struct review {
 	struct workspace *workspace;
 	struct screen screen;
 	bool quit;
+	bool *contain; /* If not NULL, the sandbox is one of the choices. */
 };
 
 static struct changes first_family(const struct changes *changes, struct arena *arena)
@@ -129,7 +130,8 @@ static const char *edit_choice(const struct changes *group, struct arena *arena)
 	return "edit";
 }
 
-static int ask(const struct changes *group, bool burst, struct arena *arena)
+static int ask(const struct review *review, const struct changes *group, bool burst,
+	       struct arena *arena)
 {
 	const char *choices[MOST_CHOICES] = { "approve", "reject" };
 	const char *edit = burst ? NULL : edit_choice(group, arena);
@@ -141,6 +143,8 @@ static int ask(const struct changes *group, bool burst, struct arena *arena)
 		choices[count++] = "diff";
 	if (group->len > 1)
 		choices[count++] = "one by one";
+	if (review->contain)
+		choices[count++] = "contain";
 	choices[count++] = "skip";
 	choices[count] = "quit";
 	if (group->len == 1)
@@ -199,12 +203,14 @@ static int ask_about(struct review *review, struct changes group, enum grain gra
 
 		if (status < 0)
 			return status;
-		key = ask(&group, burst, &arena);
+		key = ask(review, &group, burst, &arena);
 		if (key == 'o')
 			return walk(review, &group, grain + 1);
 		if (key == 'a' || key == 'r' || key == 'e')
 			act(review, &group, key);
-		review->quit = key == 'q' || key == 0;
+		if (key == 'c' && review->contain)
+			*review->contain = true;
+		review->quit = key == 'q' || key == 'c' || key == 0;
 		if (key != 'e' && key != 'd')
 			break;
 	}
@@ -243,9 +249,10 @@ static int walk(struct review *review, const struct changes *changes, enum grain
 	return status;
 }
 
-int cli_review(struct context *cx, struct workspace *workspace, const struct changes *changes)
+int cli_review_or_contain(bool *contain, struct context *cx, struct workspace *workspace,
+			  const struct changes *changes)
 {
-	struct review review = { .cx = cx, .workspace = workspace, .screen = screen_for(stderr) };
+	struct review review = { cx, workspace, screen_for(stderr), .contain = contain };
 	struct changes pending;
 	int status = workspace_stamp_renamed(workspace, &cx->err);
 
@@ -263,6 +270,11 @@ int cli_review(struct context *cx, struct workspace *workspace, const struct cha
 	if (status == 0)
 		status = ledger_check(workspace_ledger(workspace), &cx->err);
 	return status < 0 ? status : (int)left;
+}
+
+int cli_review(struct context *cx, struct workspace *workspace, const struct changes *changes)
+{
+	return cli_review_or_contain(NULL, cx, workspace, changes);
 }
 
 static int run(struct context *cx, int argc, char **argv)

@@ -298,6 +298,9 @@ int run_promote(struct context *cx, const struct run *run)
 	};
 	int status = promote(&promotion, run, &cx->err);
 
+	/* Not having to hear of gated changes is why a command is contained. */
+	if (cx->command == &run_command && cli_flag(cx, "contained"))
+		promotion.pending = group_where(&promotion.pending, change_is_held, &cx->arena);
 	print_promotion(cx, &promotion, run);
 	return status;
 }
@@ -513,6 +516,7 @@ const struct subcommand run_command = {
 			{ .name = "hide", .value = "PATH", .help = "Hide this in the workspace" },
 			{ .name = "explain", .help = "Describe the sandbox, and run nothing" },
 			/* These are for the guard. */
+			{ .name = "contained" },
 			{ .name = "state", .value = "DIR" },
 			{ .name = "config", .value = "DIR" },
 			{ 0 },

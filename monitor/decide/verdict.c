@@ -10,6 +10,7 @@ static const struct term profiles[] = {
 	[PROFILE_OBSERVE] = { .name = "observe" },
 	[PROFILE_DEFAULT] = { .name = "default" },
 	[PROFILE_STRICT] = { .name = "strict" },
+	[PROFILE_CONTAIN] = { .name = "contain" },
 };
 
 static const struct term whos[] = {
@@ -315,4 +316,20 @@ struct command_verdict decide_command(const struct encounters *encounters, bool 
 	}
 	verdict.refused = verdict.blocker != BLOCKER_NONE && profile != PROFILE_OBSERVE;
 	return verdict;
+}
+
+enum containment decide_containment(enum profile profile, bool containable,
+				    const struct command_verdict *verdict)
+{
+	if (!containable)
+		return CONTAIN_NEVER;
+	if (profile == PROFILE_CONTAIN)
+		return CONTAIN_ALWAYS;
+	if (!verdict || !verdict->refused || verdict->blocker != BLOCKER_PENDING)
+		return CONTAIN_NEVER;
+	/* What is held is not in the sandbox either, so the result would mislead. */
+	vec_each (change, &verdict->changes)
+		if (change->action != ACTION_GATE)
+			return CONTAIN_NEVER;
+	return CONTAIN_IF_CHOSEN;
 }

@@ -13,6 +13,7 @@ enum profile {
 	PROFILE_OBSERVE,
 	PROFILE_DEFAULT,
 	PROFILE_STRICT,
+	PROFILE_CONTAIN, /* As the default, but builds and tests run in the sandbox. */
 };
 
 enum who {
@@ -201,5 +202,15 @@ struct command_verdict {
 /* looks says that the command goes ahead while what it reads is in quarantine. */
 struct command_verdict decide_command(const struct encounters *encounters, bool looks,
 				      enum profile profile, struct arena *arena);
+
+enum containment {
+	CONTAIN_NEVER,
+	CONTAIN_IF_CHOSEN,
+	CONTAIN_ALWAYS,
+};
+
+/* Whether a command runs in the sandbox. verdict is NULL until it has been judged. */
+enum containment decide_containment(enum profile profile, bool containable,
+				    const struct command_verdict *verdict);
 
 #endif

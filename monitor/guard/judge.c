@@ -293,6 +293,9 @@ bool judge_quickly(struct workspace *workspace, const struct command_reads *read
 
 	if (invocation->writes.len || invocation->builds || command->moves || command->relays)
 		return false;
+	if (decide_containment(workspace_registration(workspace)->profile, invocation->containable,
+			       NULL) == CONTAIN_ALWAYS)
+		return false;
 	if (judge_reach(&reach, workspace, reads, how, arena, &err) < 0 || reach.unhashed)
 		return false;
 	if (invocation->sets_aside || (reach.sets_aside && !invocation->unknown && !command->hooks))

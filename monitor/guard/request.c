@@ -4,6 +4,7 @@
 #include "base/io.h"
 #include "base/path.h"
 #include "guard/committed.h"
+#include "guard/contain.h"
 #include "guard/program.h"
 #include "guard/stub.h"
 #include "guard/trampolines.h"
@@ -325,6 +326,8 @@ void target_explain(const struct guard_request *request, const struct guard_targ
 		buf_printf(&ids, " %s", change_short_id(&verdict->changes.at[i].id).text);
 	screen_hint(&screen, "To review", "diff%s", buf_str(&ids).data);
 	screen_hint(&screen, "To let it run", "approve%s", buf_str(&ids).data);
+	if (contain_is_offered(request, target, verdict))
+		contain_hint(request, out);
 	if (group_where(&verdict->changes, seems_installed, request->arena).len)
 		screen_hint(&screen, "If your own installer wrote this, next time run it as",
 			    "exec --adopt -- COMMAND");
@@ -424,6 +427,23 @@ static int judge_target(struct command_verdict *out, struct guard_request *reque
 	return 0;
 }
 
+/* Returns how many changes are left undecided, unless the person chooses the sandbox. */
+static int offer_review(struct guard_request *request, struct guard_target *target,
+			const struct command_verdict *verdict)
+{
+	const struct guard_prompts *prompts = request->prompts;
+	struct screen screen = screen_for(stderr);
+	bool contain = false;
+
+	if (!contain_is_offered(request, target, verdict))
+		return prompts->review(prompts->context, target->workspace, &verdict->changes);
+	screen_say(&screen, "To run it in the sandbox now, with no review, choose contain.");
+	int left = prompts->review_or_contain(&contain, prompts->context, target->workspace,
+					      &verdict->changes);
+
+	return left >= 0 && contain ? contain_run(request) : left;
+}
+
 static int clear_target(struct guard_request *request, struct guard_target *target)
 {
 	struct screen screen = screen_for(stderr);
@@ -444,8 +464,7 @@ static int clear_target(struct guard_request *request, struct guard_target *targ
 		}
 		if (first)
 			say_cause(&screen, request, target, &verdict);
-		int left = request->prompts->review(request->prompts->context, target->workspace,
-						    &verdict.changes);
+		int left = offer_review(request, target, &verdict);
 
 		may_ask = left == 0;
 		/* The person has taken their time, and the writer may have used it. */
@@ -607,6 +626,8 @@ int guard_check(struct changes *found, struct guard_request *request, FILE *out)
 	request->supposing = true;
 	int status = request_open(request);
 
+	if (status == 0 && contain_is_required(request))
+		return 0;
 	for (size_t i = 0; status >= 0 && i < request->targets.len; i++) {
 		status = check_target(found, request, &request->targets.at[i], out);
 		refused |= status > 0;

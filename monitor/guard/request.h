@@ -16,13 +16,16 @@
 
 #include <stdio.h>
 
-/* How to ask the person. Both calls fail as usual, filling in the request's error. */
+/* How to ask the person. The calls fail as usual, filling in the request's error. */
 struct guard_prompts {
 	/* Goes through pending changes, and returns how many are left undecided. */
 	int (*review)(void *context, struct workspace *workspace, const struct changes *changes);
 	/* Shows changes and asks one question about them all. 1 means yes and 0 no. */
 	int (*confirm)(void *context, struct workspace *workspace, const struct changes *changes,
 		       const char *question);
+	/* As review, with one more choice: the sandbox. Sets *contain if the person takes that. */
+	int (*review_or_contain)(bool *contain, void *context, struct workspace *workspace,
+				 const struct changes *changes);
 	void *context;
 };
 
@@ -47,6 +50,7 @@ struct guard_request {
 	seal_progress *progress;
 	const struct guard_prompts *prompts; /* NULL if there is nobody to ask. */
 	bool adopt_all;			     /* Approve whatever automation the command writes. */
+	bool uncontained;		     /* Keep it out of the sandbox, whatever the profile. */
 	bool starts_agent;		     /* The program is one, whatever the packs say. */
 	const char *relay; /* The relay that the command has come through, or NULL. */
 

@@ -9,6 +9,7 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "guard/aside.h"
+#include "guard/contain.h"
 #include "guard/mark.h"
 #include "guard/refill.h"
 #include "guard/relay.h"
@@ -437,6 +438,8 @@ int guard_run(struct guard_request *request)
 	typed_settle(request);
 	int status = request_open(request);
 
+	if (status == 0 && contain_is_required(request))
+		return contain_run(request);
 	if (status == 0 && request->agent && request->adopt_all)
 		complain("nothing will be adopted, since the environment shows an agent");
 	if (status == 0)

@@ -272,6 +272,7 @@ static void add_use(const struct line *line, const struct command *use)
 		vec_push(line->arena, &line->out->writes, output);
 	}
 	line->out->builds |= use->builds;
+	line->out->containable |= use->containable || use->builds;
 	line->out->looks |= use->looks;
 	line->out->sets_aside |= use->sets_aside;
 	/* The guard asks git what would be set aside. */
@@ -413,6 +414,7 @@ static void add_wrapped(const struct line *line, size_t at)
 	vec_each (output, &inner.writes)
 		vec_push(line->arena, &out->writes, *output);
 	out->builds |= inner.builds;
+	out->containable |= inner.containable;
 	out->unknown |= inner.unknown;
 	out->looks &= inner.looks;
 	/* After "python -m TOOL" the arguments are that tool's. */

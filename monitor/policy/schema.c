@@ -536,6 +536,7 @@ static const struct field use_fields[] = {
 	{ "writes", add_output, offsetof(struct command, writes), REPEATED },
 	{ "looks", read_bool, offsetof(struct command, looks), OPTIONAL },
 	{ "builds", read_bool, offsetof(struct command, builds), OPTIONAL },
+	{ "containable", read_bool, offsetof(struct command, containable), OPTIONAL },
 	{ "wraps", read_bool, offsetof(struct command, wraps), OPTIONAL },
 	{ "descends", read_descent, offsetof(struct command, descent), OPTIONAL },
 	{ "sets-aside", read_bool, offsetof(struct command, sets_aside), OPTIONAL },

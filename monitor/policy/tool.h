@@ -42,9 +42,10 @@ struct command {
 	struct strings with;  /* Applies only if one of these options is given. */
 	struct strings reads; /* Tags; may be globs, and may hold {arg}. */
 	struct outputs writes;
-	bool looks;  /* Goes ahead while what it reads is in quarantine. */
-	bool builds; /* Runs the workspace's own recipes, and may generate what those use. */
-	bool wraps;  /* A later word may start another tool's command line. */
+	bool looks;	  /* Goes ahead while what it reads is in quarantine. */
+	bool builds;	  /* Runs the workspace's own recipes, and may generate what those use. */
+	bool containable; /* Compiles or tests, and so can do its job in the sandbox. */
+	bool wraps;	  /* A later word may start another tool's command line. */
 	enum descent descent; /* A command's counts if it is not DESCENT_VISIBLE. */
 	bool sets_aside;      /* Takes unstaged work out of the files for a while. */
 
@@ -133,6 +134,7 @@ struct invocation {
 	struct strings reads;	 /* With {arg} filled in, and those of a wrapped tool. */
 	struct outputs writes;
 	bool builds;
+	bool containable; /* Also if it builds, and even if it is unknown. */
 };
 
 /*

@@ -40,7 +40,8 @@ static void describe_network(struct buf *out, const struct plan *plan)
 	buf_adds(out, "- The network is only the proxy in $https_proxy, which allows");
 	vec_each (host, &plan->hosts)
 		buf_printf(out, "%s %s", host == plan->hosts.at ? "" : ",", *host);
-	buf_adds(out, ". If you need another host, ask the person to allow it.\n");
+	buf_adds(out, ". If you need another host, ask the person to run this outside: hostgate "
+		      "runs allow HOST\n");
 }
 
 /* What the file holds in the lasting home. NULL if it is there, but is no text to add to. */

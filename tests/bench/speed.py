@@ -7,6 +7,7 @@ import statistics
 import time
 from contextlib import closing
 
+from sandboxing import Session
 from scene import BUILD, CHECKOUT, end_group
 from subjects import (Hostgate, Watchman, clock, libc, medians, paired_ratio, resident_mib,
                       switches, timed)
@@ -278,6 +279,27 @@ def start(scene, options):
     yield "`run -- true`", ms(ours), "bwrap true", ms(bare)
 
 
+def shows(scene, options):
+    """From a save inside a run that is going, until a reader outside has the new bytes."""
+    path = scene.ws / "saved"
+    session = Session(scene)
+
+    def once():
+        text = str(clock())
+        time.sleep(0.25)  # Saves come apart, as a person's or an agent's do.
+        began = clock()
+        session.do(f"printf {text} >saved")
+        while not path.exists() or path.read_text() != text:
+            time.sleep(0.001)
+        return clock() - began
+
+    times = sorted(once() for _ in range(options.repeats))
+    session.end()
+    path.unlink()
+    yield ("A file saved inside `run` shows outside", ms(statistics.median(times)),
+           "its slowest", ms(times[-1]))
+
+
 def promote(scene, options):
     def measure(count, command):
         make = f"mkdir made; cd made; seq {count} | split -l 1 -a 4"
@@ -307,7 +329,7 @@ def project(scene):
 def build(scene, options):
     with project(scene) as make:
         ours, native = medians(options.rounds,
-                               timed(scene, "hostgate", "run", "--discard", "--", *make),
+                               timed(scene, "hostgate", "run", "--", *make),
                                timed(scene, *make))
     yield "A build inside `run`", ms(ours), "the same outside", ms(native)
 
