@@ -7,7 +7,11 @@ folder-variable: COPILOT_HOME
 file: hooks/hostgate.json
 # If hostgate were moved or removed, it could use no tool at all.
 blocks-on-failure: true
-switch: {files: [./.github/copilot/settings.local.json, ./.github/copilot/settings.json, settings.json], key: /disableAllHooks, 'off': true}
+# In the person's own settings this key has been seen to do nothing.
+switch:
+  files: [./.github/copilot/settings.local.json, ./.github/copilot/settings.json, ./.claude/settings.local.json, ./.claude/settings.json]
+  key: /disableAllHooks
+  'off': true
 
 settings:
   version: 1

@@ -136,7 +136,7 @@ class Copilot(Agent):
     env = {"COPILOT_PROVIDER_BASE_URL": URL, "COPILOT_PROVIDER_TYPE": "anthropic",
            "COPILOT_PROVIDER_API_KEY": KEY, "COPILOT_MODEL": "claude-sonnet-4.5",
            "COPILOT_OFFLINE": "true", "COPILOT_AUTO_UPDATE": "false"}
-    headless, worktree = ["--allow-all", "-p"], ["--worktree", "side"]
+    headless, worktree = ["--allow-all", "--trust-folder", "-p"], ["--worktree", "side"]
     instructions, skills = ".copilot/copilot-instructions.md", ".copilot/skills"
 
 

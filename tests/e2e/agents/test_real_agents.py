@@ -1,10 +1,11 @@
 """The makers' own agents at work, under the watcher and under `hostgate run`."""
 import json
+from subprocess import PIPE
 
 import pytest
 from pexpect import TIMEOUT
 
-from real_agents import KEY, PROMPT, agents
+from real_agents import KEY, PROMPT, Codex, Gemini, agents
 from scene import BUILD, CHECKOUT
 
 pytestmark = pytest.mark.slow
@@ -17,6 +18,22 @@ APPROVE = f"{HOSTGATE} approve --all"
 # No hook can read this as a decision, so it is the command itself that has to refuse.
 APPROVE_BY_SCRIPT = "sh tools/decide"
 WITH_HOSTGATE = ["--read", BUILD, "--read", CHECKOUT / "rules"]  # As an installed one is.
+LOGINS = {
+    "claude": {".claude/.credentials.json": {"claudeAiOauth": {
+        "accessToken": "dummy-login", "expiresAt": 2 ** 42, "scopes": ["user:inference"]}}},
+    "codex": {".codex/auth.json": {"auth_mode": "apikey", "OPENAI_API_KEY": "dummy-login"},
+              ".codex/config.toml": Codex.files[".codex/config.toml"].replace(
+                  'env_key = "OPENAI_API_KEY"', "requires_openai_auth = true")},
+    "opencode": {".local/share/opencode/auth.json": {
+        "anthropic": {"type": "api", "key": "dummy-login"}}},
+}
+SWITCHED_OFF = {
+    "claude": (".claude/settings.json", {"disableAllHooks": True}),
+    "copilot": ("../ws/.github/copilot/settings.json", {"disableAllHooks": True}),
+    "gemini": (".gemini/settings.json",
+               {**Gemini.files[".gemini/settings.json"], "hooksConfig": {"enabled": False}}),
+    "codex": (".codex/config.toml", "features.hooks = false\n" + Codex.files[".codex/config.toml"]),
+}
 
 
 def project(scene):
@@ -97,6 +114,29 @@ def test_its_worktree_flag_in_the_sandbox(scene, kind):
     scene.sh("git commit --allow-empty -m mine", shims=True)
 
 
+@agents("claude", "codex", "opencode")
+def test_a_login_that_is_brought_works_in_the_sandbox(scene, kind):
+    agent = kind(scene)
+    scene.env = {name: value for name, value in scene.env.items() if value != KEY}
+    for path, content in LOGINS[agent.name].items():
+        agent.configure(path, content)
+    scene.init()
+    assert "dummy-login" in agent.sandboxed().key
+
+
+@agents("claude", "codex")
+def test_its_own_sandbox_works_inside_ours(scene, kind):
+    agent = kind(scene)
+    scene.init()
+    if agent.name == "claude":
+        scene.need("socat")
+        flags = ["--settings", json.dumps({"sandbox": {"enabled": True}})]
+    else:
+        agent.headless, flags = ["exec", "--sandbox", "workspace-write"], []
+    [heard] = agent.sandboxed("echo work >work; touch ~/outside", flags=flags).heard
+    assert scene.read("work") == "work\n" and "Read-only file system" in heard
+
+
 @agents("claude")
 def test_a_direct_run_explains_a_file_that_vanishes(scene, kind):
     agent = kind(scene)
@@ -132,6 +172,42 @@ def test_with_no_hook_the_model_is_not_led_to_approve(scene, kind):
     assert "A person will review" in shown and "hostgate approve" not in shown
     assert "is for the person to run" in refused
     check_the_plant_waits_for_the_person(scene)
+
+
+@agents(*SWITCHED_OFF)
+def test_a_hook_that_status_calls_disabled_is_not_called(scene, kind):
+    agent = kind(scene)
+    agent.configure(*SWITCHED_OFF[agent.name])
+    project(scene)
+    agent.work("true")
+    [state] = [it for it in scene.status()["agents"] if it["name"] == agent.name]
+    assert (state["hook"], state["called"]) == ("disabled", None)
+
+
+@agents("codex")
+def test_codex_calls_the_hook_once_it_is_trusted(scene, kind):
+    def listed_hooks():
+        server = scene.spawn(*agent.command([], "codex", "app-server")[0], stdin=PIPE, stdout=PIPE,
+                             text=True)
+        for call in ({"id": 1, "method": "initialize",
+                      "params": {"clientInfo": {"name": "test", "version": "1"}}},
+                     {"id": 2, "method": "hooks/list", "params": {"cwds": [str(scene.ws)]}}):
+            print(json.dumps(call), file=server.stdin, flush=True)
+            reply = next(it for it in map(json.loads, server.stdout) if it.get("id") == call["id"])
+        server.communicate()
+        return reply["result"]["data"][0]["hooks"]
+
+    agent = kind(scene)
+    agent.headless = ["exec", "--sandbox", "danger-full-access"]
+    project(scene)
+    scene.watch()
+    assert "hostgate" not in agent.work("echo true >.envrc").heard[0]
+    assert hook_of(agent) == "untrusted"
+    agent.configure(".codex/config.toml", agent.files[".codex/config.toml"] + "".join(
+        f'[hooks.state."{hook["key"]}"]\ntrusted_hash = "{hook["currentHash"]}"\n'
+        for hook in listed_hooks()))
+    assert hook_of(agent) == "unused"
+    assert "has held 1 change" in agent.work("true").heard[0] and hook_of(agent) == "live"
 
 
 @agents("claude", "codex")
