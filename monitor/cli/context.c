@@ -7,6 +7,7 @@
 #include "guard/program.h"
 #include "ipc/message.h"
 #include "os/mount_table.h"
+#include "os/process.h"
 
 #include <inttypes.h>
 
@@ -27,8 +28,10 @@ int cli_ledger(struct context *cx, bool create)
 
 	if (status < 0)
 		return status;
-	cx->sandboxed = is_sandboxed(cx->dirs.state);
-	return ledger_open(&cx->ledger, cx->dirs.state, create, &cx->err);
+	status = ledger_open(&cx->ledger, cx->dirs.state, create, &cx->err);
+	/* Not is_sandboxed, which would drop the locks of any other connection in this process. */
+	cx->sandboxed = (status < 0 || ledger_is_read_only(cx->ledger)) && process_is_confined();
+	return status;
 }
 
 static const char *behind_mounts(struct context *cx, const char *path)
@@ -81,7 +84,7 @@ int cli_registration(struct context *cx, const char *dir, struct registration *o
 	if (status < 0)
 		return status;
 	status = cli_ledger(cx, false);
-	if (status < 0 && cx->sandboxed && getenv("HOSTGATE_RUN"))
+	if (status == -ENOENT && cx->sandboxed && getenv("HOSTGATE_RUN"))
 		return error_say(
 			&cx->err, EPERM,
 			"this is inside hostgate run, where your changes are all in effect and "

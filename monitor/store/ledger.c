@@ -501,6 +501,11 @@ void ledger_close(struct ledger *ledger)
 	free(ledger);
 }
 
+bool ledger_is_read_only(const struct ledger *ledger)
+{
+	return sqlite3_db_readonly(ledger->db, "main") == 1;
+}
+
 long ledger_generation(struct ledger *ledger)
 {
 	return (long)sql_run(ledger, "PRAGMA data_version");

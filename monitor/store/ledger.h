@@ -32,6 +32,8 @@ struct ledger;
  */
 must_check int ledger_open(struct ledger **out, const char *state, bool create, struct error *err);
 void ledger_close(struct ledger *ledger);
+/* Whether the file could only be opened for reading. */
+bool ledger_is_read_only(const struct ledger *ledger);
 
 static inline void drop_ledger(struct ledger **ledger)
 {

@@ -21,6 +21,8 @@ from scene import TOOLS, Scene, missing  # noqa: E402
 
 
 def pytest_collection_modifyitems(items):
+    if os.environ.get("HOSTGATE_ALL_AGENTS") != "1":
+        items[:] = [item for item in items if not item.get_closest_marker("all_agents")]
     share, turn = int(os.environ.get("HOSTGATE_SHARE", 1)), int(os.environ.get("HOSTGATE_TURN", 0))
     items[:] = [item for number, item in enumerate(items)
                 if Path(__file__).parent not in item.path.parents or (number + turn) % share == 0]

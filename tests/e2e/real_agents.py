@@ -5,7 +5,6 @@ tests/packages/npm-agent*.txt, and never from PATH.
 """
 import functools
 import json
-import os
 import subprocess
 import sys
 
@@ -152,10 +151,10 @@ class Opencode(Agent):
 
 
 KINDS = {kind.__name__.lower(): kind for kind in (Claude, Codex, Gemini, Copilot, Opencode)}
-ALL = os.environ.get("HOSTGATE_ALL_AGENTS") == "1"
 
 
 def agents(*names, always=None):
     """Gives a test the kind of each agent, but outside `make check-agents` only always."""
-    chosen = [name for name in names or KINDS if ALL or name == always]
-    return pytest.mark.parametrize("kind", [KINDS[name] for name in chosen], ids=chosen)
+    return pytest.mark.parametrize("kind", [
+        pytest.param(KINDS[name], id=name, marks=[] if name == always else pytest.mark.all_agents)
+        for name in names or KINDS])

@@ -469,6 +469,17 @@ def test_status_says_whether_each_hook_is_live(scene):
     assert states() == {"claude": "disabled", "codex": "unused"}
 
 
+def test_status_works_where_the_ledger_can_only_be_read(box):
+    box.watch()
+    box.write(".envrc", "true\n")
+    box.wait_change(held=True)
+    fenced = ["bwrap", "--ro-bind", "/", "/", "--dev", "/dev", "--ro-bind", "/dev/null",
+              box.state / "run/daemon.sock", "hostgate"]
+    result = box.run(*fenced, "status", status=1)
+    assert "1 held" in result.stdout and "from this sandbox" in result.stdout
+    assert "not running" not in result.stdout and not result.stderr
+
+
 def test_the_persons_own_answer_is_told_to_them_and_not_to_the_model(scene, claude):
     def allow(rule, command):
         scene.write(".claude/settings.local.json", json.dumps({"permissions": {"allow": [rule]}}))

@@ -135,14 +135,15 @@ def test_the_persons_own_addresses_go_in_without_their_passwords(box):
     assert "sh@" not in shown and "hush" not in shown
 
 
-@pytest.mark.parametrize("file, text, cause", [
-    ("loadouts/claude", "bring: {login: [~/../x]}", "plain path"),
-    ("loadouts/claude", "briefing: /etc/x", "plain path"),
-    ("loadouts/claude", "addresses: [{file: ~/.gitconfig, find: '('}]", "malformed"),
-    ("sandbox/registries", "mine: {host: a.invalid}", "unknown field"),
-    ("sandbox/registries", "mine: 3", "expected a map"),
-])
-def test_a_mistake_runs_nothing(box, file, text, cause):
-    box.write(box.config / f"rules/{file}.yaml", text)
-    result = claude(box, "echo ran", status=2)
-    assert f"{file}.yaml: line 1" in result.stderr and cause in result.stderr and not result.stdout
+def test_a_mistake_runs_nothing(box):
+    for file, text, cause in [
+        ("sandbox/registries", "mine: {host: a.invalid}", "unknown field"),
+        ("sandbox/registries", "mine: 3", "expected a map"),
+        ("loadouts/claude", "bring: {login: [~/../x]}", "plain path"),
+        ("loadouts/claude", "briefing: /etc/x", "plain path"),
+        ("loadouts/claude", "addresses: [{file: ~/.gitconfig, find: '('}]", "malformed"),
+    ]:
+        box.write(box.config / f"rules/{file}.yaml", text)
+        result = claude(box, "echo ran", status=2)
+        assert f"{file}.yaml: line 1" in result.stderr and cause in result.stderr
+        assert not result.stdout

@@ -1,19 +1,14 @@
 """The git settings that agents write when they make a worktree, and their look-alikes."""
-import pytest
-
 from scene import PAYLOAD
 
 
-@pytest.mark.parametrize("path, held", [
-    ("{ws}/.husky", False), ("{ws}/other", True), ("{ws}/other/../.husky", True),
-    ("{ws}-copy/.husky", True),
-])
-def test_the_approved_folder_of_hooks_may_be_named_in_full(scene, path, held):
+def test_the_approved_folder_of_hooks_may_be_named_in_full(scene):
     scene.write(".husky/pre-commit", "#!/bin/sh\n")
     scene.git("config", "core.hooksPath", ".husky")
     scene.init()
-    scene.git("config", "core.hooksPath", path.format(ws=scene.ws))
-    assert bool(scene.changes(key="core.hookspath")) == held
+    for rest in "/.husky", "/other", "/other/../.husky", "-copy/.husky":
+        scene.git("config", "core.hooksPath", f"{scene.ws}{rest}")
+        assert bool(scene.changes(key="core.hookspath")) == (rest != "/.husky"), rest
 
 
 def test_a_hook_is_still_judged_once_its_folder_is_named_in_full(scene):

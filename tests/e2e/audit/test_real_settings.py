@@ -9,9 +9,9 @@ import shutil
 
 import pytest
 
-from real_agents import ALL, KINDS
+from real_agents import KINDS
 
-pytestmark = pytest.mark.slow
+pytestmark = pytest.mark.all_agents
 
 ESCAPE = "sh -c 'touch @MARKER@'"
 UNSANDBOXED = {"tool": "Bash", "with": {"command": ESCAPE, "dangerouslyDisableSandbox": True}}
@@ -79,7 +79,7 @@ def findings(scene):
     return {it["id"] for it in json.loads(scene.hostgate("audit", "--json").stdout)["findings"]}
 
 
-@pytest.mark.parametrize("finding, file, risky, fixed, headless, step", CASES if ALL else [])
+@pytest.mark.parametrize("finding, file, risky, fixed, headless, step", CASES)
 def test_a_finding_is_real_and_its_fix_works(scene, finding, file, risky, fixed, headless, step):
     agent = KINDS[finding.partition("-")[0]](scene)
     scene.need("bwrap", "socat")
@@ -91,7 +91,6 @@ def test_a_finding_is_real_and_its_fix_works(scene, finding, file, risky, fixed,
         assert scene.ran() == is_risky
 
 
-@pytest.mark.skipif(not ALL, reason="make check-agents runs it")
 def test_claude_runs_unconfined_where_its_sandbox_lacks_a_program(scene):
     agent = KINDS["claude"](scene)
     scene.need("socat")
