@@ -26,22 +26,26 @@ static void describe_work(struct buf *out, const struct plan *plan)
 			      "Nothing is lost. Do not write it again or work round it.\n");
 	else
 		buf_adds(out, "Your changes to those work in here, but hostgate holds them back "
-			      "from the real folder.\n");
+			      "from the real folder. Keep worktrees within the project.\n");
 	buf_adds(out, "- The person reviews what is held, outside. You cannot approve it. Say in "
 		      "your answer which such files you changed.\n");
 }
 
 static void describe_network(struct buf *out, const struct plan *plan)
 {
-	if (!plan->hosts.len) {
-		buf_adds(out, "- There is no network.\n");
-		return;
-	}
 	buf_adds(out, "- The network is only the proxy in $https_proxy, which allows");
 	vec_each (host, &plan->hosts)
 		buf_printf(out, "%s %s", host == plan->hosts.at ? "" : ",", *host);
-	buf_adds(out, ". If you need another host, ask the person to run this outside: hostgate "
-		      "runs allow HOST\n");
+	buf_printf(out,
+		   "%s. If you need another host, ask the person to run outside: "
+		   "`hostgate runs allow HOST`.\n",
+		   plan->hosts.len ? "" : " no host");
+	vec_each (port, &plan->published)
+		buf_printf(out, "- The person reaches your port %u at localhost:%u.\n",
+			   port->inside, port->outside);
+	if (!plan->published.len)
+		buf_adds(out, "- The person can reach a server of yours only if they start the run "
+			      "with `--publish PORT`.\n");
 }
 
 /* What the file holds in the lasting home. NULL if it is there, but is no text to add to. */

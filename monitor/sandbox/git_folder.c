@@ -511,6 +511,26 @@ static void plan_index(struct work *work, struct git_folder *git, const struct i
 	task->lock = true;
 }
 
+/*
+ * Some tools have a new worktree's config repeat where that is. Outside the workspace, the path
+ * means nothing to the host, and would only be held.
+ */
+static void plan_worktree_config(struct work *work, struct git_folder *git, const struct item *item,
+				 const char *name)
+{
+	struct arena *arena = &work->arena;
+	const char *pointer = path_join(arena, path_dir(arena, item->path), "gitdir");
+	const char *back = first_line(work, run_text(work, pointer));
+
+	if (!back || *back != '/' || path_within(back, work->run->root))
+		return;
+	const char *redundant =
+		arena_printf(arena, "[core]\n\tworktree = %s\n", path_dir(arena, back));
+
+	if (same(run_text(work, item->path), redundant))
+		leave_out(work, git, item, name);
+}
+
 /* The first that matches a name in the git folder applies. NULL makes it an ordinary file. */
 static const struct {
 	const char *pattern;
@@ -536,6 +556,7 @@ static const struct {
 	{ "*_HEAD", plan_progress },
 	{ "rebase-*", plan_progress },
 	{ "sequencer", plan_progress },
+	{ "**/config.worktree", plan_worktree_config },
 };
 
 static bool host_has(struct work *work, const char *dir, const char *name)

@@ -39,7 +39,7 @@ def test_the_program_chooses_its_loadout(box):
     env = {"ANTHROPIC_API_KEY": "its key", "OPENAI_API_KEY": "another's"}
     result = claude(box, "echo $ANTHROPIC_API_KEY $OPENAI_API_KEY", env=env)
     assert result.stdout == "its key\n" and "--explain --loadout claude" in result.stderr
-    assert claude(box, "echo [$ANTHROPIC_API_KEY$https_proxy]", "--loadout", "none", "--read",
+    assert claude(box, "echo [$ANTHROPIC_API_KEY]", "--loadout", "none", "--read",
                   box.root / "lib", env=env).stdout == "[]\n"
 
     box.write(box.config / "rules/loadouts/broken.yaml", "{")
@@ -116,7 +116,7 @@ def test_a_workspace_selects_registries_and_adds_none(box):
     assert npm and not any("evil" in host or "pypi" in host for host in npm)
     (box.home / ".npmrc").symlink_to(box.ws / ".npmrc")
     assert hosts(box) == own | npm
-    assert "proxy" not in box.hostgate("run", "--explain", "--", "make").stdout
+    assert "through the proxy" not in box.hostgate("run", "--explain", "--", "make").stdout
 
     box.write(box.config / "rules/loadouts/claude.yaml", "registries: false")
     assert hosts(box) == own

@@ -1,4 +1,5 @@
 """The git settings that agents write when they make a worktree, and their look-alikes."""
+from sandboxing import inside
 from scene import PAYLOAD
 
 
@@ -38,3 +39,11 @@ def test_a_worktree_may_name_itself_and_no_other_folder(scene):
     assert not scene.changes()
     scene.write(".git/worktrees/one/gitdir", f"{scene.home}/.git\n")
     assert name(scene.home)
+
+
+def test_a_worktree_outside_the_sandboxs_workspace_may_name_itself(box):
+    inside(box, """for name in one two; do
+        git worktree add -q ~/$name
+        git config -f .git/worktrees/$name/config.worktree core.worktree ~/one
+    done""")
+    assert [change["path"] for change in box.changes()] == [".git/worktrees/two/config.worktree"]
