@@ -3,6 +3,7 @@
 
 #include "base/clock.h"
 #include "git/discover.h"
+#include "os/fs.h"
 
 #include <assert.h>
 
@@ -462,6 +463,20 @@ static bool needs_review(const struct change *change)
 	return change->kind != CHANGE_RETURNED;
 }
 
+/* Whether the file in the folder is no longer what was judged, or is about to be no longer. */
+static bool is_being_written(const struct settling *s)
+{
+	struct folder *folder = &s->round->workspace->folder;
+	scoped(drop_fd) int fd = fs_open_beneath(folder->fd, s->path, O_RDONLY);
+
+	if (fd >= 0 && fs_has_writer(fd) == 1)
+		return true;
+	struct image image = source_image(&folder->source, s->path, &s->round->arena);
+	struct digest now = image_digest(&image);
+
+	return !digest_eq(&now, &s->found.file->content);
+}
+
 /* Keeps the versions of the whole file that a later hold may need. */
 static void remember_versions(struct settling *s)
 {
@@ -475,12 +490,17 @@ static void remember_versions(struct settling *s)
 			known_drop(s->ledger, s->round->id, s->path);
 		return;
 	}
-	bool safe = !found->file->absent, clean = true;
+	bool safe = !found->file->absent, clean = true, shorter = false;
 
 	vec_each (finding, &found->changes) {
 		safe = safe && is_safe(finding);
 		clean = clean && !needs_review(&finding->change);
+		shorter |= finding->change.kind == CHANGE_DELETED;
 	}
+	/* The first half of a file may well parse, and must never come to stand in for the whole.
+	 */
+	if (safe && shorter && !s->late && !s->imported && is_being_written(s))
+		return;
 	if (safe)
 		known.safe = found->file->content;
 	if (safe && clean)

@@ -34,6 +34,7 @@
 enum {
 	JOURNAL_RESERVED = 16384,
 	JOURNAL_MAX = 64 << 20,
+	MAX_EARLIER_PUT_BACKS = 8,
 };
 
 static int journal_open(const struct workspace *workspace, int flags)
@@ -264,12 +265,13 @@ static bool merge_late_write(struct image *out, struct round *round, const struc
 
 /*
  * A writer may have read the file before a late write was put back, and then saves it without that.
- * So for a moment the next write is taken to start from the version before.
+ * So for a moment the writes that follow are taken to start from the version before.
  */
 struct put_back {
 	struct digest before, after;
 	struct digest placed; /* As after, less what is held. */
 	int64_t time;	      /* A clock_steady. */
+	const struct put_back *earlier;
 };
 
 void put_back_remember(struct round *round, const char *path, const struct image *before,
@@ -278,31 +280,38 @@ void put_back_remember(struct round *round, const char *path, const struct image
 	struct workspace *workspace = round->workspace;
 	struct put_back *put_back = arena_new(&workspace->recent_arena, struct put_back);
 
-	*put_back = (struct put_back){ image_digest(before), image_digest(after),
-				       image_digest(placed), clock_steady() };
+	*put_back =
+		(struct put_back){ image_digest(before), image_digest(after), image_digest(placed),
+				   clock_steady(), map_get(&workspace->put_backs, str_of(path)) };
 	map_put(&workspace->put_backs, str_copy(&workspace->recent_arena, str_of(path)), put_back);
 }
 
-/* Adds to a write what has just been put back at its path, if it lacks that. */
+/* Carries a put-back over to *image, after at most as many earlier ones as more says. */
+static void carry_put_backs(struct image *image, struct round *round, const char *path,
+			    const struct put_back *put_back, int more)
+{
+	struct image before, merged;
+
+	if (!put_back || clock_steady() - put_back->time > PUT_BACK_MEMORY)
+		return;
+	if (more)
+		carry_put_backs(image, round, path, put_back->earlier, more - 1);
+	struct late_write sides = { .on_disk = *image };
+
+	if (content_get(&before, round->ledger, &put_back->before, &round->arena) &&
+	    content_get(&sides.written, round->ledger, &put_back->after, &round->arena) &&
+	    merge_by_key(&merged, round, path, &before, &sides))
+		*image = merged;
+}
+
+/* Adds to a write what has just been put back at its path. Returns whether it lacked that. */
 static bool put_back_again(struct image *image, struct round *round, const char *path)
 {
 	const struct put_back *put_back = map_get(&round->workspace->put_backs, str_of(path));
-	struct digest now = image_digest(image);
-	struct late_write sides = { .on_disk = *image };
-	struct image before, merged;
+	struct str written = image->bytes;
 
-	if (!put_back || digest_eq(&now, &put_back->placed) || !image->bytes.len)
-		return false;
-	if (!content_get(&before, round->ledger, &put_back->before, &round->arena) ||
-	    !content_get(&sides.written, round->ledger, &put_back->after, &round->arena))
-		return false;
-	if (!merge_by_key(&merged, round, path, &before, &sides))
-		return false;
-	map_remove(&round->workspace->put_backs, str_of(path));
-	bool lacked = !str_eq(merged.bytes, image->bytes);
-
-	*image = merged;
-	return lacked;
+	carry_put_backs(image, round, path, put_back, MAX_EARLIER_PUT_BACKS);
+	return !str_eq(written, image->bytes);
 }
 
 static void show_merged(struct round *round, const char *path, const struct image *merged)
@@ -331,10 +340,12 @@ static void review_put_backs(struct round *round)
 	map_each (slot, &workspace->put_backs)
 		vec_push(&round->arena, &paths, arena_strdup(&round->arena, slot->key.data));
 	vec_each (path, &paths) {
-		const struct put_back *put_back = map_get(&workspace->put_backs, str_of(*path));
+		struct put_back *put_back = map_get(&workspace->put_backs, str_of(*path));
 
-		if (clock_steady() - put_back->time > PUT_BACK_MEMORY)
+		if (clock_steady() - put_back->time > PUT_BACK_MEMORY) {
 			map_remove(&workspace->put_backs, str_of(*path));
+			continue;
+		}
 		if (map_get(&round->late, str_of(*path)) || !round->how->hold)
 			continue;
 		struct late_write *late = arena_new(&round->arena, struct late_write);
@@ -344,6 +355,12 @@ static void review_put_backs(struct round *round)
 			continue;
 		late->written = late->on_disk;
 		late->time = round->view.now;
+		struct digest now = image_digest(&late->on_disk);
+
+		if (digest_eq(&now, &put_back->placed) || !late->on_disk.bytes.len)
+			continue;
+		/* Each version in the folder is looked at once. */
+		put_back->placed = now;
 		if (!put_back_again(&late->written, round, *path))
 			continue;
 		show_merged(round, *path, &late->written);

@@ -142,6 +142,20 @@ def test_a_write_that_the_swap_did_not_see_is_merged_by_key(scene):
     assert scene.git("config", "alias.x").stdout == "!true\n"
 
 
+def test_half_a_file_never_stands_in(scene):
+    first, second, third = (f"  - {{id: {name}, name: n, entry: date, language: system}}\n"
+                            for name in "abc")
+    start = "repos:\n- repo: local\n  hooks:\n" + first
+    scene.write(YAML, start + second)
+    scene.protect()
+    with open(scene.ws / YAML, "w") as slow:
+        print(start, end="", file=slow, flush=True)
+        scene.wait_change(kind="deleted")
+        slow.write(second + third)
+    scene.wait_change(held=True)
+    assert scene.read(YAML) == start + second
+
+
 @pytest.mark.parametrize("then", ["edited", "deleted"])
 def test_a_hold_that_the_ledger_could_not_record_is_listed_later(scene, then):
     scene.write("package.json", '{"version": "1"}\n')
