@@ -171,6 +171,7 @@ static void begin_scan(struct forecast *forecast)
 
 	/* With no windows, since git's changes are judged for what becomes of them afterwards. */
 	forecast->view = (struct view){ workspace, scan, source, .now = clock_wall() };
+	scan_use_cache(scan, ledger_state(workspace_ledger(workspace)));
 	scan_set_named(scan, workspace_home_leads(workspace));
 	vec_each (path, &forecast->known)
 		scan_visit(scan, *path);

@@ -5,6 +5,7 @@
 #include "base/path.h"
 #include "guard/committed.h"
 #include "guard/contain.h"
+#include "guard/focus.h"
 #include "guard/program.h"
 #include "guard/stub.h"
 #include "guard/trampolines.h"
@@ -98,7 +99,10 @@ int target_open(struct guard_request *request, struct guard_target *target, int 
 		return status;
 	/* Should it be reconciled after all, that starts from the paths that the ledger knows. */
 	target->warm = asked == 0 && streq(answer.at[0], "watching");
-	if (!target->warm)
+	target->focused = !target->warm && request->git &&
+			  focus_suits(&request->invocation, target->workspace);
+	scan_use_helper(workspace_scan(target->workspace));
+	if (!target->warm && !target->focused)
 		scan_walk(workspace_scan(target->workspace), "");
 	return ledger_check(request->ledger, request->err);
 }
@@ -357,11 +361,11 @@ static void explain_incoming(const struct guard_request *request, const struct g
 static int judge_reached(struct command_verdict *out, struct guard_request *request,
 			 struct guard_target *target, struct reach *reach)
 {
-	const struct judged_command command = { target->workspace, &request->invocation,
-						&target->reads,	   &request->launch.argv,
-						request->git,	   &target->adoption,
-						request->program,  request->launch.cwd,
-						!target->warm };
+	const struct judged_command command = {
+		target->workspace,     &request->invocation, &target->reads,
+		&request->launch.argv, request->git,	     &target->adoption,
+		request->program,      request->launch.cwd,  !target->warm && !target->focused
+	};
 
 	target->sets_aside = reach->sets_aside;
 	return judge_command(out, &command, reach, request->arena, request->err);
@@ -397,6 +401,17 @@ static bool is_clear_while_warm(struct command_verdict *out, struct guard_reques
 	return judge_reached(out, request, target, &reach) == 0 && out->blocker == BLOCKER_NONE;
 }
 
+/* Likewise for a scan of only what the command reads. */
+static bool is_clear_in_focus(struct command_verdict *out, struct guard_request *request,
+			      struct guard_target *target)
+{
+	struct reach reach;
+
+	return !adopt_is_planned(&target->adoption) &&
+	       focus_reach(&reach, target->workspace, &target->reads, request->arena) &&
+	       judge_reached(out, request, target, &reach) == 0 && out->blocker == BLOCKER_NONE;
+}
+
 static int judge_target(struct command_verdict *out, struct guard_request *request,
 			struct guard_target *target)
 {
@@ -405,7 +420,11 @@ static int judge_target(struct command_verdict *out, struct guard_request *reque
 
 	if (target->warm && is_clear_while_warm(out, request, target))
 		return 0;
-	target->warm = false;
+	if (target->focused && is_clear_in_focus(out, request, target))
+		return 0;
+	if (target->focused)
+		scan_walk(workspace_scan(target->workspace), "");
+	target->warm = target->focused = false;
 	int status = adopt_prepare(&target->adoption, target->workspace, request->progress,
 				   request->err);
 

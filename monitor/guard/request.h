@@ -36,6 +36,7 @@ struct guard_target {
 	struct adoption adoption;
 	struct incoming incoming;
 	bool warm;	      /* The daemon's scan stands in for the workspace's, which is empty. */
+	bool focused;	      /* It is not warm, but has not been walked either: see focus.h. */
 	bool sets_aside;      /* As in its reach, once it has been judged. */
 	struct claims claims; /* For the daemon to confirm. */
 	bool refilled;	      /* Its folder was empty or gone, and a clone is to fill it. */

@@ -45,6 +45,9 @@ struct entry {
 	const struct entry *needs;
 };
 
+/* That of an entry for what could not be read or followed. Every command reads it. */
+extern const struct rule unjudged_rule;
+
 struct entries {
 	VEC(const struct entry *);
 };

@@ -7,7 +7,7 @@
 
 #include "base/path.h"
 #include "scan/overlay.h"
-#include "scan/scan.h"
+#include "scan/private.h"
 
 #include <sys/param.h>
 
@@ -31,28 +31,12 @@ static void fault(const struct lint_check *check, const struct rule *rule, const
 		arena_printf(check->arena, "%s:%u: %s %s", rule->file, rule->line, rule->id, text));
 }
 
-/* Puts "*" for each {key}, {file} or {arg}. */
-static const char *as_glob(struct arena *arena, const char *tag)
-{
-	char *glob = arena_strdup(arena, tag), *end = glob;
-
-	for (; *tag; tag++) {
-		const char *close = *tag == '{' ? strchr(tag, '}') : NULL;
-
-		*end++ = close ? '*' : *tag;
-		if (close)
-			tag = close;
-	}
-	*end = '\0';
-	return glob;
-}
-
 static void add_globs(struct arena *arena, struct strings *out, const struct strings *tags)
 {
 	/* A command that reads everything would hide every misspelt tag. */
 	vec_each (tag, tags)
 		if (!streq(*tag, "*"))
-			strings_add(arena, out, as_glob(arena, *tag));
+			strings_add(arena, out, tag_as_glob(arena, *tag));
 }
 
 static struct strings tags_of(struct arena *arena, const struct rule *rule)

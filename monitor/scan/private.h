@@ -225,7 +225,6 @@ struct reading {
 
 /* Adds an item that takes its trigger from whatever calls it. */
 struct item *item_new(struct unit *unit);
-extern const struct rule unjudged_rule;
 /* Adds an item for something that could not be read or followed. Every command reads it. */
 struct item *item_unjudged(struct unit *unit, const char *why);
 /* Adds an item that takes its meaning from a clause. step fills in {key}. */
@@ -282,6 +281,13 @@ void named_roles(struct roles *out, const struct scan *scan, struct arena *arena
 /* Makes the item of a path in ROLE_NAMED. */
 void named_read(struct unit *unit, struct arena *scratch);
 
+/* focus.c */
+
+/* Puts "*" for each {key}, {file} or {arg}. */
+const char *tag_as_glob(struct arena *arena, const char *tag);
+/* Whether a walk has to make a root of a file that the rule matches. */
+bool scan_wants_rule(struct scan *scan, const struct rule *rule);
+
 /* ahead.c */
 
 enum {
@@ -337,6 +343,8 @@ struct scan {
 	bool current;	    /* Nothing has happened since the last update. */
 	char *only_touched; /* Or all has happened at this one path. Else NULL. */
 	bool has_helper;
+	const struct command_reads *focus; /* Or NULL. */
+	struct map rules_in_focus; /* By id, each rule that was asked about: to itself if it is. */
 	size_t roots_size;
 	bool roots_lost; /* There was no room for all, so the next update has to walk. */
 	struct overrun overrun;

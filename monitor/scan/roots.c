@@ -76,6 +76,8 @@ static void visit(void *context, const char *name, enum file_kind kind)
 
 	match_name(&matches, level->cursor, name, kind == FILE_LINK, &level->arena);
 	vec_each (match, &matches) {
+		if (!scan_wants_rule(level->scan, match->rule))
+			continue;
 		if (kind == FILE_REGULAR && match->rule->contains.len)
 			may_count = true;
 		else if (kind != FILE_FOLDER || match->rule->tree)

@@ -75,6 +75,7 @@ void scan_free(struct scan *scan)
 	free_units(scan);
 	roots_free(scan);
 	overrun_free(&scan->overrun);
+	map_free(&scan->rules_in_focus);
 	map_free(&scan->held_keys);
 	map_free(&scan->held_files);
 	arena_free(&scan->named_arena);

@@ -213,6 +213,14 @@ bool scan_reach(struct entries *out, struct scan *scan, const struct command_rea
 void scan_called(struct strings *out, const struct scan *scan, enum trigger trigger,
 		 struct arena *arena);
 
+/*
+ * Has a new scan's walk find only the files whose rules may have the command read them, or returns
+ * false if that could be any. reads is borrowed. Triggers may be milder than in a whole scan.
+ */
+bool scan_focus(struct scan *scan, const struct command_reads *reads);
+/* As scan_reach for that command. Returns whether a whole scan would have found no more. */
+bool scan_focus_suffices(struct entries *out, struct scan *scan, struct arena *arena);
+
 /* Appends the entries that include or run the file at path by its literal name. */
 void scan_callers(struct entries *out, const struct scan *scan, const char *path,
 		  struct arena *arena);

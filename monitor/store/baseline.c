@@ -110,6 +110,24 @@ void known_drop(struct ledger *ledger, int64_t workspace, const char *path)
 	release_known(ledger, &old);
 }
 
+bool baselines_at_least(struct ledger *ledger, int64_t workspace, int count)
+{
+	return sql_run(ledger, "SELECT 1 FROM baseline WHERE workspace = ? LIMIT 1 OFFSET ?",
+		       V(workspace), V(count - 1));
+}
+
+void baseline_protections(struct strings *out, struct ledger *ledger, int64_t workspace,
+			  struct arena *arena)
+{
+	scoped(sql_end) struct query query = sql_query(
+		ledger,
+		"SELECT DISTINCT path FROM baseline WHERE workspace = ? AND removal IN (?, ?)",
+		V(workspace), V(action_name(ACTION_GATE)), V(action_name(ACTION_HOLD)));
+
+	while (sql_row(&query))
+		vec_push(arena, out, sql_blob(&query, arena).data);
+}
+
 void baseline_paths(struct strings *out, struct ledger *ledger, int64_t workspace,
 		    struct arena *arena)
 {

@@ -41,6 +41,11 @@ void known_save(struct ledger *ledger, int64_t workspace, const char *path,
 void known_add(struct ledger *ledger, int64_t workspace, const char *path);
 void known_drop(struct ledger *ledger, int64_t workspace, const char *path);
 
+/* Whether the workspace has at least this many. */
+bool baselines_at_least(struct ledger *ledger, int64_t workspace, int count);
+/* Appends the paths with a baseline whose removal is gated or held. */
+void baseline_protections(struct strings *out, struct ledger *ledger, int64_t workspace,
+			  struct arena *arena);
 /* Appends every path that a baseline, a known file or a pending change has. */
 void baseline_paths(struct strings *out, struct ledger *ledger, int64_t workspace,
 		    struct arena *arena);
