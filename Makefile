@@ -2,9 +2,11 @@ VERSION = 0.1.0
 
 PREFIX ?= /usr/local
 BINDIR ?= $(PREFIX)/bin
+SBINDIR ?= $(PREFIX)/sbin
 DATADIR ?= $(PREFIX)/share
 MANDIR ?= $(DATADIR)/man
 UNITDIR ?= $(PREFIX)/lib/systemd/user
+SYSTEM_UNITDIR ?= $(PREFIX)/lib/systemd/system
 ZSHDIR ?= $(DATADIR)/zsh/site-functions
 BUILD ?= build
 PKG_CONFIG ?= pkg-config
@@ -26,7 +28,7 @@ COMPILE = $(CC) $(BASE_CPPFLAGS) $(WARN) $(HARDEN) $(CPPFLAGS) $(CFLAGS)
 LINK = $(CC) $(CFLAGS) -pie -Wl,-z,relro,-z,now,--as-needed $(RUNTIME) $(LDFLAGS)
 LIBS := $(shell $(PKG_CONFIG) --libs $(PACKAGES)) -linotifytools
 
-SOURCES = $(filter-out %main.c,$(wildcard monitor/*/*.c))
+SOURCES = $(filter-out %main.c monitor/enforcer/%,$(wildcard monitor/*/*.c))
 OBJECTS = $(SOURCES:%.c=$(BUILD)/%.o)
 UNITS = $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/*_test.c))
 FIXTURES = $(patsubst %.c,$(BUILD)/%.o,$(filter-out %_test.c,$(wildcard tests/unit/*.c)))
@@ -38,7 +40,7 @@ DATA_LINKS = $(addprefix $(BUILD)/,$(notdir $(DATA)))
 # The packs, parsed ahead of time. That runs a program, so a cross build sets PARSED to nothing.
 PARSED ?= $(BUILD)/rules.parsed
 
-all: $(BUILD)/hostgate $(BUILD)/hostgate-guard $(DATA_LINKS) $(PARSED)
+all: $(BUILD)/hostgate $(BUILD)/hostgate-guard $(BUILD)/hostgate-enforcer $(DATA_LINKS) $(PARSED)
 
 $(BUILD)/%.o: %.c
 	@mkdir -p $(@D)
@@ -61,6 +63,12 @@ GUARD = shim/main shim/job shim/prompt shim/line shim/ssh \
 	base/budget base/buf base/error base/io base/map base/mem base/path base/text
 
 $(BUILD)/hostgate-guard: $(GUARD:%=$(BUILD)/monitor/%.o)
+	$(LINK) -o $@ $^
+
+# The enforcer runs as root, and this is all of it.
+ENFORCER = enforcer/main enforcer/privileges enforcer/session enforcer/task ipc/enforcer
+
+$(BUILD)/hostgate-enforcer: $(ENFORCER:%=$(BUILD)/monitor/%.o)
 	$(LINK) -o $@ $^
 
 $(BUILD)/parse-packs: $(BUILD)/monitor/policy/parse_main.o $(BUILD)/libhostgate.a
@@ -196,6 +204,7 @@ BASH_COMPLETION = $(DESTDIR)$(DATADIR)/bash-completion/completions/hostgate
 ZSH_COMPLETION = $(DESTDIR)$(ZSHDIR)/_hostgate
 FISH_COMPLETION = $(DESTDIR)$(DATADIR)/fish/vendor_completions.d/hostgate.fish
 SERVICE = $(DESTDIR)$(UNITDIR)/hostgate.service
+SYSTEM_SERVICE = $(DESTDIR)$(SYSTEM_UNITDIR)/hostgate-enforcer.service
 manual_path = $(DESTDIR)$(MANDIR)/man$(subst .,,$(suffix $1))/$(notdir $1)
 
 install: all
@@ -209,12 +218,16 @@ install: all
 	install -D -m 644 contrib/completions/hostgate.fish "$(FISH_COMPLETION)"
 	install -D -m 644 contrib/systemd/hostgate.service "$(SERVICE)"
 	sed -i 's|^ExecStart=[^ ]*|ExecStart="$(BINDIR)/hostgate"|' "$(SERVICE)"
+	install -D -m 755 -t "$(DESTDIR)$(SBINDIR)" $(BUILD)/hostgate-enforcer
+	install -D -m 644 contrib/systemd/hostgate-enforcer.service "$(SYSTEM_SERVICE)"
+	sed -i 's|^ExecStart=.*|ExecStart="$(SBINDIR)/hostgate-enforcer"|' "$(SYSTEM_SERVICE)"
 	$(foreach page,$(MANUALS),install -D -m 644 $(page) "$(call manual_path,$(page))" &&) :
 
 uninstall:
 	rm -rf "$(SHIPPED)"
 	rm -f "$(DESTDIR)$(BINDIR)/hostgate" "$(DESTDIR)$(BINDIR)/hostgate-guard"
 	rm -f "$(BASH_COMPLETION)" "$(ZSH_COMPLETION)" "$(FISH_COMPLETION)" "$(SERVICE)"
+	rm -f "$(DESTDIR)$(SBINDIR)/hostgate-enforcer" "$(SYSTEM_SERVICE)"
 	rm -f $(foreach page,$(MANUALS),"$(call manual_path,$(page))")
 
 # The last commit, without what has changed since.

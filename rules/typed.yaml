@@ -5,17 +5,24 @@ pack: typed
 
 editors:
   - names: [nano, rnano, pico]
+    interactive: terminal
     takes-value: [-C, -f, -J, -o, -Q, -r, -s, -T, -X, -Y]
   - names: [vim, vi, nvim, 'vim.*', vimx, nvi, ex]
+    interactive: terminal
     takes-value: [-c, --cmd, -i, -t, -T, -u, -U, -w, -W]
     # Standard input, a script, a swap file, or a command that reads a file or runs a program.
     unless: '-|-[sSr]|(.*[^a-zA-Z])?(r|read|so|source)[ !].*|.*![^|].*'
   - names: [emacs, 'emacs-*', emacsclient]
+    interactive: desktop
     takes-value: [-a, -d, -s, -t]
     unless: '--?(batch|script|insert|eval|load|funcall)(=.*)?|-[eilf]'
   - names: [hx, helix]
+    interactive: terminal
     takes-value: [-c, --config, --log, -w, --working-dir]
   - names: [micro, kak, joe, jmacs, jpico, jed, mg, zile, ne, mcedit, vis, ed, sensible-editor, editor]
+    interactive: terminal
+  - names: [gedit, gnome-text-editor, kate, kwrite, mousepad, pluma, xed, featherpad, leafpad, l3afpad, geany]
+    interactive: desktop
 
   # Filters that change a file in place.
   - names: [sed, gsed]

@@ -37,16 +37,18 @@ a person has approved it.
 %make_build all vsix
 
 %install
-%make_install PREFIX=%{_prefix} UNITDIR=%{_userunitdir}
+%make_install PREFIX=%{_prefix} SBINDIR=%{_sbindir} UNITDIR=%{_userunitdir} SYSTEM_UNITDIR=%{_unitdir}
 
 %files
 %license LICENSE
 %doc *.md docs
 %{_bindir}/hostgate
 %{_bindir}/hostgate-guard
+%{_sbindir}/hostgate-enforcer
 %{_datadir}/hostgate/
 %{_datadir}/bash-completion/completions/hostgate
 %{_datadir}/fish/vendor_completions.d/hostgate.fish
 %{_datadir}/zsh/site-functions/_hostgate
 %{_mandir}/man*/hostgate*
 %{_userunitdir}/hostgate.service
+%{_unitdir}/hostgate-enforcer.service

@@ -25,8 +25,9 @@ struct audit {
 	const char *root, *home; /* Without links. */
 	const struct dirs *dirs;
 	struct checks checks;
-	bool confined; /* This process is in a sandbox. */
-	bool in_run;   /* That sandbox is hostgate's. */
+	bool confined;	/* This process is in a sandbox. */
+	bool in_run;	/* That sandbox is hostgate's. */
+	bool enforcing; /* The enforcer judges opens in the workspace. */
 	struct {
 		VEC(struct audit_finding);
 	} findings;

@@ -1,5 +1,6 @@
 #include "audit/audit.h"
 #include "cli/cli.h"
+#include "ipc/message.h"
 
 enum {
 	EVIDENCE_SHOWN = 8
@@ -9,12 +10,17 @@ enum {
 static bool check_protection(struct context *cx, struct audit *audit)
 {
 	struct holes holes = { 0 };
+	const char *why;
 	int status = cli_workspace(cx, audit->root);
 
 	if (status == 0)
 		status = cli_refresh(cx);
 	if (status == 0)
 		status = status_holes(cx, &holes);
+	if (status == 0)
+		audit->enforcing = ipc_enforcing(&why, cx->dirs.state,
+						 workspace_registration(cx->workspace)->root,
+						 &cx->arena) == ENFORCING_ON;
 	if (status == -ESRCH)
 		audit_add_gap(
 			audit, "unregistered", "hostgate does not protect this folder.",
@@ -57,6 +63,7 @@ static void print_json(const struct audit *audit)
 
 	json_string(&json, "root", audit->root);
 	json_string(&json, "view", audit->in_run ? "run" : view);
+	json_bool(&json, "enforcing", audit->enforcing);
 	json_open(&json, "findings", '[');
 	vec_each (finding, &audit->findings) {
 		json_open(&json, NULL, '{');
@@ -116,6 +123,8 @@ static void print_text(const struct audit *audit)
 		print_finding(&screen, finding);
 	}
 	putchar('\n');
+	if (!audit->confined)
+		screen_say(&screen, "%s", status_of_enforcer(audit->enforcing));
 	screen_say(&screen, "%s", audit_advice(audit));
 }
 

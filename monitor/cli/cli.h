@@ -269,6 +269,8 @@ struct holes {
 
 /* Gives those of the context's workspace, which has been refreshed. */
 int status_holes(struct context *cx, struct holes *out);
+/* A sentence on whether the enforcer is on, and what is open without it. */
+const char *status_of_enforcer(bool on);
 
 /* loadout.c */
 

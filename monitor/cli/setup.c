@@ -1,6 +1,7 @@
 #include "integrate/setup.h"
 #include "base/path.h"
 #include "cli/cli.h"
+#include "daemon/link.h"
 #include "ipc/message.h"
 #include "os/process.h"
 #include "report/show.h"
@@ -86,6 +87,17 @@ static void tell_of_watcher(const struct screen *screen, struct context *cx)
 	screen_say(screen, "To end it: kill %d", (int)watcher);
 }
 
+static void tell_of_enforcer(const struct screen *screen, struct context *cx)
+{
+	const char *why;
+	bool on = ipc_enforcing(&why, cx->dirs.state, "", &cx->arena) == ENFORCING_ON ||
+		  link_finds_enforcer();
+
+	screen_say(screen, "%s", status_of_enforcer(on));
+	if (!on)
+		screen_say(screen, "To turn it on: sudo systemctl enable --now hostgate-enforcer");
+}
+
 static int tell_of_held(const struct screen *screen, struct context *cx)
 {
 	struct registrations all = { 0 };
@@ -142,6 +154,8 @@ static int run(struct context *cx, int argc, char **argv)
 		screen_say(&screen, "%s", *advice);
 	if (undo)
 		tell_of_watcher(&screen, cx);
+	else
+		tell_of_enforcer(&screen, cx);
 	if (undo && tell_of_held(&screen, cx) < 0)
 		complain("cannot tell what is still held: %s", cx->err.text);
 	if (setup.failures.len)

@@ -28,6 +28,7 @@ struct status {
 	struct {
 		VEC(struct relative);
 	} relatives;
+	enum enforcing enforcing;
 	bool repository_blocks; /* Something is pending in this worktree's bare repository. */
 };
 
@@ -81,6 +82,29 @@ static void find_watcher_holes(struct status *status)
 					.brief = "the watcher needs a restart" });
 	vec_each (says, &cx->holes)
 		add_hole(status, (struct hole){ .kind = "coverage", .says = *says });
+}
+
+const char *status_of_enforcer(bool on)
+{
+	if (on)
+		return "The enforcer is on, so programs that pass no shim are guarded too.";
+	return "The enforcer is off, so an IDE, cron or /usr/bin/make can run a gated change. "
+	       "See hostgate-enforcer(8).";
+}
+
+/* It is optional, so its absence is a hole only where one is expected. */
+static void find_enforcer_hole(struct status *status)
+{
+	struct context *cx = status->cx;
+	const char *why;
+
+	if (cx->daemon)
+		status->enforcing =
+			ipc_enforcing(&why, cx->dirs.state, status->workspace->root, &cx->arena);
+	if (status->enforcing == ENFORCING_BROKEN)
+		add_hole(status, (struct hole){ .kind = "enforcer",
+						.says = why,
+						.brief = "the enforcer is not enforcing" });
 }
 
 static void find_repository_holes(struct status *status)
@@ -169,6 +193,7 @@ static void find_holes(struct status *status)
 	find_watcher_holes(status);
 	/* These mend what they can, and are about the person's shell. */
 	if (!status->cx->sandboxed) {
+		find_enforcer_hole(status);
 		find_repository_holes(status);
 		find_shim_holes(status);
 	}
@@ -424,6 +449,8 @@ static void print_text(const struct status *status)
 			screen_say(&screen, "%s", hole->says);
 	}
 	print_hooks(status, &screen);
+	if (status->cx->daemon && status->workspace->profile != PROFILE_OBSERVE)
+		screen_say(&screen, "%s", status_of_enforcer(status->enforcing == ENFORCING_ON));
 	upstream_print(status->cx, &screen);
 	print_gone(status->cx, &screen, &status->gone);
 }
@@ -454,6 +481,7 @@ static void print_json(const struct status *status)
 	upstream_json(status->cx, &json);
 	json_bool(&json, "daemon", status->cx->daemon);
 	json_bool(&json, "watching", status->cx->watching);
+	json_bool(&json, "enforcing", status->enforcing == ENFORCING_ON);
 	json_open(&json, "holes", '[');
 	vec_each (hole, &status->holes) {
 		json_open(&json, NULL, '{');

@@ -5,7 +5,7 @@
 #include "daemon/daemon.h"
 
 #include "base/io.h"
-#include "daemon/workspaces.h"
+#include "daemon/routing.h"
 #include "os/isolation.h"
 #include "os/kernel.h"
 #include "os/poller.h"
@@ -28,6 +28,7 @@ enum input {
 	SIGNALS,
 	REQUESTS,
 	WORKERS,
+	ENFORCER,
 };
 
 struct daemon {
@@ -131,6 +132,9 @@ static int daemon_open(struct daemon *daemon, const struct dirs *dirs, struct er
 		return daemon->lock;
 	show_alive(dirs->state, daemon->lock);
 	int events = events_open(err);
+
+	if (events >= 0 && link_try(&list->shared.link, daemon->poller, ENFORCER))
+		routing_hear(list);
 	int status = events < 0 ? events : workspaces_open(list, dirs, err);
 
 	if (status == 0)
@@ -151,6 +155,7 @@ static void daemon_close(struct daemon *daemon)
 {
 	server_close(daemon->server);
 	workspaces_stop(&daemon->list);
+	link_close(&daemon->list.shared.link);
 	notify_close(&daemon->notifier);
 	/* With the queue closed, no watch has to be removed by itself. */
 	events_close();
@@ -233,6 +238,8 @@ static int64_t go_round(struct daemon *daemon, uint64_t inputs)
 		hear_signals(daemon);
 	if (inputs >> EVENTS & 1 || list->draining)
 		workspaces_drain(list, BATCH);
+	if (link_try(&list->shared.link, daemon->poller, ENFORCER) || inputs >> ENFORCER & 1)
+		routing_hear(list);
 	if (inputs >> REQUESTS & 1 || server_due(daemon->server) <= began)
 		server_turn(daemon->server);
 	int64_t due = workspaces_dispatch(list), now = clock_steady();
@@ -247,6 +254,7 @@ static int64_t go_round(struct daemon *daemon, uint64_t inputs)
 		daemon->trim = sooner(daemon->trim, now + SECOND);
 	if (log_flush(&list->shared.log))
 		due = sooner(due, now + FOR_READER);
+	due = sooner(due, link_due(&list->shared.link));
 	return sooner(due, sooner(notify_due(&daemon->notifier), server_due(daemon->server)));
 }
 
@@ -267,6 +275,9 @@ int daemon_run(const struct dirs *dirs, const struct daemon_options *options, st
 	daemon.notifier = (struct notifier){ .log = &shared->log,
 					     .bin = dirs->bin,
 					     .roots = &daemon.list.roots };
+	shared->link = (struct link){ PTHREAD_MUTEX_INITIALIZER, &shared->log,
+				      options->enforcer ? options->enforcer : ENFORCER_SOCKET,
+				      options->enforcer != NULL, .fd = -1 };
 	if (options->notify)
 		shared->notifier = &daemon.notifier;
 	if (isolation_give_up_network(err) < 0)

@@ -5,8 +5,9 @@
 #include "os/dirs.h"
 
 struct daemon_options {
-	bool json;   /* The log is JSON lines. */
-	bool notify; /* Holds are announced on the desktop. */
+	bool json;	      /* The log is JSON lines. */
+	bool notify;	      /* Holds are announced on the desktop. */
+	const char *enforcer; /* Its socket, as an absolute path. NULL for the usual one. */
 };
 
 /*

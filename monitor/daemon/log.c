@@ -132,6 +132,25 @@ void log_event(struct log *log, const char *root, const struct event *event,
 	add_line(log, &line);
 }
 
+void log_refusal(struct log *log, const char *root, const struct change *change,
+		 const char *message)
+{
+	scoped(arena_free) struct arena arena = { 0 };
+	struct line line = { .what = "refused", .root = root, .message = message };
+
+	if (change) {
+		line.id = arena_strdup(&arena, change_short_id(&change->id).text);
+		line.path = change->path;
+		line.key = change->key;
+		line.rule = change->rule;
+		line.trigger = trigger_name(change->trigger);
+		line.action = action_name(change->action);
+		line.review = arena_printf(&arena, "hostgate diff %s", line.id);
+		line.approve = arena_printf(&arena, "hostgate approve %s", line.id);
+	}
+	add_line(log, &line);
+}
+
 void log_trouble(struct log *log, const char *root, char **last, const struct error *err)
 {
 	if (*last && streq(*last, err->text))

@@ -22,6 +22,10 @@ void log_say(struct log *log, const char *what, const char *root, const char *fm
 void log_event(struct log *log, const char *root, const struct event *event,
 	       const struct change *change);
 
+/* The enforcer has stopped a program, because of that change unless it is NULL. */
+void log_refusal(struct log *log, const char *root, const struct change *change,
+		 const char *message);
+
 /* Logs an error unless it is the one in *last, where it then keeps a copy. */
 void log_trouble(struct log *log, const char *root, char **last, const struct error *err);
 /* If there is an error in *last, frees it and logs that it is over. */

@@ -12,6 +12,7 @@
 #define GATHER (250 * MILLISECOND) /* From a burst's first hold to its notification. */
 #define LULL (2 * SECOND)	   /* Without a hold, ends a burst. */
 #define LONGEST (60 * SECOND)	   /* So that a steady trickle cannot hide what comes later. */
+#define BETWEEN_REFUSALS (10 * SECOND)
 
 enum {
 	MAX_QUOTED = 160 /* Bytes of one text from a workspace. */
@@ -23,7 +24,9 @@ struct burst {
 	char *root;
 	int64_t began, latest, due;
 	size_t holds;
-	struct buf first; /* Describes the first hold, as markup. */
+	struct buf first;   /* Describes the first hold, as markup. */
+	struct buf refusal; /* Likewise the last program that was stopped, until that is shown. */
+	int64_t refused;    /* When one last was. */
 	/* The notify-send that shows it, or 0, and the pipe on which that names the choice. */
 	pid_t sender;
 	int choice;
@@ -220,6 +223,22 @@ void notify_hold(struct notifier *notifier, const char *root, const struct chang
 	burst->holds++;
 }
 
+void notify_refusal(struct notifier *notifier, const char *root, const char *program,
+		    const char *why)
+{
+	struct burst *burst = burst_for(notifier, root);
+	int64_t now = clock_steady();
+
+	/* An editor that keeps starting its build must not bury the desktop. */
+	if (burst->refused && now - burst->refused < BETWEEN_REFUSALS)
+		return;
+	burst->refused = burst->due = now;
+	buf_resize(&burst->refusal, 0);
+	add_markup(&burst->refusal, program);
+	buf_adds(&burst->refusal, " was stopped, since ");
+	add_markup(&burst->refusal, why);
+}
+
 static void take_down(struct burst *burst)
 {
 	/* On SIGINT notify-send closes its notification. */
@@ -234,7 +253,7 @@ bool notify_is_open(struct notifier *notifier, const char *root)
 {
 	const struct burst *burst = burst_for(notifier, root);
 
-	return burst->holds && (burst->due != NEVER || burst->sender > 0);
+	return burst->holds && !burst->refusal.len && (burst->due != NEVER || burst->sender > 0);
 }
 
 void notify_withdraw(struct notifier *notifier, const char *root)
@@ -259,14 +278,21 @@ static void fail(struct notifier *notifier, const char *cause)
 static void show(struct notifier *notifier, struct burst *burst)
 {
 	scoped(drop_mem) char *summary =
-		xasprintf("hostgate held %zu change%s", burst->holds, burst->holds == 1 ? "" : "s");
+		burst->refusal.len ? xstrdup("hostgate stopped a program")
+				   : xasprintf("hostgate held %zu change%s", burst->holds,
+					       burst->holds == 1 ? "" : "s");
 	scoped(buf_free) struct buf body = { 0 };
 	int ends[2];
 
 	buf_adds(&body, "In ");
 	add_markup(&body, burst->root);
-	buf_printf(&body, ": %s%s.\nTo review, run there: hostgate review", burst->first.data,
-		   burst->holds > 1 ? ", and more" : "");
+	if (burst->refusal.len)
+		buf_printf(&body, ": %s", burst->refusal.data);
+	else
+		buf_printf(&body, ": %s%s", burst->first.data,
+			   burst->holds > 1 ? ", and more" : "");
+	buf_adds(&body, ".\nTo review, run there: hostgate review");
+	buf_resize(&burst->refusal, 0);
 	take_down(burst);
 	if (pipe2(ends, O_CLOEXEC | O_NONBLOCK) < 0) {
 		fail(notifier, strerror(errno));
@@ -362,6 +388,7 @@ void notify_close(struct notifier *notifier)
 		notifier->bursts = burst->next;
 		take_down(burst);
 		buf_free(&burst->first);
+		buf_free(&burst->refusal);
 		free(burst->root);
 		free(burst);
 	}

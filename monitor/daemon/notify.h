@@ -19,6 +19,9 @@ struct notifier {
 };
 
 void notify_hold(struct notifier *notifier, const char *root, const struct change *change);
+/* The enforcer has stopped a program. This is shown at once, in place of any holds. */
+void notify_refusal(struct notifier *notifier, const char *root, const char *program,
+		    const char *why);
 /* Whether a workspace has a notification that is due or shown, and taking that back. */
 bool notify_is_open(struct notifier *notifier, const char *root);
 void notify_withdraw(struct notifier *notifier, const char *root);

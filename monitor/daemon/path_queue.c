@@ -49,6 +49,12 @@ void path_queue_remove(struct path_queue *queue, const char *path)
 		free(cancel(queue, item));
 }
 
+void path_queue_put_off(struct path_queue *queue, int64_t until)
+{
+	for (struct queued_path *item = queue->first; item && item->due < until; item = item->later)
+		item->due = until;
+}
+
 int64_t path_queue_due(const struct path_queue *queue)
 {
 	return queue->first ? queue->first->due : NEVER;

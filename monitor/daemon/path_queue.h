@@ -17,6 +17,13 @@ void path_queue_add(struct path_queue *queue, const char *path, int64_t due);
 void path_queue_add_folder(struct path_queue *queue, const char *path, int64_t due);
 void path_queue_remove(struct path_queue *queue, const char *path);
 
+static inline bool path_queue_has(const struct path_queue *queue, const char *path)
+{
+	return map_get(&queue->by_path, str_of(path)) != NULL;
+}
+
+/* Has no path be due before then. */
+void path_queue_put_off(struct path_queue *queue, int64_t until);
 /* When the first path is due, or NEVER. */
 int64_t path_queue_due(const struct path_queue *queue);
 /* Removes the first path if it is due by now, and returns it for the caller to free. Or NULL. */

@@ -83,8 +83,10 @@ static void touch(struct watched *watched, const char *path)
 	path_queue_remove(&watched->writes, path);
 	path_queue_remove(&watched->removals, path);
 	path_queue_remove(&watched->low_priority, path);
-	if (scan_touch(workspace_scan(watched->workspace), path))
-		reconcile_by(watched, 0);
+	if (!scan_touch(workspace_scan(watched->workspace), path))
+		return;
+	writers_on_touch(&watched->enforcement.writers, path);
+	reconcile_by(watched, 0);
 }
 
 static bool look(struct watched *watched, const char *path, struct stat *st)
@@ -105,6 +107,15 @@ static bool may_be_open(struct watched *watched, const char *path, uint32_t mask
 	return !look(watched, path, &st) || (S_ISREG(st.st_mode) && st.st_nlink == 1);
 }
 
+/* The enforcer would see no open through it, so it may have to be held. */
+static bool is_new_link(struct watched *watched, const char *path, uint32_t mask)
+{
+	struct stat st;
+
+	return watched->enforcement.marks.connection && (mask & CAME) && look(watched, path, &st) &&
+	       S_ISLNK(st.st_mode);
+}
+
 static void hear_path(struct watched *watched, const char *path, uint32_t mask)
 {
 	struct scan *scan = workspace_scan(watched->workspace);
@@ -113,7 +124,7 @@ static void hear_path(struct watched *watched, const char *path, uint32_t mask)
 
 	if (concern == CONCERN_NONE)
 		scan_touch_trees(scan, path);
-	else if (concern == CONCERN_MILD && !strict)
+	else if (concern == CONCERN_MILD && !strict && !is_new_link(watched, path, mask))
 		path_queue_add(&watched->low_priority, path, clock_steady() + FOR_MORE);
 	else if (mask & WENT)
 		path_queue_add(&watched->removals, path, clock_steady() + FOR_RETURN);
@@ -230,6 +241,9 @@ static int add_watch(struct watched *watched, const char *path, int fd, uint32_t
 /* The watch comes before the listing, so whatever the listing misses raises an event. */
 static void on_list(void *context, const char *path, int fd)
 {
+	struct watched *watched = context;
+
+	marks_on_list(&watched->enforcement.marks, watched->policy->policy, path, fd);
 	int status =
 		add_watch(context, path, fd, *path ? FOLDER_EVENTS : FOLDER_EVENTS | IN_MOVE_SELF);
 
@@ -243,6 +257,8 @@ static void on_read(void *context, const char *path, int fd)
 {
 	struct watched *watched = context;
 
+	marks_on_read(&watched->enforcement.marks, path, fd);
+	writers_on_read(&watched->enforcement.writers, path, fd);
 	/* Folders need the watches more. */
 	if (!watched->watch_error)
 		add_watch(watched, path, fd, EVENTS_OF_A_FILE);
@@ -534,6 +550,13 @@ static void touch_due(struct watched *watched, struct path_queue *queue, int64_t
 	}
 }
 
+static void approve_saves(struct watched *watched)
+{
+	if (!writers_approve_saves(&watched->enforcement.writers, watched->workspace,
+				   &watched->shared->log))
+		reconcile_by(watched, clock_steady() + FOR_CLOSE);
+}
+
 /* Does what is due by now, and the polls that are due by poll_by. Walks stop at the deadline. */
 static void catch_up(struct watched *watched, int64_t now, int64_t poll_by, int64_t deadline)
 {
@@ -547,6 +570,9 @@ static void catch_up(struct watched *watched, int64_t now, int64_t poll_by, int6
 		if (workspace_follow_home(watched->workspace))
 			reconcile_by(watched, 0);
 	}
+	/* The person's save is not to be held half way. The enforcer guards the files meanwhile. */
+	if (now != NEVER && writers_are_saving(&watched->enforcement.writers))
+		path_queue_put_off(&watched->writes, now + FOR_CLOSE);
 	touch_due(watched, &watched->writes, now);
 	touch_due(watched, &watched->removals, now);
 	if (path_queue_due(&watched->low_priority) <= now)
@@ -554,6 +580,7 @@ static void catch_up(struct watched *watched, int64_t now, int64_t poll_by, int6
 	touch_due(watched, &watched->polls, poll_by);
 	walk(watched, deadline);
 	cover_worktrees(watched, now);
+	approve_saves(watched);
 }
 
 static void announce(void *context, const struct event *event, const struct change *change)
@@ -590,6 +617,7 @@ static struct reconcile plan_reconcile(struct watched *watched, bool awaited)
 {
 	return (struct reconcile){ .hold = true,
 				   .git_busy = defers_to_git(&watched->git, awaited),
+				   .enforced = watched->enforcement.marks.connection != 0,
 				   .no_wait = true,
 				   .brief = !awaited && watched->reconciled,
 				   .announce = announce,
@@ -602,6 +630,7 @@ static void reconcile(struct watched *watched, bool awaited)
 	struct error err;
 	int status = workspace_reconcile(watched->workspace, &how, &err);
 
+	watched->enforcement.marks.outdated = true;
 	/* It has asked for another turn, and the guard looks for itself meanwhile. */
 	watched->unsettled = status == -EINPROGRESS;
 	if (watched->unsettled)
@@ -653,6 +682,34 @@ static void do_what_is_due(struct watched *watched)
 		return;
 	if (reconcile_due(watched) <= now)
 		reconcile(watched, false);
+}
+
+/* For the enforcer */
+
+bool watched_is_behind_at(const struct watched *watched, const char *path)
+{
+	return !scan_is_current(workspace_scan(watched->workspace)) ||
+	       !workspace_is_current(watched->workspace) ||
+	       path_queue_has(&watched->writes, path) || path_queue_has(&watched->removals, path) ||
+	       path_queue_has(&watched->low_priority, path);
+}
+
+void watched_catch_up_at(struct watched *watched, const char *path)
+{
+	if (!watched->reconciled)
+		return;
+	touch(watched, path);
+	approve_saves(watched);
+	reconcile(watched, false);
+}
+
+static void tell_enforcer(struct watched *watched)
+{
+	if (!watched->workspace || !watched->reconciled)
+		return;
+	if (!watched->blocked)
+		writers_attribute(&watched->enforcement.writers, watched->workspace);
+	marks_update(&watched->enforcement.marks, watched->workspace);
 }
 
 /* Answering. Anyone may be asking; see ipc/message.h. */
@@ -795,6 +852,7 @@ static struct request *answer_all(struct watched *watched, struct request *reque
 			answer_consultation(watched, request);
 		else
 			answer_sync(watched, request);
+		tell_enforcer(watched);
 		log_flush(&watched->shared->log);
 		if (request->answer.len) {
 			request_end(request);
@@ -840,6 +898,8 @@ int64_t watched_due(const struct watched *watched)
 {
 	if (watched->inbox.len || watched->overflowed || watched->ancestors.alarmed)
 		return 0;
+	if (enforcement_is_due(watched))
+		return 0;
 	return watched->nudged || watched->asked ? 0 : watched->timer;
 }
 
@@ -853,6 +913,8 @@ struct request *watched_turn(struct watched *watched, struct ledger *ledger,
 	if (watched->overflowed || watched->ancestors.alarmed)
 		watched->may_have_moved = true;
 	if (watched->overflowed && watched->workspace)
+		watched->lost = true;
+	if (enforcement_begin_turn(watched) && watched->workspace)
 		watched->lost = true;
 	if (watched->nudged)
 		reconcile_by(watched, 0);
@@ -874,10 +936,14 @@ struct request *watched_turn(struct watched *watched, struct ledger *ledger,
 			watched->home_due =
 				sooner(watched->home_due, clock_steady() + BETWEEN_HOME_READS);
 	}
+	questions_judge(watched);
 	do_what_is_due(watched);
+	tell_enforcer(watched);
+	questions_answer(watched);
 	requests = answer_all(watched, requests);
 
 	lock(watched);
+	enforcement_end_turn(watched);
 	watched->in_turn = false;
 	watched->timer = work_due(watched);
 	watched->ready = !watched->workspace || watched->reconciled || watched->trouble;

@@ -4,6 +4,7 @@
 
 #include "daemon/notify.h"
 #include "daemon/path_queue.h"
+#include "daemon/questions.h"
 #include "daemon/server.h"
 #include "daemon/watches.h"
 #include "quarantine/workspace.h"
@@ -15,7 +16,8 @@ struct shared_state {
 	pthread_mutex_t lock; /* For all that is below. Nothing costly is done under it. */
 	struct watches watches;
 	struct notifier *notifier; /* NULL for no notifications. */
-	struct log log;		   /* Has a lock of its own, which comes after that one. */
+	struct link link;
+	struct log log; /* Has a lock of its own, which comes after that one. */
 };
 
 /* A policy, which lasts for as long as a workspace is open with it. */
@@ -38,6 +40,8 @@ struct watched {
 	int64_t id;
 	char *root;
 	bool expected; /* There should have been a folder at the root when it was added. */
+
+	struct enforcement enforcement;
 
 	/* Under the shared lock. */
 	struct watch *top;
@@ -84,7 +88,11 @@ struct watched {
 	char *trouble;	   /* The failure that was last logged, until it is over. */
 };
 
-/* All of these are called with the shared lock taken. */
+/* For questions.c, during a turn: whether the scan may have yet to see a write, and having it. */
+bool watched_is_behind_at(const struct watched *watched, const char *path);
+void watched_catch_up_at(struct watched *watched, const char *path);
+
+/* All of the rest are called with the shared lock taken. */
 
 struct watched *watched_new(struct shared_state *shared, const struct registration *registration);
 /* Its requests have to be ended first, and its policy is for the caller to release. */

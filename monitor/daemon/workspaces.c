@@ -12,6 +12,7 @@
 #include "daemon/workspaces.h"
 
 #include "base/io.h"
+#include "daemon/routing.h"
 #include "guard/consult.h"
 #include "guard/shims.h"
 #include "os/poller.h"
@@ -100,6 +101,7 @@ static void retire(struct workspace_list *list, struct watched *watched)
 		return;
 	struct counted_policy *policy = watched->policy;
 
+	enforcement_stop(watched, &list->watched_roots);
 	watched_free(watched);
 	release_policy(policy);
 }
@@ -289,7 +291,8 @@ static int stat_ledger(const struct workspace_list *list, struct stat *st)
 static void share_descriptors(struct workspace_list *list)
 {
 	rlim_t needed = OWN_DESCRIPTORS + list->watched.len;
-	rlim_t wanted = needed + MAX_WORKERS * WORKER_DESCRIPTORS + MAX_REQUESTS;
+	rlim_t wanted =
+		needed + MAX_WORKERS * WORKER_DESCRIPTORS + MAX_REQUESTS + ENFORCER_MAX_WAITING;
 	struct rlimit limit;
 
 	getrlimit(RLIMIT_NOFILE, &limit);
@@ -318,6 +321,7 @@ static struct watched *watched_for(struct workspace_list *list,
 	if (watched->revision != registration->revision)
 		watched->nudged = true;
 	watched->revision = registration->revision;
+	watched->enforcement.wanted = registration->profile != PROFILE_OBSERVE;
 	watched->retired = false;
 	return watched;
 }
@@ -344,11 +348,13 @@ static void replace_list(struct workspace_list *list, const struct registrations
 
 	vec_each (it, &former)
 		(*it)->retired = true;
-	list->roots = (struct strings){ 0 };
+	list->roots = list->watched_roots = (struct strings){ 0 };
 	vec_each (registration, all) {
 		vec_push(arena, &list->roots, registration->root);
-		if (registration->active)
-			vec_push(arena, &watched, watched_for(list, registration));
+		if (!registration->active)
+			continue;
+		vec_push(arena, &list->watched_roots, registration->root);
+		vec_push(arena, &watched, watched_for(list, registration));
 	}
 	list->watched = watched;
 	list->arena = *arena;
@@ -603,6 +609,8 @@ void workspaces_handle(void *context, struct request *request)
 
 		request_say(request, typed_role(list->policy->policy, &argv, arena));
 		request_end(request);
+	} else if (streq(words->at[0], "enforcing") && words->len == 2) {
+		routing_report(list, request);
 	} else if (streq(words->at[0], "formats")) {
 		request_say(request, arena_printf(arena, "%d", LEDGER_FORMAT));
 		request_end(request);

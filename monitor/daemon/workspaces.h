@@ -18,11 +18,11 @@ struct workspace_list {
 	struct watch *state;
 	struct tool_watch tools;
 
-	struct arena arena; /* Of the two lists. */
+	struct arena arena; /* Of the three lists. */
 	struct {
 		VEC(struct watched *);
 	} watched;
-	struct strings roots;
+	struct strings roots, watched_roots;
 	struct counted_policy *policy;
 	char *policy_trouble;
 

@@ -41,11 +41,13 @@ static const struct term evidences[] = {
 	[EVIDENCE_CLONE] = { "clone", "as the address of a clone", "trusted" },
 	[EVIDENCE_IMPLIED] = { "implied", "as a consequence of another approval", "approved" },
 	[EVIDENCE_MIGRATED] = { "migrated", "under hostgate 0.1.0", "approved" },
+	[EVIDENCE_KERNEL] = { "kernel", "as the enforcer saw it", "approved" },
 };
 
 static const struct term reasons[] = {
 	[REASON_RULE] = { "rule", .text = "its rule says so" },
 	[REASON_STRICT] = { "strict", .text = "the strict profile holds what would be gated" },
+	[REASON_UNSEEN] = { "unseen", .text = "it leads to where the enforcer cannot gate it" },
 	[REASON_REJECTED] = { "rejected", .text = "it has been rejected before" },
 	[REASON_ORDERED] = { "ordered", .text = "you have asked for it to be taken away" },
 	[REASON_IMMOVABLE] = { "immovable", .text = "it cannot be moved to quarantine" },
@@ -184,6 +186,8 @@ static struct verdict on_its_merits(const struct change_facts *facts,
 	if (situation->profile == PROFILE_STRICT && facts->action == ACTION_GATE &&
 	    !facts->malformed)
 		return unsafe(ACTION_HOLD, TAKE_NOW, REASON_STRICT);
+	if (facts->unseen && facts->action == ACTION_GATE)
+		return unsafe(ACTION_HOLD, TAKE_NOW, REASON_UNSEEN);
 	/* A change keeps its action as it is being rejected, so that an undo can put it back. */
 	if (history->rejected && !situation->ordered)
 		return unsafe(ACTION_HOLD, TAKE_NOW, REASON_REJECTED);
@@ -282,6 +286,8 @@ static enum blocker blocker_of(const struct encounter *encounter, bool looks)
 	if (encounter->being_adopted || encounter->conflict)
 		return BLOCKER_NONE;
 	if (encounter->by_agent && change->action == ACTION_GATE && !change_is_held(change))
+		return BLOCKER_NONE;
+	if (encounter->safeguard && change->action == ACTION_GATE)
 		return BLOCKER_NONE;
 	if (encounter->replaced && change->tree)
 		return BLOCKER_NONE;

@@ -43,6 +43,7 @@ enum evidence {
 	EVIDENCE_CLONE,
 	EVIDENCE_IMPLIED,
 	EVIDENCE_MIGRATED,
+	EVIDENCE_KERNEL,
 };
 
 /* Who stands behind a change or an approval, and how that is known. Zeroed, nobody does. */
@@ -79,6 +80,8 @@ struct change_facts {
 	bool in_git_folder; /* So git does not track it. */
 	bool tightens;	    /* The approved value allows more than this one. */
 	bool tidies;	    /* It is the approved text, less the blanks at the ends of its lines. */
+	bool unseen; /* It is a link to where the writer can write, and the enforcer sees no open.
+		      */
 };
 
 enum exemption {
@@ -105,6 +108,7 @@ enum timing {
 enum reason {
 	REASON_RULE,
 	REASON_STRICT,
+	REASON_UNSEEN,
 	REASON_REJECTED,
 	REASON_ORDERED,
 	REASON_IMMOVABLE,
@@ -178,6 +182,8 @@ struct encounter {
 	bool by_agent; /* The command has an agent's mark. Gates protect the person's commands. */
 	/* It is a merge conflict, which no tool will load and which git is needed to resolve. */
 	bool conflict;
+	/* Refusing would only make its file unreadable, and a tool is less safe without that. */
+	bool safeguard;
 };
 
 struct encounters {

@@ -160,6 +160,16 @@ static struct strings words_from(const struct strings *argv, size_t start, struc
 	return words;
 }
 
+struct strings git_command_words(const struct strings *argv, struct arena *arena)
+{
+	struct global_option option;
+	size_t at = 1;
+
+	for (size_t taken; (taken = read_option(&option, argv, at));)
+		at += taken;
+	return words_from(argv, at, arena);
+}
+
 void git_command_parse(struct git_command *git, const char *program, const struct strings *argv,
 		       struct arena *arena)
 {

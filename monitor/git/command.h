@@ -50,6 +50,9 @@ struct git_command {
 /* Whether a program, by its name or path, is git. */
 bool git_command_applies(const char *program);
 
+/* A command line without its global options. This looks at nothing else. */
+struct strings git_command_words(const struct strings *argv, struct arena *arena);
+
 /* Reads the options and the environment, finds the repository and loads its config. */
 void git_command_parse(struct git_command *git, const char *program, const struct strings *argv,
 		       struct arena *arena);

@@ -115,6 +115,16 @@ const struct output *adopt_output_of(const struct change *change, const struct a
 	return NULL;
 }
 
+const struct output *adopt_declared_output(const struct change *change,
+					   const struct adoption *adoption,
+					   struct workspace *workspace, struct arena *arena)
+{
+	vec_each (output, &adoption->outputs)
+		if (!output->moved && output_covers(output, change, adoption, workspace, arena))
+			return output;
+	return NULL;
+}
+
 /* An empty list stands for anything, which a window spells NULL. */
 static const char *item_or_any(const struct strings *list, size_t at)
 {
@@ -654,10 +664,17 @@ static bool may_be_scratch(const struct change *change, const struct adoption *a
 
 struct changes adopt_under_way(struct workspace *workspace, struct arena *arena)
 {
+	return adopt_under_way_above(getpid(), workspace, arena);
+}
+
+struct changes adopt_under_way_above(pid_t process, struct workspace *workspace,
+				     struct arena *arena)
+{
 	struct adoption_records records = records_of(workspace, arena);
 	struct changes pending = { 0 }, found = { 0 };
+	struct process self;
 
-	if (!records.len)
+	if (!records.len || !process_get(&self, process, arena))
 		return found;
 	struct windows windows = workspace_view(workspace, arena).windows;
 
@@ -665,9 +682,9 @@ struct changes adopt_under_way(struct workspace *workspace, struct arena *arena)
 			workspace_registration(workspace)->id, arena);
 	vec_each (record, &records) {
 		/* A later command of the same typed line is no part of this one. */
-		bool follows = record->typed && getppid() == record->owner;
+		bool follows = record->typed && self.parent == record->owner;
 
-		if (!process_is_ancestor(record->owner) || (follows && record->agent))
+		if (!process_is_ancestor(record->owner, process) || (follows && record->agent))
 			continue;
 		struct adoption adoption = adoption_of(record, arena);
 

@@ -65,6 +65,13 @@ const struct output *adopt_output_of(const struct change *change, const struct a
  * what it has just written.
  */
 struct changes adopt_under_way(struct workspace *workspace, struct arena *arena);
+/* Likewise for another process. */
+struct changes adopt_under_way_above(pid_t process, struct workspace *workspace,
+				     struct arena *arena);
+/* The output that a change belongs to, be it an installer's or a build's. Or NULL. */
+const struct output *adopt_declared_output(const struct change *change,
+					   const struct adoption *adoption,
+					   struct workspace *workspace, struct arena *arena);
 
 /* Hashes the trees that an installer writes, so that an earlier change to one is pending. */
 must_check int adopt_prepare(const struct adoption *adoption, struct workspace *workspace,

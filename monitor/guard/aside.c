@@ -91,7 +91,7 @@ static void find_files(struct aside *aside)
 
 		vec_each (window, &windows)
 			if (!window->rule && window->path && glob_path(window->path, path) &&
-			    window->owner && process_is_ancestor(window->owner))
+			    window->owner && process_is_ancestor(window->owner, getpid()))
 				wanted = false;
 		if (wanted)
 			map_put(&aside->files, str_of(from_top), (void *)path);

@@ -127,6 +127,23 @@ int ipc_sync(struct strings *answer, const char *state, const char *root, int ti
 		       timeout_ms, arena, &ignored);
 }
 
+enum enforcing ipc_enforcing(const char **why, const char *state, const char *root,
+			     struct arena *arena)
+{
+	const char *words[] = { "enforcing", root };
+	struct strings answer = { 0 };
+	struct error ignored;
+
+	if (ipc_ask(&answer, state, &(struct strings){ words, countof(words), countof(words) },
+		    IPC_BRIEF_WAIT_MS, arena, &ignored) < 0)
+		return ENFORCING_OFF;
+	if (streq(answer.at[0], "broken") && answer.len == 2) {
+		*why = answer.at[1];
+		return ENFORCING_BROKEN;
+	}
+	return streq(answer.at[0], "on") ? ENFORCING_ON : ENFORCING_OFF;
+}
+
 int ipc_listen(const char *state, struct error *err)
 {
 	scoped(drop_mem) char *path = xasprintf("%s/run", state);

@@ -19,8 +19,10 @@
  *       What the workspace's scan says of a command, or of files to come. See guard/consult.c.
  *   typed ARG...  ->  edits | runs | plain
  *       What the packs say of a typed command: see typed_role. It looks at no workspace.
- *   formats  ->  LEDGER
- *       The ledger format that the daemon writes, in decimal. One from 0.1.0 answers "ask".
+ *   enforcing ROOT  ->  on | off | broken WHY
+ *       Whether the enforcer judges opens there. "off" means that none is expected to. An empty
+ * ROOT asks only whether the daemon has an enforcer. formats  ->  LEDGER The ledger format that the
+ * daemon writes, in decimal. One from 0.1.0 answers "ask".
  */
 #ifndef IPC_MESSAGE_H
 #define IPC_MESSAGE_H
@@ -51,6 +53,16 @@ int ipc_ask(struct strings *answer, const char *state, const struct strings *req
 /* Asks "sync ROOT", and fails likewise. */
 int ipc_sync(struct strings *answer, const char *state, const char *root, int timeout_ms,
 	     struct arena *arena);
+
+enum enforcing {
+	ENFORCING_OFF,
+	ENFORCING_ON,
+	ENFORCING_BROKEN,
+};
+
+/* Asks "enforcing ROOT". With no answer it is off. *why is set for ENFORCING_BROKEN. */
+enum enforcing ipc_enforcing(const char **why, const char *state, const char *root,
+			     struct arena *arena);
 
 /* Replaces any socket in the state folder and returns a non-blocking listening descriptor. */
 int ipc_listen(const char *state, struct error *err);

@@ -1,5 +1,6 @@
 #include "os/fs.h"
 
+#include "base/clock.h"
 #include "base/path.h"
 
 #include <linux/openat2.h>
@@ -8,6 +9,7 @@
 #include <stdio.h>
 #include <sys/sendfile.h>
 #include <sys/syscall.h>
+#include <sys/sysmacros.h>
 
 enum {
 	MAX_OPEN_FOLDERS = 64
@@ -146,6 +148,19 @@ const char *fs_identity(const char *path, struct arena *arena)
 	return arena_printf(arena, "%u:%u:%llu:%lld.%09u", st.stx_dev_major, st.stx_dev_minor,
 			    (unsigned long long)st.stx_ino, (long long)st.stx_btime.tv_sec,
 			    st.stx_btime.tv_nsec);
+}
+
+struct file_id fs_file_id(int fd)
+{
+	struct statx st;
+
+	if (statx(fd, "", AT_EMPTY_PATH, STATX_INO | STATX_BTIME, &st) < 0)
+		return (struct file_id){ 0 };
+	struct file_id id = { makedev(st.stx_dev_major, st.stx_dev_minor), st.stx_ino, 0 };
+
+	if (st.stx_mask & STATX_BTIME)
+		id.birth = clock_ns((struct timespec){ st.stx_btime.tv_sec, st.stx_btime.tv_nsec });
+	return id;
 }
 
 struct fd_path fs_fd_path(int fd)

@@ -4,6 +4,8 @@
 
 #include "base/io.h"
 
+#include <stdint.h>
+
 /*
  * Opens path below dir_fd ("" is the folder itself) without following any link
  * or waiting on a FIFO. Fails with -EXDEV for a path that leaves the folder and
@@ -46,6 +48,20 @@ int fs_has_writer(int fd);
  * number alone soon passes to another folder.
  */
 const char *fs_identity(const char *path, struct arena *arena);
+
+/* One file, for good: an inode's number soon passes to another, but not with its birth time. */
+struct file_id {
+	uint64_t device, inode;
+	int64_t birth; /* 0 where the file system keeps none. */
+};
+
+/* Zeroed after a failure. */
+struct file_id fs_file_id(int fd);
+
+static inline bool file_id_eq(struct file_id a, struct file_id b)
+{
+	return a.device == b.device && a.inode == b.inode && a.birth == b.birth;
+}
 
 /* A path that leads to an open file, whatever has become of its name. */
 struct fd_path {

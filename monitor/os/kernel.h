@@ -14,6 +14,9 @@ int kernel_signal_fd(const sigset_t *signals);
 /* Takes one of those signals and returns its number, or 0 without waiting. */
 int kernel_next_signal(int fd);
 
+/* Whether the peer of a local socket has yet to read something that was sent on it. */
+bool kernel_has_unread(int socket);
+
 /* Whether this process and its children can gain no privileges, as in most sandboxes. */
 bool kernel_no_new_privs(void);
 /* Appends the names of the abstract sockets in this network namespace, without their "@". */

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/io.h"
+#include "base/path.h"
 #include "os/mount_table.h"
 
 #include <limits.h>
@@ -106,14 +107,14 @@ int64_t process_start_time(pid_t pid)
 	return read_stat(&st, pid) ? boot + st.start * (SECOND / sysconf(_SC_CLK_TCK)) : INT64_MAX;
 }
 
-bool process_is_ancestor(pid_t pid)
+bool process_is_ancestor(pid_t pid, pid_t of)
 {
-	struct process_stat st = { .parent = getppid() };
+	struct process_stat st = { .parent = of };
 
-	while (st.parent != pid)
-		if (st.parent <= 0 || !read_stat(&st, st.parent))
-			return false;
-	return true;
+	while (st.parent > 0 && read_stat(&st, st.parent))
+		if (st.parent == pid)
+			return true;
+	return false;
 }
 
 bool process_is_working(pid_t pid)
@@ -190,12 +191,17 @@ struct strings process_environment(pid_t pid, struct arena *arena)
 	return read_words(pid, "environ", arena);
 }
 
-const char *process_folder(pid_t pid, struct arena *arena)
+static const char *read_link(pid_t pid, const char *name, struct arena *arena)
 {
 	char path[PATH_MAX];
-	ssize_t len = readlink(arena_printf(arena, "/proc/%d/cwd", pid), path, sizeof(path));
+	ssize_t len = readlink(arena_printf(arena, "/proc/%d/%s", pid, name), path, sizeof(path));
 
 	return len > 0 ? arena_copy(arena, path, (size_t)len) : NULL;
+}
+
+const char *process_folder(pid_t pid, struct arena *arena)
+{
+	return read_link(pid, "cwd", arena);
 }
 
 /* Each namespace has mount ids of its own. Unlike a process's ns links, anyone may read them. */
@@ -217,4 +223,71 @@ bool process_is_confined(void)
 	long init = process_mounts_id(1);
 
 	return init >= 0 && init != process_mounts_id(0);
+}
+
+bool process_get(struct process *out, pid_t pid, struct arena *arena)
+{
+	struct process_stat st;
+	struct stat folder;
+
+	if (!read_stat(&st, pid) || stat(arena_printf(arena, "/proc/%d", pid), &folder) < 0)
+		return false;
+	*out = (struct process){ pid, st.parent, folder.st_uid, arena_strdup(arena, st.name) };
+	return true;
+}
+
+const char *process_file(pid_t pid, int fd, struct arena *arena)
+{
+	return read_link(pid, arena_printf(arena, "fd/%d", fd), arena);
+}
+
+const char *process_path(pid_t pid, int folder, const char *name, struct arena *arena)
+{
+	if (*name == '/')
+		return name;
+	const char *start =
+		folder == AT_FDCWD ? process_folder(pid, arena) : process_file(pid, folder, arena);
+
+	return start ? path_join(arena, start, name) : NULL;
+}
+
+const char *process_view(pid_t pid, const char *path, struct arena *arena)
+{
+	return arena_printf(arena, "/proc/%d/root%s", pid, path);
+}
+
+bool process_has_other_mounts(pid_t pid)
+{
+	scoped(arena_free) struct arena arena = { 0 };
+	const char *theirs = read_link(pid, "ns/mnt", &arena);
+	const char *ours = read_link(getpid(), "ns/mnt", &arena);
+
+	return theirs && ours && !streq(theirs, ours);
+}
+
+bool process_reads_terminal(pid_t pid)
+{
+	scoped(arena_free) struct arena arena = { 0 };
+	const char *input = process_file(pid, STDIN_FILENO, &arena);
+
+	return input && (skip_prefix(input, "/dev/pts/") || skip_prefix(input, "/dev/tty"));
+}
+
+void process_tell(pid_t pid, struct str text)
+{
+	scoped(arena_free) struct arena arena = { 0 };
+	const char *path = arena_printf(&arena, "/proc/%d/fd/%d", pid, STDERR_FILENO);
+	scoped(drop_fd) int handle = open(path, O_PATH | O_CLOEXEC);
+	const char *name = handle < 0 ? NULL : process_file(getpid(), handle, &arena);
+
+	/* Opening any other device could have effects, and a file's own writer would overwrite it.
+	 */
+	if (!name || !(skip_prefix(name, "pipe:") || skip_prefix(name, "/dev/pts/") ||
+		       skip_prefix(name, "/dev/tty")))
+		return;
+	scoped(drop_fd) int fd = open(arena_printf(&arena, "/proc/self/fd/%d", handle),
+				      O_WRONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
+
+	if (fd >= 0)
+		io_write(fd, text);
 }

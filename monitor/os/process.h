@@ -2,6 +2,7 @@
 #ifndef OS_PROCESS_H
 #define OS_PROCESS_H
 
+#include "base/buf.h"
 #include "base/error.h"
 
 #include <stdint.h>
@@ -15,8 +16,8 @@ const char *process_identity(pid_t pid, struct arena *arena);
 pid_t process_with_identity(const char *identity);
 /* When it started, by the coarse clock that files' times come from. INT64_MAX if it has ended. */
 int64_t process_start_time(pid_t pid);
-/* Whether it is this process's parent, or that one's, and so on. */
-bool process_is_ancestor(pid_t pid);
+/* Whether it is the other one's parent, or that one's, and so on. */
+bool process_is_ancestor(pid_t pid, pid_t of);
 
 /* Whether it is running or waiting for a disk, rather than asleep, suspended or gone. */
 bool process_is_working(pid_t pid);
@@ -47,5 +48,19 @@ long process_mounts_id(pid_t pid);
 
 /* Whether this process has no_new_privs, or mounts of its own. Every sandbox needs one of them. */
 bool process_is_confined(void);
+
+/* Returns false if it has ended. */
+bool process_get(struct process *out, pid_t pid, struct arena *arena);
+/* What one of its descriptors leads to, or NULL. */
+const char *process_file(pid_t pid, int fd, struct arena *arena);
+/* Makes absolute a name that it has given with a folder's descriptor, or AT_FDCWD. Or NULL. */
+const char *process_path(pid_t pid, int folder, const char *name, struct arena *arena);
+/* A path by which this process reaches what another has at an absolute path. */
+const char *process_view(pid_t pid, const char *path, struct arena *arena);
+/* Whether it has other mounts than this process. False if that cannot be told. */
+bool process_has_other_mounts(pid_t pid);
+bool process_reads_terminal(pid_t pid);
+/* Writes to its standard error if that is a terminal or a pipe. It never waits. */
+void process_tell(pid_t pid, struct str text);
 
 #endif

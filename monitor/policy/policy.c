@@ -421,6 +421,8 @@ static const struct field mark_fields[] = {
 	{ "agent-marks", add_mark, offsetof(struct policy, agent_marks), REPEATED },
 	{ "busy-marks", add_mark, offsetof(struct policy, busy_marks), REPEATED },
 	{ "bystanders", add_mark, offsetof(struct policy, bystanders), REPEATED },
+	{ "viewers", add_mark, offsetof(struct policy, viewers), REPEATED },
+	{ "safeguards", add_mark, offsetof(struct policy, safeguards), REPEATED },
 	{ 0 },
 };
 

@@ -28,6 +28,8 @@ struct policy {
 		VEC(const struct editor *);
 	} editors;
 	struct strings bystanders; /* Programs that change the text of no file. */
+	struct strings viewers;	   /* Programs that run nothing of the files that they open. */
+	struct strings safeguards; /* Ids of rules whose files are less safe absent than gated. */
 	struct {
 		VEC(struct variable);
 	} variables;

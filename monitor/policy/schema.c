@@ -674,11 +674,22 @@ int read_language_rule(struct pack *pack, const struct node *node, struct langua
 	return read_map(pack, node, "a language", { language_fields, &all[language] });
 }
 
+static int read_interaction(struct pack *pack, const struct node *node, void *member)
+{
+	static const char *const names[] = { "none", "terminal", "desktop", NULL };
+	unsigned choice = 0;
+	int status = read_choice(pack, node, names, &choice);
+
+	*(enum interaction *)member = (enum interaction)choice;
+	return status;
+}
+
 static const struct field editor_fields[] = {
 	{ "names", read_names, offsetof(struct editor, names), REQUIRED },
 	{ "with", read_options, offsetof(struct editor, with), OPTIONAL },
 	{ "takes-value", read_options, offsetof(struct editor, takes_value), OPTIONAL },
 	{ "unless", read_pattern, offsetof(struct editor, unless), OPTIONAL },
+	{ "interactive", read_interaction, offsetof(struct editor, interactive), OPTIONAL },
 	{ 0 },
 };
 

@@ -10,6 +10,11 @@ static const struct runner *find_interpreter(const struct policy *policy, const 
 	return NULL;
 }
 
+bool invocation_interprets(const struct policy *policy, const char *program)
+{
+	return find_interpreter(policy, program) != NULL;
+}
+
 size_t invocation_script(const struct policy *policy, const struct strings *argv)
 {
 	const struct runner *runner = find_interpreter(policy, argv->at[0]);

@@ -110,12 +110,20 @@ struct runner {
 	struct origin origin;
 };
 
+/* Where a person types into an editor. */
+enum interaction {
+	INTERACTION_NONE, /* It is a filter, or as often driven by a script. */
+	INTERACTION_TERMINAL,
+	INTERACTION_DESKTOP, /* In a window of its own, or on a terminal. */
+};
+
 /* A program with which the person changes the files that they name to it. */
 struct editor {
 	struct strings names; /* Globs over the program's name. */
 	struct strings with;  /* If set, it edits only with one of these options. */
 	struct strings takes_value;
 	const struct pattern *unless; /* A word that matches brings in text from elsewhere. */
+	enum interaction interactive;
 	struct origin origin;
 };
 
@@ -144,6 +152,8 @@ struct invocation {
 void invocation_parse(struct invocation *out, const struct policy *policy,
 		      const struct strings *argv, struct arena *arena);
 
+/* Whether the program is a shell or the interpreter of another language. */
+bool invocation_interprets(const struct policy *policy, const char *program);
 /* If argv starts with an interpreter, the place of the word that is its script. Else 0. */
 size_t invocation_script(const struct policy *policy, const struct strings *argv);
 

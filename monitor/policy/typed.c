@@ -134,6 +134,24 @@ bool typed_edits(struct strings *files, const struct policy *policy, const struc
 	return edits;
 }
 
+enum interaction typed_interaction(const struct policy *policy, const struct strings *argv)
+{
+	scoped(arena_free) struct arena arena = { 0 };
+
+	if (!typed_edits(&(struct strings){ 0 }, policy, argv, &arena))
+		return INTERACTION_NONE;
+	return find_editor(policy, argv->at[0])->interactive;
+}
+
+bool typed_is_viewer(const struct policy *policy, const char *program)
+{
+	if (any_glob_name(&policy->viewers, program))
+		return true;
+	const struct editor *editor = find_editor(policy, program);
+
+	return editor && editor->interactive != INTERACTION_NONE;
+}
+
 bool typed_is_tool(const struct policy *policy, const struct strings *argv)
 {
 	const struct runner *runner = find_runner(policy, argv->at[0]);

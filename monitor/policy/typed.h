@@ -19,6 +19,12 @@ bool typed_unwrap(struct wrapped *out, const struct policy *policy, const struct
 bool typed_edits(struct strings *files, const struct policy *policy, const struct strings *argv,
 		 struct arena *arena);
 
+/* Where a person types into the program, if this command line has it edit at all. */
+enum interaction typed_interaction(const struct policy *policy, const struct strings *argv);
+
+/* Whether the packs list the program as a viewer, or as an editor that a person types into. */
+bool typed_is_viewer(const struct policy *policy, const char *program);
+
 /* Whether the packs know it as a tool. A filter such as sed is one only if it is given a script. */
 bool typed_is_tool(const struct policy *policy, const struct strings *argv);
 

@@ -106,5 +106,8 @@ must_check int decision_approve_own(struct workspace *workspace, const struct ch
 /* Approves those changes, and releases the ones that are held. */
 must_check int decision_save(struct workspace *workspace, const struct save *save,
 			     struct decision *decision, struct error *err);
+/* Likewise for the daemon, which gives the evidence. Fails with -EWOULDBLOCK rather than wait. */
+must_check int decision_witnessed_save(struct workspace *workspace, const struct save *save,
+				       struct decision *decision, struct error *err);
 
 #endif

@@ -7,6 +7,7 @@
 #include "quarantine/private.h"
 
 #include "git/lines.h"
+#include "store/authored.h"
 
 /* The person has not seen what their edit newly calls, but did not ask to lose it either. */
 static int approve_own(struct workspace *workspace, const struct changes *own,
@@ -273,16 +274,14 @@ int save_changes(struct changes *out, struct workspace *workspace, const struct 
 	return ledger_check(workspace->ledger, err);
 }
 
-int decision_save(struct workspace *workspace, const struct save *save, struct decision *decision,
-		  struct error *err)
+static int approve_save(struct workspace *workspace, const struct save *save, bool wait,
+			struct decision *decision, struct error *err)
 {
 	struct changes own = { 0 };
-	int status = workspace_lock(workspace, true, err);
+	int status = workspace_lock(workspace, wait, err);
 
 	if (status < 0)
 		return status;
-	decision->by =
-		(struct provenance){ .evidence = EVIDENCE_EDITOR, .detail = "saved in an editor" };
 	scan_touch(workspace->scan, save->path);
 	status = decision_reconcile(workspace, NULL, decision, err);
 	if (status == 0)
@@ -291,4 +290,32 @@ int decision_save(struct workspace *workspace, const struct save *save, struct d
 		status = approve_own(workspace, &own, decision, err);
 	workspace_unlock(workspace);
 	return status;
+}
+
+int decision_save(struct workspace *workspace, const struct save *save, struct decision *decision,
+		  struct error *err)
+{
+	decision->by =
+		(struct provenance){ .evidence = EVIDENCE_EDITOR, .detail = "saved in an editor" };
+	return approve_save(workspace, save, true, decision, err);
+}
+
+int decision_witnessed_save(struct workspace *workspace, const struct save *save,
+			    struct decision *decision, struct error *err)
+{
+	struct ledger *ledger = workspace->ledger;
+	int64_t id = workspace->registration.id;
+
+	if (!ledger_is_free(ledger))
+		return error_say(err, EWOULDBLOCK, "another process has the ledger locked");
+	int status = approve_save(workspace, save, false, decision, err);
+
+	if (status < 0 ||
+	    (save->original.len && !authored_has(ledger, id, save->path, save->original)))
+		return status;
+	/* A new hook is no entry until a later chmod, which approves what the person has written.
+	 */
+	ledger_begin(ledger);
+	authored_note(ledger, id, save->path, save->saved);
+	return ledger_end(ledger, err);
 }

@@ -133,6 +133,20 @@ static bool is_immovable(struct source *source, const char *path, const struct e
 	       info.kind == FILE_FOLDER;
 }
 
+static bool is_link_to_writer(struct source *source, const char *path, struct arena *arena)
+{
+	struct file_info info;
+	const char *inside;
+
+	if (source->stat(source, path, &info) < 0 || info.kind != FILE_LINK)
+		return false;
+	const char *absolute = path_join(arena, source->root, path);
+	const char *target = source_image(source, path, arena).bytes.data;
+
+	target = path_join(arena, path_dir(arena, absolute), target);
+	return source->locate(source, target, &inside, arena) == PLACE_EXPOSED;
+}
+
 /* The one place where a change's facts are gathered for its verdict. */
 static struct verdict ask_verdict(const struct view *view, const struct change *change,
 				  const struct entry *entry, struct arena *arena)
@@ -150,6 +164,8 @@ static struct verdict ask_verdict(const struct view *view, const struct change *
 		.in_git_folder = git_path_is_internal(change->path),
 		.tightens = entry && change_tightens(change, entry),
 		.tidies = entry && change_tidies(view, change, entry, arena),
+		.unseen = entry && view->enforced &&
+			  is_link_to_writer(view->source, change->path, arena),
 	};
 
 	return decide_change(&facts, &change->history, &situation);
@@ -162,6 +178,52 @@ struct verdict verdict_if_changed(const struct view *view, const struct entry *e
 
 	change.action = entry->action;
 	return ask_verdict(view, &change, entry, arena);
+}
+
+/* Of a supposed entry only its rule is known. Its callers are those of the one in place. */
+static struct entry with_callers(const struct entry *supposed, const struct scan *scan)
+{
+	const struct entry *present = scan_find(scan, supposed->path, supposed->key);
+	struct entry entry = *supposed;
+
+	if (present && present->action > entry.action) {
+		entry.action = present->action;
+		entry.trigger = present->trigger;
+	}
+	if (entry.action == ACTION_NONE)
+		entry.action = ACTION_GATE;
+	return entry;
+}
+
+void changes_in_version(struct changes *out, struct workspace *workspace, const char *path,
+			const struct image *version, struct arena *arena)
+{
+	const struct scanned_file *file = scan_file(workspace->scan, path);
+	bool looked_up = !version && workspace_is_current(workspace);
+	struct entries entries = { 0 };
+	struct view view = { 0 };
+
+	if (version && (file || !scan_hides(workspace->scan, path, arena)))
+		scan_suppose(&entries, workspace->scan, path, NULL, version, arena);
+	else if (file)
+		entries = file->entries;
+	vec_each (it, &entries) {
+		if ((*it)->tree || (looked_up && (*it)->approval != APPROVAL_NONE) ||
+		    entry_is_approved(workspace, *it))
+			continue;
+		struct entry entry = version ? with_callers(*it, workspace->scan) : **it;
+		struct change change = change_of_entry(workspace, &entry, NULL, arena), recorded;
+
+		if (!view.workspace)
+			view = workspace_view(workspace, arena);
+		if (change_get(&recorded, workspace->ledger, change.workspace, &change.id, arena)) {
+			change.history = recorded.history;
+			change.by = recorded.by;
+		}
+		change.state = CHANGE_IN_PLACE;
+		change.action = ask_verdict(&view, &change, &entry, arena).action;
+		vec_push(arena, out, change);
+	}
 }
 
 /* Whether it was there before the person registered its repository, or linked to it. */

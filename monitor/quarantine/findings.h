@@ -20,6 +20,7 @@ struct view {
 	int64_t now;	       /* A clock_wall. */
 	struct windows windows;
 	bool git_busy;
+	bool enforced;		   /* As in a reconcile. */
 	const struct map *ordered; /* Ids of the changes that the person wants gone. Or NULL. */
 };
 
@@ -59,6 +60,13 @@ struct findings {
 /* All of *out is in arena, or borrowed from the scan. */
 void findings_at(struct findings *out, const struct view *view, const char *path,
 		 struct arena *arena);
+
+/*
+ * Appends the changes that a version of the file at path has, or would have if it were in place.
+ * NULL is the version that the scan has. Deletions are left out.
+ */
+void changes_in_version(struct changes *out, struct workspace *workspace, const char *path,
+			const struct image *version, struct arena *arena);
 
 /* What a new value of an entry would meet with here and now. For explaining. */
 struct verdict verdict_if_changed(const struct view *view, const struct entry *entry,

@@ -429,6 +429,7 @@ static void open_round(struct round *round, struct workspace *workspace, struct 
 	round_begin(round, workspace, how);
 	workspace->again = 0;
 	view->git_busy = how->git_busy;
+	view->enforced = how->enforced;
 	follow_ledger(workspace);
 	windows_list(&view->windows, round->ledger, round->id, true, &round->arena);
 	/* Nothing tells when a window's process is killed. */

@@ -87,6 +87,7 @@ struct reconcile {
 	/* Move what is to be held into quarantine. Otherwise it is only recorded. */
 	bool hold;
 	bool git_busy; /* As in a situation. */
+	bool enforced; /* The enforcer gates opens here, so what it cannot gate is held. */
 	/* Fail with -EWOULDBLOCK rather than wait for a lock. What has to be held is, even so. */
 	bool no_wait;
 	/* Make one round at most, and leave the rest for the next call. */

@@ -202,17 +202,22 @@ static bool has_unresolved(const struct items *items)
 	return false;
 }
 
+static void search_reads(struct search *search, const struct command_reads *reads)
+{
+	search->scan->visit++;
+	add_reads(search, reads);
+	search->roams = true;
+	if (has_unresolved(&search->found))
+		add_reads(search, reads);
+	spread(search, !strings_has(&reads->tags, "*"));
+}
+
 bool scan_reach(struct entries *out, struct scan *scan, const struct command_reads *reads,
 		bool recheck, struct arena *arena)
 {
 	scoped(search_free) struct search search = { .scan = scan };
 
-	scan->visit++;
-	add_reads(&search, reads);
-	search.roams = true;
-	if (has_unresolved(&search.found))
-		add_reads(&search, reads);
-	spread(&search, !strings_has(&reads->tags, "*"));
+	search_reads(&search, reads);
 	vec_each (item, &search.found)
 		if (!(*item)->silent)
 			vec_push(arena, out, &(*item)->entry);
@@ -232,6 +237,34 @@ void scan_called(struct strings *out, const struct scan *scan, enum trigger trig
 				continue;
 			map_put(&met, str_of(edge->role.path), *item);
 			vec_push(arena, out, arena_strdup(arena, edge->role.path));
+		}
+	}
+}
+
+bool scan_reaches_file(struct scan *scan, const struct command_reads *reads, const char *path)
+{
+	scoped(search_free) struct search search = { .scan = scan };
+
+	search_reads(&search, reads);
+	vec_each (item, &search.found)
+		if (streq((*item)->unit->role.path, path))
+			return true;
+	return false;
+}
+
+void scan_each_folder(const struct scan *scan, void (*visit)(void *context, const char *path),
+		      void *context)
+{
+	map_each (slot, &scan->files.by_path) {
+		const struct file *file = slot->value;
+
+		if (file->info.kind == FILE_FOLDER) {
+			if (file->listed)
+				visit(context, file->path);
+		} else if (file->info.kind == FILE_REGULAR && !file->read) {
+			continue;
+		} else if (file->parent && file->parent->info.kind == FILE_FOLDER) {
+			visit(context, file->parent->path);
 		}
 	}
 }

@@ -157,6 +157,9 @@ bool scan_is_current(const struct scan *scan);
 /* Returns NULL if the last update found no such entry. */
 const struct entry *scan_find(const struct scan *scan, const char *path, const char *key);
 
+/* Whether an installed tree answers for a path, in place of the rules that match it. */
+bool scan_hides(const struct scan *scan, const char *path, struct arena *arena);
+
 /* A file that the last update judged, whether or not it had entries. */
 struct scanned_file {
 	const char *path;
@@ -220,6 +223,16 @@ void scan_called(struct strings *out, const struct scan *scan, enum trigger trig
 bool scan_focus(struct scan *scan, const struct command_reads *reads);
 /* As scan_reach for that command. Returns whether a whole scan would have found no more. */
 bool scan_focus_suffices(struct entries *out, struct scan *scan, struct arena *arena);
+
+/* Whether the command reads the file at path, even if that has no entries now. */
+bool scan_reaches_file(struct scan *scan, const struct command_reads *reads, const char *path);
+
+/*
+ * Calls visit, perhaps more than once, for each folder in which a new or replaced file would count
+ * because of what the scan has read. Rules may match in any other folder too.
+ */
+void scan_each_folder(const struct scan *scan, void (*visit)(void *context, const char *path),
+		      void *context);
 
 /* Appends the entries that include or run the file at path by its literal name. */
 void scan_callers(struct entries *out, const struct scan *scan, const char *path,

@@ -253,8 +253,7 @@ static struct unit *tree_hiding(const struct scan *scan, const char *path, const
 	return NULL;
 }
 
-/* Whether every rule for a root's file gives way to a tree around it. */
-static bool is_hidden(const struct scan *scan, const char *path, struct arena *arena)
+bool scan_hides(const struct scan *scan, const char *path, struct arena *arena)
 {
 	struct matches matches = { 0 };
 
@@ -563,7 +562,7 @@ static void enter_roots(struct trace *trace)
 	vec_each (role, &roots) {
 		if (budget_exceeded())
 			return;
-		if (is_hidden(scan, (*role)->path, &trace->arena)) {
+		if (scan_hides(scan, (*role)->path, &trace->arena)) {
 			struct unit *unit = map_get(&scan->units, (*role)->id);
 
 			/* It still hears of writes, as it may come to count again. */

@@ -50,6 +50,22 @@ static void describe(struct buf *line, const char *notice)
 			   rest);
 }
 
+/* The program may have been started from anywhere, so this is shown in any folder. */
+static void tell_refusal(const char *state, struct arena *arena)
+{
+	const char *path = path_join(arena, state, REGISTRY_NOTICES "/" REGISTRY_REFUSAL);
+	scoped(buf_free) struct buf text = { 0 };
+	struct error ignored;
+
+	if (io_load(&text, path, 4 * PATH_MAX, &ignored) < 0 || unlink(path) < 0)
+		return;
+	const char *root = buf_str(&text).data;
+
+	/* With nothing pending there any more, it is no news. */
+	if (text.len > strlen(root) && find_notice(state, root, arena))
+		puts(text_safe(arena, root + strlen(root) + 1));
+}
+
 static bool daemon_is_down(const char *state)
 {
 	scoped(drop_fd) int fd = ipc_connect(state);
@@ -98,6 +114,7 @@ void prompt_notice(const char *state, const char *since)
 	struct error ignored;
 	int status = roots_read(&roots, state, &arena, &ignored);
 
+	tell_refusal(state, &arena);
 	if (status == -EINVAL && !since)
 		puts("hostgate: its list of workspaces is damaged; run: hostgate status");
 	const char *here = roots_translate(&roots, io_current_folder(&arena), &arena);

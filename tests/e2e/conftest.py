@@ -14,7 +14,7 @@ from pathlib import Path
 
 import pytest
 
-pytest.register_assert_rewrite("real_agents", "sandboxing", "scene")
+pytest.register_assert_rewrite("enforcing", "real_agents", "sandboxing", "scene")
 
 from sandboxing import furnish  # noqa: E402
 from scene import TOOLS, Scene, missing  # noqa: E402

@@ -4,6 +4,7 @@
 usage: seeds.py TARGET FOLDER
 """
 import hashlib
+import struct
 import sys
 from pathlib import Path
 
@@ -16,6 +17,10 @@ REQUESTS = [
     "CONNECT [2001:db8::1]:22 HTTP/1.0\r\n\r\n",
     "GET http://example.org:8080/a?b HTTP/1.1\r\nHost: example.org\r\nConnection: close\r\n\r\n",
 ]
+# For the enforcer: a count of descriptors, and then an order or a report.
+PACKETS = [bytes([count]) + packet for count in range(3) for kind in range(1, 10)
+           for packet in (struct.pack("4Q", kind, 1, 2, 3),
+                          struct.pack("Q6i", 1, kind, 0, 1, 0, 0, -100) + b"Makefile\0")]
 
 
 def rules():
@@ -40,7 +45,8 @@ def seeds(target, rule):
 def main(target, folder):
     folder.mkdir(parents=True, exist_ok=True)
     examples = ("\1".join(fields) for rule in rules() for fields in seeds(target, rule))
-    for data in map(str.encode, REQUESTS if target == "request" else examples):
+    texts = map(str.encode, REQUESTS if target == "request" else examples)
+    for data in PACKETS if target == "enforcer" else texts:
         (folder / hashlib.sha1(data).hexdigest()).write_bytes(data)
 
 

@@ -29,6 +29,10 @@ def test_a_staged_install_works_by_itself_and_uninstalls(scene):
         assert (prefix / "share" / name).is_file()
     unit = (prefix / "lib/systemd/user/hostgate.service").read_text()
     assert '\nExecStart="/opt/gate/bin/hostgate" watch\n' in unit
+    unit = (prefix / "lib/systemd/system/hostgate-enforcer.service").read_text()
+    assert '\nExecStart="/opt/gate/sbin/hostgate-enforcer"\n' in unit
+    scene.run(prefix / "sbin/hostgate-enforcer", "--version")
+    assert (prefix / "share/man/man8/hostgate-enforcer.8").is_file()
     # All that a build has beside its programs is shipped.
     for link in filter(lambda path: path.is_symlink() and path.name != "tools", BUILD.iterdir()):
         scene.run("diff", "-r", link, prefix / "share/hostgate" / link.name)

@@ -1,0 +1,45 @@
+/*
+ * opener.h: who a process is that the enforcer has stopped in an open.
+ *
+ * It and its ancestors are read from /proc, as far as they are asked for. A command line and an
+ * environment can be forged, but only by a process that is unconfined, and so is not the threat.
+ */
+#ifndef GUARD_OPENER_H
+#define GUARD_OPENER_H
+
+#include "policy/policy.h"
+
+#include <sys/types.h>
+
+struct opener {
+	pid_t pid;
+	const struct policy *policy;
+	struct arena *arena;
+
+	struct strings argv;  /* At least one word, which is "" if the process hides them. */
+	const char *script;   /* If it is an interpreter: its script, as argv has it. Or NULL. */
+	struct strings words; /* The command line from the script on, or else all of it. */
+
+	bool has_looked_up;
+	struct opener *parent;
+};
+
+struct opener *opener_new(pid_t pid, const struct policy *policy, struct arena *arena);
+/* NULL at the top. */
+struct opener *opener_parent(struct opener *opener);
+
+/* For people: "make", or "pytest" for a script of that name. */
+const char *opener_name(const struct opener *opener);
+/* Its command line as the packs understand it: its script's if that is a tool, or else its own. */
+struct invocation opener_invocation(const struct opener *opener);
+/* Where one of its arguments leads, but for a link in the last step. NULL if not known. */
+const char *opener_resolve(const struct opener *opener, const char *word);
+
+/* Whether it has mounts of its own, in which it cannot write the ledger, and is no Flatpak. */
+bool opener_is_sandboxed(const struct opener *opener, const char *state);
+/* The name of the agent that it is, or that is above it, or whose mark it has. Or NULL. */
+const char *opener_agent(struct opener *opener);
+/* Whether it is an editor that a person is typing into, unless an agent or a sandbox runs it. */
+bool opener_is_interactive_editor(struct opener *opener);
+
+#endif
