@@ -107,7 +107,7 @@ int cli_furnish_home(struct context *cx, struct plan *plan)
 	if (!cx->loadout)
 		return 0;
 	if (!cli_flag(cx, "loadout"))
-		screen_hint(&screen, "Its loadout lets in some hosts and keys. To see which",
+		screen_hint(&screen, "This agent gets its loadout. To see what that lets in",
 			    "run --explain --loadout %s", plan->loadout);
 	int status = plan->private_home ? offer(cx, plan, cx->loadout) : 0;
 
