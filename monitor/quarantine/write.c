@@ -9,12 +9,15 @@
 #include <stdio.h>
 
 #define FOR_GITS_LOCK (2 * SECOND)
+#define FOR_GITS_LOCK_UNSEEN (50 * MILLISECOND)
 
 /* A name in an open folder. */
 struct write_place {
 	int dir_fd;
 	const char *name, *lock;
-	const char *temp; /* Depends only on the name, so that a later process can find it. */
+	const char *temp;     /* Depends only on the name, so that a later process can find it. */
+	int temp_fd;	      /* The folder for that. */
+	struct stat *written; /* If not NULL, is set to describe the new file. */
 };
 
 static struct write_place place_in(int dir_fd, const char *path, struct arena *arena)
@@ -24,6 +27,7 @@ static struct write_place place_in(int dir_fd, const char *path, struct arena *a
 
 	return (struct write_place){
 		.dir_fd = dir_fd,
+		.temp_fd = dir_fd,
 		.name = name,
 		.lock = arena_printf(arena, "%s.lock", name),
 		.temp = arena_printf(arena, FOLDER_OWN_PREFIX "%.16s", digest_hex(&digest).text),
@@ -51,18 +55,28 @@ int write_temp(int dir_fd, const char *temp, const struct file_write *file)
 	return status;
 }
 
-static int move(const struct write_place *place, const char *from, const char *to, bool exchange)
-{
-	int fd = place->dir_fd;
-	int status = exchange ? fs_exchange(fd, from, to) : fs_rename_new(fd, from, fd, to);
+enum direction {
+	TO_TEMP,
+	FROM_TEMP,
+};
 
-	return status == -EEXIST || status == -ENOENT ? -ESTALE : status;
+static int move(const struct write_place *place, enum direction direction, unsigned flags)
+{
+	int dir_fd = place->dir_fd, temp_fd = place->temp_fd;
+	int moved = direction == TO_TEMP
+			    ? renameat2(dir_fd, place->name, temp_fd, place->temp, flags)
+			    : renameat2(temp_fd, place->temp, dir_fd, place->name, flags);
+
+	if (moved == 0)
+		return 0;
+	return errno == EEXIST || errno == ENOENT ? -ESTALE : -errno;
 }
 
 /* Moves the expected file to the temporary name: in exchange for what is there, or for nothing. */
 static int swap_out(const struct write_place *place, const struct file_write *file, bool exchange)
 {
 	const struct file_info *expected = &file->expected;
+	unsigned flags = exchange ? RENAME_EXCHANGE : RENAME_NOREPLACE;
 	struct stat before, after;
 
 	if (fstatat(place->dir_fd, place->name, &before, AT_SYMLINK_NOFOLLOW) < 0)
@@ -70,20 +84,19 @@ static int swap_out(const struct write_place *place, const struct file_write *fi
 	if (before.st_ino != expected->inode || clock_ns(before.st_ctim) != expected->ctime)
 		return -ESTALE;
 	if (file->outright && exchange)
-		return renameat(place->dir_fd, place->temp, place->dir_fd, place->name) < 0 ? -errno
-											    : 0;
+		return move(place, FROM_TEMP, 0);
 	if (file->outright)
 		return unlinkat(place->dir_fd, place->name, 0) < 0 ? -errno : 0;
-	int status = move(place, place->name, place->temp, exchange);
+	int status = move(place, TO_TEMP, flags);
 
 	if (status < 0)
 		return status;
 	/* Someone may have saved between the look and the move, which itself changes the ctime. */
-	if (fstatat(place->dir_fd, place->temp, &after, AT_SYMLINK_NOFOLLOW) == 0 &&
+	if (fstatat(place->temp_fd, place->temp, &after, AT_SYMLINK_NOFOLLOW) == 0 &&
 	    after.st_ino == before.st_ino && after.st_size == before.st_size &&
 	    clock_ns(after.st_mtim) == clock_ns(before.st_mtim))
 		return 0;
-	move(place, place->temp, place->name, exchange);
+	move(place, FROM_TEMP, flags);
 	return -ESTALE;
 }
 
@@ -101,7 +114,7 @@ static int remove_expected(const struct write_place *place, const struct file_wr
 	int status = swap_out(place, file, false);
 
 	if (status == 0)
-		unlinkat(place->dir_fd, place->temp, 0);
+		unlinkat(place->temp_fd, place->temp, 0);
 	return status;
 }
 
@@ -136,15 +149,17 @@ static int put_folder(const struct write_place *place, const struct file_write *
 static int put_file(const struct write_place *place, const struct file_write *file)
 {
 	const struct file_info *expected = &file->expected;
-	int status = write_temp(place->dir_fd, place->temp, file);
+	int status = write_temp(place->temp_fd, place->temp, file);
 
 	if (status < 0)
 		return status;
+	if (place->written)
+		fstatat(place->temp_fd, place->temp, place->written, AT_SYMLINK_NOFOLLOW);
 	if (expected->kind != FILE_ABSENT && expected->kind != FILE_FOLDER)
 		status = swap_out(place, file, true);
 	else if ((status = remove_expected(place, file)) == 0)
-		status = move(place, place->temp, place->name, false);
-	unlinkat(place->dir_fd, place->temp, 0);
+		status = move(place, FROM_TEMP, RENAME_NOREPLACE);
+	unlinkat(place->temp_fd, place->temp, 0);
 	return status;
 }
 
@@ -171,19 +186,62 @@ void write_drop_own_lock(int dir_fd, const char *lock, const char *temp)
 		unlinkat(dir_fd, lock, 0);
 }
 
+static int put_unlocked(const struct write_place *place, const struct file_write *file)
+{
+	if (file->image.kind == FILE_ABSENT)
+		return remove_expected(place, file);
+	return file->image.kind == FILE_FOLDER ? put_folder(place, file) : put_file(place, file);
+}
+
+static bool is_locked(const struct write_place *place)
+{
+	return faccessat(place->dir_fd, place->lock, F_OK, AT_SYMLINK_NOFOLLOW) == 0;
+}
+
+/*
+ * A git that has read the old file holds the lock until it has replaced the new one. So afterwards
+ * either the lock is there, or the file is another than was written.
+ */
+static int put_unseen(const struct write_place *place, const struct file_write *file)
+{
+	int64_t deadline = clock_steady() + FOR_GITS_LOCK_UNSEEN;
+	struct write_place aside = *place;
+	struct stat written = { 0 }, now = { 0 };
+
+	while (file->lock && is_locked(place)) {
+		if (clock_steady() > deadline)
+			return -EBUSY;
+		usleep(200);
+	}
+	if (*file->unseen >= 0) {
+		aside.temp_fd = *file->unseen;
+		unlinkat(aside.temp_fd, aside.temp, 0);
+	}
+	aside.written = &written;
+	int status = put_unlocked(&aside, file);
+
+	if (status == -EXDEV) {
+		aside.temp_fd = place->dir_fd;
+		status = put_unlocked(&aside, file);
+	}
+	if (status < 0 || !file->lock)
+		return status;
+	bool locked = is_locked(place);
+
+	fstatat(place->dir_fd, place->name, &now, AT_SYMLINK_NOFOLLOW);
+	return locked || now.st_ino != written.st_ino ? -EBUSY : 0;
+}
+
 static int put(const struct write_place *place, const struct file_write *file)
 {
+	if (file->unseen)
+		return put_unseen(place, file);
 	int status =
 		file->lock ? take_lock(place->dir_fd, place->lock, place->temp, FOR_GITS_LOCK) : 0;
 
 	if (status < 0)
 		return status;
-	if (file->image.kind == FILE_ABSENT)
-		status = remove_expected(place, file);
-	else if (file->image.kind == FILE_FOLDER)
-		status = put_folder(place, file);
-	else
-		status = put_file(place, file);
+	status = put_unlocked(place, file);
 	if (file->lock)
 		unlinkat(place->dir_fd, place->lock, 0);
 	return status;

@@ -24,6 +24,13 @@ struct file_write {
 	 * layer, which any move copies.
 	 */
 	bool outright;
+	/*
+	 * For a folder that a running command reads, where a temporary file or a lock would upset
+	 * it. If not NULL, the former lies in this other folder where the file system allows that.
+	 * The latter is not taken: the write fails with -EBUSY, perhaps having been made, if a git
+	 * that holds it may be about to undo the write.
+	 */
+	const int *unseen;
 };
 
 /*

@@ -27,7 +27,7 @@
 #define SHARE 20
 #define BURST (3 * SECOND)
 #define LONGEST_REST (10 * SECOND)
-#define RETRY SECOND
+#define FIRST_RETRY (50 * MILLISECOND) /* Each further one waits twice as long. */
 
 #define CHANGES (IN_CREATE | IN_DELETE | IN_MOVE | IN_CLOSE_WRITE | IN_ATTRIB)
 
@@ -67,10 +67,10 @@ struct live {
 	struct layer *layers;
 	struct {
 		VEC(struct watched);
-	} watched;	     /* By watch descriptor. */
-	int64_t first, last; /* When the changes that wait were heard of, or 0. */
-	int64_t paid;	     /* When the steps so far will have been paid for. */
-	int64_t retry;
+	} watched;	      /* By watch descriptor. */
+	int64_t first, last;  /* When the changes that wait were heard of, or 0. */
+	int64_t paid;	      /* When the steps so far will have been paid for. */
+	int64_t retry, pause; /* When a step that has failed is tried again, and after how long. */
 	struct arena arena;
 };
 
@@ -205,6 +205,8 @@ static void hear(struct live *live, const struct inotify_event *event)
 	/* The host's change of a folder's mode is not mirrored. */
 	if (is_folder && (event->mask & IN_ATTRIB) && side == &side->layer->host)
 		return;
+	if ((event->mask & (IN_DELETE | IN_MOVED_FROM)) && side == &side->layer->host)
+		mirror_unlock(&side->layer->mirror, name);
 	note_change(live, side, name);
 	if (is_folder && (event->mask & (IN_CREATE | IN_MOVED_TO | IN_ATTRIB)))
 		watch_tree(live, side, name, 0);
@@ -268,7 +270,8 @@ static void step(struct live *live)
 	if (live->paid < now)
 		live->paid = now;
 	live->paid = sooner(live->paid + used * SHARE, now + BURST + LONGEST_REST);
-	live->retry = done ? 0 : now + RETRY;
+	live->pause = done ? 0 : sooner(2 * live->pause + FIRST_RETRY, LONGEST_REST);
+	live->retry = now + live->pause;
 	live->first = live->last = done ? 0 : now;
 }
 

@@ -32,6 +32,7 @@ struct copy {
 
 struct round {
 	const struct mirror *mirror;
+	int aside_fd; /* A folder inside in which a temporary file upsets nothing, or -1. */
 	struct arena arena;
 	struct {
 		VEC(struct copy);
@@ -100,20 +101,14 @@ static void note_folders_above(struct round *round, const char *name)
 static bool write_inside(struct round *round, const struct sides *sides, struct file_write file)
 {
 	const struct mirror *mirror = round->mirror;
-	struct file_info lock;
 	struct error ignored;
 
 	file.path = sides->name;
 	file.expected = sides->inside;
 	file.outright = sides->own.kind == FILE_ABSENT;
+	file.unseen = &round->aside_fd;
 	file.lock = is_gits(mirror, sides->name) && !is_object(mirror, sides) &&
-		    sides->inside.kind == FILE_REGULAR;
-	/* The command's git is about to replace it. */
-	if (file.lock &&
-	    (folder_read_at(mirror->inside_fd, arena_printf(&round->arena, "%s.lock", sides->name),
-			    &lock, NULL) < 0 ||
-	     lock.kind != FILE_ABSENT))
-		return false;
+		    file.image.kind != FILE_FOLDER;
 	if (write_file(mirror->inside_fd, &file, &ignored) < 0)
 		return false;
 	note_folders_above(round, sides->name);
@@ -288,11 +283,15 @@ static void bring(struct round *round, const char *name, bool only_deletion)
 		return;
 	if (sides.host.kind == FILE_SPECIAL || (only_deletion && sides.host.kind != FILE_ABSENT))
 		return;
-	/* It was a promotion that did this. */
-	if (progress_has(mirror->progress, FACT_LEFT, sides.path, &sides.host))
+	bool promoted = progress_has(mirror->progress, FACT_LEFT, sides.path, &sides.host);
+
+	if (promoted && sides.host.kind != FILE_ABSENT)
 		return;
 	if (folder_read_at(mirror->inside_fd, name, &sides.inside, NULL) < 0 ||
 	    !read_own(&sides, mirror))
+		return;
+	/* The overlay may have seen a file of the run's before its deletion was promoted. */
+	if (promoted && sides.own.kind != FILE_ABSENT)
 		return;
 	if (sides.inside.kind == FILE_FOLDER && mirror->joined)
 		bring_deletions_below(round, name);
@@ -331,7 +330,8 @@ static bool is_stale_folder(struct round *round, const char *name)
 	struct file_info host, inside, own;
 
 	if (folder_read_at(mirror->host_fd, name, &host, NULL) < 0 ||
-	    progress_has(mirror->progress, FACT_LEFT, path_of(round, name), &host) ||
+	    (host.kind != FILE_ABSENT &&
+	     progress_has(mirror->progress, FACT_LEFT, path_of(round, name), &host)) ||
 	    folder_read_at(mirror->inside_fd, name, &inside, NULL) < 0)
 		return false;
 	if (inside.kind != FILE_FOLDER)
@@ -353,11 +353,29 @@ bool mirror_has_stale_folder(const struct mirror *mirror, const struct strings *
 
 void mirror_names(const struct mirror *mirror, const struct strings *names)
 {
-	struct round round = { .mirror = mirror };
+	scoped(drop_fd) int aside = fs_open_beneath(
+		mirror->inside_fd, *mirror->prefix ? "" : ".git", O_PATH | O_DIRECTORY);
+	struct round round = { .mirror = mirror, .aside_fd = aside };
 
 	vec_each (name, names)
 		bring(&round, *name, false);
 	vec_each (copy, &round.copies)
 		note_copy(mirror, copy);
 	arena_free(&round.arena);
+}
+
+void mirror_unlock(const struct mirror *mirror, const char *name)
+{
+	struct file_write removal = { .path = name, .outright = true, .unseen = &(int){ -1 } };
+	struct file_info host, own;
+	struct error ignored;
+
+	if (!is_gits(mirror, name) || !glob_name("*.lock", name))
+		return;
+	if (folder_read_at(mirror->host_fd, name, &host, NULL) < 0 || host.kind != FILE_ABSENT)
+		return;
+	if (folder_read_at(mirror->inside_fd, name, &removal.expected, NULL) == 0 &&
+	    folder_read_at(mirror->upper_fd, name, &own, NULL) == 0 && own.kind == FILE_ABSENT &&
+	    removal.expected.kind != FILE_ABSENT)
+		write_file(mirror->inside_fd, &removal, &ignored);
 }

@@ -29,5 +29,10 @@ bool mirror_has_stale_folder(const struct mirror *mirror, const struct strings *
  * real folder lacks. What cannot be brought in is left to promotion, which then keeps both.
  */
 void mirror_names(const struct mirror *mirror, const struct strings *names);
+/*
+ * For a name that the host has removed. If that was a lock of git's, and the overlay has seen it,
+ * this removes it inside, where it would stop git for good. It needs no claim on the run.
+ */
+void mirror_unlock(const struct mirror *mirror, const char *name);
 
 #endif

@@ -39,6 +39,11 @@ struct landing {
 	struct strings unsynced; /* Paths that have been written, and their folders. */
 };
 
+static bool is_running(const struct work *work)
+{
+	return work->aside_fd >= 0;
+}
+
 static bool is_as_in_layer(const struct task *task)
 {
 	assert(task->item || task->image.bytes.data);
@@ -118,6 +123,8 @@ static int deliver(struct work *work, const struct task *task, struct source *sa
 	struct file_info info;
 	int status = safe->stat(safe, task->path, &info);
 
+	if (is_running(work))
+		file.unseen = &work->aside_fd;
 	/* The engine's own versions have no inode. */
 	file.from_fd = info.kind == FILE_REGULAR && info.inode && is_as_in_layer(task);
 	scoped(drop_fd) int fd = file.from_fd ? upper_open_item(&work->upper, task->item) : -1;
@@ -199,6 +206,30 @@ static void note_unplanned(struct work *work)
 	}
 }
 
+/*
+ * The overlay shows the real folder wherever the layer has nothing. A new file that lands after
+ * the command has removed it would be back inside. For one of git's objects that does no harm.
+ */
+static bool would_come_back(const struct work *work, const struct task *task)
+{
+	return is_running(work) && task->item && task->host.kind == FILE_ABSENT &&
+	       task->phase != PHASE_OBJECTS && !glob_path("**/objects/pack/*", task->path) &&
+	       streq(task->path, task->item->path) && upper_has_lost(&work->upper, task->item);
+}
+
+static void take_back(struct work *work, const struct task *task)
+{
+	struct file_write file = { task->path, work_look_again(work, task->path),
+				   .unseen = &work->aside_fd };
+	struct error ignored;
+
+	if (write_file(work->upper.host_fd, &file, &ignored) < 0)
+		return;
+	count(work, &file);
+	progress_add_shared(work->progress, task->path, &(struct file_info){ 0 },
+			    &(struct file_info){ 0 });
+}
+
 static int carry_out(struct landing *landing, const struct task *task, struct source *safe,
 		     struct error *err)
 {
@@ -209,6 +240,8 @@ static int carry_out(struct landing *landing, const struct task *task, struct so
 		work->outcome->incomplete = true;
 		return 0;
 	}
+	if (would_come_back(work, task))
+		return 0;
 	int wrote = deliver(work, task, safe, err);
 
 	if (wrote < 0)
@@ -218,6 +251,8 @@ static int carry_out(struct landing *landing, const struct task *task, struct so
 		strings_add(&work->arena, &landing->unsynced, path_dir(&work->arena, task->path));
 	}
 	note_done(work, task, wrote, safe);
+	if (wrote && would_come_back(work, task))
+		take_back(work, task);
 	return 0;
 }
 
@@ -375,6 +410,7 @@ static void drop_work(struct work *work)
 
 	for (size_t i = 0; i < countof(maps); i++)
 		map_free(maps[i]);
+	drop_fd(&work->aside_fd);
 	repo_close(work->repo);
 	upper_close(&work->upper);
 	arena_free(&work->arena);
@@ -395,7 +431,9 @@ static int read_layer(struct work *work, const struct job *job, int host_fd, str
 
 	if (status == 0 && (job->only || run_is_live(run))) {
 		request.copy = path_join(&work->arena, run->dir, RUN_COPY);
-		status = run_remove(run, RUN_COPY, err);
+		work->aside_fd = open(run->dir, O_PATH | O_CLOEXEC);
+		status = is_running(work) ? run_remove(run, RUN_COPY, err)
+					  : error_set(err, errno, "cannot open %s", run->dir);
 	}
 	if (status == 0 && resumes)
 		progress_tidy(job->progress, host_fd);
@@ -419,7 +457,8 @@ static int attempt(const struct job *job, struct workspace *workspace, struct er
 					       .outcome = job->out,
 					       .root = workspace_folder(workspace)->source.root,
 					       .tally = job->tally,
-					       .progress = job->progress };
+					       .progress = job->progress,
+					       .aside_fd = -1 };
 	struct reconcile how = { .hold = true, .progress = job->out->progress };
 	size_t told = job->tally->len;
 	int status = read_layer(&work, job, workspace_folder(workspace)->fd, err);
@@ -440,7 +479,7 @@ static int attempt(const struct job *job, struct workspace *workspace, struct er
 	/* The last promotion also hashes the trees that have landed bit by bit. */
 	if (work.tasks.len || (!job->only && job->progress->facts.len))
 		status = admit(&work, workspace, &how, err);
-	if (status == 0 && work.upper.fd != work.upper.layer_fd)
+	if (status == 0 && is_running(&work))
 		note_unplanned(&work);
 	tally_save(job->run, job->tally);
 	return status;

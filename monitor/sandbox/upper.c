@@ -133,6 +133,15 @@ bool upper_is_gits(const struct upper *upper, const char *path)
 	return *upper->prefix || git_path_is_internal(path);
 }
 
+bool upper_has_lost(const struct upper *upper, const struct item *item)
+{
+	struct file_info info;
+
+	return item->info.kind != FILE_ABSENT &&
+	       folder_read_at(upper->layer_fd, upper_name(upper, item), &info, NULL) == 0 &&
+	       info.kind == FILE_ABSENT;
+}
+
 static struct item *add_item(struct upper *upper, const char *path, const struct file_info *info)
 {
 	struct item *item = arena_new(&upper->arena, struct item);

@@ -93,6 +93,9 @@ const struct item *upper_find(const struct upper *upper, const char *path);
 /* Whether an item is one of the files in a git folder. */
 bool upper_is_gits(const struct upper *upper, const char *path);
 
+/* Whether the running command has removed an item since it was read, leaving no whiteout. */
+bool upper_has_lost(const struct upper *upper, const struct item *item);
+
 /* The name of an item below upper->fd. */
 const char *upper_name(const struct upper *upper, const struct item *item);
 /* Returns a descriptor of a regular file, or a negative errno. */

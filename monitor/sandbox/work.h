@@ -56,6 +56,7 @@ struct work {
 	struct map suspect; /* From a folder to whether the host has moved it: see work.c. */
 	struct buf *tally;  /* A batch, as in tally.h. */
 	struct progress *progress;
+	int aside_fd; /* While the command runs: the run's folder, for temporary files. Else -1. */
 	struct repo *repo; /* The workspace's, once it has been needed. */
 };
 

@@ -109,6 +109,35 @@ def test_the_two_sides_take_turns_at_one_line_and_one_branch(box):
     assert box.read("draft") == "again\n" and sorted(snapshot(box.ws / "src")) == ["c"]
 
 
+def test_a_lock_of_the_hosts_git_delays_the_work_and_does_not_stick_inside(box):
+    session = Session(box)
+    mirrored(session)
+    box.write(".git/index.lock", "")
+    session.do("echo new >new; ! git add new")
+    os.unlink(box.ws / ".git/index.lock")
+    wait_for(lambda: session.do("git add new 2>&1 || :") == "")
+    wait_for(lambda: status(box) == ["A  new"])
+    lock = box.write(".git/refs/heads/topic.lock", "")
+    session.do("git rev-parse HEAD >.git/refs/heads/topic; echo later >later")
+    wait_for(lambda: box.read("later"))
+    assert box.read(".git/refs/heads/topic") is None
+    lock.unlink()
+    wait_for(lambda: box.read(".git/refs/heads/topic"))
+    session.end()
+
+
+def test_promotion_makes_no_name_that_the_command_could_stumble_on(box):
+    box.need("strace")
+    trace = box.root / "trace"
+    session = Session(box, "--keep")
+    session.do("echo more >>notes; rm src/a; " + commit("one"))
+    box.run("strace", "-yo", trace, "-e", "symlinkat,openat,renameat2", "hostgate", "runs",
+            "promote", env={"ASAN_OPTIONS": "detect_leaks=0"})
+    made = re.findall(r'<([^>]*)>, "(?:\.hostgate-|[^"]*\.lock"\))', box.read(trace))
+    assert made and not [folder for folder in made if folder.startswith(str(box.ws))]
+    assert subjects(box)[0] == "one"
+
+
 def test_a_folder_that_the_host_moves_loses_nothing(box):
     box.write(box.root / "spare/deep/old", "old\n")
     session = Session(box)
