@@ -236,7 +236,7 @@ static void plan_ref(struct refs *refs, const char *name)
 	/* The run saw this loose ref too, unless it was made after the run had packed its own. */
 	if (!item && loose && (!changed || same(run_packed, host_packed)))
 		return;
-	if (run && work_is_done(work, item))
+	if (run && upper_is_done(&work->upper, item))
 		work_keep(work, path);
 	else
 		settle_ref(refs, name, loose ? loose : host_packed, run ? run : run_packed,
@@ -340,7 +340,7 @@ static void plan_head(struct work *work, struct git_folder *git, const struct gi
 	if (!run || same(host, run)) {
 		git->diverged =
 			branch_of(host) && map_get(&common->diverted, str_of(branch_of(host)));
-	} else if (work_is_done(work, item)) {
+	} else if (upper_is_done(&work->upper, item)) {
 		git->diverged = true;
 	} else if (!host_moved(work, git) || builds_on(work, log_path(work, git->path, "HEAD"),
 						       refs_head(work->host, git->path, arena))) {
@@ -439,7 +439,7 @@ static void plan_log(struct work *work, struct git_folder *git, const struct ite
 	const char *run = run_text(work, item->path);
 
 	leave_out(work, git, item, name);
-	if (!run || work_is_done(work, item))
+	if (!run || upper_is_done(&work->upper, item))
 		return;
 	/* Older stashes are only in the log. */
 	if (other)
@@ -491,7 +491,7 @@ static void plan_index(struct work *work, struct git_folder *git, const struct i
 	if (item->info.kind != FILE_REGULAR || host.kind != FILE_REGULAR)
 		return;
 	leave_out(work, git, item, name);
-	if (git->diverged || work_is_done(work, item) ||
+	if (git->diverged || upper_is_done(&work->upper, item) ||
 	    upper_matches(&work->upper, item, item->path, &host))
 		return;
 	if (!work_host_changed(work, item->path)) {

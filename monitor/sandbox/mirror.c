@@ -177,7 +177,7 @@ static void bring_file(struct round *round, const struct sides *sides)
 			sides->inside.ctime == sides->host.ctime;
 
 	if (is_shown && mirror->joined) {
-		progress_add(mirror->progress, FACT_ITEM, sides->path, &sides->own);
+		progress_add(mirror->progress, FACT_ITEM, sides->path, NULL);
 		progress_add(mirror->progress, FACT_LEFT, sides->path, &sides->host);
 	}
 	if (is_shown || (sides->inside.kind != FILE_ABSENT && is_object(mirror, sides)))
@@ -201,17 +201,19 @@ static void bring_folder(struct round *round, const struct sides *sides)
 	if (progress_knows(mirror->progress, FACT_LEFT, sides->path))
 		progress_add(mirror->progress, FACT_LEFT, sides->path, NULL);
 	if (sides->inside.kind == FILE_FOLDER) {
-		if (sides->own.kind == FILE_ABSENT)
-			progress_add(mirror->progress, FACT_ITEM, sides->path, NULL);
+		if (sides->own.kind != FILE_ABSENT)
+			return;
+		progress_add(mirror->progress, FACT_ITEM, sides->path, NULL);
+		progress_add(mirror->progress, FACT_COVERED, sides->path, NULL);
 		return;
 	}
 	if (has_own_work(mirror, sides))
 		return;
 	/* It may hide the host's folder, whose files must not then pass for deleted. */
 	progress_add(mirror->progress, FACT_FOREIGN, sides->path, NULL);
+	progress_add(mirror->progress, FACT_COVERED, sides->path, &sides->host);
 	if (write_inside(round, sides, folder))
-		progress_add_shared(mirror->progress, sides->path, &sides->host,
-				    mirror->joined ? &sides->host : NULL);
+		progress_add(mirror->progress, FACT_ITEM, sides->path, &sides->host);
 }
 
 static void bring_deletion(struct round *round, const struct sides *sides)

@@ -17,14 +17,17 @@ struct stamp {
 	char text[48];
 };
 
-static struct stamp stamp_of(const struct file_info *version)
+static struct stamp stamp_of(enum fact fact, const struct file_info *version)
 {
 	struct stamp stamp = { "" };
 
-	/* A folder changes with its contents. */
-	if (version && version->kind == FILE_FOLDER)
-		return (struct stamp){ "folder" };
-	if (version)
+	if (!version)
+		return stamp;
+	/* A folder changes with its contents. Of the host's, it matters whether it is replaced. */
+	if (version->kind == FILE_FOLDER)
+		snprintf(stamp.text, sizeof(stamp.text), "folder %" PRIu64,
+			 fact == FACT_LEFT ? version->inode : 0);
+	else
 		snprintf(stamp.text, sizeof(stamp.text), "%" PRIu64 " %" PRId64, version->inode,
 			 version->ctime);
 	return stamp;
@@ -73,7 +76,7 @@ void progress_add(struct progress *progress, enum fact fact, const char *path,
 {
 	scoped(buf_free) struct buf record = { 0 };
 
-	buf_printf(&record, "%c%s%c%s%c", fact, path, 0, stamp_of(version).text, 0);
+	buf_printf(&record, "%c%s%c%s%c", fact, path, 0, stamp_of(fact, version).text, 0);
 	io_write(progress->fd, buf_str(&record));
 }
 
@@ -100,7 +103,7 @@ bool progress_has(const struct progress *progress, enum fact fact, const char *p
 {
 	const char *stamp = recall(progress, fact, path);
 
-	return stamp && streq(stamp, stamp_of(version).text);
+	return stamp && streq(stamp, stamp_of(fact, version).text);
 }
 
 bool progress_knows(const struct progress *progress, enum fact fact, const char *path)
@@ -108,11 +111,11 @@ bool progress_knows(const struct progress *progress, enum fact fact, const char 
 	return recall(progress, fact, path) != NULL;
 }
 
-bool progress_has_landed(const struct progress *progress, const char *path)
+bool progress_had_item(const struct progress *progress, const char *path)
 {
 	const char *item = recall(progress, FACT_ITEM, path);
 
-	return item && !streq(item, STAMP_OF_ABSENT) && progress_knows(progress, FACT_LEFT, path);
+	return item && *item && !streq(item, STAMP_OF_ABSENT);
 }
 
 void progress_tidy(const struct progress *progress, int host_fd)

@@ -19,6 +19,7 @@ enum fact {
 	FACT_SHARED = 's', /* And the real folder got all of it: nothing was held or set aside. */
 	FACT_LEFT = 'f',   /* The real folder's version is the run's own, or the run has it too. */
 	FACT_DELETING = 'd', /* Its deletion has begun, and may have left a temporary file. */
+	FACT_COVERED = 'c',  /* What this opaque folder hides has been deleted, or is to stay. */
 	FACT_FOREIGN = 'h',  /* The host has made or moved this folder, and what is in it. */
 };
 
@@ -44,8 +45,8 @@ bool progress_has(const struct progress *progress, enum fact fact, const char *p
 		  const struct file_info *version);
 /* Whether the fact has been added for any version, or for none. */
 bool progress_knows(const struct progress *progress, enum fact fact, const char *path);
-/* Whether a file of the layer's was in the real folder too, when both were last looked at. */
-bool progress_has_landed(const struct progress *progress, const char *path);
+/* Whether the layer had something there when it was last dealt with. */
+bool progress_had_item(const struct progress *progress, const char *path);
 
 /* Removes from the real folder what deletions that a crash cut short have left. */
 void progress_tidy(const struct progress *progress, int host_fd);

@@ -180,8 +180,10 @@ static void note_done(struct work *work, const struct task *task, bool wrote, st
 	}
 	if (!item)
 		return;
+	/* Without its ctime, it is known to have landed but never taken for done. */
 	if (item->unfinished)
-		progress_add(work->progress, FACT_ITEM, item->path, NULL);
+		progress_add(work->progress, FACT_ITEM, item->path,
+			     &(struct file_info){ FILE_REGULAR, .inode = item->info.inode });
 	else if (lands_whole(task, safe))
 		progress_add_shared(work->progress, item->path, &item->info, NULL);
 	else
@@ -194,8 +196,11 @@ static void note_unplanned(struct work *work)
 	vec_each (it, &work->upper.items) {
 		const struct item *item = *it;
 
+		if (item->covers && !work->upper.covers_more)
+			progress_add(work->progress, FACT_COVERED, item->path, &item->info);
 		if (item->unfinished || item->info.kind == FILE_SPECIAL ||
-		    map_get(&work->planned, str_of(item->path)) || work_is_done(work, item))
+		    map_get(&work->planned, str_of(item->path)) ||
+		    upper_is_done(&work->upper, item))
 			continue;
 		struct file_info host = work_look(work, item->path);
 

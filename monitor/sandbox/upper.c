@@ -142,6 +142,11 @@ bool upper_has_lost(const struct upper *upper, const struct item *item)
 	       info.kind == FILE_ABSENT;
 }
 
+bool upper_is_done(const struct upper *upper, const struct item *item)
+{
+	return upper->progress && progress_has(upper->progress, FACT_ITEM, item->path, &item->info);
+}
+
 static struct item *add_item(struct upper *upper, const char *path, const struct file_info *info)
 {
 	struct item *item = arena_new(&upper->arena, struct item);
@@ -153,8 +158,9 @@ static struct item *add_item(struct upper *upper, const char *path, const struct
 }
 
 /* Takes back the latest item. It stays in the index, so that it does not pass for deleted. */
-static int postpone(struct upper *upper)
+static int postpone(struct upper *upper, bool opaque)
 {
+	upper->covers_more |= opaque;
 	upper->items.len--;
 	return 0;
 }
@@ -177,7 +183,7 @@ static void delete_below(struct upper *upper, const char *dir, bool opaque)
 		const char *path = path_join(&upper->arena, dir, *name);
 
 		if (!folder_is_own_name(*name) &&
-		    (opaque || progress_has_landed(upper->progress, path)))
+		    (opaque || progress_had_item(upper->progress, path)))
 			add_deleted(upper, path);
 	}
 }
@@ -186,8 +192,11 @@ static void add_deleted(struct upper *upper, const char *path)
 {
 	if (upper_find(upper, path))
 		return;
-	add_item(upper, path, &(struct file_info){ 0 });
-	delete_below(upper, path, true);
+	const struct item *item = add_item(upper, path, &(struct file_info){ 0 });
+
+	/* A whiteout deletes only once. */
+	if (!upper_is_done(upper, item))
+		delete_below(upper, path, true);
 }
 
 static void set_mode(const struct upper *upper, const struct item *item, unsigned mode)
@@ -231,8 +240,14 @@ static bool is_whiteout(const struct upper *upper, const char *name)
 	return false;
 }
 
-static bool is_opaque(const struct upper *upper, const char *name)
+/* An opaque folder deletes only once. What the host puts there later, the run has never seen. */
+static bool has_come_to_cover(const struct upper *upper, const struct item *folder)
 {
+	const char *name = upper_name(upper, folder);
+
+	if (upper->progress &&
+	    progress_has(upper->progress, FACT_COVERED, folder->path, &folder->info))
+		return false;
 	scoped(drop_fd) int fd = fs_open_beneath(upper->layer_fd, name, O_RDONLY | O_DIRECTORY);
 
 	return first_error_note(upper->first_error, fd < 0 ? fd : mount_is_opaque(fd), name) > 0;
@@ -253,7 +268,7 @@ static bool needs_copy(const struct upper *upper, const struct item *item)
 {
 	if (upper->fd == upper->layer_fd || item->info.kind == FILE_FOLDER)
 		return false;
-	if (!progress_has(upper->progress, FACT_ITEM, item->path, &item->info))
+	if (!upper_is_done(upper, item))
 		return true;
 	return upper_is_gits(upper, item->path) &&
 	       !glob_path("**/objects/[0-9a-f][0-9a-f]/*", item->path) &&
@@ -314,11 +329,11 @@ static int read_item(struct upper *upper, const char *name, bool opaque, struct 
 	    first_error_read(upper->first_error, upper->layer_fd, name, &info, NULL) < 0) {
 		vec_push(&upper->arena, &upper->unread, path);
 		add_item(upper, path, &(struct file_info){ .kind = FILE_SPECIAL });
-		return postpone(upper);
+		return postpone(upper, opaque);
 	}
 	if (info.kind == FILE_ABSENT && !upper->partial)
 		return error_say(err, ESTALE, "%s changed meanwhile", path);
-	if (info.kind == FILE_ABSENT && !opaque && !progress_has_landed(upper->progress, path))
+	if (info.kind == FILE_ABSENT && !opaque && !progress_had_item(upper->progress, path))
 		return 0;
 	if (info.kind == FILE_ABSENT || (info.kind == FILE_SPECIAL && is_whiteout(upper, name))) {
 		add_deleted(upper, path);
@@ -329,16 +344,19 @@ static int read_item(struct upper *upper, const char *name, bool opaque, struct 
 
 	/* Opening a file up would itself count as more work. */
 	if (upper->partial && (info.kind == FILE_SPECIAL || missing_bits(&info)))
-		return postpone(upper);
+		return postpone(upper, opaque);
 	if (info.kind != FILE_SPECIAL) {
 		widen(upper, item);
 		status = needs_copy(upper, item) ? copy_item(upper, item, err) : 0;
 	}
 	if (status == -ESTALE && upper->partial)
-		return postpone(upper);
-	if (status == 0 && info.kind == FILE_FOLDER)
-		return read_folder(upper, name, opaque || is_opaque(upper, name), err);
-	delete_below(upper, path, true);
+		return postpone(upper, opaque);
+	if (status == 0 && info.kind == FILE_FOLDER) {
+		item->covers = has_come_to_cover(upper, item);
+		return read_folder(upper, name, opaque || item->covers, err);
+	}
+	if (!upper_is_done(upper, item))
+		delete_below(upper, path, true);
 	return status;
 }
 
@@ -363,32 +381,27 @@ static int read_folder(struct upper *upper, const char *dir, bool opaque, struct
 }
 
 /*
- * Reads one name, after listing the folders above it. A git folder is planned as a whole, so it is
- * read so. whole has the names that have been read with all below them.
+ * Reads one name, after listing the folders above it. A git folder, or a new opaque one, is planned
+ * as a whole, and so read. whole has the names that have been read with all below them.
  */
 static int read_name(struct upper *upper, const char *name, struct map *whole, struct error *err)
 {
-	bool opaque = false;
-
 	for (const char *end = name;; end++) {
 		end = strchrnul(end, '/');
 		const char *step = arena_copy(&upper->arena, name, (size_t)(end - name));
-		const char *path = path_join(&upper->arena, upper->prefix, step);
-		const struct item *listed = upper_find(upper, path);
-		struct file_info info = listed ? listed->info : (struct file_info){ 0 };
+		struct item folder = { .path = step };
 
 		if (map_get(whole, str_of(step)))
 			return 0;
-		if (!listed)
-			first_error_read(upper->first_error, upper->layer_fd, step, &info, NULL);
-		if (!*end || info.kind != FILE_FOLDER || streq(path_base(step), ".git") ||
-		    is_past_limits(path)) {
+		if (*end && upper_find(upper, step))
+			continue;
+		first_error_read(upper->first_error, upper->layer_fd, step, &folder.info, NULL);
+		if (!*end || folder.info.kind != FILE_FOLDER || streq(path_base(step), ".git") ||
+		    is_past_limits(step) || has_come_to_cover(upper, &folder)) {
 			map_put(whole, str_of(step), whole);
-			return listed ? 0 : read_item(upper, step, opaque, err);
+			return read_item(upper, step, false, err);
 		}
-		if (!listed)
-			add_item(upper, path, &info);
-		opaque = opaque || is_opaque(upper, step);
+		add_item(upper, step, &folder.info);
 	}
 }
 

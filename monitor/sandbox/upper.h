@@ -37,6 +37,7 @@ struct item {
 	const char *path;
 	struct file_info info; /* FILE_ABSENT for what was deleted. */
 	bool unfinished;       /* The command still has it open for writing. */
+	bool covers;	       /* It is a folder that has come to hide the workspace's. */
 };
 
 /* How to read a layer. */
@@ -72,6 +73,7 @@ struct upper {
 	int layer_fd;
 	const struct progress *progress;
 	bool partial;
+	bool covers_more; /* A file that was not ready lies in a folder that covers. */
 	struct {
 		VEC(struct item *);
 	} widened;
@@ -93,6 +95,8 @@ const struct item *upper_find(const struct upper *upper, const char *path);
 /* Whether an item is one of the files in a git folder. */
 bool upper_is_gits(const struct upper *upper, const char *path);
 
+/* Whether an earlier promotion has dealt with an item as it is now. */
+bool upper_is_done(const struct upper *upper, const struct item *item);
 /* Whether the running command has removed an item since it was read, leaving no whiteout. */
 bool upper_has_lost(const struct upper *upper, const struct item *item);
 

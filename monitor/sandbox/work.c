@@ -18,11 +18,6 @@
 #include <limits.h>
 #include <stdio.h>
 
-bool work_is_done(const struct work *work, const struct item *item)
-{
-	return progress_has(work->progress, FACT_ITEM, item->path, &item->info);
-}
-
 int work_read(const struct work *work, const char *path, struct file_info *info, struct buf *bytes)
 {
 	return first_error_read(work->upper.first_error, work->upper.host_fd, path, info, bytes);
@@ -69,7 +64,7 @@ static bool is_suspect(struct work *work, const char *dir)
 	int64_t ctime = clock_ns(st.st_ctim);
 	bool moved = ctime > work->run->started && ctime != clock_ns(st.st_mtim) &&
 		     !progress_has(work->progress, FACT_LEFT, dir,
-				   &(struct file_info){ .kind = FILE_FOLDER });
+				   &(struct file_info){ FILE_FOLDER, .inode = st.st_ino });
 
 	if (!moved)
 		moved = progress_knows(work->progress, FACT_FOREIGN, dir) ||
@@ -318,9 +313,8 @@ static void plan_deletion(struct work *work, const struct item *item)
 
 	if (host.kind == FILE_ABSENT || map_get(&work->staying, str_of(item->path)))
 		return;
-	/* The host has made it again. */
-	if (host.kind == FILE_FOLDER && work_is_done(work, item) &&
-	    work_host_changed(work, item->path)) {
+	/* The host has made it again, or has kept it. */
+	if (upper_is_done(&work->upper, item)) {
 		work_keep(work, item->path);
 		return;
 	}
@@ -386,7 +380,7 @@ static void plan_presence(struct work *work, const struct item *item)
 	if (item->info.kind == FILE_FOLDER && dir)
 		map_put(&work->moved, str_of(item->path), (void *)path);
 	/* A folder's mode may have changed. If the folder has gone, the host has deleted it. */
-	if (work_is_done(work, item) &&
+	if (upper_is_done(&work->upper, item) &&
 	    (item->info.kind != FILE_FOLDER || work_look(work, path).kind == FILE_ABSENT))
 		return;
 	if (item->info.kind == FILE_SPECIAL)

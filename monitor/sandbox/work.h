@@ -82,9 +82,6 @@ const char *work_beside(struct work *work, const struct item *item, const char *
 /* Plans every item that has not been taken. */
 void work_plan_files(struct work *work);
 
-/* Whether an earlier promotion has dealt with an item as it is now. */
-bool work_is_done(const struct work *work, const struct item *item);
-
 /* git_folder.c: plans and takes the items that git's own rules apply to. */
 void work_plan_git(struct work *work);
 

@@ -1,6 +1,7 @@
 """A run's work as it is done: what shows outside, what shows inside, renames and worktrees."""
 import json
 import os
+import random
 import re
 import signal
 
@@ -107,6 +108,38 @@ def test_the_two_sides_take_turns_at_one_line_and_one_branch(box):
     assert "here too" not in session.end()
     assert subjects(box)[:3] == ["three", "two", "one"] and status(box) == ["?? draft"]
     assert box.read("draft") == "again\n" and sorted(snapshot(box.ws / "src")) == ["c"]
+
+
+def random_work(seed, top):
+    """Shell text that writes, deletes and moves a few names below top, with pauses in it."""
+    chance = random.Random(f"{seed}{top}")
+
+    def path():
+        return "/".join([top, *chance.choices("abc", k=chance.randint(1, 3))])
+
+    steps = [chance.choice([f"echo {n} >{path()}", f"echo {n} >>{path()}", f"mkdir -p {path()}",
+                            f"mkdir -p {path()}", f"rm -rf {path()}", f"mv -T {path()} {path()}",
+                            f"echo {n} >{top}/new; mv -T {top}/new {path()}", "$PAUSE .04"])
+             for n in range(80)]
+    return "".join(f"{{ {step}; }} 2>/dev/null || :\n" for step in steps)
+
+
+@pytest.mark.parametrize("seed", range(int(os.environ.get("HOSTGATE_MODEL_SEEDS", 2))))
+def test_both_sides_work_at_once_and_neither_disturbs_the_other(box, seed):
+    twin = box.root / "twin"
+    box.sh(f"mkdir -p run/a/b host/a/b; echo 1 | tee run/a/b/c host/a/b/c; cp -a . {twin}")
+    box.sh("PAUSE=:\n" + random_work(seed, "run") + random_work(seed, "host"), cwd=twin)
+    session = Session(box)
+    # Looking makes the overlay remember what the host is about to change.
+    look = "find host -type f | xargs cat host/a/a host/b/b host/c/c >/dev/null 2>&1 || :"
+    session.do(f"pause() {{ {look}; sleep $1; }}; PAUSE=pause; pause 0")
+    host = box.spawn("sh", "-c", "PAUSE=sleep\n" + random_work(seed, "host"))
+    session.do(random_work(seed, "run"))
+    assert host.wait() == 0
+    listing = "find run host | sort; find run host -type f | sort | xargs cat 2>&1 || :"
+    wanted = box.sh(listing, cwd=twin).stdout
+    wait_for(lambda: session.do(listing) == wanted, "the host's work inside")
+    assert session.end().count("\n") == 1 and snapshot(box.ws) == snapshot(twin)
 
 
 def test_a_lock_of_the_hosts_git_delays_the_work_and_does_not_stick_inside(box):
