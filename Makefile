@@ -12,7 +12,10 @@ BUILD ?= build
 PKG_CONFIG ?= pkg-config
 
 CFLAGS ?= $(if $(SANITIZE),-O1,-O2) -g
-HARDEN = -U_FORTIFY_SOURCE -D_FORTIFY_SOURCE=3 -fstack-protector-strong \
+# Before gcc 12, glibc's headers answer level 3 with a warning.
+FORTIFY := $(shell $(CC) -O2 -U_FORTIFY_SOURCE -D_FORTIFY_SOURCE=3 -Werror -include string.h \
+	-E -xc /dev/null >/dev/null 2>&1 && echo 3 || echo 2)
+HARDEN = -U_FORTIFY_SOURCE -D_FORTIFY_SOURCE=$(FORTIFY) -fstack-protector-strong \
 	-fstack-clash-protection -fPIE
 WARN = -Wall -Wextra -Wshadow -Wformat=2 -Wmissing-prototypes
 ifdef SANITIZE
@@ -34,7 +37,7 @@ UNITS = $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/*_test.c))
 FIXTURES = $(patsubst %.c,$(BUILD)/%.o,$(filter-out %_test.c,$(wildcard tests/unit/*.c)))
 
 # What the programs read when they run. Each folder is shipped under its last name.
-DATA = rules hooks contrib/completions contrib/systemd
+DATA = rules hooks contrib/apparmor contrib/completions contrib/systemd
 DATA_LINKS = $(addprefix $(BUILD)/,$(notdir $(DATA)))
 
 # The packs, parsed ahead of time. That runs a program, so a cross build sets PARSED to nothing.
@@ -110,7 +113,7 @@ $(BUILD)/tests/fuzz/%: $(BUILD)/tests/fuzz/%.o $(BUILD)/libhostgate.a
 check:
 	HOSTGATE_BUILD=$(BUILD) tests/run
 
-check-long: check-package check-libgit2
+check-long: check-package check-libgit2 check-oldest
 	HOSTGATE_ALL_FAULTS=1 HOSTGATE_ALL_TOOLS=1 HOSTGATE_MODEL_SEEDS=20 HOSTGATE_MODEL_STEPS=300 $(MAKE) check
 	tests/check-newest
 
@@ -126,6 +129,9 @@ check-libgit2:
 	LDFLAGS='-L$(BUILD)/libgit2/lib -Wl,-rpath,$(LIBGIT2)/lib' \
 	HOSTGATE_BUILD=$(BUILD)/libgit2 tests/run \
 		-k 'incoming or upstream or repositories or git_failures or test_report or test_clone'
+
+check-oldest:
+	HOSTGATE_BUILD=$(BUILD) tests/check-oldest
 
 check-agents:
 	tests/install-packages agents npm-agents
@@ -246,6 +252,7 @@ clean:
 .PHONY: all vsix units check bench format coverage-doc install uninstall clean
 .PHONY: lint lint-format lint-layers lint-scripts lint-js lint-manuals
 .PHONY: check-agents check-long check-libgit2 check-package check-writes fuzz dist deb
+.PHONY: check-oldest
 .SECONDARY:
 
 -include $(wildcard $(BUILD)/monitor/*/*.d $(BUILD)/tests/*/*.d $(BUILD)/lint/*/*/*.d)

@@ -23,20 +23,30 @@ enum {
 
 static int start_status;
 
+/* Before 1.3, libgit2 cannot be told. What it then refuses to open is read through git. */
+static int allow_extensions(void)
+{
+#if LIBGIT2_VER_MAJOR == 1 && LIBGIT2_VER_MINOR < 3
+	return 0;
+#else
+	/* These have no bearing on refs and objects, but libgit2 refuses what it has not met. */
+	static const char *extensions[] = { "partialclone", "preciousobjects", "relativeworktrees",
+					    "worktreeconfig" };
+
+	return git_libgit2_opts(GIT_OPT_SET_EXTENSIONS, extensions, countof(extensions));
+#endif
+}
+
 static void start_once(void)
 {
 	static const int levels[] = { GIT_CONFIG_LEVEL_SYSTEM, GIT_CONFIG_LEVEL_XDG,
 				      GIT_CONFIG_LEVEL_GLOBAL };
-	/* These have no bearing on refs and objects, but libgit2 refuses what it has not met. */
-	static const char *extensions[] = { "partialclone", "preciousobjects", "relativeworktrees",
-					    "worktreeconfig" };
 
 	start_status = git_libgit2_init();
 	for (size_t i = 0; start_status >= 0 && i < countof(levels); i++)
 		start_status = git_libgit2_opts(GIT_OPT_SET_SEARCH_PATH, levels[i], "");
 	if (start_status >= 0)
-		start_status =
-			git_libgit2_opts(GIT_OPT_SET_EXTENSIONS, extensions, countof(extensions));
+		start_status = allow_extensions();
 }
 
 int library_start(struct error *err)

@@ -1,6 +1,7 @@
 #include "os/isolation.h"
 
 #include "os/fs.h"
+#include "os/mount_calls.h"
 
 #include <linux/magic.h>
 #include <mntent.h>
@@ -9,7 +10,6 @@
 #include <seccomp.h>
 #include <stdio.h>
 #include <sys/ioctl.h>
-#include <sys/mount.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/vfs.h>

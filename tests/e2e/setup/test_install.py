@@ -3,7 +3,8 @@ import json
 import re
 import tarfile
 
-from scene import BUILD, CHECKOUT, PAYLOAD
+from sandboxing import can_confine
+from scene import BUILD, CHECKOUT, PAYLOAD, missing
 
 
 def make(scene, target, stage):
@@ -69,6 +70,37 @@ def test_the_tarball_and_the_recipes_have_the_programs_version(scene):
     for name in ("hostgate.spec", "PKGBUILD"):
         recipe = (CHECKOUT / "contrib/packaging" / name).read_text()
         assert re.findall(r"^(?:Version: +|pkgver=)(.*)", recipe, re.M) == [version]
+
+
+def test_the_debian_package_gives_its_profile_only_to_apparmor_4(scene):
+    if not can_confine():
+        missing("a bubblewrap that may make namespaces")
+    folder = scene.root / "etc/apparmor.d"
+    (folder / "abi").mkdir(parents=True)
+    profile = folder / "hostgate"
+    scene.write(scene.bin / "aa-enabled", "#!/bin/sh\n")
+    scene.write(scene.bin / "apparmor_parser", PAYLOAD)
+
+    def run(script, action):
+        """Runs it with an /etc of its own. Returns whether it loaded the profile."""
+        scene.run("bwrap", "--ro-bind", "/", "/", "--dev", "/dev", "--bind", scene.root, scene.root,
+                  "--bind", scene.root / "etc", "/etc",
+                  CHECKOUT / f"contrib/packaging/debian/hostgate.{script}", action)
+        return scene.ran()
+
+    assert not run("postinst", "configure") and not profile.is_symlink()
+    (folder / "abi/4.0").touch()
+    assert run("postinst", "triggered")
+    assert (BUILD / profile.readlink().relative_to("/usr/share/hostgate")).is_file()
+    run("prerm", "upgrade")
+    assert profile.is_symlink() and run("postinst", "configure")
+    run("prerm", "remove")
+    assert not profile.is_symlink()
+
+    profile.write_text("an administrator's")
+    assert not run("postinst", "configure")
+    run("prerm", "remove")
+    assert profile.read_text() == "an administrator's"
 
 
 def test_installing_test_tools_leaves_the_git_folder_alone(scene):
