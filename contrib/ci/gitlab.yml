@@ -40,15 +40,29 @@ hostgate:
       git init -q --template= "$work"
       git -C "$work" fetch -q --depth 1 -- "$HOSTGATE_SOURCE" "$HOSTGATE_COMMIT"
       git -C "$work" show "$HOSTGATE_COMMIT:contrib/ci/build-hostgate" >"$work/build"
+      git -C "$work" show "$HOSTGATE_COMMIT:contrib/ci/choose-range" >"$work/choose"
       sh "$work/build" "$HOSTGATE_SOURCE" "$HOSTGATE_COMMIT" "$work/prefix"
     - |
-      # Only a pipeline for merged results is told the target's commit.
-      if [ -z "$CI_MERGE_REQUEST_TARGET_BRANCH_SHA" ]; then
-        git fetch -q origin "refs/heads/$CI_MERGE_REQUEST_TARGET_BRANCH_NAME"
+      hostgate=$work/prefix/bin/hostgate
+      if [ -n "$CI_MERGE_REQUEST_TARGET_BRANCH_SHA" ]; then
+        # A pipeline for merged results: its commit is the merge, on top of this one.
+        range=$(sh "$work/choose" step "$CI_COMMIT_SHA" "$CI_MERGE_REQUEST_TARGET_BRANCH_SHA")
+      elif [ -n "$CI_MERGE_REQUEST_TARGET_BRANCH_NAME" ]; then
+        # A fork's pipeline runs in the fork, where a branch of that name is not the target.
+        target=origin
+        if [ "$CI_PROJECT_ID" != "$CI_MERGE_REQUEST_PROJECT_ID" ]; then
+          target=$CI_MERGE_REQUEST_PROJECT_URL.git
+        fi
+        range=$(sh "$work/choose" merge "$CI_COMMIT_SHA" "$target" \
+          "$CI_MERGE_REQUEST_TARGET_BRANCH_NAME" "$CI_MERGE_REQUEST_DIFF_BASE_SHA")
+      else
+        # The pipeline of a tag has no branch.
+        range=$(sh "$work/choose" push "$CI_COMMIT_SHA" "$CI_COMMIT_BEFORE_SHA" \
+          "refs/heads/$CI_COMMIT_BRANCH" "$CI_DEFAULT_BRANCH" "$hostgate" "$HOSTGATE_FAIL_ON")
       fi
-      range=${CI_MERGE_REQUEST_TARGET_BRANCH_SHA:-FETCH_HEAD}...$CI_COMMIT_SHA
-      "$work/prefix/bin/hostgate" report "$range" --format gitlab --fail-on never >hostgate.json
-      "$work/prefix/bin/hostgate" report "$range" --fail-on "$HOSTGATE_FAIL_ON"
+    - |
+      "$hostgate" report "$range" --format gitlab --fail-on never >hostgate.json
+      "$hostgate" report "$range" --fail-on "$HOSTGATE_FAIL_ON"
   artifacts:
     when: always
     reports:

@@ -17,7 +17,7 @@ outputs:
     description: A file with the summary, for a comment.
     value: ${{ steps.report.outputs.markdown }}
   sarif:
-    description: A file for code scanning.
+    description: A file for code scanning. Upload it only from the event pull_request.
     value: ${{ steps.report.outputs.sarif }}
 
 # Values reach the scripts only through the environment, so that none can become code.
@@ -44,19 +44,29 @@ runs:
       env:
         PULL_BASE: ${{ github.event.pull_request.base.sha }}
         PULL_HEAD: ${{ github.event.pull_request.head.sha }}
-        BEFORE: ${{ github.event.merge_group.base_sha || github.event.before }}
+        PULL_TARGET: ${{ github.event.pull_request.base.ref }}
+        QUEUE_BASE: ${{ github.event.merge_group.base_sha }}
+        BEFORE: ${{ github.event.before }}
+        DELETED: ${{ github.event.deleted }}
+        DEFAULT_BRANCH: ${{ github.event.repository.default_branch }}
         FAIL_ON: ${{ inputs.fail-on }}
       run: |
-        base=${PULL_BASE:-$BEFORE} head=${PULL_HEAD:-$GITHUB_SHA} dots=..${PULL_BASE:+.}
-        if [ -z "$base" ]; then
+        hostgate=$RUNNER_TEMP/hostgate/bin/hostgate
+        choose() { "$GITHUB_ACTION_PATH/../choose-range" "$@"; }
+        if [ -n "$PULL_HEAD" ]; then
+          range=$(choose merge "$PULL_HEAD" origin "$PULL_TARGET" "$PULL_BASE")
+        elif [ -n "$QUEUE_BASE" ]; then
+          range=$(choose step "$GITHUB_SHA" "$QUEUE_BASE")
+        elif [ "$GITHUB_EVENT_NAME" != push ]; then
           echo '::error::This action needs a pull request, a push or a merge group.'
           exit 2
+        elif [ "$DELETED" = true ]; then
+          range=$GITHUB_SHA..$GITHUB_SHA
+        else
+          range=$(choose push "$GITHUB_SHA" "$BEFORE" "$GITHUB_REF" "$DEFAULT_BRANCH" \
+            "$hostgate" "$FAIL_ON")
         fi
-        # A fork's commits, and those that a forced push replaced, are on no branch.
-        for id in "$base" "$head"; do
-          [[ $id =~ ^0+$ ]] || git cat-file -e "$id" || git fetch -q --no-tags origin "$id"
-        done
-        report() { "$RUNNER_TEMP/hostgate/bin/hostgate" report "$base$dots$head" "$@"; }
+        report() { "$hostgate" report "$range" "$@"; }
         for format in markdown sarif; do
           report --format $format --fail-on never >"$RUNNER_TEMP/hostgate.$format"
           echo "$format=$RUNNER_TEMP/hostgate.$format" >>"$GITHUB_OUTPUT"

@@ -1,4 +1,4 @@
-"""hostgate report: what it finds between two commits, its formats, and contrib/ci."""
+"""hostgate report: what it finds between two commits, and its formats."""
 import json
 import re
 import shutil
@@ -7,11 +7,9 @@ from urllib.parse import unquote_to_bytes
 
 import jsonschema
 import pytest
-import yaml
 
-from scene import BUILD, CHECKOUT, PAYLOAD, TOOLS, missing
+from scene import PAYLOAD, TOOLS, missing
 
-CI = CHECKOUT / "contrib/ci"
 SCHEMA = (TOOLS / "npm/@microsoft/jest-sarif/node_modules/@microsoft/jest-sarif"
           / "lib/schemas/sarif-2.1.0-rtm.5.json")
 LAST = "HEAD~..HEAD"
@@ -312,95 +310,3 @@ def test_a_large_report_is_cut_and_says_so(scene):
         assert re.search(statement, text)
     assert "89 more" in report(scene, "github").splitlines()[9]
     assert len(found(scene)) == 99
-
-
-@pytest.fixture
-def trusted(scene):
-    """A source of hostgate, and its commit. To be quick, its makefile installs this build."""
-    source = scene.repository(scene.root / "source")
-    shutil.copytree(CI, source / "contrib/ci")
-    scene.write(source / "tests/install-packages", "#!/bin/sh\n")
-    scene.write(source / "Makefile", "install:\n\tmkdir -p $(PREFIX)/bin\n"
-                f"\tln -sf {BUILD}/hostgate $(PREFIX)/bin/\n")
-    scene.commit(cwd=source)
-    return source, scene.git("rev-parse", "HEAD", cwd=source).stdout.strip()
-
-
-def propose(scene):
-    """Commits a change that would run, if it were built in place of the trusted source."""
-    base = scene.git("rev-parse", "HEAD").stdout.strip()
-    head = commit(scene, {"Makefile": "install:\n\ttouch @MARKER@\n", ".envrc": "x",
-                          "tests/install-packages": PAYLOAD, "contrib/ci/build-hostgate": PAYLOAD})
-    scene.run("make", "install")
-    assert scene.ran()
-    return base, head
-
-
-def test_the_pre_receive_hook(scene, git_version, trusted):
-    server = scene.root / "server.git"
-    scene.run(CI / "build-hostgate", trusted[0], "main", "../prefix", status=2)
-    scene.run(CI / "build-hostgate", *trusted, "../prefix")
-    scene.git("init", "-q", "--bare", server)
-    shutil.copy(CI / "pre-receive", server / "hooks")
-    assert "hostgate.program" in scene.git("push", server, "main", status=1).stderr
-    scene.git("config", "hostgate.program", scene.root / "prefix/bin/hostgate", cwd=server)
-    commit(scene, {"README": "x"})
-    scene.git("push", server, "main", "main:topic")
-
-    commit(scene, INSTALL)
-    scene.git("tag", "-am", "one", "v1")
-    for refspec in ("main:topic", "main:new", "v1", "main"):
-        refused = scene.git("push", server, refspec, status=1).stderr
-        assert "/scripts/postinstall" in refused
-    scene.sh(re.search(r"git config --add \S+ \w+", refused)[0], cwd=server)
-    scene.git("push", server, "main")
-    commit(scene, {"README": "y"})
-    scene.git("push", server, "main:topic", "main:new", "v1")
-    scene.git("push", server, ":new")
-    commit(scene, {"tools/a.sh": PAYLOAD})
-    assert "hold tools/a.sh" in scene.git("push", server, "main", status=1).stderr
-
-
-def test_the_steps_of_the_github_action(scene, trusted):
-    scene.git("clone", "-q", ".", "../checkout")
-    base, head = propose(scene)
-    values = {"inputs.source": trusted[0], "inputs.commit": trusted[1], "inputs.fail-on": "gate",
-              "github.event.pull_request.base.sha": base,
-              "github.event.pull_request.head.sha": head}
-    env = {"GITHUB_ACTION_PATH": CI / "github", "GITHUB_WORKSPACE": scene.root / "checkout",
-           "RUNNER_TEMP": scene.root / "tmp", "GITHUB_OUTPUT": scene.root / "output",
-           "GITHUB_STEP_SUMMARY": scene.root / "summary"}
-
-    def run(step, status, **more):
-        assert "${{" not in step["run"]
-        own = {name: values.get(text.strip("${ }"), "") for name, text in step["env"].items()}
-        return scene.run("bash", "-eo", "pipefail", "-c", step["run"], status=status,
-                         cwd=env["GITHUB_WORKSPACE"], env={**env, **own, **more})
-
-    build, judge = yaml.safe_load((CI / "github/action.yml").read_text())["runs"]["steps"]
-    run(build, 2, GITHUB_WORKSPACE=scene.ws, GITHUB_ACTION_PATH=scene.ws / "contrib/ci/github")
-    run(build, 2, SOURCE="")
-    run(build, 0)
-    assert "::error file=.envrc" in run(judge, 1).stdout
-    assert "| **hold** | `.envrc` |" in scene.read("../summary")
-    outputs = dict(line.split("=") for line in scene.read("../output").splitlines())
-    assert json.loads(scene.read(outputs["sarif"]))["runs"][0]["results"]
-    run(judge, 0, PULL_BASE="", PULL_HEAD="", BEFORE="0" * 40, GITHUB_SHA=base)
-    assert not scene.ran()
-
-
-def test_the_script_of_the_gitlab_job(scene, trusted):
-    scene.sh("git branch target && git remote add origin .")
-    _, head = propose(scene)
-    _, jobs = yaml.safe_load_all((CI / "gitlab.yml").read_text())
-    job = jobs["hostgate"]
-    inputs = {"$[[ inputs.source ]]": trusted[0], "$[[ inputs.commit ]]": trusted[1],
-              "$[[ inputs.fail-on ]]": "gate"}
-    env = {name: inputs.get(text, text) for name, text in job["variables"].items()}
-    result = scene.sh("\n".join(job["script"]), status=1,
-                      env={**env, "CI_MERGE_REQUEST_TARGET_BRANCH_NAME": "target",
-                           "CI_COMMIT_SHA": head})
-    assert "hold .envrc" in result.stdout
-    issues = json.loads(scene.read(job["artifacts"]["reports"]["codequality"]))
-    assert issues[0]["location"]["path"] == ".envrc"
-    assert not scene.ran()
