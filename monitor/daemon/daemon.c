@@ -272,9 +272,7 @@ int daemon_run(const struct dirs *dirs, const struct daemon_options *options, st
 	struct shared_state *shared = &daemon.list.shared;
 
 	pthread_mutex_lock(&shared->lock);
-	daemon.notifier = (struct notifier){ .log = &shared->log,
-					     .bin = dirs->bin,
-					     .roots = &daemon.list.roots };
+	notify_init(&daemon.notifier, &shared->log, dirs, &daemon.list.roots);
 	shared->link = (struct link){ PTHREAD_MUTEX_INITIALIZER, &shared->log,
 				      options->enforcer ? options->enforcer : ENFORCER_SOCKET,
 				      options->enforcer != NULL, .fd = -1 };

@@ -2,11 +2,10 @@
 
 #include "base/clock.h"
 #include "base/io.h"
-#include "base/path.h"
 #include "base/text.h"
+#include "daemon/desktop.h"
 
 #include <signal.h>
-#include <spawn.h>
 #include <sys/wait.h>
 
 #define GATHER (250 * MILLISECOND) /* From a burst's first hold to its notification. */
@@ -30,133 +29,8 @@ struct burst {
 	/* The notify-send that shows it, or 0, and the pipe on which that names the choice. */
 	pid_t sender;
 	int choice;
+	bool has_button;
 };
-
-/* The terminals to try, each with the option that comes before a command. */
-static const char *const terminals[][2] = {
-	{ "xdg-terminal-exec", NULL },
-	{ "x-terminal-emulator", "-e" },
-	{ "ptyxis", "--" },
-	{ "gnome-terminal", "--" },
-	{ "konsole", "-e" },
-	{ "xterm", "-e" },
-};
-
-/* One of the desktop's programs. None is started that a writer could have supplied. */
-struct helper {
-	const char *const *argv; /* Ends with NULL. The first is a name, or an absolute path. */
-	const char *cwd;
-	int output;		     /* Becomes its standard output, unless it is -1. */
-	const struct strings *roots; /* Nothing in these folders is run, or left on its PATH. */
-};
-
-static bool is_within(const char *path, const struct strings *roots)
-{
-	vec_each (root, roots)
-		if (path_within(path, *root))
-			return true;
-	return false;
-}
-
-/* Whether a path exists, and neither it nor any folder on the way to it leads into a root. */
-static bool is_safe(const char *path, const struct strings *roots, struct arena *arena)
-{
-	if (*path != '/')
-		return false;
-	for (; !streq(path, "/"); path = path_dir(arena, path)) {
-		scoped(drop_mem) char *real = realpath(path, NULL);
-
-		if (!real || is_within(real, roots))
-			return false;
-	}
-	return true;
-}
-
-static struct strings safe_folders(const struct strings *roots, struct arena *arena)
-{
-	const char *path = getenv("PATH");
-	char *rest = arena_strdup(arena, path ? path : "/usr/bin:/bin");
-	struct strings folders = { 0 };
-
-	for (const char *entry; (entry = strsep(&rest, ":"));) {
-		const char *folder = path_clean(arena, entry);
-
-		if (is_safe(folder, roots, arena))
-			strings_add(arena, &folders, folder);
-	}
-	/* An empty PATH would mean the current folder. */
-	strings_add(arena, &folders, "/usr/bin");
-	return folders;
-}
-
-static const char *find_program(const struct helper *helper, const struct strings *folders,
-				struct arena *arena)
-{
-	vec_each (folder, folders) {
-		const char *path = path_clean(arena, path_join(arena, *folder, helper->argv[0]));
-
-		if (access(path, X_OK) == 0 && is_safe(path, helper->roots, arena))
-			return path;
-	}
-	return NULL;
-}
-
-static char **environment(const struct strings *folders, struct arena *arena)
-{
-	struct strings variables = { 0 };
-	const char *path = NULL;
-
-	vec_each (folder, folders)
-		path = arena_printf(arena, "%s%c%s", path ? path : "PATH", path ? ':' : '=',
-				    *folder);
-	vec_push(arena, &variables, path);
-	for (char **variable = environ; *variable; variable++)
-		if (!skip_prefix(*variable, "PATH=") && !skip_prefix(*variable, "NOTIFY_SOCKET="))
-			vec_push(arena, &variables, *variable);
-	vec_push(arena, &variables, NULL);
-	return (char **)variables.at;
-}
-
-/* The daemon blocks some signals and ignores others, and a child would inherit both. */
-static void reset_signals(posix_spawnattr_t *attributes)
-{
-	sigset_t none, all;
-
-	sigemptyset(&none);
-	sigfillset(&all);
-	posix_spawnattr_init(attributes);
-	posix_spawnattr_setsigmask(attributes, &none);
-	posix_spawnattr_setsigdefault(attributes, &all);
-	posix_spawnattr_setflags(attributes, POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF |
-						     POSIX_SPAWN_SETSID);
-}
-
-/* Starts it, without a shell and in a session of its own. Returns its id or a negative errno. */
-static pid_t helper_start(const struct helper *helper)
-{
-	scoped(arena_free) struct arena arena = { 0 };
-	struct strings folders = safe_folders(helper->roots, &arena);
-	const char *program = find_program(helper, &folders, &arena);
-	posix_spawn_file_actions_t files;
-	posix_spawnattr_t attributes;
-	pid_t pid;
-
-	if (!program)
-		return -ENOENT;
-	reset_signals(&attributes);
-	posix_spawn_file_actions_init(&files);
-	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
-		posix_spawn_file_actions_addopen(&files, fd, "/dev/null", O_RDWR, 0);
-	if (helper->output >= 0)
-		posix_spawn_file_actions_adddup2(&files, helper->output, STDOUT_FILENO);
-	posix_spawn_file_actions_addchdir_np(&files, helper->cwd);
-	int code = posix_spawn(&pid, program, &files, &attributes, (char *const *)helper->argv,
-			       environment(&folders, &arena));
-
-	posix_spawn_file_actions_destroy(&files);
-	posix_spawnattr_destroy(&attributes);
-	return code ? -code : pid;
-}
 
 static void add_markup(struct buf *out, const char *text)
 {
@@ -206,6 +80,14 @@ static struct burst *burst_for(struct notifier *notifier, const char *root)
 	};
 	notifier->bursts = burst;
 	return burst;
+}
+
+void notify_init(struct notifier *notifier, struct log *log, const struct dirs *dirs,
+		 const struct strings *roots)
+{
+	*notifier = (struct notifier){ .log = log,
+				       .roots = roots,
+				       .terminals = { .log = log, .dirs = dirs, .roots = roots } };
 }
 
 void notify_hold(struct notifier *notifier, const char *root, const struct change *change)
@@ -275,7 +157,7 @@ static void fail(struct notifier *notifier, const char *cause)
 		cause);
 }
 
-static void show(struct notifier *notifier, struct burst *burst)
+static void show(struct notifier *notifier, struct burst *burst, bool with_button)
 {
 	scoped(drop_mem) char *summary =
 		burst->refusal.len ? xstrdup("hostgate stopped a program")
@@ -298,19 +180,13 @@ static void show(struct notifier *notifier, struct burst *burst)
 		fail(notifier, strerror(errno));
 		return;
 	}
-	const char *argv[] = { "notify-send",
-			       "--app-name=hostgate",
-			       "--icon=security-medium",
-			       "--action=review=Review",
-			       "--",
-			       summary,
-			       body.data,
-			       NULL };
-	pid_t pid = helper_start(&(struct helper){ argv, "/", ends[1], notifier->roots });
+	pid_t pid = desktop_notify(summary, body.data, with_button ? "review=Review" : NULL,
+				   ends[1], notifier->roots);
 
 	close(ends[1]);
 	burst->choice = ends[0];
 	burst->sender = pid;
+	burst->has_button = with_button;
 	if (pid > 0)
 		return;
 	fail(notifier, pid == -ENOENT ? "notify-send is not installed" : strerror(-pid));
@@ -319,7 +195,7 @@ static void show(struct notifier *notifier, struct burst *burst)
 
 int64_t notify_due(const struct notifier *notifier)
 {
-	int64_t due = NEVER;
+	int64_t due = terminal_due(&notifier->terminals);
 
 	for (const struct burst *burst = notifier->bursts; burst; burst = burst->next)
 		due = sooner(due, burst->due);
@@ -332,31 +208,9 @@ void notify_turn(struct notifier *notifier, int64_t now)
 		if (burst->due > now)
 			continue;
 		burst->due = NEVER;
-		show(notifier, burst);
+		show(notifier, burst, true);
 	}
-}
-
-static bool open_terminal(struct notifier *notifier, const char *root, const char *terminal,
-			  const char *option)
-{
-	scoped(drop_mem) char *self = xasprintf("%s/hostgate", notifier->bin);
-	const char *with[] = { terminal, option, self, "review", NULL };
-	const char *without[] = { terminal, self, "review", NULL };
-
-	return helper_start(
-		       &(struct helper){ option ? with : without, root, -1, notifier->roots }) > 0;
-}
-
-static void open_review(struct notifier *notifier, const char *root)
-{
-	const char *chosen = getenv("TERMINAL");
-
-	if (chosen && *chosen && open_terminal(notifier, root, chosen, "-e"))
-		return;
-	for (size_t i = 0; i < countof(terminals); i++)
-		if (open_terminal(notifier, root, terminals[i][0], terminals[i][1]))
-			return;
-	log_say(notifier->log, "error", root, "No terminal could be opened there. Set TERMINAL.");
+	terminal_turn(&notifier->terminals, now);
 }
 
 static void hear_choice(struct notifier *notifier, struct burst *burst, int status)
@@ -364,22 +218,29 @@ static void hear_choice(struct notifier *notifier, struct burst *burst, int stat
 	char choice[16] = "";
 
 	/* A double click may be reported twice. */
-	if (read(burst->choice, choice, sizeof(choice) - 1) > 0 && skip_prefix(choice, "review\n"))
-		open_review(notifier, burst->root);
-	else if (status != 0)
-		fail(notifier, "notify-send failed; there may be no desktop");
+	bool chosen = read(burst->choice, choice, sizeof(choice) - 1) > 0 &&
+		      skip_prefix(choice, "review\n");
+
 	burst->sender = 0;
 	take_down(burst);
+	if (chosen)
+		terminal_open(&notifier->terminals, burst->root);
+	else if (WIFEXITED(status) && status != 0 && burst->has_button)
+		show(notifier, burst, false); /* Before 0.7.10, notify-send refuses --action. */
+	else if (status != 0)
+		fail(notifier, "notify-send failed; there may be no desktop");
 }
 
 void notify_reap(struct notifier *notifier)
 {
 	int status;
 
-	for (pid_t pid; (pid = waitpid(-1, &status, WNOHANG)) > 0;)
+	for (pid_t pid; (pid = waitpid(-1, &status, WNOHANG)) > 0;) {
+		terminal_child_ended(&notifier->terminals, pid, status);
 		for (struct burst *burst = notifier->bursts; burst; burst = burst->next)
 			if (burst->sender == pid)
 				hear_choice(notifier, burst, status);
+	}
 }
 
 void notify_close(struct notifier *notifier)
@@ -392,5 +253,6 @@ void notify_close(struct notifier *notifier)
 		free(burst->root);
 		free(burst);
 	}
+	terminal_close(&notifier->terminals);
 	free(notifier->trouble);
 }

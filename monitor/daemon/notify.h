@@ -8,16 +8,19 @@
 #define DAEMON_NOTIFY_H
 
 #include "daemon/log.h"
+#include "daemon/terminal.h"
 
-/* Set the first three members and zero the rest. */
 struct notifier {
 	struct log *log;
-	const char *bin;	     /* Holds hostgate. */
 	const struct strings *roots; /* Of every workspace. */
 	struct burst *bursts;
+	struct terminals terminals;
 	char *trouble;
 };
 
+/* It borrows all that it is given. */
+void notify_init(struct notifier *notifier, struct log *log, const struct dirs *dirs,
+		 const struct strings *roots);
 void notify_hold(struct notifier *notifier, const char *root, const struct change *change);
 /* The enforcer has stopped a program. This is shown at once, in place of any holds. */
 void notify_refusal(struct notifier *notifier, const char *root, const char *program,

@@ -1,10 +1,11 @@
 """Desktop notifications: the real notify-send, and a mock desktop on a private bus."""
+import os
 import subprocess
 
 import pytest
 
 from scene import BUILD, PAYLOAD, missing
-from watching import ENVRC, frozen, held, logged, start
+from watching import ENVRC, frozen, held, lines, logged, start
 
 NAME, OBJECT = "org.freedesktop.Notifications", "/org/freedesktop/Notifications"
 MOCK = "org.freedesktop.DBus.Mock"
@@ -14,7 +15,7 @@ BUS = """<busconfig><type>session</type><listen>unix:path={}</listen><policy con
 
 class Desktop:
     def __init__(self, scene, bus):
-        self.scene, self.mock = scene, bus.get_object(NAME, OBJECT)
+        self.scene, self.bus, self.mock = scene, bus, bus.get_object(NAME, OBJECT)
 
     def shown(self):
         calls = self.mock.GetMethodCalls("Notify", dbus_interface=MOCK)
@@ -25,6 +26,16 @@ class Desktop:
 
     def press(self, action):
         self.mock.EmitSignal(NAME, "ActionInvoked", "us", [1, action], dbus_interface=MOCK)
+
+    def manage(self, *variables):
+        """Puts a mock of the user's systemd on the bus, with this environment."""
+        name, path = "org.freedesktop.systemd1", "/org/freedesktop/systemd1"
+        self.scene.spawn("/usr/bin/python3", "-m", "dbusmock", "--session", name, path,
+                         f"{name}.Manager", stdout=subprocess.DEVNULL)
+        self.scene.wait_for(lambda: self.bus.name_has_owner(name), "the mock systemd")
+        import dbus
+        self.bus.get_object(name, path).AddProperty(
+            f"{name}.Manager", "Environment", dbus.Array(variables, "s"), dbus_interface=MOCK)
 
 
 @pytest.fixture
@@ -87,10 +98,93 @@ def test_review_opens_a_terminal_as_the_person_would(scene, desktop):
     desktop.wait()
     scene.wait_for(lambda: desktop.press("review") or report.exists(), "the terminal")
     cwd, arguments, path, *status = report.read_text().splitlines()
-    assert (cwd, arguments) == (str(scene.ws), f"-e {BUILD}/hostgate review")
+    assert cwd == str(scene.ws)
+    assert arguments.startswith(f"-e /bin/sh {BUILD}/hooks/desktop/review {BUILD}/hostgate ")
     assert all(entry.startswith("/") and str(scene.ws) not in entry for entry in path.split(":"))
     assert f"SigBlk:\t{0:016}" in status
     assert scene.changes(path=".envrc", held=True)
+
+
+# Like a real one, it needs a display, and it runs its command on a pseudo-terminal.
+TERMINAL = """#!/usr/bin/python3
+import os, pty, sys
+if os.environ.get("DISPLAY") != ":77":
+    sys.exit("cannot open the display")
+with open("@MARKER@.env", "w") as file:
+    file.writelines(f"{name}={value}\\n" for name, value in os.environ.items())
+pid, window = pty.fork()
+if pid == 0:
+    os.execv(sys.argv[2], sys.argv[2:])
+for awaited, key in ((b"[q]uit: ", b"a"), (b"Press Enter", b"\\n")):
+    shown = b""
+    while awaited not in shown:
+        shown += os.read(window, 4096)
+    os.write(window, key)
+os.waitpid(pid, 0)
+open("@MARKER@", "w").close()
+sys.exit(1)
+"""
+
+
+def click_at_once(scene):
+    """Every notification with a button is clicked, and no terminal of this machine's is found."""
+    scene.write(scene.bin / "notify-send",
+                '#!/bin/sh\ncase $* in *--action*) echo review;; *) echo "$*" >@MARKER@.said; esac')
+    for name in os.listdir("/usr/bin"):
+        if "term" in name or name in ("ptyxis", "kgx", "konsole", "alacritty", "kitty", "foot"):
+            scene.write(scene.bin / name, "#!/bin/sh\nexit 1\n")
+
+
+def test_review_works_in_a_desktop_that_came_after_the_daemon(scene, desktop):
+    scene.need("busctl")
+    scene.write(scene.bin / "xdg-terminal-exec", "#!/bin/sh\nexit 3\n")
+    scene.write(scene.bin / "x-terminal-emulator", TERMINAL)
+    daemon = start(scene, env={"WAYLAND_DISPLAY": "of-an-earlier-login", "NO_COLOR": "1"})
+    desktop.manage("DISPLAY=:77", "XAUTHORITY=/a b/\"c", "TERMINAL=gone", "LD_PRELOAD=none")
+    scene.write(".envrc", ENVRC)
+    desktop.wait()
+    scene.wait_for(lambda: desktop.press("review") or lines(daemon, event="note"), "the click")
+    scene.wait_for(scene.ran, "the review to end")
+    assert scene.read(".envrc") and not scene.changes()
+    variables = scene.read(f"{scene.marker}.env")
+    assert 'XAUTHORITY=/a b/"c\n' in variables
+    assert "WAYLAND_DISPLAY" not in variables and "LD_PRELOAD" not in variables
+    # The last one's status is no failure, since its window had opened.
+    assert [line["message"] for line in lines(daemon, event="note")] == [
+        "Cannot start gone: No such file or directory.", "xdg-terminal-exec failed with status 3."]
+    assert not lines(daemon, event="error") and not list(scene.state.glob("run/window-*"))
+
+
+@pytest.mark.parametrize("display, advice", [(None, "import-environment"), (":78", "Set TERMINAL")])
+def test_review_says_why_no_terminal_opened(scene, display, advice):
+    click_at_once(scene)
+    scene.write(scene.bin / "my-terminal", "#!/bin/sh\necho cannot open the display >&2; exit 1\n")
+    daemon = start(scene, env={"TERMINAL": "my-terminal", "DISPLAY": display})
+    scene.write(".envrc", ENVRC)
+    assert advice in logged(daemon, "error", workspace=str(scene.ws))["message"]
+    assert "status 1: cannot open the display" in lines(daemon, event="note")[0]["message"]
+    assert "could not open a terminal" in scene.wait_for(lambda: scene.read(f"{scene.marker}.said"))
+
+
+@pytest.mark.slow
+def test_review_gives_up_on_a_systemd_and_a_terminal_that_do_nothing(scene):
+    click_at_once(scene)
+    scene.write(scene.bin / "busctl", "#!/bin/sh\nexec sleep 60\n")
+    scene.write(scene.bin / "my-terminal", PAYLOAD)
+    daemon = start(scene, env={"TERMINAL": "my-terminal"})
+    scene.write(".envrc", ENVRC)
+    scene.wait_for(scene.ran, "the terminal")
+    assert "systemd did not tell" in logged(daemon, "note")["message"]
+    assert "none came up" in logged(daemon, "error")["message"]
+
+
+def test_a_notify_send_that_knows_no_buttons_still_notifies(scene):
+    """Such is the one of Ubuntu 22.04."""
+    scene.write(scene.bin / "notify-send",
+                '#!/bin/sh\ncase $* in *--action*) exit 1; esac; echo "$*" >@MARKER@')
+    start(scene)
+    scene.write(".envrc", ENVRC)
+    assert "hostgate review" in scene.wait_for(lambda: scene.read(scene.marker))
 
 
 def test_a_double_click_opens_the_review(scene):
