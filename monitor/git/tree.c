@@ -64,6 +64,7 @@ static int by_name(const void *a, const void *b)
 static int parse_tree(struct tree *tree, struct repo *repo, const char *id, struct str bytes,
 		      struct error *err)
 {
+	scoped(arena_free) struct arena scratch = { 0 };
 	bool ordered = true;
 
 	for (const char *at = bytes.data, *end = at + bytes.len; at < end;) {
@@ -79,10 +80,16 @@ static int parse_tree(struct tree *tree, struct repo *repo, const char *id, stru
 			continue;
 		if (tree->len && !precedes(&tree->at[tree->len - 1], &entry))
 			ordered = false;
-		vec_push(&repo->arena, tree, entry);
+		vec_push(&scratch, tree, entry);
 	}
-	if (tree->len)
-		qsort(tree->at, tree->len, sizeof(*tree->at), by_name);
+	if (!tree->len)
+		return 0;
+	/* Every commit of a range may bring a version of a large folder, and all are kept. */
+	size_t size = tree->len * sizeof(*tree->at);
+
+	tree->at = memcpy(arena_alloc(&repo->arena, size), tree->at, size);
+	tree->cap = tree->len;
+	qsort(tree->at, tree->len, sizeof(*tree->at), by_name);
 	for (size_t i = 1; i < tree->len; i++)
 		if (by_name(&tree->at[i - 1], &tree->at[i]) == 0)
 			ordered = false;

@@ -48,6 +48,7 @@ struct forecast {
 	struct strings known; /* The paths that the workspace's scan and records have. */
 	struct map judged;    /* Those among them that are files with a say in what runs. */
 	struct map shown;     /* Paths to the incoming files that the scan has been told of. */
+	struct map settled;   /* Paths that had nothing to find, and have not changed since. */
 	struct map windowed;  /* Paths to the incoming files that their windows were noted for. */
 
 	/* The workspace after the latest step that mattered. view.scan is NULL before that. */
@@ -66,6 +67,7 @@ static void forecast_free(struct forecast *forecast)
 	voucher_free(&forecast->voucher);
 	map_free(&forecast->judged);
 	map_free(&forecast->shown);
+	map_free(&forecast->settled);
 	map_free(&forecast->windowed);
 	map_free(&forecast->simulation.files);
 	repo_close(forecast->repo);
@@ -152,6 +154,9 @@ static enum approval_status look_up(struct approvals *approvals, const struct en
 static int update_scan(struct forecast *forecast, struct error *err)
 {
 	scan_update(forecast->view.scan);
+	vec_each (file, scan_files(forecast->view.scan))
+		if ((*file)->fresh)
+			map_remove(&forecast->settled, str_of((*file)->path));
 	if (forecast->read_status == 0)
 		return scan_check(forecast->view.scan, err);
 	*err = forecast->read_error;
@@ -190,11 +195,21 @@ static void add_non_folders(struct strings *out, struct source *source, const ch
 	}
 }
 
+/* A file that goes may take its folder along, and one that comes may have a folder's place. */
+static bool leaves_folders_alone(struct forecast *forecast, const struct incoming_file *file)
+{
+	struct source *source = forecast->view.source;
+	struct file_info info;
+
+	return file->version.kind == FILE_REGULAR && source->stat(source, file->path, &info) == 0 &&
+	       info.kind != FILE_FOLDER;
+}
+
 static int scan_step(struct forecast *forecast, struct error *err)
 {
 	scoped(arena_free) struct arena arena = { 0 };
 	struct strings changed = { 0 }, folders = { 0 };
-	bool first = !forecast->view.scan;
+	bool first = !forecast->view.scan, only_edits = !first;
 
 	if (first)
 		begin_scan(forecast);
@@ -202,13 +217,20 @@ static int scan_step(struct forecast *forecast, struct error *err)
 		if (map_get(&forecast->shown, slot->key) == slot->value)
 			continue;
 		map_put(&forecast->shown, slot->key, slot->value);
+		map_remove(&forecast->settled, slot->key);
 		vec_push(&arena, &changed, slot->key.data);
 		if (!first)
 			add_non_folders(&folders, forecast->view.source, slot->key.data, &arena);
+		only_edits = only_edits && leaves_folders_alone(forecast, slot->value);
 	}
-	overlay_clear(&forecast->overlay);
-	map_each (slot, &forecast->simulation.files)
-		overlay_take(&forecast->overlay, slot->key.data, &forecast->arrived);
+	if (only_edits && !folders.len) {
+		vec_each (path, &changed)
+			overlay_take(&forecast->overlay, *path, &forecast->arrived);
+	} else {
+		overlay_clear(&forecast->overlay);
+		map_each (slot, &forecast->simulation.files)
+			overlay_take(&forecast->overlay, slot->key.data, &forecast->arrived);
+	}
 	vec_each (path, &changed)
 		scan_touch(forecast->view.scan, *path);
 	vec_each (path, &folders)
@@ -508,6 +530,19 @@ static void note_passing(struct forecast *forecast, const struct findings *findi
 	}
 }
 
+/* Whether there will be nothing to find at the path until the scan shows a difference there. */
+static bool is_settled(const struct findings *findings)
+{
+	if (!findings->file || findings->file->absent || findings->changes.len)
+		return false;
+	size_t met = 0;
+
+	/* What becomes of a baseline that has no entry depends on other paths too. */
+	vec_each (move, &findings->moves)
+		met += move->entry && move->old;
+	return met == findings->baselines.len;
+}
+
 static int judge_file(struct forecast *forecast, const struct incoming_file *file,
 		      struct error *err)
 {
@@ -517,6 +552,8 @@ static int judge_file(struct forecast *forecast, const struct incoming_file *fil
 	findings_at(&findings, &forecast->view, file->path, &arena);
 	if (findings.file && forecast->out->passes_through)
 		note_passing(forecast, &findings);
+	if (is_settled(&findings))
+		map_put(&forecast->settled, str_of(file->path), forecast);
 	vec_each (finding, &findings.changes) {
 		if (!is_new(forecast, finding) || !is_wanted(forecast, file, finding))
 			continue;
@@ -587,15 +624,18 @@ static bool step_matters(struct forecast *forecast)
 	return false;
 }
 
-/* The paths that git writes and that matter, before or after. */
+/* The paths that git writes and that matter, before or after, less those that are settled. */
 static struct strings arriving_paths(struct forecast *forecast, struct arena *arena)
 {
 	struct strings paths = { 0 };
 
-	map_each (slot, &forecast->simulation.files)
-		if (scan_file(forecast->view.scan, slot->key.data) ||
-		    map_get(&forecast->judged, slot->key))
+	map_each (slot, &forecast->simulation.files) {
+		bool scanned = scan_file(forecast->view.scan, slot->key.data);
+
+		if (scanned ? !map_get(&forecast->settled, slot->key)
+			    : map_get(&forecast->judged, slot->key) != NULL)
 			vec_push(arena, &paths, slot->key.data);
+	}
 	strings_sort(&paths);
 	return paths;
 }

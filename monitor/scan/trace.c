@@ -288,7 +288,7 @@ static bool has_too_many_names(const struct file *file, const struct edge *edge)
 }
 
 /* Keeps a library that a thousand scripts source from being read a thousand times. */
-static struct role within_limits(struct trace *trace, const struct edge *edge)
+static struct unit *unit_at_end(struct trace *trace, const struct edge *edge)
 {
 	const struct scan *scan = trace->scan;
 	struct arena *arena = &trace->arena;
@@ -296,18 +296,19 @@ static struct role within_limits(struct trace *trace, const struct edge *edge)
 	const struct file *file = map_get(&scan->files.by_path, str_of(role.path));
 
 	if (!file || file->pass != scan->pass)
-		return role;
-	const struct unit *general = file->general;
+		return unit_for(trace, &role, NULL);
+	/* A held version is read in the same roles, and may rely on more of them. */
+	struct unit *general = map_get(&scan->held_files, str_of(role.path)) ? NULL : file->general;
 
 	if (general && general->role.kind == role.kind && general->role.language == role.language)
-		return general->role;
+		return general;
 	if (*role.zero && has_too_many_names(file, edge) && !was_met(scan, &role)) {
 		role.zero = path_join(arena, path_dir(arena, role.zero), path_base(role.path));
 		role = role_make(role, arena);
 	}
 	if (file->roles >= MAX_ROLES && !was_met(scan, &role))
 		role = role_make((struct role){ .kind = ROLE_TOO_MANY, .path = role.path }, arena);
-	return role;
+	return unit_for(trace, &role, NULL);
 }
 
 /* A hook that runs the tests does not make automation of all that they import. */
@@ -376,14 +377,13 @@ static void follow_edge(struct trace *trace, const struct flow *flow, const stru
 	}
 	if (!goes_along(flow, edge))
 		return;
-	const struct role limited = within_limits(trace, edge);
+	struct unit *unit = unit_at_end(trace, edge);
 
 	if (edge->gated && along.action > ACTION_GATE)
 		along.action = ACTION_GATE;
 	along.home = role->home;
 	flow = &along;
-	role = &limited;
-	struct unit *unit = unit_for(trace, role, NULL);
+	role = &unit->role;
 
 	/* Rules may hold anything in a file that is seen as another, once it exists. */
 	if (!called || flow->action == ACTION_HOLD)
