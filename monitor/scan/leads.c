@@ -363,7 +363,9 @@ static void add_calls_of(struct finder *finder, enum language language, struct s
 
 static void add_calls(struct finder *finder, enum language language, struct str text)
 {
-	add_calls_of(finder, language, text, digest_of(text));
+	/* By this digest, a makefile that is also included is resolved only once. */
+	add_calls_of(finder, language, text,
+		     whole_digest(&(struct image){ FILE_REGULAR, 0644, text }));
 }
 
 static struct str read_source(const struct call_site *site, const char *path)

@@ -215,6 +215,9 @@ struct unit *unit_read(struct files *files, const struct policy *policy, const s
 struct unit *unit_unscanned(struct files *files, const char *why);
 void unit_free(struct unit *unit);
 
+/* The digest of an entry that is all of a file. */
+struct digest whole_digest(const struct image *image);
+
 /* One rule being applied to a unit's file. */
 struct reading {
 	struct unit *unit;

@@ -190,12 +190,17 @@ struct file_view {
 	int error;
 };
 
+struct digest whole_digest(const struct image *image)
+{
+	char head[] = { (char)image->kind,
+			(char)(image->kind == FILE_REGULAR && (image->mode & 0100)) };
+
+	return digest_of(str_of("file"), { head, sizeof(head) }, image->bytes);
+}
+
 static void digest_whole(struct item *item, const struct file_view *view)
 {
-	char head[] = { (char)view->image.kind,
-			(char)(view->image.kind == FILE_REGULAR && (view->image.mode & 0100)) };
-
-	item->entry.digest = digest_of(str_of("file"), { head, sizeof(head) }, view->image.bytes);
+	item->entry.digest = whole_digest(&view->image);
 }
 
 /* Judges a file without bytes by what the kernel says of it. */
