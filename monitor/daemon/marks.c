@@ -48,6 +48,9 @@ static void add_mark(struct marks *marks, const char *path, int fd)
 	/* With no birth time, it may be a new file that has got the old one's number. */
 	if (file.birth && file_id_eq(marks_file_at(marks, path), file))
 		return;
+	/* The kernel marks only what can be read. A change of mode has it looked at again. */
+	if (access(fs_fd_path(fd).text, R_OK) < 0)
+		return;
 	pthread_mutex_lock(marks->lock);
 	if (!mark) {
 		mark = xcalloc(1, sizeof(*mark) + strlen(path) + 1);

@@ -157,7 +157,8 @@ void writers_note_write(struct writers *writers, struct opener *opener, struct f
 	writer->by = describe(opener, workspace, &write->arena);
 	writer->beside_agent =
 		writer->by.who == WHO_AGENT || (earlier && earlier->writer.beside_agent);
-	for (struct opener *above = opener; above; above = opener_parent(above))
+	vec_push(&write->arena, &writer->lineage, opener->pid);
+	for (struct opener *above = opener; (above = opener_parent(above));)
 		vec_push(&write->arena, &writer->lineage, above->pid);
 	if (writer->by.who == WHO_PERSON) {
 		write->is_save = true;

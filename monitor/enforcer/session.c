@@ -112,7 +112,7 @@ int session_open_group(void)
 	 */
 	return fanotify_init(FAN_CLASS_CONTENT | FAN_REPORT_TID | FAN_NONBLOCK | FAN_CLOEXEC |
 				     FAN_UNLIMITED_QUEUE | FAN_UNLIMITED_MARKS,
-			     O_RDONLY | O_NONBLOCK | O_LARGEFILE | O_CLOEXEC);
+			     O_NONBLOCK | O_LARGEFILE | O_CLOEXEC);
 }
 
 void session_turn_away(int socket, const char *why)

@@ -8,6 +8,8 @@
 #include "policy/typed.h"
 #include "store/ledger.h"
 
+#include <assert.h>
+
 /* Node and Chromium write a title over their arguments: one string, and then only NULs. */
 static struct strings split_title(const struct strings *argv, struct arena *arena)
 {
@@ -18,8 +20,9 @@ static struct strings split_title(const struct strings *argv, struct arena *aren
 			return *argv;
 	char *rest = arena_strdup(arena, argv->len ? argv->at[0] : "");
 
+	vec_push(arena, &words, strsep(&rest, " "));
 	for (const char *word; (word = strsep(&rest, " "));)
-		if (*word || !words.len)
+		if (*word)
 			vec_push(arena, &words, word);
 	return words;
 }
@@ -29,6 +32,8 @@ struct opener *opener_new(pid_t pid, const struct policy *policy, struct arena *
 	struct opener *opener = arena_new(arena, struct opener);
 	struct strings given = process_arguments(pid, arena);
 	struct strings argv = split_title(&given, arena);
+
+	assert(argv.at && argv.len);
 	size_t script = invocation_script(policy, &argv), left = argv.len - script;
 
 	*opener = (struct opener){ pid, policy, arena, argv, .words = argv };

@@ -314,7 +314,12 @@ static void say_cause(const struct screen *screen, const struct guard_request *r
 /* Whether it looks like the work of an installer or a generator that nobody has vouched for. */
 static bool seems_installed(const struct change *change)
 {
-	if (change->by || change->hint.agent || change->kind == CHANGE_DELETED)
+	const struct provenance *by = change->by;
+
+	if (change->hint.agent || change->kind == CHANGE_DELETED)
+		return false;
+	/* The enforcer names every writer, and that alone vouches for none. */
+	if (by && (by->evidence != EVIDENCE_KERNEL || by->who != WHO_UNKNOWN))
 		return false;
 	return change->tree || change->kind == CHANGE_ADDED;
 }

@@ -153,6 +153,19 @@ def test_a_file_that_is_kept_open_for_writing_is_not_run(alice, enforcer):
     alice.run("make")
 
 
+def test_a_folder_that_was_unreadable_for_a_while_is_marked_afterwards(alice, enforcer):
+    alice.write("Makefile", "include mk/rules.mk\n")
+    alice.write("mk/rules.mk", MAKEFILE)
+    alice.init()
+    alice.sh("chmod 300 mk")
+    alice.watch("--no-notify", "--enforcer", enforcer.socket)
+    alice.sh("chmod 700 mk")
+    alice.wait_enforcing()
+    alice.write("../tmp/draft", BAD_MAKEFILE)
+    alice.sh("mv ../tmp/draft mk/rules.mk && make", status=2)
+    assert not alice.ran()
+
+
 def test_status_setup_and_audit_say_whether_it_is_on(alice, enforcer):
     def reports():
         audit = json.loads(alice.hostgate("audit", "--json").stdout)
