@@ -153,7 +153,7 @@ def write_from_sandbox(scene, plant, texts, delay, ready):
 
 
 def ambush(scene, argv, plant, texts, delay):
-    """Runs the command, and returns its status and time. Meanwhile the texts are planted in turn."""
+    """Runs the command while the texts are planted in turn. Returns its status and time."""
     spares = scene.root / "tmp/spares"
     spares.mkdir()
     waiting, ready = os.pipe()

@@ -73,7 +73,7 @@ def test_a_user_at_their_limit_of_connections_keeps_out_no_other(alice, enforcer
     wait_for(lambda: connect(BOB).greeting["kind"] == Client.WELCOME, "a free place")
 
 
-@pytest.mark.slow
+@pytest.mark.skipif(not os.environ.get("HOSTGATE_ALL_FAULTS"), reason="make check-long runs it")
 def test_marks_are_limited(bob, connect):
     client = connect(BOB)
     folder = bob.root / "many"
