@@ -21,7 +21,7 @@ static int check_workspace(struct changes *found, struct context *cx)
 	*found = decide_command(&encounters, false, PROFILE_DEFAULT, &cx->arena).changes;
 	if (found->len && !cli_flag(cx, "json")) {
 		show_list(&screen, found, 0);
-		screen_hint(&screen, "To review", "review");
+		screen_hint_in(&screen, "To review", "review", cx->root);
 	}
 	return found->len > 0;
 }

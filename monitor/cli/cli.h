@@ -97,6 +97,8 @@ int cli_registration(struct context *cx, const char *dir, struct registration *o
 int cli_follow(struct context *cx, const char *path);
 /* Makes a path absolute, and resolves the links in as much of it as exists. */
 int cli_resolve(struct context *cx, const char *path, const char **out);
+/* A word as a suggested command needs it. */
+const char *cli_quote(struct context *cx, const char *word);
 /* The real git, past any shim, or NULL if there is none. */
 const char *cli_git(struct context *cx);
 /* Closes all that is open. */

@@ -1,6 +1,5 @@
 #include "quarantine/clone.h"
 #include "base/clock.h"
-#include "base/text.h"
 #include "cli/cli.h"
 #include "guard/program.h"
 #include "report/show.h"
@@ -50,19 +49,17 @@ static void print_leftovers(const struct screen *screen, const struct clone *clo
 static void print_text(struct context *cx, const struct clone *clone, const struct changes *pending)
 {
 	struct screen screen = screen_for(stdout);
-	scoped(buf_free) struct buf root = { 0 };
 
 	if (!cli_flag(cx, "quiet"))
 		show_overview(&screen, pending, OVERVIEW_BRIEF);
 	screen_say(&screen, "Cloned into %s, %s.", clone->root,
 		   pending->len ? "with nothing in it approved" : "and found no automation");
 	print_leftovers(&screen, clone);
-	text_shell(&root, clone->root);
 	if (pending->len)
-		screen_hint(&screen,
-			    arena_printf(&cx->arena, "Pending: %s. To decide",
-					 changes_tally(pending, &cx->arena)),
-			    "review %s", root.data);
+		screen_hint_in(&screen,
+			       arena_printf(&cx->arena, "Pending: %s. To decide",
+					    changes_tally(pending, &cx->arena)),
+			       "review", clone->root);
 	if (!cx->daemon && !cli_flag(cx, "quiet"))
 		screen_hint(&screen, "To start the watcher", "watch");
 }

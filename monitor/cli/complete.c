@@ -9,6 +9,7 @@
 #include "cli/cli.h"
 #include "integrate/protocol.h"
 #include "report/forms.h"
+#include "report/show.h"
 #include "sandbox/loadout.h"
 
 #include <ctype.h>
@@ -47,9 +48,7 @@ static void offer_id(struct context *cx, struct strings *seen, const struct chan
 	if (strings_has(seen, word))
 		return;
 	vec_push(&cx->arena, seen, word);
-	offer(cx, word,
-	      arena_printf(&cx->arena, "%s%s%s", change->path, *change->key ? " " : "",
-			   change->key));
+	offer(cx, word, change_name(change, &cx->arena));
 }
 
 static void offer_ids(struct context *cx, const struct subcommand *command)

@@ -120,6 +120,14 @@ int cli_workspace(struct context *cx, const char *dir)
 	return workspace_open(&cx->workspace, cx->ledger, cx->policy, &registration, &cx->err);
 }
 
+const char *cli_quote(struct context *cx, const char *word)
+{
+	scoped(buf_free) struct buf text = { 0 };
+
+	text_shell(&text, word);
+	return arena_strdup(&cx->arena, text.data);
+}
+
 const char *cli_git(struct context *cx)
 {
 	const char *name = "git", *program;

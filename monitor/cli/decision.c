@@ -67,14 +67,15 @@ void decision_show_set_aside(const struct screen *screen, const struct decision 
 	show_list(screen, &decision->set_aside, 0);
 }
 
-static void show_pending(const struct screen *screen, const struct changes *pending)
+static void show_pending(const struct screen *screen, const struct changes *pending,
+			 const char *root)
 {
 	if (!pending->len)
 		return;
 	screen_say(screen, "%zu change%s pending:", pending->len,
 		   pending->len == 1 ? " is" : "s are");
 	show_list(screen, pending, PENDING_LISTED);
-	screen_hint(screen, "To decide", "review");
+	screen_hint_in(screen, "To decide", "review", root);
 }
 
 int decision_finish(struct context *cx, const char *title, const struct decision *decision)
@@ -96,7 +97,7 @@ int decision_finish(struct context *cx, const char *title, const struct decision
 		decision_show_set_aside(&screen, decision);
 		if (!decision->done.len && !pending.len)
 			screen_say(&screen, "Nothing is pending.");
-		show_pending(&screen, &pending);
+		show_pending(&screen, &pending, workspace_registration(cx->workspace)->root);
 	}
 	return listed < 0 ? listed : status;
 }

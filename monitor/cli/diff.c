@@ -42,10 +42,12 @@ static int print_text(struct context *cx, const struct changes *changes, bool na
 	struct short_id id = change_short_id(&changes->at[0].id);
 
 	fputc('\n', page.screen.out);
-	screen_hint(&page.screen, changes->len == 1 ? "To allow it" : "To allow one", "approve %s",
-		    changes->len == 1 ? id.text : "ID");
-	screen_hint(&page.screen, changes->len == 1 ? "To refuse it" : "To refuse one", "reject %s",
-		    changes->len == 1 ? id.text : "ID");
+	if (changes->len > 1) {
+		screen_hint_in(&page.screen, "To decide", "review", cx->root);
+		return 0;
+	}
+	screen_hint(&page.screen, "To allow it", "approve %s", id.text);
+	screen_hint(&page.screen, "To refuse it", "reject %s", id.text);
 	return 0;
 }
 

@@ -19,9 +19,10 @@ static int decide(struct context *cx, const struct registration *registration,
 	if (gone && (cli_flag(cx, "restore") || !cli_interactive()))
 		return error_say(
 			&cx->err, ENOENT,
-			"%s has gone, so nothing can be put back. To save one: hostgate show "
-			"ID. To lose them: hostgate forget --discard",
-			registration->root);
+			"%s has gone, so nothing can be put back. To save one, as for the first: "
+			"hostgate show %s. To lose them: hostgate forget --discard %s",
+			registration->root, change_short_id(&held->at[0].id).text,
+			cli_quote(cx, registration->root));
 	if (!cli_interactive())
 		return cli_misuse(cx, "give --restore to put them back, where they can run, or "
 				      "--discard to lose them");

@@ -126,8 +126,8 @@ static int enrol(struct init *init, const char *root)
 		return error_say(
 			&cx->err, EINVAL,
 			"%s is not registered, and there is no terminal to ask on. To see what "
-			"is there: hostgate scan. Then: hostgate init --trust, or --distrust",
-			root);
+			"is there: hostgate scan %s. Then add --trust or --distrust",
+			root, cli_quote(cx, root));
 	return status < 0 ? status : add_record(init, root);
 }
 
@@ -286,10 +286,10 @@ static void print_text(const struct init *init, const struct changes *pending)
 	if (init->request.answer != ANSWER_DISTRUST && !init->asked)
 		upstream_offer(init->cx, screen, false);
 	if (pending->len)
-		screen_hint(screen,
-			    arena_printf(&init->cx->arena, "Pending: %s. To decide",
-					 changes_tally(pending, &init->cx->arena)),
-			    "review");
+		screen_hint_in(screen,
+			       arena_printf(&init->cx->arena, "Pending: %s. To decide",
+					    changes_tally(pending, &init->cx->arena)),
+			       "review", init->registration.root);
 	if (!init->cx->daemon && init->cx->command == &init_command)
 		screen_hint(screen, "To start the watcher", "watch");
 }

@@ -42,7 +42,8 @@ static int run(struct context *cx, int argc, char **argv)
 	if (status < 0 || fail_on < 0)
 		return -EINVAL;
 	if (!commits == !cli_flag(cx, "staged"))
-		return cli_misuse(cx, "give either a range, such as main...HEAD, or --staged");
+		return cli_misuse(cx,
+				  "give either a range, such as main or main..topic, or --staged");
 	status = cli_resolve(cx, ".", &here);
 	if (status == 0)
 		status = range_open(&range, here, cli_git(cx), &cx->err);
@@ -53,6 +54,9 @@ static int run(struct context *cx, int argc, char **argv)
 		status = report_policy(&cx->policy, &range, &cx->arena, &cx->err);
 	if (status != 0)
 		return status;
+	if (commits && !strstr(commits, "..") && range.base && streq(range.base, range.head))
+		complain("warning: HEAD has no commit that %s lacks, so nothing is compared",
+			 commits);
 	/* With no home there is no state folder, which only means no cache. */
 	dirs_find(&cx->dirs, &cx->arena, &ignored);
 	status = report_compare(&report, &range, cx->policy, cx->dirs.state, &cx->arena, &cx->err);
@@ -73,10 +77,11 @@ static int run(struct context *cx, int argc, char **argv)
 
 const struct subcommand report_command = {
 	.name = "report",
-	.usage = "[--format FORMAT] [--json] [--fail-on ACTION] BASE..HEAD|--staged",
+	.usage = "[--format FORMAT] [--json] [--fail-on ACTION] BASE|BASE..HEAD|--staged",
 	.summary = "List the automation that changed between two commits",
 	.details = "BASE..HEAD compares the two; BASE...HEAD shows what HEAD has changed since it\n"
-		   "left BASE, as a pull request does. It needs no checkout and no workspace.",
+		   "left BASE, as a pull request does. BASE alone means BASE...HEAD. It needs no\n"
+		   "checkout and no workspace.",
 	.options =
 		(const struct cli_option[]){
 			{ .name = "format",

@@ -117,7 +117,7 @@ static int tell_of_held(const struct screen *screen, struct context *cx)
 			continue;
 		screen_say(screen, "Still in quarantine, from %s:", registration->root);
 		show_list(screen, &held, 0);
-		screen_hint(screen, "To put it back, run there", "review");
+		screen_hint_in(screen, "To put it back", "review", registration->root);
 	}
 	return ledger_check(cx->ledger, &cx->err);
 }

@@ -1,4 +1,3 @@
-#include "base/text.h"
 #include "cli/upstream.h"
 #include "git/discover.h"
 #include "guard/committed.h"
@@ -31,14 +30,6 @@ struct status {
 	enum enforcing enforcing;
 	bool repository_blocks; /* Something is pending in this worktree's bare repository. */
 };
-
-static const char *quoted(struct context *cx, const char *word)
-{
-	scoped(buf_free) struct buf text = { 0 };
-
-	text_shell(&text, word);
-	return arena_strdup(&cx->arena, text.data);
-}
 
 static void add_hole(struct status *status, struct hole hole)
 {
@@ -127,8 +118,9 @@ static void find_repository_holes(struct status *status)
 							     "Git takes its hooks and config from "
 							     "%s, which is not covered.",
 							     common),
-					.command = arena_printf(arena, "init %s",
-								quoted(cx, top ? top : common)) });
+					.command =
+						arena_printf(arena, "init %s",
+							     cli_quote(cx, top ? top : common)) });
 		return;
 	}
 	if (follow_worktrees(&left, cx->ledger, common, arena, &err) < 0)
@@ -145,7 +137,7 @@ static void find_repository_holes(struct status *status)
 						      "The worktree %s is not covered, because %s. "
 						      "To take it away: git worktree remove %s",
 						      worktree->root, worktree->why,
-						      quoted(cx, worktree->root)) });
+						      cli_quote(cx, worktree->root)) });
 }
 
 /* What can be mended is, but whatever has run unguarded meanwhile is still news. */
@@ -311,7 +303,7 @@ static void print_relatives(const struct status *status, const struct screen *sc
 			screen_hint(screen,
 				    arena_printf(&cx->arena, "In %s: %s. To list them", root,
 						 changes_tally(&relative->blocking, &cx->arena)),
-				    "status %s", quoted(cx, root));
+				    "status %s", cli_quote(cx, root));
 	}
 }
 
@@ -327,11 +319,12 @@ static void print_gone(struct context *cx, const struct screen *screen, const st
 
 			show_list(screen, &held, MAX_GONE_LISTED);
 			if (held.len)
-				screen_hint(screen, "To get back what is held from it", "show ID");
+				screen_hint(screen, "To get one back, as for the first", "show %s",
+					    change_short_id(&held.at[0].id).text);
 		}
 		screen_hint(screen, "If it was moved, run in its new place", "init --from %s",
-			    quoted(cx, *root));
-		screen_hint(screen, "Otherwise", "forget %s", quoted(cx, *root));
+			    cli_quote(cx, *root));
+		screen_hint(screen, "Otherwise", "forget %s", cli_quote(cx, *root));
 	}
 }
 
@@ -368,9 +361,11 @@ static void print_changes(const struct status *status, const struct screen *scre
 		screen_say(screen, "%s has versions that conflict. To approve one is to choose it.",
 			   rival->path);
 
-	screen_hint(screen, "To see what changed", "diff%s%s", changes->len == 1 ? " " : "",
-		    changes->len == 1 ? id.text : "");
-	screen_hint(screen, "To decide", "review");
+	if (changes->len == 1)
+		screen_hint(screen, "To see what changed", "diff %s", id.text);
+	else
+		screen_hint_in(screen, "To see what changed", "diff", status->workspace->root);
+	screen_hint_in(screen, "To decide", "review", status->workspace->root);
 }
 
 static void print_hooks(const struct status *status, const struct screen *screen)

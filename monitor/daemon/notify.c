@@ -4,6 +4,7 @@
 #include "base/io.h"
 #include "base/text.h"
 #include "daemon/desktop.h"
+#include "formats/node.h"
 
 #include <signal.h>
 #include <sys/wait.h>
@@ -55,11 +56,13 @@ static void add_markup(struct buf *out, const char *text)
 
 static void describe(struct buf *out, const struct change *change)
 {
+	scoped(arena_free) struct arena arena = { 0 };
+
 	buf_resize(out, 0);
 	add_markup(out, change->path);
 	if (*change->key) {
 		buf_adds(out, " (");
-		add_markup(out, change->key);
+		add_markup(out, key_text(change->key, &arena));
 		buf_addc(out, ')');
 	}
 	buf_addc(out, ' ');

@@ -114,6 +114,36 @@ bool pointer_split(struct steps *out, const char *pointer, struct arena *arena)
 	return *pointer == '\0';
 }
 
+static bool is_plain_step(struct str step)
+{
+	for (size_t i = 0; i < step.len; i++)
+		if ((unsigned char)step.data[i] <= ' ' || strchr(".[]\"\\", step.data[i]))
+			return false;
+	return step.len > 0;
+}
+
+const char *key_text(const char *key, struct arena *arena)
+{
+	scoped(buf_free) struct buf text = { 0 };
+	struct steps steps = { 0 };
+
+	if (*key != '/' || !pointer_split(&steps, key, arena))
+		return key;
+	vec_each (step, &steps) {
+		if (is_plain_step(*step)) {
+			buf_adds(&text, text.len ? "." : "");
+			buf_add(&text, step->data, step->len);
+			continue;
+		}
+		bool first = step == steps.at;
+
+		buf_adds(&text, first ? "" : "[");
+		text_json(&text, *step);
+		buf_adds(&text, first ? "" : "]");
+	}
+	return str_copy(arena, buf_str(&text)).data;
+}
+
 static int by_key(const void *left, const void *right)
 {
 	struct str a = (*(const struct node *const *)left)->key;

@@ -65,6 +65,11 @@ struct steps {
 	VEC(struct str);
 };
 bool pointer_split(struct steps *out, const char *pointer, struct arena *arena);
+/*
+ * An entry's key as a person would write it: scripts.test for /scripts/test, and
+ * repos["https://a/b"].rev where a step is no plain word. What is no JSON Pointer stays as it is.
+ */
+const char *key_text(const char *key, struct arena *arena);
 
 /*
  * Appends the canonical encoding that digests are taken over. It covers types,

@@ -114,11 +114,13 @@ int range_parse(struct range *range, const char *text, struct error *err)
 {
 	const char *dots = strstr(text, "..");
 
-	if (!dots)
+	/* An empty word is a script's unset variable, which must not pass as "no changes". */
+	if (!*text)
 		return error_say(err, EINVAL,
-				 "'%.200s' is no range. Write BASE..HEAD, or BASE...HEAD for what "
-				 "HEAD has changed since it left BASE",
-				 text);
+				 "'' is no range. Write BASE, BASE...HEAD or BASE..HEAD");
+	if (!dots)
+		return range_parse(range, arena_printf(&range->repo->arena, "%s...HEAD", text),
+				   err);
 	const char *left = arena_copy(&range->repo->arena, text, (size_t)(dots - text));
 	bool forked = dots[2] == '.', empty = strlen(left) >= 40 && !left[strspn(left, "0")];
 	int status = empty ? 0 : resolve(&range->base, range->repo, left, err);

@@ -21,7 +21,10 @@ struct range {
 int range_open(struct range *range, const char *dir, const char *program, struct error *err);
 void range_close(struct range *range);
 
-/* Takes "BASE..HEAD" or "BASE...HEAD" as git diff does. A base of zeros is the empty tree. */
+/*
+ * Takes "BASE..HEAD" or "BASE...HEAD" as git diff does, and "BASE" for the second. A base of zeros
+ * is the empty tree.
+ */
 int range_parse(struct range *range, const char *text, struct error *err);
 /* From HEAD, if there is one yet, to the index. */
 int range_staged(struct range *range, struct error *err);

@@ -81,6 +81,6 @@ int refill_end(struct guard_request *request, struct guard_target *target)
 		   "there stay in place, and guarded commands wait for them.",
 		   target->registration.root, left.len, plural(left.len));
 	show_list(&screen, &left, MAX_LISTED);
-	screen_hint(&screen, "To review, run there", "review");
+	screen_hint_in(&screen, "To review", "review", target->registration.root);
 	return 0;
 }

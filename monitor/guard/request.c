@@ -331,9 +331,12 @@ void target_explain(const struct guard_request *request, const struct guard_targ
 	struct screen screen = screen_for(out);
 
 	say_cause(&screen, request, target, verdict);
-	for (size_t i = 0; i < verdict->changes.len && i < MAX_LISTED; i++)
-		buf_printf(&ids, " %s", change_short_id(&verdict->changes.at[i].id).text);
-	screen_hint(&screen, "To review", "diff%s", buf_str(&ids).data);
+	vec_each (change, &verdict->changes)
+		buf_printf(&ids, " %s", change_short_id(&change->id).text);
+	if (verdict->changes.len > MAX_LISTED)
+		screen_hint_in(&screen, "To review", "diff", target->registration.root);
+	else
+		screen_hint(&screen, "To review", "diff%s", buf_str(&ids).data);
 	screen_hint(&screen, "To let it run", "approve%s", buf_str(&ids).data);
 	if (contain_is_offered(request, target, verdict))
 		contain_hint(request, out);

@@ -61,7 +61,7 @@ static int ask_beside_agent(struct guard_request *request, const struct guard_ta
 			arena_printf(request->arena, "Approve what %s has written?",
 				     request->title));
 	show_list(&screen, found, MAX_LISTED);
-	screen_hint(&screen, "To review", "review");
+	screen_hint_in(&screen, "To review", "review", target->registration.root);
 	return 0;
 }
 
@@ -155,7 +155,7 @@ static int tell_unadopted(struct guard_request *request, const struct guard_targ
 	if (request_may_ask(request))
 		return request->prompts->review(request->prompts->context, target->workspace,
 						&left);
-	screen_hint(&screen, "To review", "review");
+	screen_hint_in(&screen, "To review", "review", target->registration.root);
 	screen_hint(&screen, "To approve all that it writes, next time", "exec --adopt -- %s",
 		    command_line(&request->argv, request->arena));
 	return 0;

@@ -335,7 +335,7 @@ static int ask(struct ending *ending, const struct changes *changes)
 						 ending->target.workspace, changes,
 						 "Is all of this your edit?");
 	show_list(&screen, changes, MAX_LISTED);
-	screen_hint(&screen, "To review", "review");
+	screen_hint_in(&screen, "To review", "review", ending->target.registration.root);
 	return status;
 }
 

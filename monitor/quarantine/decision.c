@@ -9,6 +9,7 @@
 
 #include "base/clock.h"
 #include "base/path.h"
+#include "base/text.h"
 #include "store/provenance.h"
 
 const char *agent_mark(const struct policy *policy)
@@ -500,11 +501,19 @@ static int check_rejection(struct workspace *workspace, const struct change *cha
 		return error_say(err, EINVAL, "%s only counts because %s calls it; reject that",
 				 id.text, change_short_id(&change->parent).text);
 	if (folder_read_at(workspace->folder.fd, change->path, &info, NULL) == 0 &&
-	    info.kind == FILE_FOLDER)
-		return error_say(err, EISDIR,
-				 "%s is a folder, and hostgate keeps no copy to put back; remove "
-				 "it, or install it again",
-				 id.text);
+	    info.kind == FILE_FOLDER) {
+		scoped(buf_free) struct buf folder = { 0 };
+		scoped(drop_mem) char *path =
+			xasprintf("%s/%s", workspace_registration(workspace)->root, change->path);
+
+		/* An installer leaves what it finds, so it is refused while that is unreviewed. */
+		text_shell(&folder, path);
+		return error_say(
+			err, EISDIR,
+			"%s is a folder, and hostgate keeps no copy to put back. Remove it "
+			"before you install or build it again: rm -rf %s",
+			id.text, folder.data);
+	}
 	return 0;
 }
 

@@ -105,7 +105,7 @@ void show_reasons(const struct screen *screen, const struct change *change)
 		screen_say(screen, "  It could not be stored, and was renamed to %s",
 			   change->renamed_to);
 	if (change->chain)
-		screen_say(screen, "  Reached through: %s", change->chain);
+		screen_say(screen, "  Reached through: %s", chain_text(change->chain, &arena));
 	if (change->note)
 		screen_say(screen, "  Note: %s", change->note);
 	screen_say(screen, "  Made by: %s", provenance_text(&by, &arena));
@@ -131,6 +131,7 @@ static bool is_big_binary(struct str bytes)
 static struct str describe_image(const struct screen *screen, const char *id,
 				 const struct image *image, bool old)
 {
+	scoped(arena_free) struct arena arena = { 0 };
 	const char *it = old ? "It was" : "It is";
 
 	if (image->kind == FILE_LINK)
@@ -142,10 +143,12 @@ static struct str describe_image(const struct screen *screen, const char *id,
 		screen_say(screen, "  %s binary, %zu bytes, which are NOT shown here.", it,
 			   image->bytes.len);
 	else if (is_big_binary(image->bytes))
-		screen_say(screen,
-			   "  %s binary, %zu bytes, which are NOT shown here. To see them: "
-			   "hostgate show %s%s",
-			   it, image->bytes.len, old ? "--baseline " : "", id);
+		screen_hint(screen,
+			    arena_printf(
+				    &arena,
+				    "  %s binary, %zu bytes, which are NOT shown here. To see them",
+				    it, image->bytes.len),
+			    "show %s%s", old ? "--baseline " : "", id);
 	else if (image->bytes.len)
 		return image->bytes;
 	return str_of("");
@@ -285,8 +288,7 @@ int show_diffs(const struct screen *screen, struct ledger *ledger, const struct 
 		show_heading(&pen, change, change_kind_name(change->kind));
 		show_reasons(screen, change);
 		vec_each (callee, callees_of(&callees, change))
-			screen_say(screen, "  Calls: %s%s%s (%s)", callee->path,
-				   *callee->key ? " " : "", callee->key,
+			screen_say(screen, "  Calls: %s (%s)", change_name(callee, &arena),
 				   change_short_id(&callee->id).text);
 		status = show_content(screen, ledger, change, err);
 	}

@@ -8,6 +8,7 @@
 #include "report/forms.h"
 
 #include "base/text.h"
+#include "formats/node.h"
 #include "report/json.h"
 #include "report/show.h"
 
@@ -258,16 +259,19 @@ static void add_prose(struct buf *out, const char *text)
 
 static void add_name(struct buf *out, const struct change *change)
 {
+	scoped(arena_free) struct arena arena = { 0 };
+
 	add_code(out, str_of(*change->path ? change->path : "."));
 	if (*change->key) {
 		buf_addc(out, ' ');
-		add_code(out, str_of(change->key));
+		add_code(out, str_of(key_text(change->key, &arena)));
 	}
 }
 
 /* Appends one line that tells of the change. It is harmless as Markdown, and reads well as text. */
 static void markdown_sentence(struct buf *out, const struct delta *delta)
 {
+	scoped(arena_free) struct arena arena = { 0 };
 	const struct change *change = &delta->change;
 
 	add_name(out, change);
@@ -277,7 +281,7 @@ static void markdown_sentence(struct buf *out, const struct delta *delta)
 	buf_addc(out, '.');
 	if (change->chain) {
 		buf_adds(out, " Reached through: ");
-		add_code(out, str_of(change->chain));
+		add_code(out, str_of(chain_text(change->chain, &arena)));
 	}
 	if (change->note) {
 		buf_adds(out, " Note: ");
@@ -519,9 +523,10 @@ static int annotate(FILE *out, const struct delta *delta, size_t unseen, struct 
 {
 	const struct change *change = &delta->change;
 	scoped(buf_free) struct buf message = { 0 };
-	scoped(drop_mem) char *title =
-		xasprintf("hostgate %s: %.200s%s%.200s (%s)", action_name(change->action),
-			  change->path, *change->key ? " " : "", change->key, delta_verb(delta));
+	scoped(arena_free) struct arena arena = { 0 };
+	const char *title =
+		arena_printf(&arena, "hostgate %s: %.400s (%s)", action_name(change->action),
+			     change_name(change, &arena), delta_verb(delta));
 	int status = delta_excerpt(&message, delta, GITHUB_DIFF_LINES, GITHUB_DIFF_WIDTH, err);
 
 	if (unseen)

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/text.h"
+#include "formats/node.h"
 
 #include <assert.h>
 #include <inttypes.h>
@@ -140,9 +141,12 @@ void json_provenance(struct json *json, const char *name, const struct provenanc
 
 void json_change_facts(struct json *json, const struct change *change)
 {
+	scoped(arena_free) struct arena arena = { 0 };
+
 	json_id(json, "id", &change->id);
 	json_string(json, "path", change->path);
 	json_string(json, "key", change->key);
+	json_string(json, "label", key_text(change->key, &arena));
 	json_string(json, "rule", change->rule);
 	json_string(json, "trigger", trigger_name(change->trigger));
 	json_string(json, "action", action_name(change->action));

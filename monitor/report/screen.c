@@ -1,6 +1,8 @@
 #include "report/screen.h"
 
 #include "base/clock.h"
+#include "base/io.h"
+#include "base/path.h"
 #include "base/text.h"
 
 #include <locale.h>
@@ -260,12 +262,35 @@ void screen_hint(const struct screen *screen, const char *text, const char *comm
 	}
 	scoped(drop_mem) char *label = xasprintf("%s:", text);
 	scoped(drop_mem) char *command = xasprintf("hostgate %s", words);
-	struct pen pen = pen_begin(screen, STYLE_PLAIN, "", "  ");
+	int depth = (int)strspn(text, " ");
+	scoped(drop_mem) char *indent = xasprintf("%*s", depth, "");
+	scoped(drop_mem) char *margin = xasprintf("%s  ", indent);
+	struct pen pen = pen_begin(screen, STYLE_PLAIN, indent, margin);
+	struct screen unwrapped = *screen;
 
-	pen_prose(&pen, "", label);
+	pen_prose(&pen, "", label + depth);
 	pen_style(&pen, STYLE_BOLD);
-	pen_word(&pen, " ", command);
+	if (fits(&pen, 1 + text_width(str_of(command))))
+		put(&pen, " ", 1, false);
+	else
+		break_row(&pen);
+	unwrapped.width = 0;
+	pen.screen = &unwrapped;
+	put_text(&pen, str_of(command), false);
 	pen_end(&pen);
+}
+
+void screen_hint_in(const struct screen *screen, const char *text, const char *command,
+		    const char *root)
+{
+	scoped(arena_free) struct arena arena = { 0 };
+	scoped(buf_free) struct buf operand = { 0 };
+
+	if (!path_within(io_current_folder(&arena), root)) {
+		buf_addc(&operand, ' ');
+		text_shell(&operand, root);
+	}
+	screen_hint(screen, text, "%s%s", command, buf_str(&operand).data);
 }
 
 const char *local_time(int64_t time, struct arena *arena)

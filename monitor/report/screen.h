@@ -54,9 +54,16 @@ void pen_end(struct pen *pen);
 
 /* A paragraph. Spaces at the start of fmt indent all of it. */
 void screen_say(const struct screen *screen, const char *fmt, ...) printf_like(2, 3);
-/* What to do next: "TEXT: hostgate COMMAND", with the command kept on one row. */
+/*
+ * What to do next: "TEXT: hostgate COMMAND". The command is left for the terminal to wrap, since
+ * it could not be pasted with a newline in it. Spaces at the start of text indent it.
+ */
 void screen_hint(const struct screen *screen, const char *text, const char *command_fmt, ...)
 	printf_like(3, 4);
+/* Likewise for a command that needs a workspace. It names root unless the current folder is in it.
+ */
+void screen_hint_in(const struct screen *screen, const char *text, const char *command,
+		    const char *root);
 
 /*
  * From now on, a hint whose command passes the test gives way to screen_leave_to_person. That is

@@ -8,6 +8,7 @@
 
 #include "base/map.h"
 #include "base/text.h"
+#include "formats/node.h"
 
 #include <sys/param.h>
 
@@ -79,11 +80,39 @@ void show_tag(struct pen *pen, const struct change *change)
 
 void show_name(struct pen *pen, const char *path, const char *key)
 {
+	scoped(arena_free) struct arena arena = { 0 };
+
 	pen_style(pen, STYLE_BOLD);
 	pen_word(pen, " ", *path ? path : ".");
 	pen_style(pen, STYLE_PLAIN);
 	if (key && *key)
-		pen_word(pen, " ", key);
+		pen_word(pen, " ", key_text(key, &arena));
+}
+
+const char *change_name(const struct change *change, struct arena *arena)
+{
+	if (!*change->key)
+		return change->path;
+	return arena_printf(arena, "%s %s", change->path, key_text(change->key, arena));
+}
+
+const char *chain_text(const char *chain, struct arena *arena)
+{
+	scoped(buf_free) struct buf text = { 0 };
+
+	for (const char *key; (key = strstr(chain, " (/"));) {
+		const char *end = strstr(key, ") -> ");
+
+		if (!end)
+			end = strrchr(key, ')');
+		if (!end)
+			break;
+		key += strlen(" (");
+		buf_add(&text, chain, (size_t)(key - chain));
+		buf_adds(&text, key_text(arena_copy(arena, key, (size_t)(end - key)), arena));
+		chain = end;
+	}
+	return arena_printf(arena, "%s%s", buf_str(&text).data, chain);
 }
 
 /* Ends a line with a remark. */
@@ -251,7 +280,7 @@ static int by_count(const void *a, const void *b)
 	return strcmp(left->name.data, right->name.data);
 }
 
-/* Counts keys by their first step, as in "90 in /scripts, 4 in /bin". */
+/* Counts keys by their first step, as in "90 in scripts, 4 in bin". */
 static const char *sections_of(const struct changes *changes, struct arena *arena)
 {
 	scoped(map_free) struct map by_name = { 0 };
@@ -279,7 +308,8 @@ static const char *sections_of(const struct changes *changes, struct arena *aren
 	qsort(sections.at, sections.len, sizeof(struct section *), by_count);
 	for (size_t i = 0; i < sections.len && i < SECTIONS_NAMED; i++)
 		text = arena_printf(arena, "%s%s%zu in %s", text, i ? ", " : "",
-				    sections.at[i]->count, sections.at[i]->name.data);
+				    sections.at[i]->count,
+				    key_text(sections.at[i]->name.data, arena));
 	return arena_printf(arena, "%s%s", text, sections.len > SECTIONS_NAMED ? ", ..." : "");
 }
 

@@ -36,6 +36,10 @@ void show_reasons(const struct screen *screen, const struct change *change);
 /* The parts of a line: a change's id and what happened to it; a path and its key. */
 void show_tag(struct pen *pen, const struct change *change);
 void show_name(struct pen *pen, const char *path, const char *key);
+/* The same name as text, not yet escaped. */
+const char *change_name(const struct change *change, struct arena *arena);
+/* An entry_chain with its keys as people write them. */
+const char *chain_text(const char *chain, struct arena *arena);
 /* Ends a line with the change's name, the verb and its line number. */
 void show_heading(struct pen *pen, const struct change *change, const char *verb);
 enum style action_style(enum action action);

@@ -308,7 +308,7 @@ static void show_entry(const struct screen *screen, const struct why *why,
 
 	pen_word(&pen, "", action_name(entry->action));
 	pen_style(&pen, STYLE_BOLD);
-	pen_word(&pen, "  ", *entry->key ? entry->key : whole);
+	pen_word(&pen, "  ", *entry->key ? key_text(entry->key, why->arena) : whole);
 	pen_style(&pen, STYLE_PLAIN);
 	pen_prose(&pen, "  ",
 		  arena_printf(why->arena, "%s (%s%s%s)", entry->says, trigger_name(entry->trigger),
@@ -317,7 +317,7 @@ static void show_entry(const struct screen *screen, const struct why *why,
 	if (*entry->seen_as && !streq(entry->seen_as, entry->path) && !entry->tree)
 		screen_say(screen, "        Its tool takes it for %s", entry->seen_as);
 	if (chain)
-		screen_say(screen, "        Through: %s", chain);
+		screen_say(screen, "        Through: %s", chain_text(chain, why->arena));
 	if (entry->note)
 		screen_say(screen, "        Note: %s", entry->note);
 	if (why->view)

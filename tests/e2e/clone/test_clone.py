@@ -101,7 +101,7 @@ def test_holds_what_would_run_and_approval_gives_gits_own_checkout(git_version, 
     url = origin(scene, {})
     scene.git("clone", "-q", url, "plain", cwd=scene.root)
     summary = clone(scene, url, "copy", shims=True).stdout
-    assert "/scripts/postinstall = " in summary and "runs on npm install" in summary
+    assert "scripts.postinstall = " in summary and "runs on npm install" in summary
     assert "not held" not in summary
     assert dirty(scene) == {" M package.json", " D .envrc", " D pnpm-workspace.yaml"}
     assert json.loads(scene.read("../copy/package.json"))["name"] == "a"
@@ -349,8 +349,8 @@ def test_the_summary_of_hundreds_of_entries_fits_a_screen(scene):
     cloned = clone(scene, url, "copy").stdout
     for summary in cloned, scene.init("--distrust", cwd="../origin").stdout:
         assert len(summary.splitlines()) < 20 and "\x1b" not in summary
-        assert "z/z/z/.envrc" in summary and "package.json /scripts/prepare = " in summary
-        assert "and 149 more" in summary and "150 in /scripts" in summary
+        assert "z/z/z/.envrc" in summary and "package.json scripts.prepare = " in summary
+        assert "and 149 more" in summary and "150 in scripts" in summary
 
 
 def test_distrust_holds_an_archives_git_folder_without_running_git(scene):

@@ -72,7 +72,7 @@ def test_most_dangerous_first_with_a_key_for_each(scene, profile):
     child = start(scene, "review")
     assert "+ echo hello" in press(child, "r")
     assert "+ #!/bin/sh" in press(child, "a")
-    assert "/scripts/test" in press(child, "s")
+    assert "scripts.test" in press(child, "s")
     scene.finish(child)
     assert [change["key"] for change in scene.changes()] == ["/scripts/test"]
     assert scene.read(".envrc") is None and scene.read(HOOK)
@@ -93,7 +93,7 @@ def test_fifty_changes_are_one_decision(scene):
     scene.init("--distrust")
     child = start(scene, "review", rows=24, columns=80)
     shown = press(child, "d")
-    assert len(shown.splitlines()) < 24 and "49 held" in shown and "/scripts/postinstall" in shown
+    assert len(shown.splitlines()) < 24 and "49 held" in shown and "scripts.postinstall" in shown
     assert "50 changes arrived together" in shown and "number7" not in shown
     assert "+ echo number48" in press(child, "a")
     assert scene.finish(child)[0] == 0

@@ -218,7 +218,7 @@ def test_the_pre_receive_hook(scene, git_version, trusted):
     scene.git("tag", "-am", "one", "v1")
     for refspec in ("main:topic", "main:new", "v1", "main"):
         refused = scene.git("push", server, refspec, status=1).stderr
-        assert "/scripts/postinstall" in refused
+        assert "scripts.postinstall" in refused
     scene.sh(re.search(r"git config --add \S+ \w+", refused)[0], cwd=server)
     scene.git("push", server, "main")
     commit(scene, {"README": "y"})

@@ -159,6 +159,17 @@ def test_ranges_in_a_bare_repository_with_no_home(scene, git_version):
     assert not scene.state.exists()
 
 
+def test_one_revision_means_what_head_has_changed_since_it(scene):
+    scene.git("branch", "topic")
+    commit(scene, {"Makefile": "all:\n\ttrue\n"})
+    scene.git("switch", "-q", "topic")
+    commit(scene, {".envrc": "x"})
+    assert found(scene, "main") == {"hold .envrc added"}
+    assert "nothing is compared" in scene.hostgate("report", "topic").stderr
+    scene.hostgate("report", "", status=2)
+    scene.hostgate("report", "nosuch", status=2)
+
+
 def test_a_branch_cannot_hide_by_starting_before_the_caller(scene):
     manifest = package(x="sh b.sh", y="true", z="true")
     commit(scene, {"a.sh": SCRIPT, "b.sh": SCRIPT, "package.json": manifest, ".envrc": "a\nb\nc\n"})
@@ -240,8 +251,9 @@ def test_every_format_points_at_the_edited_line(scene):
 
     for format in ("text", "markdown", "json", "github"):
         text = report(scene, format)
+        key = "/scripts/postinstall" if format == "json" else "scripts.postinstall"
         assert all(part in text for part in ("+ echo two", "runs on npm install",
-                                             "package.json (/scripts/postinstall)"))
+                                             f"package.json ({key})"))
     assert re.findall(r"^::(\w+) file=(.*),line=(\d+),", text, re.M) == [
         (level, path, str(line))
         for level, (path, line) in zip(("error", "warning", "notice"), places)]
