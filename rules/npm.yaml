@@ -14,6 +14,9 @@ patterns:
   release: '\.[0-9]+\.[0-9]+(-[a-z]+\.[0-9]+)?([+]sha[0-9]+\.[0-9a-f]+)?'
   registry: 'https?://[][A-Za-z0-9_.:/~-]+'
   archive: '/-/(@[-A-Za-z0-9_.]+/)?[-A-Za-z0-9_.+]+\.tgz'
+  installed: '(@[A-Za-z0-9_.~-]+/)?[A-Za-z0-9_~-][A-Za-z0-9_.~-]*'
+  nested: '(.*/node_modules/)?'
+  alias-line: '([ \t\r\n]*"name": "[^"]*",)?'
 
 rules:
   - id: package-json
@@ -220,6 +223,22 @@ rules:
     paths: [node_modules]
     tree:
       caches: ['{.cache,.vite,.vite-temp,.vitest,.tmp,.astro,.mf}/**', '.pnpm-workspace-state*.json']
+      packages:
+        manifest: package.json
+        folder: '<<nested>>(<<installed>>)'
+        format: json
+        version: /version
+        scripts: [/scripts/preinstall, /scripts/install, /scripts/postinstall]
+        receipts: [.package-lock.json, .modules.yaml, .pnpm/lock.yaml, .yarn-integrity, .yarn-state.yml]
+        lockfiles:
+          - names: [package-lock.json, npm-shrinkwrap.json]
+            lists: 'node_modules/(<<installed>>)": [{]<<alias-line>>[ \t\r\n]*"version": "([^"]+)"'
+          - names: [pnpm-lock.yaml]
+            lists: '^  ''?/?(<<installed>>)@([^:('' ]+)[:('']'
+          - names: [yarn.lock]
+            lists: '^"?(<<installed>>)@.*\n  version:? "?([^"\r\n]+)'
+          - names: [bun.lock]
+            lists: '[[]"(<<installed>>)@([^"]+)"'
     trigger: explicit
     says: holds installed packages, which scripts, npx, hooks and editors run
     read-by: node-modules

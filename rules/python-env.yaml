@@ -25,6 +25,14 @@ rules:
       marker: true
       opaque: ['lib{,64}/{python,pypy}*/**', 'bin/{python,pypy}{,3,3.[0-9]*}', 'share/jupyter/**']
       caches: ['**/__pycache__/**', .lock]
+      packages:
+        manifest: METADATA
+        folder: 'lib[^/]*/[^/]+/site-packages/([^/-]+)-([^/]+)\.dist-info'
+        file-list: RECORD
+        receipts: ['lib*/*/site-packages/*.dist-info/RECORD']
+        lockfiles:
+          - names: [uv.lock, poetry.lock, pdm.lock, pylock.toml]
+            lists: '^name = "([^"]+)"\r?\nversion = "([^"]+)"'
     trigger: explicit
     says: is a virtual environment, whose packages and scripts run whenever it is used
     read-by: python

@@ -37,6 +37,17 @@ struct digest digest_parts(const struct str *parts, size_t count)
 	return digest;
 }
 
+struct digest digest_plain(struct str bytes)
+{
+	crypto_generichash_state state;
+	struct digest digest;
+
+	begin(&state);
+	crypto_generichash_update(&state, (const unsigned char *)bytes.data, bytes.len);
+	crypto_generichash_final(&state, digest.bytes, sizeof(digest.bytes));
+	return digest;
+}
+
 int digest_fd(struct digest *out, int fd)
 {
 	crypto_generichash_state state;

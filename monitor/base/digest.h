@@ -22,6 +22,8 @@ struct digest digest_parts(const struct str *parts, size_t count);
 
 /* Digests all that fd has left to read. Returns 0 or a negative errno. */
 int digest_fd(struct digest *out, int fd);
+/* What that gives for a file with these bytes. */
+struct digest digest_plain(struct str bytes);
 
 struct digest_hex digest_hex(const struct digest *digest);
 

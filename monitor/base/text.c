@@ -135,6 +135,23 @@ const char *text_shorten(struct arena *arena, const char *text, size_t limit)
 	return arena_printf(arena, "%.*s...", (int)limit, text);
 }
 
+void text_fold_blanks(struct buf *out, struct str text)
+{
+	enum {
+		LONG_RUN = 24
+	};
+
+	for (size_t at = 0, run; at < text.len; at += run ? run : 1) {
+		for (run = 0; at + run < text.len; run++)
+			if (text.data[at + run] != ' ' && text.data[at + run] != '\t')
+				break;
+		if (run >= LONG_RUN)
+			buf_printf(out, " <%zu blanks> ", run);
+		else
+			buf_add(out, text.data + at, run ? run : 1);
+	}
+}
+
 void text_json(struct buf *out, struct str text)
 {
 	buf_addc(out, '"');

@@ -30,6 +30,8 @@ size_t text_ascii_len(struct str text);
 const char *text_replace(const char *text, const char *old, const char *new, struct arena *arena);
 /* Returns text, or if that is over limit bytes, the characters that fit and "...". */
 const char *text_shorten(struct arena *arena, const char *text, size_t limit);
+/* Appends text with each long run of spaces and tabs as "<800 blanks>". */
+void text_fold_blanks(struct buf *out, struct str text);
 
 /*
  * Appends a quoted JSON string that is also safe on a terminal. A malformed byte

@@ -46,12 +46,15 @@ static void print_leftovers(const struct screen *screen, const struct clone *clo
 			   clone->filtered_files, plural(clone->filtered_files));
 }
 
-static void print_text(struct context *cx, const struct clone *clone, const struct changes *pending)
+static void print_text(struct context *cx, const struct clone *clone,
+		       const struct workspace *workspace, const struct changes *pending)
 {
 	struct screen screen = screen_for(stdout);
 
-	if (!cli_flag(cx, "quiet"))
+	if (!cli_flag(cx, "quiet")) {
 		show_overview(&screen, pending, OVERVIEW_BRIEF);
+		show_marked(&screen, workspace, pending, OVERVIEW_BRIEF);
+	}
 	screen_say(&screen, "Cloned into %s, %s.", clone->root,
 		   pending->len ? "with nothing in it approved" : "and found no automation");
 	print_leftovers(&screen, clone);
@@ -85,7 +88,7 @@ static int report(void *context, struct workspace *workspace)
 		json_end(&json);
 		print_leftovers(&screen, &cloning->clone);
 	} else if (status == 0) {
-		print_text(cx, &cloning->clone, &pending);
+		print_text(cx, &cloning->clone, workspace, &pending);
 	}
 	return status;
 }

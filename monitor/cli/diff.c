@@ -6,21 +6,17 @@
 static int print_json(struct context *cx, const struct changes *changes)
 {
 	scoped(callees_free) struct callees callees = callees_among(changes);
+	scoped(blame_free) struct blame blame = { 0 };
 	struct json json = json_begin(stdout);
 	int status = 0;
 
 	json_open(&json, "changes", '[');
 	for (size_t i = 0; i < changes->len && status == 0; i++) {
 		const struct change *change = &changes->at[i];
-		scoped(capture_free) struct capture diff = { 0 };
-		struct screen screen = capture_begin(&diff);
 
-		status = show_content(&screen, cx->ledger, change, &cx->err);
 		json_open(&json, NULL, '{');
 		json_change(&json, change, &callees);
-		json_string(&json, "before", change->before);
-		json_string(&json, "after", change->after);
-		json_bytes(&json, "diff", capture_text(&diff));
+		status = json_diff(&json, cx->workspace, change, &blame, &cx->err);
 		json_close(&json, '}');
 	}
 	json_close(&json, ']');
@@ -33,7 +29,7 @@ static int print_text(struct context *cx, const struct changes *changes, bool na
 	scoped(page_close) struct page page;
 
 	page_open(&page, stdout);
-	int status = show_diffs(&page.screen, cx->ledger, changes, &cx->err);
+	int status = show_diffs(&page.screen, cx->workspace, changes, &cx->err);
 
 	if (!changes->len)
 		screen_say(&page.screen, "Nothing is pending%s.", named ? " there" : "");
@@ -57,9 +53,14 @@ static int choose(struct context *cx, char **words, struct changes *out)
 	struct change_choice choice = { 0 };
 	int status = choose_pending(cx, cx->workspace, &pending);
 
-	*out = pending;
-	if (status < 0 || !*words)
+	if (status < 0)
 		return status;
+	if (!*words) {
+		struct changes marked = changes_marked(cx->workspace, &pending, &cx->arena);
+
+		*out = changes_marked_first(&pending, &marked, &cx->arena);
+		return 0;
+	}
 	status = choose_changes(cx, words, &pending, &choice);
 	if (status < 0)
 		return status;

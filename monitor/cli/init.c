@@ -147,7 +147,7 @@ static int show_all(struct context *cx, const struct changes *found, bool diffs)
 
 	page_open(&page, stderr);
 	if (diffs)
-		return show_diffs(&page.screen, cx->ledger, found, &cx->err);
+		return show_diffs(&page.screen, cx->workspace, found, &cx->err);
 	show_overview(&page.screen, found, 0);
 	return 0;
 }
@@ -160,6 +160,7 @@ static int ask(struct init *init, const struct changes *found)
 
 	screen_say(&screen, "Automation in %s:", init->registration.root);
 	show_overview(&screen, found, OVERVIEW_BRIEF);
+	show_marked(&screen, init->cx->workspace, found, OVERVIEW_BRIEF);
 	screen_say(&screen, "Trusting approves all of this as it is now, and accepts the project's "
 			    "past commits when you check them out. Distrusting keeps it from "
 			    "running until you have reviewed it.");

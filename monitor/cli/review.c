@@ -70,7 +70,7 @@ static int present(struct context *cx, struct workspace *workspace, const struct
 	scoped(page_close) struct page page;
 
 	page_open(&page, stderr);
-	int status = show_diffs(&page.screen, workspace_ledger(workspace), group, &cx->err);
+	int status = show_diffs(&page.screen, workspace, group, &cx->err);
 	bool listed = status == 0 && may_list && (!page.screen.height || !page_fits(&page));
 
 	if (listed) {

@@ -357,6 +357,7 @@ static void print_changes(const struct status *status, const struct screen *scre
 	const struct change *rival = choose_rival(status->cx->workspace, changes);
 	struct short_id id = change_short_id(&changes->at[0].id);
 
+	show_marked(screen, status->cx->workspace, changes, OVERVIEW_BRIEF);
 	if (rival)
 		screen_say(screen, "%s has versions that conflict. To approve one is to choose it.",
 			   rival->path);
@@ -501,8 +502,11 @@ static void print_json(const struct status *status)
 	json_strings(&json, "gone", &status->gone);
 	json_open(&json, "changes", '[');
 	vec_each (change, &status->changes) {
+		struct marks marks = marks_of(status->cx->workspace, change, &status->cx->arena);
+
 		json_open(&json, NULL, '{');
 		json_change(&json, change, &callees);
+		json_marks(&json, &marks);
 		json_string(&json, "git", explain(status, change));
 		json_open(&json, "rivals", '[');
 		for (size_t i = 0; has_rivals && i < status->changes.len; i++)

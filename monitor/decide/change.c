@@ -129,9 +129,9 @@ struct short_id change_short_id(const struct digest *id)
 struct change change_copy(const struct change *change, struct arena *arena)
 {
 	struct change copy = *change;
-	const char **texts[] = { &copy.path,   &copy.key,   &copy.rule,	     &copy.seen_as,
-				 &copy.shared, &copy.says,  &copy.note,	     &copy.chain,
-				 &copy.before, &copy.after, &copy.renamed_to };
+	const char **texts[] = { &copy.path,   &copy.key,   &copy.rule,	      &copy.seen_as,
+				 &copy.shared, &copy.says,  &copy.note,	      &copy.chain,
+				 &copy.before, &copy.after, &copy.renamed_to, &copy.commit };
 
 	for (size_t i = 0; i < countof(texts); i++)
 		*texts[i] = arena_strdup(arena, *texts[i]);

@@ -82,6 +82,8 @@ struct change {
 	struct digest parent; /* The change without which it would be none, or zero. */
 	bool shown;	      /* The person has had the chance to see it with its parent. */
 
+	const char *commit; /* One that would bring it, if it is incoming. Or NULL. */
+
 	/* Who is known to have made it, or NULL. change_save stores it, and never takes it away. */
 	const struct provenance *by;
 

@@ -114,6 +114,17 @@ bool pointer_split(struct steps *out, const char *pointer, struct arena *arena)
 	return *pointer == '\0';
 }
 
+const struct node *node_find(const struct node *root, const char *pointer, struct arena *arena)
+{
+	struct steps steps = { 0 };
+
+	if (!pointer_split(&steps, pointer, arena))
+		return NULL;
+	vec_each (step, &steps)
+		root = root ? node_child(root, *step) : NULL;
+	return root;
+}
+
 static bool is_plain_step(struct str step)
 {
 	for (size_t i = 0; i < step.len; i++)

@@ -65,6 +65,8 @@ struct steps {
 	VEC(struct str);
 };
 bool pointer_split(struct steps *out, const char *pointer, struct arena *arena);
+/* The node that a JSON Pointer leads to, or NULL. */
+const struct node *node_find(const struct node *root, const char *pointer, struct arena *arena);
 /*
  * An entry's key as a person would write it: scripts.test for /scripts/test, and
  * repos["https://a/b"].rev where a step is no plain word. What is no JSON Pointer stays as it is.

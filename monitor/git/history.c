@@ -140,6 +140,32 @@ int64_t repo_commit_time(struct repo *repo, const char *commit)
 	return time;
 }
 
+bool repo_summary(struct commit_summary *out, struct repo *repo, const char *commit)
+{
+	scoped(buf_free) struct buf bytes = { 0 };
+	struct commit *loaded;
+	struct error ignored;
+	git_object_t type;
+
+	if (commit_load(&loaded, repo, commit, &ignored) < 0 ||
+	    object_read(&bytes, &type, repo, commit, &ignored) < 0)
+		return false;
+	const char *author = strstr(buf_str(&bytes).data, "\nauthor ");
+	const char *message = strstr(buf_str(&bytes).data, "\n\n");
+
+	author = author ? author + strlen("\nauthor ") : "";
+	message = message ? message + strspn(message, "\n") : "";
+	size_t len = strcspn(author, ">\n");
+
+	*out = (struct commit_summary){
+		.id = loaded->id,
+		.author = arena_copy(&repo->arena, author, len + (author[len] == '>')),
+		.subject = arena_copy(&repo->arena, message, strcspn(message, "\n")),
+		.first = !loaded->parents.len,
+	};
+	return true;
+}
+
 static void walk_free(struct walk *walk)
 {
 	vec_each (commit, &walk->painted)

@@ -96,6 +96,14 @@ bool repo_has(struct repo *repo, const char *commit);
 const char *repo_parent(struct repo *repo, const char *commit, unsigned number);
 /* When a commit says that it was made, by clock_wall, or 0. */
 int64_t repo_commit_time(struct repo *repo, const char *commit);
+/* What a commit says of itself. Whoever made it chose all but the id. */
+struct commit_summary {
+	const char *id, *author, *subject;
+	bool first; /* It has no parent, even past the end of a shallow history. */
+};
+
+/* The strings last as long as the repository is open. False if it cannot be read. */
+bool repo_summary(struct commit_summary *out, struct repo *repo, const char *commit);
 /* Returns how many latest common ancestors the two have. Sets *out to the newest, or to NULL. */
 int repo_merge_base(const char **out, struct repo *repo, const char *a, const char *b,
 		    struct error *err);

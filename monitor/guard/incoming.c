@@ -467,7 +467,10 @@ static int add_question(struct forecast *forecast, const struct finding *finding
 	name_commit(forecast, &forecast->out->commits, file);
 	if (file && file->ours && !side_standing(forecast, file->ours, finding->change.key))
 		name_commit(forecast, &forecast->out->commits, file->ours);
-	return accept_change(forecast, &forecast->out->changes, finding, STANDING_LASTING, err);
+	struct finding asked = *finding;
+
+	asked.change.commit = file ? file->commit : NULL;
+	return accept_change(forecast, &forecast->out->changes, &asked, STANDING_LASTING, err);
 }
 
 static int add_callees(struct forecast *forecast, const struct change *caller, struct error *err)

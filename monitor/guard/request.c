@@ -355,6 +355,7 @@ static void explain_incoming(const struct guard_request *request, const struct g
 		   headline(request, target), incoming->changes.len, plural(incoming->changes.len),
 		   target->registration.root);
 	show_list(&screen, &incoming->changes, MAX_LISTED);
+	show_marked(&screen, target->workspace, &incoming->changes, OVERVIEW_BRIEF);
 	vec_each (commit, &incoming->commits)
 		screen_hint(&screen, "To review and approve", "trust %s", *commit);
 	if (incoming->goes_back)

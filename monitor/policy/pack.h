@@ -148,6 +148,7 @@ int read_runner(struct pack *pack, const struct node *node, struct runner *runne
 /* Reads an item of "languages" over what the earlier packs say of that language. */
 int read_language_rule(struct pack *pack, const struct node *node, struct language_rule *all);
 int read_editor(struct pack *pack, const struct node *node, struct editor *editor);
+int read_signal(struct pack *pack, const struct node *node, struct signal *signal);
 /* Reads an item with "extends" into the rule that it names. */
 int read_extension(struct pack *pack, const struct node *node, struct rule *rule);
 

@@ -13,6 +13,7 @@
 enum {
 	MAX_TEXT = 64 * 1024,
 	MAX_LINE = 8 * 1024,
+	SHORT_MATCH = 512,
 };
 
 /*
@@ -293,4 +294,25 @@ bool pattern_find(const struct pattern *pattern, struct str text, size_t *offset
 		return false;
 	*offset = (size_t)span.rm_eo + (span.rm_so == span.rm_eo);
 	return true;
+}
+
+bool pattern_find_short(const struct pattern *pattern, struct str text, size_t *offset,
+			struct str groups[PATTERN_GROUPS])
+{
+	/* Windows overlap by half. What starts in the second half is left to the next. */
+	for (; *offset < text.len; *offset += SHORT_MATCH) {
+		bool last = text.len - *offset <= 2 * (size_t)SHORT_MATCH;
+		struct str window = { text.data,
+				      last ? text.len : *offset + 2 * (size_t)SHORT_MATCH };
+		regmatch_t span = { .rm_so = (regoff_t)*offset };
+		bool found = run(pattern, PATTERN_SEARCH, window, &span, groups);
+
+		if (found && (last || (size_t)span.rm_so < *offset + SHORT_MATCH)) {
+			*offset = (size_t)span.rm_eo + (span.rm_so == span.rm_eo);
+			return true;
+		}
+		if (last)
+			break;
+	}
+	return false;
 }

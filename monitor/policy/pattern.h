@@ -31,4 +31,8 @@ bool pattern_can_search(struct str text);
 bool pattern_find(const struct pattern *pattern, struct str text, size_t *offset,
 		  struct str groups[PATTERN_GROUPS]);
 
+/* Likewise in text of any length, at a cost in proportion. A match over 512 bytes may be missed. */
+bool pattern_find_short(const struct pattern *pattern, struct str text, size_t *offset,
+			struct str groups[PATTERN_GROUPS]);
+
 #endif

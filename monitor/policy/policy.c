@@ -348,6 +348,16 @@ static int add_editor(struct pack *pack, const struct node *node, void *context)
 	return status;
 }
 
+static int add_signal(struct pack *pack, const struct node *node, void *context)
+{
+	struct merge *merge = context;
+	struct signal signal = { 0 };
+	int status = read_signal(pack, node, &signal);
+
+	vec_push(pack->arena, &merge->policy->signals, signal);
+	return status;
+}
+
 static int set_variable(struct merge *merge, struct pack *pack, const struct node *node)
 {
 	static const char *const meanings[] = { "home", "top", NULL };
@@ -427,13 +437,10 @@ static const struct field mark_fields[] = {
 };
 
 static const struct field body_fields[] = {
-	{ "variables", read_variables, 0, OPTIONAL },
-	{ "rules", add_rule, 0, REPEATED },
-	{ "tools", add_tool, 0, REPEATED },
-	{ "runners", add_runner, 0, REPEATED },
-	{ "languages", add_language, 0, REPEATED },
-	{ "editors", add_editor, 0, REPEATED },
-	{ 0 },
+	{ "variables", read_variables, 0, OPTIONAL }, { "rules", add_rule, 0, REPEATED },
+	{ "tools", add_tool, 0, REPEATED },	      { "runners", add_runner, 0, REPEATED },
+	{ "languages", add_language, 0, REPEATED },   { "editors", add_editor, 0, REPEATED },
+	{ "signals", add_signal, 0, REPEATED },	      { 0 },
 };
 
 static int read_pack(struct merge *merge, struct pack *pack)

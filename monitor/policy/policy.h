@@ -12,6 +12,15 @@ struct variable {
 	const char *means; /* "home" or "top". */
 };
 
+/* Something in a change's new lines that deserves a look. It has no say in any verdict. */
+struct signal {
+	const char *id;
+	const char *says; /* To follow "line 3": "runs what it downloads". */
+	const struct pattern *finds;
+	const struct pattern *unless; /* A line that matches does not count. Or NULL. */
+	bool only_new;		      /* What its first group finds must be in no earlier line. */
+};
+
 struct rules {
 	VEC(const struct rule *);
 };
@@ -27,6 +36,9 @@ struct policy {
 	struct {
 		VEC(const struct editor *);
 	} editors;
+	struct {
+		VEC(struct signal);
+	} signals;
 	struct strings bystanders; /* Programs that change the text of no file. */
 	struct strings viewers;	   /* Programs that run nothing of the files that they open. */
 	struct strings safeguards; /* Ids of rules whose files are less safe absent than gated. */

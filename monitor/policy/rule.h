@@ -129,12 +129,32 @@ struct clauses {
 	VEC(struct clause);
 };
 
+struct lockfile_rule {
+	struct strings names;	     /* Of files beside the tree, or in a folder above. */
+	const struct pattern *lists; /* Finds each package's name and version. */
+};
+
+/* How an installed tree is made of packages. This is only for showing it. */
+struct package_rule {
+	const char *manifest;	      /* The name of the file that each package's folder has. */
+	const struct pattern *folder; /* Over its path. Gives the name, and perhaps the version. */
+	const struct format *format;  /* Of the manifest, or NULL if that is not read. */
+	const char *version;	      /* A pointer into it, or NULL. */
+	struct strings scripts;	      /* Pointers to what runs on install. */
+	const char *file_list;	 /* Beside the manifest, if the files lie elsewhere. Or NULL. */
+	struct strings receipts; /* Globs for what an installer writes last. */
+	struct {
+		VEC(struct lockfile_rule);
+	} lockfiles;
+};
+
 /* A folder that is installed or built, and is one entry. Globs start at that folder. */
 struct tree_rule {
 	bool marker;	       /* The rule's paths name a file in the folder, not the folder. */
 	struct strings opaque; /* Only in-trees rules apply here. */
 	struct strings covers; /* Ids of rules that apply nowhere in it. */
 	struct strings caches; /* Left out of its digest. */
+	const struct package_rule *packages; /* Or NULL. */
 };
 
 /* The last of the caches to match path decides, and one that starts with "!" says no. */

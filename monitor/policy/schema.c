@@ -269,11 +269,48 @@ static int add_example(struct pack *pack, const struct node *node, void *member)
 	return status;
 }
 
+static const struct field lockfile_fields[] = {
+	{ "names", read_strings, offsetof(struct lockfile_rule, names), REQUIRED },
+	{ "lists", read_pattern, offsetof(struct lockfile_rule, lists), REQUIRED },
+	{ 0 },
+};
+
+static int add_lockfile(struct pack *pack, const struct node *node, void *member)
+{
+	struct package_rule *packages = member;
+	struct lockfile_rule lockfile = { 0 };
+	int status = read_map(pack, node, "a lockfile", { lockfile_fields, &lockfile });
+
+	vec_push(pack->arena, &packages->lockfiles, lockfile);
+	return status;
+}
+
+static const struct field package_fields[] = {
+	{ "manifest", read_text, offsetof(struct package_rule, manifest), REQUIRED },
+	{ "folder", read_pattern, offsetof(struct package_rule, folder), REQUIRED },
+	{ "format", read_format, offsetof(struct package_rule, format), OPTIONAL },
+	{ "version", read_pointer, offsetof(struct package_rule, version), OPTIONAL },
+	{ "scripts", read_strings, offsetof(struct package_rule, scripts), OPTIONAL },
+	{ "file-list", read_text, offsetof(struct package_rule, file_list), OPTIONAL },
+	{ "receipts", read_path_globs, offsetof(struct package_rule, receipts), OPTIONAL },
+	{ "lockfiles", add_lockfile, 0, REPEATED },
+	{ 0 },
+};
+
+static int read_packages(struct pack *pack, const struct node *node, void *member)
+{
+	struct package_rule *packages = arena_new(pack->arena, struct package_rule);
+
+	*(const struct package_rule **)member = packages;
+	return read_map(pack, node, "a tree's packages", { package_fields, packages });
+}
+
 static const struct field tree_fields[] = {
 	{ "marker", read_bool, offsetof(struct tree_rule, marker), OPTIONAL },
 	{ "opaque", read_path_globs, offsetof(struct tree_rule, opaque), OPTIONAL },
 	{ "covers", add_rule_id, offsetof(struct tree_rule, covers), REPEATED },
 	{ "caches", read_path_globs, offsetof(struct tree_rule, caches), OPTIONAL },
+	{ "packages", read_packages, offsetof(struct tree_rule, packages), OPTIONAL },
 	{ 0 },
 };
 
@@ -697,4 +734,18 @@ int read_editor(struct pack *pack, const struct node *node, struct editor *edito
 {
 	editor->origin = pack_origin(pack, node);
 	return read_map(pack, node, "an editor", { editor_fields, editor });
+}
+
+static const struct field signal_fields[] = {
+	{ "id", read_name, offsetof(struct signal, id), REQUIRED },
+	{ "says", read_text, offsetof(struct signal, says), REQUIRED },
+	{ "finds", read_pattern, offsetof(struct signal, finds), REQUIRED },
+	{ "unless", read_pattern, offsetof(struct signal, unless), OPTIONAL },
+	{ "new", read_bool, offsetof(struct signal, only_new), OPTIONAL },
+	{ 0 },
+};
+
+int read_signal(struct pack *pack, const struct node *node, struct signal *signal)
+{
+	return read_map(pack, node, "a signal", { signal_fields, signal });
 }

@@ -10,6 +10,7 @@
 
 #include "base/path.h"
 #include "git/lines.h"
+#include "report/blame.h"
 #include "scan/overlay.h"
 #include "scan/scan.h"
 #include "workspace/folder.h"
@@ -307,6 +308,8 @@ static int by_danger(const void *a, const void *b)
 	int order = (int)right->change.action - (int)left->change.action;
 
 	if (!order)
+		order = (right->marks.len > 0) - (left->marks.len > 0);
+	if (!order)
 		order = strcmp(left->change.path, right->change.path);
 	if (!order)
 		order = strcmp(left->change.key, right->change.key);
@@ -494,6 +497,28 @@ static int place_deltas(struct report *report, struct error *err)
 	return 0;
 }
 
+static void explain_deltas(struct report *report, const struct policy *policy)
+{
+	scoped(blame_free) struct blame blame = { 0 };
+	const struct range *range = report->range;
+
+	vec_each (delta, &report->deltas) {
+		const struct change *change = &delta->change;
+		const struct blame_query query = { change,	policy,	      range->repo,
+						   range->head, change->path, &delta->after };
+		const struct commit_summary *commit = NULL;
+
+		delta->marks = marks_in_change(policy, change, delta->before.bytes,
+					       delta->after.bytes, report->arena);
+		if (!delta->unchanged && !range->staged)
+			commit = blame_change(&blame, &query);
+		if (commit)
+			delta->commit = memcpy(arena_new(report->arena, struct commit_summary),
+					       commit, sizeof(*commit));
+	}
+	qsort(report->deltas.at, report->deltas.len, sizeof(*report->deltas.at), by_danger);
+}
+
 /* Some CI jobs put HOME in the checkout, where a commit could bring packs of its own. */
 int report_policy(struct policy **out, const struct range *range, struct arena *arena,
 		  struct error *err)
@@ -536,5 +561,8 @@ int report_compare(struct report *out, const struct range *range, const struct p
 	if (status < 0 || !out->deltas.len)
 		return status;
 	put_in_order(out);
-	return place_deltas(out, err);
+	status = place_deltas(out, err);
+	if (status == 0)
+		explain_deltas(out, policy);
+	return status;
 }

@@ -5,7 +5,7 @@
 #include "git/range.h"
 #include "git/tree.h"
 #include "policy/policy.h"
-#include "store/change.h"
+#include "report/signals.h"
 
 /* A change, with all that is needed to show it. Its id belongs to no project. */
 struct delta {
@@ -14,6 +14,8 @@ struct delta {
 	bool merged;		    /* It was found among the files of the range's target. */
 	struct image before, after; /* Its file. Absent also where that is too big to read. */
 	struct differences files;   /* What differs in an installed tree, from its folder. */
+	struct marks marks;
+	const struct commit_summary *commit; /* The one that made it, or NULL. */
 
 	/* Where to point a reviewer: a line of the head, if possible one that was edited. */
 	const char *file;
@@ -24,7 +26,7 @@ struct report {
 	const struct range *range;
 	struct {
 		VEC(struct delta);
-	} deltas; /* The most dangerous first, then by path and key. */
+	} deltas; /* The most dangerous first, then the marked, then by path and key. */
 	size_t counts[ACTION_HOLD + 1];
 	struct arena *arena;
 };

@@ -4,17 +4,19 @@
  * Only a change's heading starts in the first column. Each row of its content has a gutter, which
  * ends in ">" where a long line goes on, so that content cannot pass for anything else.
  */
+#include "base/text.h"
 #include "git/lines.h"
 #include "report/callees.h"
 #include "report/show.h"
+#include "report/tree.h"
 #include "store/content.h"
-#include "workspace/seal.h"
 
 #include <ctype.h>
 #include <sys/stat.h>
 
 enum {
 	BINARY_SHOWN = 4096, /* Bytes of binary content that are still spelt out. */
+	CLAIM_SHOWN = 80,    /* Bytes of what a commit says of itself. */
 };
 
 static enum style line_style(char origin)
@@ -26,7 +28,7 @@ static enum style line_style(char origin)
 	return origin == ' ' ? STYLE_PLAIN : STYLE_FAINT;
 }
 
-static void diff_line(void *screen, char origin, struct str line)
+void show_diff_line(const struct screen *screen, char origin, struct str line)
 {
 	char start[] = "  | ", margin[] = "  |>";
 
@@ -43,6 +45,11 @@ static void diff_line(void *screen, char origin, struct str line)
 
 	pen_code(&pen, line);
 	pen_end(&pen);
+}
+
+static void diff_line(void *screen, char origin, struct str line)
+{
+	show_diff_line(screen, origin, line);
 }
 
 static void explain_trigger(const struct screen *screen, const struct change *change)
@@ -86,10 +93,69 @@ static void explain_hint(const struct screen *screen, const struct hint *hint)
 		screen_say(screen, "  Unverified: it appeared during %s.", call.data);
 }
 
-void show_reasons(const struct screen *screen, const struct change *change)
+/* A change's note, taken apart. */
+struct notes {
+	const char *plain;	/* All but the calls that cannot be resolved, or NULL. */
+	const char *unresolved; /* The first of those, or NULL. */
+	size_t more;
+	bool cut; /* The scan stopped taking notes. */
+};
+
+static struct notes notes_of(const struct change *change, struct arena *arena)
+{
+	struct notes notes = { 0 };
+
+	for (const char *rest = change->note, *end; rest; rest = end ? end + strlen("; ") : NULL) {
+		end = strstr(rest, "; ");
+		const char *part =
+			arena_copy(arena, rest, end ? (size_t)(end - rest) : strlen(rest));
+
+		if (skip_prefix(part, NOTE_UNRESOLVED) && notes.unresolved)
+			notes.more++;
+		else if (skip_prefix(part, NOTE_UNRESOLVED))
+			notes.unresolved = part;
+		else if (notes.more && !end && streq(part, "and more"))
+			notes.cut = true;
+		else
+			notes.plain = notes.plain ? arena_printf(arena, "%s; %s", notes.plain, part)
+						  : part;
+	}
+	return notes;
+}
+
+/* Most makefiles have many such calls, whatever the change. So they get one line, at the end. */
+void show_unresolved(const struct screen *screen, const struct change *change)
 {
 	scoped(arena_free) struct arena arena = { 0 };
+	struct notes notes = notes_of(change, &arena);
+
+	if (notes.more)
+		screen_say(screen, "  Note: %s (and %s%zu more such call%s)", notes.unresolved,
+			   notes.cut ? "over " : "", notes.more, plural(notes.more));
+	else if (notes.unresolved)
+		screen_say(screen, "  Note: %s", notes.unresolved);
+}
+
+static void explain_source(const struct screen *screen, const struct change *change,
+			   const struct commit_summary *commit, struct arena *arena)
+{
 	struct provenance by = change_provenance(change);
+
+	if (!commit || by.who != WHO_UNKNOWN || by.evidence != EVIDENCE_NONE)
+		screen_say(screen, "  Made by: %s", provenance_text(&by, arena));
+	if (commit)
+		screen_say(screen, "  From commit %.12s, which names %s as its author: %s",
+			   commit->id, text_shorten(arena, commit->author, CLAIM_SHOWN),
+			   text_shorten(arena, commit->subject, CLAIM_SHOWN));
+	if (change->hint.agent)
+		explain_hint(screen, &change->hint);
+}
+
+void show_reasons(const struct screen *screen, const struct change *change,
+		  const struct commit_summary *commit, const struct marks *marks)
+{
+	scoped(arena_free) struct arena arena = { 0 };
+	const char *note = notes_of(change, &arena).plain;
 	const char *where = where_it_is(change);
 
 	explain_trigger(screen, change);
@@ -106,15 +172,14 @@ void show_reasons(const struct screen *screen, const struct change *change)
 			   change->renamed_to);
 	if (change->chain)
 		screen_say(screen, "  Reached through: %s", chain_text(change->chain, &arena));
-	if (change->note)
-		screen_say(screen, "  Note: %s", change->note);
-	screen_say(screen, "  Made by: %s", provenance_text(&by, &arena));
-	if (change->hint.agent)
-		explain_hint(screen, &change->hint);
+	if (note)
+		screen_say(screen, "  Note: %s", note);
+	explain_source(screen, change, commit, &arena);
+	show_marks(screen, marks);
 }
 
 /* One NUL does not make a script binary: that would be a way to hide it. */
-static bool is_big_binary(struct str bytes)
+bool is_big_binary(struct str bytes)
 {
 	size_t odd = 0;
 
@@ -166,19 +231,6 @@ static void describe_mode(const struct screen *screen, const struct image *befor
 		screen_say(screen, "  It is executable (mode %03o).", after->mode);
 }
 
-static void diff_tree(const struct screen *screen, const struct image *before,
-		      const struct image *after)
-{
-	scoped(buf_free) struct buf lines = { 0 };
-
-	screen_say(screen, "  It is an installed tree, approved as a whole. What differs:");
-	seal_compare(&lines, before->bytes, after->bytes);
-	for (const char *line = buf_str(&lines).data, *end; *line; line = end + (*end == '\n')) {
-		end = strchrnul(line, '\n');
-		diff_line((void *)screen, ' ', (struct str){ line, (size_t)(end - line) });
-	}
-}
-
 /* id is the change's, or NULL if its content is not stored. */
 static int diff_images(const struct screen *screen, const char *id, const struct image *before,
 		       const struct image *after, struct error *err)
@@ -220,9 +272,12 @@ static int diff_values(const struct screen *screen, const struct change *change,
 	return lines_diff(str_of(was), str_of(is), value_line, (void *)screen, err);
 }
 
-int show_content(const struct screen *screen, struct ledger *ledger, const struct change *change,
-		 struct error *err)
+/* An installed tree is also written to json, unless that is NULL. */
+static int show_content(const struct screen *screen, struct json *json, struct workspace *workspace,
+			const struct change *change, struct error *err)
 {
+	struct ledger *ledger = workspace_ledger(workspace);
+
 	if (values_differ(change))
 		return diff_values(screen, change, err);
 	scoped(arena_free) struct arena arena = { 0 };
@@ -241,8 +296,30 @@ int show_content(const struct screen *screen, struct ledger *ledger, const struc
 		screen_say(screen, "  The earlier version is not stored.");
 	if (!change->tree)
 		return diff_images(screen, change_short_id(&change->id).text, &before, &after, err);
-	diff_tree(screen, &before, &after);
+	struct tree_summary tree =
+		tree_summarise(workspace, change, before.bytes, after.bytes, &arena);
+
+	show_tree_summary(screen, &tree);
+	if (json)
+		json_tree_summary(json, &tree);
 	return 0;
+}
+
+int json_diff(struct json *json, struct workspace *workspace, const struct change *change,
+	      struct blame *blame, struct error *err)
+{
+	scoped(arena_free) struct arena arena = { 0 };
+	scoped(capture_free) struct capture diff = { 0 };
+	struct screen screen = capture_begin(&diff);
+	struct marks marks = marks_of(workspace, change, &arena);
+	int status = show_content(&screen, json, workspace, change, err);
+
+	json_commit(json, blame_in_workspace(blame, workspace, change));
+	json_marks(json, &marks);
+	json_string(json, "before", change->before);
+	json_string(json, "after", change->after);
+	json_bytes(json, "diff", capture_text(&diff));
+	return status;
 }
 
 int show_versions(const struct screen *screen, const struct change *change,
@@ -265,9 +342,11 @@ void show_heading(struct pen *pen, const struct change *change, const char *verb
 	pen_end(pen);
 }
 
-int show_diffs(const struct screen *screen, struct ledger *ledger, const struct changes *changes,
-	       struct error *err)
+int show_diffs(const struct screen *screen, struct workspace *workspace,
+	       const struct changes *changes, struct error *err)
 {
+	scoped(blame_free) struct blame blame = { 0 };
+	struct ledger *ledger = workspace_ledger(workspace);
 	scoped(arena_free) struct arena arena = { 0 };
 	struct changes pending = { 0 };
 
@@ -279,6 +358,7 @@ int show_diffs(const struct screen *screen, struct ledger *ledger, const struct 
 
 	for (size_t i = 0; i < changes->len && status == 0; i++) {
 		const struct change *change = &changes->at[i];
+		struct marks marks = marks_of(workspace, change, &arena);
 
 		if (i > 0)
 			fputc('\n', screen->out);
@@ -286,11 +366,12 @@ int show_diffs(const struct screen *screen, struct ledger *ledger, const struct 
 
 		show_tag(&pen, change);
 		show_heading(&pen, change, change_kind_name(change->kind));
-		show_reasons(screen, change);
+		show_reasons(screen, change, blame_in_workspace(&blame, workspace, change), &marks);
 		vec_each (callee, callees_of(&callees, change))
 			screen_say(screen, "  Calls: %s (%s)", change_name(callee, &arena),
 				   change_short_id(&callee->id).text);
-		status = show_content(screen, ledger, change, err);
+		status = show_content(screen, NULL, workspace, change, err);
+		show_unresolved(screen, change);
 	}
 	return status;
 }

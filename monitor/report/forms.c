@@ -24,6 +24,7 @@ enum {
 	MARKDOWN_ROWS = 50,
 	MARKDOWN_DIFF_LINES = 60,
 	MARKDOWN_DIFF_WIDTH = 400,
+	CUT_LINE_END = 80,     /* Bytes that are kept from the end of a line that is cut. */
 	SARIF_RESULTS = 5000,  /* GitHub keeps no more. */
 	GITHUB_PER_LEVEL = 10, /* It shows no more for one step. The log has the rest. */
 	GITHUB_DIFF_LINES = 16,
@@ -75,7 +76,7 @@ static const char *delta_verb(const struct delta *delta)
 
 static void delta_show_reasons(const struct screen *screen, const struct delta *delta)
 {
-	show_reasons(screen, &delta->change);
+	show_reasons(screen, &delta->change, delta->commit, &delta->marks);
 	if (delta->unchanged)
 		screen_say(screen, "  It has not changed, but did not run in this way before.");
 	if (delta->change.kind == CHANGE_DELETED && delta->change.action > ACTION_FLAG)
@@ -123,6 +124,62 @@ static struct str str_shorten(struct str text, size_t limit)
 	return (struct str){ text.data, limit };
 }
 
+/* Blanks are given up first, and then the middle, since what is hidden is put at the end. */
+static void add_cut_line(struct buf *out, struct str line, size_t width)
+{
+	scoped(buf_free) struct buf folded = { 0 };
+
+	if (line.len > width) {
+		text_fold_blanks(&folded, line);
+		line = buf_str(&folded);
+	}
+	struct str kept = str_shorten(line, width);
+
+	buf_add(out, kept.data, kept.len);
+	if (kept.len < line.len) {
+		size_t end = MAX(kept.len, str_shorten(line, line.len - CUT_LINE_END).len);
+
+		buf_printf(out, "\nCUT: %zu more bytes of that line, which ends: %.*s",
+			   line.len - kept.len, (int)(line.len - end), line.data + end);
+	}
+	buf_addc(out, '\n');
+}
+
+/* Whether a row of a diff has nothing but its gutter and blanks. */
+static bool is_empty_row(const char *row)
+{
+	for (row++; *row != '\n'; row++) {
+		if (skip_prefix(row, "\\r"))
+			row++;
+		else if (!isblank((unsigned char)*row))
+			return false;
+	}
+	return true;
+}
+
+/* Appends up to so many lines. A run of empty rows takes two of them at most. */
+static void add_lines(struct buf *out, const char *text, size_t lines, size_t width)
+{
+	size_t count = 0, empty = 0;
+
+	for (const char *at = text, *end; (end = strchr(at, '\n')); at = end + 1) {
+		at += strspn(at, " ");
+		if (at < end && is_empty_row(at)) {
+			if (++empty > 1)
+				continue;
+		} else {
+			if (empty > 1 && ++count <= lines)
+				buf_printf(out, "Left out: %zu more empty line%s\n", empty - 1,
+					   plural(empty - 1));
+			empty = 0;
+		}
+		if (++count <= lines)
+			add_cut_line(out, (struct str){ at, (size_t)(end - at) }, width);
+	}
+	if (count > lines)
+		buf_printf(out, "CUT: %zu more line%s\n", count - lines, plural(count - lines));
+}
+
 /*
  * Appends the reasons and the diff, escaped as for a terminal. Every line starts with a gutter or
  * with a word of ours. What is past the limits is left out, and the text says so.
@@ -130,27 +187,17 @@ static struct str str_shorten(struct str text, size_t limit)
 static int delta_excerpt(struct buf *out, const struct delta *delta, size_t lines, size_t width,
 			 struct error *err)
 {
-	scoped(capture_free) struct capture capture = { 0 };
-	struct screen screen = capture_begin(&capture);
-	size_t count = 0;
+	scoped(capture_free) struct capture reasons = { 0 };
+	scoped(capture_free) struct capture diff = { 0 };
+	struct screen screen = capture_begin(&reasons);
 
 	delta_show_reasons(&screen, delta);
+	add_lines(out, capture_text(&reasons).data, lines, width);
+	screen = capture_begin(&diff);
 	int status = delta_show_diff(&screen, delta, err);
 
-	for (const char *at = capture_text(&capture).data, *end; (end = strchr(at, '\n'));
-	     at = end + 1) {
-		if (++count > lines)
-			continue;
-		at += strspn(at, " ");
-		struct str line = { at, (size_t)(end - at) }, kept = str_shorten(line, width);
-
-		buf_add(out, kept.data, kept.len);
-		if (kept.len < line.len)
-			buf_printf(out, "\nCUT: %zu more bytes of that line", line.len - kept.len);
-		buf_addc(out, '\n');
-	}
-	if (count > lines)
-		buf_printf(out, "CUT: %zu more line%s\n", count - lines, plural(count - lines));
+	show_unresolved(&screen, &delta->change);
+	add_lines(out, capture_text(&diff).data, lines, width);
 	return status;
 }
 
@@ -173,6 +220,7 @@ static int write_text(const struct screen *screen, const struct report *report, 
 
 		if (status < 0)
 			return status;
+		show_unresolved(screen, &delta->change);
 		fputc('\n', screen->out);
 	}
 	screen_say(screen, "%s in %s", report_headline(report), report_span(report));
@@ -189,6 +237,8 @@ static int write_member(struct json *json, const struct delta *delta, struct err
 	json_open(json, NULL, '{');
 	json_change_facts(json, change);
 	json_bool(json, "unchanged", delta->unchanged);
+	json_commit(json, delta->commit);
+	json_marks(json, &delta->marks);
 	json_string(json, "before", change->before);
 	json_string(json, "after", change->after);
 	json_bytes(json, "diff", capture_text(&diff));
@@ -268,6 +318,15 @@ static void add_name(struct buf *out, const struct change *change)
 	}
 }
 
+static void add_first_mark(struct buf *out, const struct delta *delta)
+{
+	if (!delta->marks.len)
+		return;
+	buf_adds(out, " Look: it ");
+	add_prose(out, delta->marks.at->signal->says);
+	buf_addc(out, '.');
+}
+
 /* Appends one line that tells of the change. It is harmless as Markdown, and reads well as text. */
 static void markdown_sentence(struct buf *out, const struct delta *delta)
 {
@@ -279,6 +338,7 @@ static void markdown_sentence(struct buf *out, const struct delta *delta)
 		   change->kind == CHANGE_DELETED ? "That removes something that" : "It");
 	add_prose(out, change->says);
 	buf_addc(out, '.');
+	add_first_mark(out, delta);
 	if (change->chain) {
 		buf_adds(out, " Reached through: ");
 		add_code(out, str_of(chain_text(change->chain, &arena)));
@@ -303,6 +363,8 @@ static void add_table(struct buf *out, const struct report *report)
 		add_name(out, &delta->change);
 		buf_printf(out, " | %s | ", delta_verb(delta));
 		add_prose(out, delta->change.says);
+		buf_adds(out, delta->marks.len ? "." : "");
+		add_first_mark(out, delta);
 		buf_adds(out, " |\n");
 	}
 	if (rows < report->deltas.len)

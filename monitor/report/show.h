@@ -2,7 +2,9 @@
 #ifndef REPORT_SHOW_H
 #define REPORT_SHOW_H
 
+#include "report/blame.h"
 #include "report/screen.h"
+#include "report/signals.h"
 #include "store/change.h"
 
 enum {
@@ -21,17 +23,24 @@ void show_kinds(const struct screen *screen, const struct changes *changes);
  */
 void show_overview(const struct screen *screen, const struct changes *changes, size_t limit);
 
-/* All about each of one workspace's changes: when it runs, through what, notes, and the diff. */
-int show_diffs(const struct screen *screen, struct ledger *ledger, const struct changes *changes,
-	       struct error *err);
-/* Only one change's diff. */
-int show_content(const struct screen *screen, struct ledger *ledger, const struct change *change,
-		 struct error *err);
+/* All about each of a workspace's changes: when it runs, whose it is, its marks, and the diff. */
+int show_diffs(const struct screen *screen, struct workspace *workspace,
+	       const struct changes *changes, struct error *err);
+/* Writes the same into the open object, as far as json_change does not. */
+int json_diff(struct json *json, struct workspace *workspace, const struct change *change,
+	      struct blame *blame, struct error *err);
 
-/* For a change that is in no ledger: its diff, from the two versions of its file; and the rest. */
+/* For a change that is in no ledger, in this order. commit may be NULL. */
+void show_reasons(const struct screen *screen, const struct change *change,
+		  const struct commit_summary *commit, const struct marks *marks);
 int show_versions(const struct screen *screen, const struct change *change,
 		  const struct image *before, const struct image *after, struct error *err);
-void show_reasons(const struct screen *screen, const struct change *change);
+void show_unresolved(const struct screen *screen, const struct change *change);
+
+/* A line of content behind its gutter. origin is as for lines_visit. */
+void show_diff_line(const struct screen *screen, char origin, struct str line);
+/* Whether bytes are too many and too odd to be spelt out. */
+bool is_big_binary(struct str bytes);
 
 /* The parts of a line: a change's id and what happened to it; a path and its key. */
 void show_tag(struct pen *pen, const struct change *change);

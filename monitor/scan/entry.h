@@ -5,6 +5,9 @@
 #include "policy/rule.h"
 #include "scan/source.h"
 
+/* How each part of a note starts that tells of such a call. "; " separates the parts. */
+#define NOTE_UNRESOLVED "it runs something that cannot be resolved: "
+
 enum approval_status {
 	APPROVAL_UNKNOWN, /* Not asked yet; or, for a tree, not hashed since it last changed. */
 	APPROVAL_GIVEN,

@@ -298,8 +298,7 @@ static void add_manifest(struct finder *finder, const struct call *call)
 static void add_call(struct finder *finder, const struct call *call)
 {
 	if (call->kind == CALL_UNRESOLVED) {
-		item_note(finder->item, "it runs something that cannot be resolved: %.200s",
-			  call->text);
+		item_note(finder->item, NOTE_UNRESOLVED "%.200s", call->text);
 		return;
 	}
 	/* An edge passes the site on. */

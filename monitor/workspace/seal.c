@@ -7,7 +7,6 @@
 #include "base/clock.h"
 #include "base/map.h"
 #include "base/path.h"
-#include "base/text.h"
 #include "os/fs.h"
 
 #include <endian.h>
@@ -184,57 +183,55 @@ void seal_free(struct seal *seal)
 	buf_free(&seal->manifest);
 }
 
-static void list_paths(struct buf *out, struct strings *paths, const char *what)
+static struct sealed_file file_of(const struct map_slot *slot, enum sealed_state state)
 {
-	enum {
-		SHOWN = 20
-	};
+	struct record record;
 
-	strings_sort(paths);
-	for (size_t i = 0; i < paths->len && i < SHOWN; i++) {
-		buf_printf(out, "%s ", what);
-		text_escape(out, str_of(paths->at[i]), false);
-		buf_addc(out, '\n');
-	}
-	if (paths->len > SHOWN)
-		buf_printf(out, "%s %zu more files\n", what, paths->len - SHOWN);
+	memcpy(&record, slot->value, sizeof(record));
+	return (struct sealed_file){ slot->key.data, state, record.digest,
+				     (int64_t)le64toh(record.ctime) };
 }
 
-struct differences {
-	struct strings added, changed, removed;
-};
+static int by_path(const void *a, const void *b)
+{
+	const struct sealed_file *left = a, *right = b;
 
-static struct differences differences_of(struct str before, struct str after, struct arena *arena)
+	return strcmp(left->path, right->path);
+}
+
+struct sealed_files seal_compare(struct str before, struct str after, struct arena *arena)
 {
 	scoped(map_free) struct map old = { 0 };
 	scoped(map_free) struct map new = { 0 };
-	struct differences found = { 0 };
+	struct sealed_files files = { 0 };
 	const size_t at = offsetof(struct record, digest);
 
 	manifest_index(&old, before);
 	manifest_index(&new, after);
 	map_each (slot, &new) {
 		const char *was = map_remove(&old, slot->key);
+		struct sealed_file file = file_of(slot, was ? SEALED_SAME : SEALED_ADDED);
 
-		if (!was)
-			vec_push(arena, &found.added, slot->key.data);
-		else if (memcmp(was + at, (const char *)slot->value + at, sizeof(struct digest)) !=
-			 0)
-			vec_push(arena, &found.changed, slot->key.data);
+		if (was && memcmp(was + at, &file.digest, sizeof(file.digest)) != 0)
+			file.state = SEALED_CHANGED;
+		vec_push(arena, &files, file);
 	}
 	map_each (slot, &old)
-		vec_push(arena, &found.removed, slot->key.data);
-	return found;
+		vec_push(arena, &files, file_of(slot, SEALED_REMOVED));
+	if (files.len)
+		qsort(files.at, files.len, sizeof(*files.at), by_path);
+	return files;
 }
 
-void seal_compare(struct buf *out, struct str before, struct str after)
+bool seal_matches(const struct sealed_file *file, const struct image *image)
 {
-	scoped(arena_free) struct arena arena = { 0 };
-	struct differences found = differences_of(before, after, &arena);
+	bool link = image->kind == FILE_LINK;
+	char head[] = { (link ? S_IFLNK : S_IFREG) >> 12, (char)(!link && (image->mode & 0100)) };
+	struct digest bytes = digest_plain(image->bytes);
+	struct digest digest =
+		digest_of({ head, sizeof(head) }, link ? image->bytes : digest_str(&bytes));
 
-	list_paths(out, &found.changed, "changed");
-	list_paths(out, &found.added, "added");
-	list_paths(out, &found.removed, "removed");
+	return digest_eq(&digest, &file->digest);
 }
 
 bool seal_written_since(struct str before, struct str after, int64_t time)
@@ -259,19 +256,13 @@ bool seal_written_since(struct str before, struct str after, int64_t time)
 	return true;
 }
 
-static bool all_among(const struct strings *paths, const struct strings *allowed)
-{
-	vec_each (path, paths)
-		if (!strings_has(allowed, *path))
-			return false;
-	return true;
-}
-
 bool seal_same_but_for(struct str before, struct str after, const struct strings *paths)
 {
 	scoped(arena_free) struct arena arena = { 0 };
-	struct differences found = differences_of(before, after, &arena);
+	struct sealed_files files = seal_compare(before, after, &arena);
 
-	return all_among(&found.changed, paths) && all_among(&found.added, paths) &&
-	       all_among(&found.removed, paths);
+	vec_each (file, &files)
+		if (file->state != SEALED_SAME && !strings_has(paths, file->path))
+			return false;
+	return true;
 }

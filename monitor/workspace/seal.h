@@ -25,8 +25,28 @@ int seal_tree(struct seal *out, struct folder *folder, const char *path,
 	      struct error *err);
 void seal_free(struct seal *seal);
 
-/* Appends a line for each of the first few files that differ between two manifests. */
-void seal_compare(struct buf *out, struct str before, struct str after);
+enum sealed_state {
+	SEALED_SAME,
+	SEALED_CHANGED,
+	SEALED_ADDED,
+	SEALED_REMOVED,
+};
+
+struct sealed_file {
+	const char *path; /* From the tree. */
+	enum sealed_state state;
+	struct digest digest;
+	int64_t ctime; /* 0 if it was written as it was being sealed. */
+};
+
+struct sealed_files {
+	VEC(struct sealed_file);
+};
+
+/* Every file of two manifests, by path, as the later one has it. The paths are borrowed. */
+struct sealed_files seal_compare(struct str before, struct str after, struct arena *arena);
+/* Whether a file or link is the one that was sealed. */
+bool seal_matches(const struct sealed_file *file, const struct image *image);
 /* Whether each file that after adds or changes was last written at the given time or later. */
 bool seal_written_since(struct str before, struct str after, int64_t time);
 /* Whether two manifests differ in nothing but these paths. */
