@@ -31,6 +31,8 @@ struct context {
 	/* From the daemon, once the workspace is refreshed. */
 	bool daemon, watching;
 	struct strings holes;
+	struct many *many; /* While the command goes through several workspaces. Else NULL. */
+	bool stopped;	   /* The person has quit, so no further workspace is gone through. */
 };
 
 /*
@@ -49,6 +51,15 @@ struct cli_option {
 #define JSON_OPTION                                  \
 	{                                            \
 		.name = "json", .help = "Print JSON" \
+	}
+
+#define ALL_OPTION                                                  \
+	{                                                           \
+		.name = "all", .help = "Every registered workspace" \
+	}
+#define RECURSIVE_OPTION                                                                           \
+	{                                                                                          \
+		.name = "recursive", .letter = 'r', .help = "Every workspace at or below each DIR" \
 	}
 
 enum {
@@ -172,6 +183,27 @@ int place_check(struct context *cx, const char *root);
 
 /* Gives $HOME, cleaned but with its links. */
 int place_home(struct context *cx, const char **out);
+
+/* many.c: one command over several workspaces */
+
+struct many {
+	struct json json; /* With --json: the open list of workspaces. */
+	struct strings
+		closing; /* Sentences that hold for them all. Each is printed once, at the end. */
+};
+
+/* Whether the command line names several, or has --all or --recursive. */
+bool many_asked(const struct context *cx, int argc);
+/* The roots of the registered workspaces that it names. The operands end with NULL. */
+int many_workspaces(struct context *cx, char **dirs, struct strings *out);
+/* Likewise the folders that it names, or with --recursive the git work trees in them. */
+int many_repositories(struct context *cx, char **dirs, struct strings *out);
+/* Calls one for each root. A failure is reported and stops no other. Returns the worst status. */
+int many_run(struct context *cx, const struct strings *roots,
+	     int (*one)(struct context *cx, const char *root));
+/* Start and end the JSON about one workspace: a document, or else an item of that list. */
+struct json many_json_begin(struct context *cx);
+void many_json_end(const struct context *cx, struct json *json);
 
 /* choose.c: from ids and paths to a workspace and its changes */
 

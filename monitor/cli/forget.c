@@ -14,7 +14,8 @@ static int decide(struct context *cx, const struct registration *registration,
 		return 0;
 	if (cli_flag(cx, "restore") && !gone)
 		return 1;
-	screen_say(&screen, "These are in quarantine, or belong with what is:");
+	screen_say(&screen,
+		   "These are in quarantine from %s, or belong with what is:", registration->root);
 	show_list(&screen, held, 0);
 	if (gone && (cli_flag(cx, "restore") || !cli_interactive()))
 		return error_say(
@@ -45,13 +46,13 @@ static void print(struct context *cx, const struct registration *forgotten,
 	struct changes left = group_without(blocking, restored ? group : &held, &cx->arena);
 
 	if (cli_flag(cx, "json")) {
-		struct json json = json_begin(stdout);
+		struct json json = many_json_begin(cx);
 
 		json_string(&json, "root", root);
 		json_bool(&json, "restored", restored);
 		json_changes(&json, "changes", &held);
 		json_changes(&json, "left", &left);
-		json_end(&json);
+		many_json_end(cx, &json);
 		return;
 	}
 	if (held.len)
@@ -79,16 +80,13 @@ static void sync_daemon(void *cx)
 	cli_sync(cx);
 }
 
-static int run(struct context *cx, int argc, char **argv)
+static int forget_one(struct context *cx, const char *dir)
 {
 	struct registration registration = { 0 };
 	struct forgetting forgetting = { .sync = sync_daemon, .context = cx };
 	struct changes blocking = { 0 };
-	int status = cli_exclusive(cx, (const char *[]){ "restore", "discard", NULL });
+	int status = cli_registration(cx, dir, &registration);
 
-	(void)argc;
-	if (status == 0)
-		status = cli_registration(cx, argv[1], &registration);
 	if (status < 0)
 		return status;
 	cli_sync(cx);
@@ -109,9 +107,39 @@ static int run(struct context *cx, int argc, char **argv)
 	return status;
 }
 
+/* The person has not named these, and their approvals cannot be brought back. */
+static bool is_confirmed(const struct strings *roots)
+{
+	static const char *const choices[] = { "yes", "no", NULL };
+	struct screen screen = screen_for(stderr);
+
+	vec_each (root, roots)
+		screen_say(&screen, "  %s", *root);
+	return terminal_ask("Forget these workspaces, with their approvals?", choices) == 'y';
+}
+
+static int run(struct context *cx, int argc, char **argv)
+{
+	struct strings roots = { 0 };
+	int status = cli_exclusive(cx, (const char *[]){ "restore", "discard", NULL });
+
+	if (status < 0)
+		return status;
+	if (!many_asked(cx, argc))
+		return forget_one(cx, argv[1]);
+	status = many_workspaces(cx, argv + 1, &roots);
+	if (status < 0)
+		return status;
+	bool found = cli_flag(cx, "all") || cli_flag(cx, "recursive");
+
+	if (found && cli_interactive() && !is_confirmed(&roots))
+		return error_say(&cx->err, ECANCELED, "nothing was forgotten");
+	return many_run(cx, &roots, forget_one);
+}
+
 const struct subcommand forget_command = {
 	.name = "forget",
-	.usage = "[--restore|--discard] [--json] [DIR]",
+	.usage = "[--restore|--discard] [--json] [--all|--recursive] [DIR...]",
 	.summary = "Unregister a workspace, and offer back what is held",
 	.details =
 		"Its history and approvals go too, unless a linked worktree shares them. DIR may\n"
@@ -120,10 +148,12 @@ const struct subcommand forget_command = {
 		(const struct cli_option[]){
 			{ .name = "restore", .help = "Approve what is held and put it back" },
 			{ .name = "discard", .help = "Lose what is held" },
+			ALL_OPTION,
+			RECURSIVE_OPTION,
 			JSON_OPTION,
 			{ 0 },
 		},
-	.most = 1,
+	.most = ANY_NUMBER,
 	.decides = true,
 	.run = run,
 };

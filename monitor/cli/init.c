@@ -235,7 +235,8 @@ static int look_and_decide(struct init *init)
 	init->asked = asking;
 	if (asking)
 		status = ask(init, &found);
-	else if (!init->request.json && (!init->known || init->request.answer == ANSWER_TRUST))
+	else if (!init->request.json && !cx->many &&
+		 (!init->known || init->request.answer == ANSWER_TRUST))
 		show_overview(&init->screen, &found, OVERVIEW_BRIEF);
 	return status == 0 && init->request.answer == ANSWER_TRUST ? trust(init, found, asking)
 								   : status;
@@ -264,7 +265,7 @@ static int trust_history(struct init *init)
 		return 0;
 	if (init->past.commits.len)
 		status = past_trust(init->cx->workspace, &init->past, &init->cx->err);
-	if (status == 0 && init->asked)
+	if (status == 0 && init->asked && !init->cx->many)
 		upstream_offer(init->cx, &init->screen, true);
 	return status;
 }
@@ -284,14 +285,14 @@ static void print_text(const struct init *init, const struct changes *pending)
 	if (init->request.answer == ANSWER_TRUST && init->past.commits.len)
 		screen_say(screen, "Its past, up to commit %.12s, needs no review.",
 			   init->past.commits.at[0]);
-	if (init->request.answer != ANSWER_DISTRUST && !init->asked)
+	if (init->request.answer != ANSWER_DISTRUST && !init->asked && !init->cx->many)
 		upstream_offer(init->cx, screen, false);
 	if (pending->len)
 		screen_hint_in(screen,
 			       arena_printf(&init->cx->arena, "Pending: %s. To decide",
 					    changes_tally(pending, &init->cx->arena)),
 			       "review", init->registration.root);
-	if (!init->cx->daemon && init->cx->command == &init_command)
+	if (!init->cx->daemon && init->cx->command == &init_command && !init->cx->many)
 		screen_hint(screen, "To start the watcher", "watch");
 }
 
@@ -304,13 +305,13 @@ static int report(struct init *init)
 		print_text(init, &pending);
 		return status;
 	}
-	struct json json = json_begin(stdout);
+	struct json json = many_json_begin(init->cx);
 
 	settings_json(&json, &init->registration);
 	upstream_json(init->cx, &json);
 	json_changes(&json, "changes", &init->trusted.done);
 	json_changes(&json, "pending", &pending);
-	json_end(&json);
+	many_json_end(init->cx, &json);
 	return 0;
 }
 
@@ -384,32 +385,51 @@ int cli_init(struct context *cx, const char *dir)
 	return status;
 }
 
-static int run(struct context *cx, int argc, char **argv)
+static int init_one(struct context *cx, const char *dir)
 {
 	const char *profile = cli_value(cx, "profile");
 	struct init_request request = {
-		.dir = argv[1],
+		.dir = dir,
 		.from = cli_value(cx, "from"),
 		.profile = profile ? profile_parse(profile) : -1,
 		.json = cli_flag(cx, "json"),
 	};
-	int status = cli_exclusive(cx, (const char *[]){ "trust", "distrust", NULL });
 
-	(void)argc;
 	if (cli_flag(cx, "trust"))
 		request.answer = ANSWER_TRUST;
 	if (cli_flag(cx, "distrust"))
 		request.answer = ANSWER_DISTRUST;
-	if (status == 0 && profile && request.profile < 0)
-		status = cli_misuse(cx,
-				    "the profile is contain, observe, default or strict, not '%s'",
-				    profile);
-	return status < 0 ? status : carry_out(cx, &request);
+	return carry_out(cx, &request);
+}
+
+static int run(struct context *cx, int argc, char **argv)
+{
+	const char *profile = cli_value(cx, "profile");
+	struct screen screen = screen_for(cli_flag(cx, "json") ? stderr : stdout);
+	struct strings roots = { 0 };
+	int status = cli_exclusive(cx, (const char *[]){ "trust", "distrust", NULL });
+
+	if (status < 0)
+		return status;
+	if (profile && profile_parse(profile) < 0)
+		return cli_misuse(cx,
+				  "the profile is contain, observe, default or strict, not '%s'",
+				  profile);
+	if (!many_asked(cx, argc))
+		return init_one(cx, argv[1]);
+	if (cli_flag(cx, "from"))
+		return cli_misuse(cx, "--from takes one folder");
+	status = many_repositories(cx, argv + 1, &roots);
+	if (status == 0)
+		status = many_run(cx, &roots, init_one);
+	if (status == EXIT_FINE && !cx->daemon)
+		screen_hint(&screen, "To start the watcher", "watch");
+	return status;
 }
 
 const struct subcommand init_command = {
 	.name = "init",
-	.usage = "[--trust|--distrust] [--profile PROFILE] [--from OLD] [--json] [DIR]",
+	.usage = "[--trust|--distrust] [OPTION...] [--profile PROFILE] [DIR...]",
 	.summary = "Register a workspace",
 	.details = "Shows the automation that is there and asks whether to trust it. DIR is by\n"
 		   "default the top of the git work tree. Running it again is safe.\n"
@@ -431,10 +451,12 @@ const struct subcommand init_command = {
 			{ .name = "from",
 			  .value = "OLD",
 			  .help = "Bring approvals and quarantine from its old place" },
+			{ "recursive", NULL, "Register each git repository at or below each DIR",
+			  'r' },
 			JSON_OPTION,
 			{ 0 },
 		},
-	.most = 1,
+	.most = ANY_NUMBER,
 	.decides = true,
 	.run = run,
 };

@@ -1,9 +1,11 @@
 /*
  * review.c: going through changes with the person.
  *
- * A question covers a burst if that is large, and otherwise a family: a file's keys, with what
- * they call. Any group can be taken apart into the next smaller kind.
+ * A few changes are asked about by family: a file's keys, with what they call. Many are first cut
+ * into at most six parts: held, gated and flagged, each with and without signals. An installed tree
+ * is a question of its own. Any group can be taken apart into smaller ones.
  */
+#include "base/map.h"
 #include "base/path.h"
 #include "base/text.h"
 #include "cli/cli.h"
@@ -11,24 +13,41 @@
 #include "report/terminal.h"
 
 enum {
-	/* With more families than this, a burst is one question and is shown as a list. */
+	/* With more families than this, changes are asked about in parts, and shown as a list. */
 	FEW_FAMILIES = 5,
-	MOST_CHOICES = 9,
+	MOST_CHOICES = 11,
+	MOST_DIFFS_TRIED = 40, /* More fit on no screen. */
+	MARKS_LISTED = 20,
 };
 
 enum grain {
-	GRAIN_BURST,
+	GRAIN_PART,
+	GRAIN_RULE,
 	GRAIN_FAMILY,
 	GRAIN_SINGLE,
+};
+
+/* How much of a group has to be shown. More is, if it fits on the screen. */
+enum detail {
+	DETAIL_OVERVIEW,
+	DETAIL_LIST,
+	DETAIL_DIFFS,
 };
 
 struct review {
 	struct context *cx;
 	struct workspace *workspace;
 	struct screen screen;
+	struct map marked; /* The ids of the changes that have a signal, or call one that has. */
+	size_t passed, total;
 	bool quit;
 	bool *contain; /* If not NULL, the sandbox is one of the choices. */
 };
+
+static void drop_review(struct review *review)
+{
+	map_free(&review->marked);
+}
 
 static struct changes first_family(const struct changes *changes, struct arena *arena)
 {
@@ -50,35 +69,45 @@ static bool has_many_families(struct changes rest)
 }
 
 /* Folding only what is alike keeps one odd change from hiding among fifty dull ones. */
-static void present_list(const struct changes *group)
+static void present_list(const struct workspace *workspace, const struct changes *group,
+			 enum detail detail)
 {
 	scoped(page_close) struct page page;
 
 	page_open(&page, stderr);
 	show_list(&page.screen, group, 0);
-	if (page_fits(&page))
-		return;
-	page_discard(&page);
-	page_open(&page, stderr);
-	show_kinds(&page.screen, group);
+	if (!page_fits(&page)) {
+		page_discard(&page);
+		page_open(&page, stderr);
+		show_kinds(&page.screen, group);
+	}
+	if (!page_fits(&page) && detail == DETAIL_OVERVIEW) {
+		page_discard(&page);
+		page_open(&page, stderr);
+		show_overview(&page.screen, group, OVERVIEW_BRIEF);
+	}
+	show_marked(&page.screen, workspace, group,
+		    detail == DETAIL_OVERVIEW ? MARKS_LISTED : SIZE_MAX);
 }
 
-/* Shows the diffs. If they may be spared and do not fit, it shows a list and returns 1. */
+/* Returns 1 if it has shown less than the diffs. */
 static int present(struct context *cx, struct workspace *workspace, const struct changes *group,
-		   bool may_list)
+		   enum detail detail)
 {
 	scoped(page_close) struct page page;
+	bool listed = detail != DETAIL_DIFFS && group->len > MOST_DIFFS_TRIED;
 
 	page_open(&page, stderr);
-	int status = show_diffs(&page.screen, workspace, group, &cx->err);
-	bool listed = status == 0 && may_list && (!page.screen.height || !page_fits(&page));
+	int status = listed ? 0 : show_diffs(&page.screen, workspace, group, &cx->err);
 
-	if (listed) {
-		page_discard(&page);
-		present_list(group);
-	}
 	if (status < 0)
 		return status;
+	if (detail != DETAIL_DIFFS && (!page.screen.height || !page_fits(&page)))
+		listed = true;
+	if (listed) {
+		page_discard(&page);
+		present_list(workspace, group, detail);
+	}
 	status = workspace_mark_shown(workspace, group, &cx->err);
 	return status < 0 ? status : listed;
 }
@@ -89,10 +118,11 @@ int cli_confirm(struct context *cx, struct workspace *workspace, const struct ch
 	static const char *const choices[] = { "diff", "yes", "no", NULL };
 
 	fflush(stdout);
-	int listed = present(cx, workspace, changes, has_many_families(*changes));
+	int listed = present(cx, workspace, changes,
+			     has_many_families(*changes) ? DETAIL_LIST : DETAIL_DIFFS);
 	int status = listed;
 
-	for (; status >= 0; status = present(cx, workspace, changes, false)) {
+	for (; status >= 0; status = present(cx, workspace, changes, DETAIL_DIFFS)) {
 		int key = terminal_ask(question, choices + !listed);
 
 		if (key != 'd')
@@ -130,17 +160,35 @@ static const char *edit_choice(const struct changes *group, struct arena *arena)
 	return "edit";
 }
 
-static int ask(const struct review *review, const struct changes *group, bool burst,
+static bool have_same_rule(const struct change *a, const struct change *b)
+{
+	return streq(a->rule ? a->rule : "", b->rule ? b->rule : "");
+}
+
+static bool has_several_rules(const struct changes *group)
+{
+	vec_each (change, group)
+		if (!have_same_rule(change, group->at))
+			return true;
+	return false;
+}
+
+static int ask(const struct review *review, const struct changes *group, enum grain grain,
 	       struct arena *arena)
 {
+	bool many = grain < GRAIN_FAMILY;
 	const char *choices[MOST_CHOICES] = { "approve", "reject" };
-	const char *edit = burst ? NULL : edit_choice(group, arena);
+	const char *edit = many ? NULL : edit_choice(group, arena);
 	size_t count = 2;
 
 	if (edit)
 		choices[count++] = edit;
-	if (burst)
+	if (many) {
 		choices[count++] = "diff";
+		choices[count++] = "list";
+	}
+	if (grain == GRAIN_PART && has_several_rules(group))
+		choices[count++] = "by kind";
 	if (group->len > 1)
 		choices[count++] = "one by one";
 	if (review->contain)
@@ -183,53 +231,92 @@ static void act(struct review *review, const struct changes *group, int key)
 
 static int walk(struct review *review, const struct changes *changes, enum grain grain);
 
+static bool is_marked(const struct review *review, const struct change *change)
+{
+	return map_get(&review->marked, digest_str(&change->id));
+}
+
+static void show_progress(const struct review *review, const struct changes *group)
+{
+	size_t first = review->passed + 1, last = review->passed + group->len;
+
+	fputc('\n', stderr);
+	if (group->len == review->total)
+		return;
+	if (first == last)
+		screen_say(&review->screen, "Change %zu of %zu:", first, review->total);
+	else
+		screen_say(&review->screen, "Changes %zu to %zu of %zu:", first, last,
+			   review->total);
+}
+
 static int ask_about(struct review *review, struct changes group, enum grain grain)
 {
 	scoped(arena_free) struct arena arena = { 0 };
-	bool burst = grain == GRAIN_BURST;
+	enum detail detail = grain < GRAIN_FAMILY ? DETAIL_OVERVIEW : DETAIL_DIFFS;
+	const struct change *rival = choose_rival(review->workspace, &group);
 
-	if (grain != GRAIN_SINGLE && choose_rival(review->workspace, &group)) {
-		if (!burst)
-			screen_say(&review->screen,
-				   "%s has versions that conflict. To approve one is to choose it.",
-				   choose_rival(review->workspace, &group)->path);
-		return walk(review, &group, grain + 1);
+	if (rival && grain < GRAIN_FAMILY)
+		return walk(review, &group, GRAIN_FAMILY);
+	if (rival && grain == GRAIN_FAMILY) {
+		screen_say(&review->screen,
+			   "%s has versions that conflict. To approve one is to choose it.",
+			   rival->path);
+		return walk(review, &group, GRAIN_SINGLE);
 	}
-	for (int key = 0; group.len; group = still_pending(review, &group, &arena)) {
-		fputc('\n', stderr);
-		if (burst && key != 'd')
-			screen_say(&review->screen, "%zu changes arrived together:", group.len);
-		int status = present(review->cx, review->workspace, &group, burst && key != 'd');
+	for (; group.len; group = still_pending(review, &group, &arena)) {
+		show_progress(review, &group);
+		int status = present(review->cx, review->workspace, &group, detail);
 
 		if (status < 0)
 			return status;
-		key = ask(review, &group, burst, &arena);
+		int key = ask(review, &group, grain, &arena);
+
+		if (key == 'b')
+			return walk(review, &group, GRAIN_RULE);
 		if (key == 'o')
-			return walk(review, &group, grain + 1);
+			return walk(review, &group,
+				    grain < GRAIN_FAMILY ? GRAIN_FAMILY : GRAIN_SINGLE);
 		if (key == 'a' || key == 'r' || key == 'e')
 			act(review, &group, key);
 		if (key == 'c' && review->contain)
 			*review->contain = true;
 		review->quit = key == 'q' || key == 'c' || key == 0;
-		if (key != 'e' && key != 'd')
+		if (key == 'd' || key == 'l')
+			detail = key == 'd' ? DETAIL_DIFFS : DETAIL_LIST;
+		else if (key != 'e')
 			break;
 	}
 	return 0;
 }
 
-/* Takes the group that the first, and so most dangerous, change is in. It may lower *grain. */
-static struct changes next_group(const struct changes *rest, enum grain *grain, struct arena *arena)
+static bool go_together(const struct review *review, const struct change *a, const struct change *b,
+			enum grain grain)
 {
+	if (a->tree || b->tree)
+		return a == b;
+	if (grain == GRAIN_RULE)
+		return have_same_rule(a, b);
+	return a->action == b->action && is_marked(review, a) == is_marked(review, b);
+}
+
+/* Takes the group that the first, and so most dangerous, change is in. It may lower *grain. */
+static struct changes next_group(const struct review *review, const struct changes *rest,
+				 enum grain *grain, struct arena *arena)
+{
+	struct changes group = { 0 };
+
 	if (*grain == GRAIN_SINGLE)
 		return group_of(rest->at);
-	if (*grain == GRAIN_BURST) {
-		struct changes burst = group_burst(rest, rest->at[0].time, arena);
-
-		if (has_many_families(burst))
-			return group_family(rest, &burst, arena);
-	}
-	*grain = GRAIN_FAMILY;
-	return first_family(rest, arena);
+	if (*grain == GRAIN_FAMILY)
+		return first_family(rest, arena);
+	vec_each (change, rest)
+		if (go_together(review, rest->at, change, *grain))
+			vec_push(arena, &group, *change);
+	group = group_with_callees(rest, &group, arena);
+	if (first_family(&group, arena).len == group.len)
+		*grain = GRAIN_FAMILY;
+	return group;
 }
 
 static int walk(struct review *review, const struct changes *changes, enum grain grain)
@@ -241,18 +328,40 @@ static int walk(struct review *review, const struct changes *changes, enum grain
 	while (rest.len && !review->quit && status == 0) {
 		scoped(arena_free) struct arena arena = { 0 };
 		enum grain own = grain;
-		struct changes group = next_group(&rest, &own, &arena);
+		struct changes group = next_group(review, &rest, &own, &arena);
+		size_t passed = review->passed;
 
 		status = ask_about(review, still_pending(review, &group, &arena), own);
+		review->passed = passed + group.len;
 		rest = group_without(&rest, &group, &kept);
 	}
 	return status;
 }
 
+/* A change is decided with its callers, so they share its marks. */
+static struct changes mark_and_order(struct review *review, const struct changes *all)
+{
+	scoped(map_free) struct map by_id = { 0 };
+	struct arena *arena = &review->cx->arena;
+	struct changes own = changes_marked(review->workspace, all, arena), marked = { 0 };
+
+	vec_each (change, all)
+		map_put(&by_id, digest_str(&change->id), change);
+	vec_each (first, &own) {
+		for (struct change *change = first; change && !is_marked(review, change);
+		     change = map_get(&by_id, digest_str(&change->parent))) {
+			map_put(&review->marked, digest_str(&change->id), change);
+			vec_push(arena, &marked, *change);
+		}
+	}
+	return changes_marked_first(all, &marked, arena);
+}
+
 int cli_review_or_contain(bool *contain, struct context *cx, struct workspace *workspace,
 			  const struct changes *changes)
 {
-	struct review review = { cx, workspace, screen_for(stderr), .contain = contain };
+	scoped(drop_review) struct review review = { cx, workspace, screen_for(stderr),
+						     .contain = contain };
 	struct changes pending;
 	int status = workspace_stamp_renamed(workspace, &cx->err);
 
@@ -263,8 +372,11 @@ int cli_review_or_contain(bool *contain, struct context *cx, struct workspace *w
 	/* Nobody can judge a change without what it calls. */
 	struct changes all = group_with_callees(&pending, changes, &cx->arena);
 
+	all = mark_and_order(&review, &all);
+	review.total = all.len;
 	fflush(stdout);
-	status = walk(&review, &all, GRAIN_BURST);
+	status = walk(&review, &all, has_many_families(all) ? GRAIN_PART : GRAIN_FAMILY);
+	cx->stopped = review.quit;
 	size_t left = still_pending(&review, changes, &cx->arena).len;
 
 	if (status == 0)
@@ -277,17 +389,11 @@ int cli_review(struct context *cx, struct workspace *workspace, const struct cha
 	return cli_review_or_contain(NULL, cx, workspace, changes);
 }
 
-static int run(struct context *cx, int argc, char **argv)
+static int review_one(struct context *cx, const char *dir)
 {
 	struct screen screen = screen_for(stderr);
 	struct changes pending;
-
-	(void)argc;
-	if (!cli_interactive())
-		return error_say(
-			&cx->err, ENOTTY,
-			"review needs a terminal. Use: hostgate diff, then hostgate approve ID");
-	int status = choose_fresh_workspace(cx, argv[1]);
+	int status = choose_fresh_workspace(cx, dir);
 
 	if (status == 0)
 		status = choose_pending(cx, cx->workspace, &pending);
@@ -303,20 +409,40 @@ static int run(struct context *cx, int argc, char **argv)
 		return status;
 	if (pending.len)
 		screen_say(&screen, "Still pending: %s.", changes_tally(&pending, &cx->arena));
+	else if (cx->many)
+		screen_say(&screen, "%s: nothing is pending", cx->root);
 	else
 		screen_say(&screen, "Nothing is pending.");
 	return group_where(&pending, change_is_blocking, &cx->arena).len ? EXIT_PENDING : EXIT_FINE;
 }
 
+static int run(struct context *cx, int argc, char **argv)
+{
+	struct strings roots = { 0 };
+
+	if (!cli_interactive())
+		return error_say(
+			&cx->err, ENOTTY,
+			"review needs a terminal. Without one, approve and reject take the ids "
+			"from: hostgate diff");
+	if (!many_asked(cx, argc))
+		return review_one(cx, argv[1]);
+	int status = many_workspaces(cx, argv + 1, &roots);
+
+	return status < 0 ? status : many_run(cx, &roots, review_one);
+}
+
 const struct subcommand review_command = {
 	.name = "review",
-	.usage = "[DIR]",
+	.usage = "[--all|--recursive] [DIR...]",
 	.summary = "Go through the pending changes, most dangerous first",
 	.details =
 		"One key answers each question: approve, reject, edit, skip or quit. Changes that\n"
-		"belong together are one question, and \"one by one\" takes them apart. Exits 1\n"
-		"if anything is left held or gated.",
-	.most = 1,
+		"belong together are one question, and \"one by one\" takes them apart. Many\n"
+		"changes are a few questions, held ones first. Exits 1 if anything is left held\n"
+		"or gated.",
+	.options = (const struct cli_option[]){ ALL_OPTION, RECURSIVE_OPTION, { 0 } },
+	.most = ANY_NUMBER,
 	.decides = true,
 	.run = run,
 };

@@ -451,6 +451,30 @@ static void print_text(const struct status *status)
 	print_gone(status->cx, &screen, &status->gone);
 }
 
+/* One of several workspaces. A hole that they share is told of once. */
+static void print_row(const struct status *status)
+{
+	struct context *cx = status->cx;
+	struct screen screen = screen_for(stdout);
+	const struct changes *changes = &status->changes;
+	const char *root = status->workspace->root;
+
+	screen_say(&screen, "%s: %s", root,
+		   changes->len ? changes_tally(changes, &cx->arena) : "nothing is pending");
+	show_list(&screen, changes, OVERVIEW_BRIEF);
+	if (changes->len)
+		screen_hint_in(&screen, "  To decide", "review", root);
+	vec_each (hole, &status->holes) {
+		bool shared = streq(hole->kind, "daemon") || streq(hole->kind, "outdated") ||
+			      streq(hole->kind, "shims") || streq(hole->kind, "setup");
+
+		if (shared)
+			strings_add(&cx->arena, &cx->many->closing, hole->says);
+		else
+			screen_say(&screen, "  %s", hole->says);
+	}
+}
+
 static void print_short(const struct status *status, const struct changes *blocking)
 {
 	struct arena *arena = &status->cx->arena;
@@ -471,7 +495,7 @@ static void print_json(const struct status *status)
 {
 	scoped(callees_free) struct callees callees = callees_among(&status->changes);
 	bool has_rivals = choose_rival(status->cx->workspace, &status->changes) != NULL;
-	struct json json = json_begin(stdout);
+	struct json json = many_json_begin(status->cx);
 
 	settings_json(&json, status->workspace);
 	upstream_json(status->cx, &json);
@@ -517,7 +541,7 @@ static void print_json(const struct status *status)
 		json_close(&json, '}');
 	}
 	json_close(&json, ']');
-	json_end(&json);
+	many_json_end(status->cx, &json);
 }
 
 /* unjudged says why the workspace could not be judged, or is NULL. */
@@ -548,6 +572,8 @@ static int report(struct context *cx, const char *unjudged)
 		print_json(&status);
 	} else if (cli_flag(cx, "short")) {
 		print_short(&status, &blocking);
+	} else if (cx->many) {
+		print_row(&status);
 	} else {
 		print_text(&status);
 	}
@@ -583,6 +609,8 @@ static void list_workspaces(struct context *cx)
 		screen_say(&screen, "Registered workspaces:");
 	vec_each (root, &present)
 		screen_say(&screen, "  %s", *root);
+	if (present.len)
+		screen_hint(&screen, "To see what is pending in them", "status --all");
 	print_gone(cx, &screen, &gone);
 }
 
@@ -593,19 +621,15 @@ static int open_workspace(struct context *cx, const char *dir)
 
 	if (status == 0 && place_has_gone(registration.root))
 		status = error_say(&cx->err, ESRCH, "the workspace %s has gone", registration.root);
-	if (status == -ESRCH && !cli_flag(cx, "short"))
+	if (status == -ESRCH && !cli_flag(cx, "short") && !cx->many)
 		list_workspaces(cx);
 	return status < 0 ? status : cli_workspace(cx, registration.root);
 }
 
-static int run(struct context *cx, int argc, char **argv)
+static int status_one(struct context *cx, const char *dir)
 {
-	int status = cli_exclusive(cx, (const char *[]){ "json", "short", NULL });
+	int status = open_workspace(cx, dir);
 
-	(void)argc;
-	cx->dirs.state = cli_value(cx, "state");
-	if (status == 0)
-		status = open_workspace(cx, argv[1]);
 	if (status < 0)
 		return status == -ESRCH && cli_flag(cx, "short") ? EXIT_ERROR : status;
 	/* One file that cannot be dealt with must not hide what is known of the others. */
@@ -620,9 +644,25 @@ static int run(struct context *cx, int argc, char **argv)
 	return failed && status >= 0 ? EXIT_ERROR : status;
 }
 
+static int run(struct context *cx, int argc, char **argv)
+{
+	struct strings roots = { 0 };
+	int status = cli_exclusive(cx, (const char *[]){ "json", "short", NULL });
+
+	cx->dirs.state = cli_value(cx, "state");
+	if (status < 0)
+		return status;
+	if (!many_asked(cx, argc))
+		return status_one(cx, argv[1]);
+	if (cli_flag(cx, "short"))
+		return cli_misuse(cx, "--short is for one workspace");
+	status = many_workspaces(cx, argv + 1, &roots);
+	return status < 0 ? status : many_run(cx, &roots, status_one);
+}
+
 const struct subcommand status_command = {
 	.name = "status",
-	.usage = "[--json|--short] [DIR]",
+	.usage = "[--json|--short] [--all|--recursive] [DIR...]",
 	.summary = "List pending changes, and say whether protection is whole",
 	.details = "Exits 1 if anything is held or gated. A change is listed as:\n"
 		   "  held      In quarantine; the approved version is in its place\n"
@@ -631,11 +671,13 @@ const struct subcommand status_command = {
 		   "  flagged   In place; only listed",
 	.options =
 		(const struct cli_option[]){
+			ALL_OPTION,
+			RECURSIVE_OPTION,
 			JSON_OPTION,
 			{ .name = "short", .help = "Print one line, or nothing when all is well" },
 			{ "state", "DIR", NULL, 0 }, /* For hostgate-guard. */
 			{ 0 },
 		},
-	.most = 1,
+	.most = ANY_NUMBER,
 	.run = run,
 };
