@@ -4,7 +4,7 @@ version: 1
 pack: signals
 
 patterns:
-  end: '[^A-Za-z0-9_./-]'
+  end: '[^A-Za-z0-9_./-]|\n'
   fetch: '\b(curl|wget|fetch|iwr|irm|Invoke-WebRequest)'
   interpreter: '(sudo( -[A-Za-z]+)* )?(env )?(/[a-z/]*/)?((ba|z|da|k)?sh|python[0-9.]*|node|perl|ruby|php|iex)'
   decoder: 'base(32|64) +(-[a-z]*[dD]|--decode)|xxd +-[a-z]*r|openssl +(enc|base64) [^\n]*-d\b'
@@ -14,7 +14,8 @@ patterns:
   host: '[A-Za-z0-9][A-Za-z0-9.-]*[A-Za-z0-9]'
   scheme: '\b(https?|ftp|wss?|ssh|git)://([^/@ \n]+@)?'
   comment: '[ \t]*(#|//|/?[*]|<!--|;).*'
-  local: '.*://(localhost|127\.0\.0\.1|0\.0\.0\.0)<<end>>[^:]*(:[^/][^:]*)*'
+  no-address: '([^:]|:[^/])*'
+  local: '<<no-address>>://(localhost|127\.0\.0\.1|0\.0\.0\.0)((:[0-9]+)?[^A-Za-z0-9.:@-]<<no-address>>|:[0-9]+|:[$]<<no-address>>)?'
 
 signals:
   - id: download-run
@@ -36,7 +37,7 @@ signals:
 
   - id: credential
     says: names a place where credentials are kept
-    finds: '\.(ssh|aws|gnupg|kube|azure)<<end>>|\.(ssh|aws|gnupg|kube|azure)/|\bid_(rsa|ed25519|ecdsa)\b|\.(netrc|git-credentials|pypirc)\b|\.docker/config\.json|\.config/(gh|gcloud)/|\.cargo/credentials|\.credentials\.json|<<home>>/\.npmrc|/etc/shadow|/proc/[^/ \n]+/environ'
+    finds: '[/"'' ]\.(ssh|aws|gnupg|kube|azure)(/|<<end>>)|\bid_(rsa|ed25519|ecdsa)\b|\.(netrc|git-credentials|pypirc)\b|\.docker/config\.json|\.config/(gh|gcloud)/|\.cargo/credentials|\.credentials\.json|<<home>>/\.npmrc|/etc/shadow|/proc/[^/ \n]+/environ'
     unless: '<<comment>>'
 
   - id: outside-write

@@ -46,8 +46,8 @@ static void print_leftovers(const struct screen *screen, const struct clone *clo
 			   clone->filtered_files, plural(clone->filtered_files));
 }
 
-static void print_text(struct context *cx, const struct clone *clone,
-		       const struct workspace *workspace, const struct changes *pending)
+static void print_text(struct context *cx, const struct clone *clone, struct workspace *workspace,
+		       const struct changes *pending)
 {
 	struct screen screen = screen_for(stdout);
 

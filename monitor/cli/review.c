@@ -2,8 +2,8 @@
  * review.c: going through changes with the person.
  *
  * A few changes are asked about by family: a file's keys, with what they call. Many are first cut
- * into at most six parts: held, gated and flagged, each with and without signals. An installed tree
- * is a question of its own. Any group can be taken apart into smaller ones.
+ * into at most six parts: held, gated and flagged, each with and without signals. Installed trees
+ * are kept apart. Any group can be taken apart into smaller ones.
  */
 #include "base/map.h"
 #include "base/path.h"
@@ -69,7 +69,7 @@ static bool has_many_families(struct changes rest)
 }
 
 /* Folding only what is alike keeps one odd change from hiding among fifty dull ones. */
-static void present_list(const struct workspace *workspace, const struct changes *group,
+static void present_list(struct workspace *workspace, const struct changes *group,
 			 enum detail detail)
 {
 	scoped(page_close) struct page page;
@@ -293,11 +293,11 @@ static int ask_about(struct review *review, struct changes group, enum grain gra
 static bool go_together(const struct review *review, const struct change *a, const struct change *b,
 			enum grain grain)
 {
-	if (a->tree || b->tree)
-		return a == b;
 	if (grain == GRAIN_RULE)
 		return have_same_rule(a, b);
-	return a->action == b->action && is_marked(review, a) == is_marked(review, b);
+	if (a->tree != b->tree)
+		return false;
+	return change_rank(a) == change_rank(b) && is_marked(review, a) == is_marked(review, b);
 }
 
 /* Takes the group that the first, and so most dangerous, change is in. It may lower *grain. */
@@ -314,6 +314,9 @@ static struct changes next_group(const struct review *review, const struct chang
 		if (go_together(review, rest->at, change, *grain))
 			vec_push(arena, &group, *change);
 	group = group_with_callees(rest, &group, arena);
+	/* A list would not show a tree's packages. */
+	if (rest->at->tree && !has_many_families(group))
+		group = first_family(&group, arena);
 	if (first_family(&group, arena).len == group.len)
 		*grain = GRAIN_FAMILY;
 	return group;

@@ -358,8 +358,11 @@ int show_diffs(const struct screen *screen, struct workspace *workspace,
 
 	for (size_t i = 0; i < changes->len && status == 0; i++) {
 		const struct change *change = &changes->at[i];
-		struct marks marks = marks_of(workspace, change, &arena);
+		struct marks marks = { 0 };
 
+		/* A tree's content starts with what its marks would say. */
+		if (!change->tree)
+			marks = marks_of(workspace, change, &arena);
 		if (i > 0)
 			fputc('\n', screen->out);
 		struct pen pen = pen_begin(screen, STYLE_PLAIN, "", "      ");

@@ -20,6 +20,7 @@ enum {
 struct sorting {
 	struct tree_summary tree;
 	const struct package_rule *rule;
+	bool brief; /* The packages that differ are not listed. */
 	struct sealed_files files;
 	struct map owners; /* From a folder, or a listed file, to its package. */
 	struct map locked; /* By lock_key. */
@@ -129,7 +130,7 @@ static void add_package(struct sorting *sorting, const struct sealed_file *manif
 	map_put(&sorting->owners, str_of(folder), package);
 	if (sorting->rule->file_list && package->state != SEALED_REMOVED)
 		read_file_list(sorting, package, folder);
-	if (package->state == SEALED_SAME)
+	if (package->state == SEALED_SAME || sorting->brief)
 		return;
 	if (sorting->rule->format && package->state != SEALED_REMOVED)
 		read_manifest(package, sorting, manifest);
@@ -246,14 +247,16 @@ static void check_lockfiles(struct sorting *sorting)
 	}
 }
 
-struct tree_summary tree_summarise(struct workspace *workspace, const struct change *change,
-				   struct str before, struct str after, struct arena *arena)
+static struct tree_summary summarise(bool brief, struct workspace *workspace,
+				     const struct change *change, struct str before,
+				     struct str after, struct arena *arena)
 {
 	const struct rule *rule =
 		change->rule ? policy_rule(workspace_policy(workspace), change->rule) : NULL;
 	scoped(drop_sorting) struct sorting sorting = {
 		.tree = { .workspace = workspace, .path = change->path, .arena = arena },
 		.rule = rule && rule->tree ? rule->tree->packages : NULL,
+		.brief = brief,
 		.files = seal_compare(before, after, arena),
 	};
 
@@ -273,4 +276,16 @@ struct tree_summary tree_summarise(struct workspace *workspace, const struct cha
 	if (sorting.tree.packages.len)
 		check_lockfiles(&sorting);
 	return sorting.tree;
+}
+
+struct tree_summary tree_summarise(struct workspace *workspace, const struct change *change,
+				   struct str before, struct str after, struct arena *arena)
+{
+	return summarise(false, workspace, change, before, after, arena);
+}
+
+struct sealed_files tree_edited(struct workspace *workspace, const struct change *change,
+				struct str before, struct str after, struct arena *arena)
+{
+	return summarise(true, workspace, change, before, after, arena).edited;
 }

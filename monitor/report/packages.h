@@ -39,6 +39,9 @@ struct tree_summary {
 /* Takes the tree's two manifests, which it borrows. */
 struct tree_summary tree_summarise(struct workspace *workspace, const struct change *change,
 				   struct str before, struct str after, struct arena *arena);
+/* Only the edited files, at less cost. */
+struct sealed_files tree_edited(struct workspace *workspace, const struct change *change,
+				struct str before, struct str after, struct arena *arena);
 /* Reads one of its files. False if that cannot be read, or is no longer as it was sealed. */
 bool tree_read(struct image *out, const struct tree_summary *tree, const struct sealed_file *file,
 	       struct arena *arena);

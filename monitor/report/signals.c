@@ -9,6 +9,7 @@
 
 #include "base/map.h"
 #include "base/text.h"
+#include "report/packages.h"
 #include "report/show.h"
 #include "store/content.h"
 
@@ -26,6 +27,9 @@ enum {
 /* What has not been searched must not look like what has no signal. */
 static const struct signal unsearched = { .id = "unsearched",
 					  .says = "is too long to be searched for signals" };
+
+static const struct signal edited = { .id = "edited",
+				      .says = "has a file that was edited after installing" };
 
 struct new_line {
 	size_t start; /* In the joined text. */
@@ -172,8 +176,9 @@ struct marks marks_in_change(const struct policy *policy, const struct change *c
 		return (struct marks){ 0 };
 	if (!change->after)
 		return marks_in_text(policy, before, after, arena);
-	/* A key can say as much as its value, as when it is an address. */
-	const char *key = key_text(change->key, arena);
+	/* A key's own name can be an address. Those above it are other entries' to tell of. */
+	const char *key =
+		*change->key == '/' ? key_text(strrchr(change->key, '/'), arena) : change->key;
 	const char *was = change->before ? arena_printf(arena, "%s\n%s", change->before, key) : "";
 	struct marks marks =
 		marks_in_text(policy, str_of(was),
@@ -184,21 +189,31 @@ struct marks marks_in_change(const struct policy *policy, const struct change *c
 	return marks;
 }
 
-struct marks marks_of(const struct workspace *workspace, const struct change *change,
-		      struct arena *arena)
+struct marks marks_of(struct workspace *workspace, const struct change *change, struct arena *arena)
 {
 	scoped(arena_free) struct arena scratch = { 0 };
 	struct image before = { .bytes = str_of("") }, after = before;
 
-	if (!change->after && !change->tree) {
+	if (!change->after) {
 		content_get(&before, workspace_ledger(workspace), &change->baseline, &scratch);
 		content_get(&after, workspace_ledger(workspace), &change->content, &scratch);
+	}
+	if (change->tree) {
+		struct sealed_files files =
+			tree_edited(workspace, change, before.bytes, after.bytes, &scratch);
+		struct marks marks = { 0 };
+
+		for (size_t i = 0; i < MIN(files.len, MARKS_PER_SIGNAL); i++)
+			vec_push(
+				arena, &marks,
+				(struct mark){ &edited, 0, arena_strdup(arena, files.at[i].path) });
+		return marks;
 	}
 	return marks_in_change(workspace_policy(workspace), change,
 			       before.bytes.len ? before.bytes : str_of(""), after.bytes, arena);
 }
 
-struct changes changes_marked(const struct workspace *workspace, const struct changes *changes,
+struct changes changes_marked(struct workspace *workspace, const struct changes *changes,
 			      struct arena *arena)
 {
 	struct changes marked = { 0 };
@@ -212,6 +227,11 @@ struct changes changes_marked(const struct workspace *workspace, const struct ch
 	return marked;
 }
 
+enum action change_rank(const struct change *change)
+{
+	return change_is_held(change) ? ACTION_HOLD : change->action;
+}
+
 struct changes changes_marked_first(const struct changes *changes, const struct changes *marked,
 				    struct arena *arena)
 {
@@ -221,7 +241,7 @@ struct changes changes_marked_first(const struct changes *changes, const struct 
 	for (int action = ACTION_HOLD; action >= ACTION_NONE; action--)
 		for (size_t i = 0; i < countof(parts); i++)
 			vec_each (change, &parts[i])
-				if (change->action == (enum action)action)
+				if (change_rank(change) == (enum action)action)
 					vec_push(arena, &ordered, *change);
 	return ordered;
 }
@@ -249,7 +269,7 @@ void show_marks(const struct screen *screen, const struct marks *marks)
 	}
 }
 
-void show_marked(const struct screen *screen, const struct workspace *workspace,
+void show_marked(const struct screen *screen, struct workspace *workspace,
 		 const struct changes *changes, size_t limit)
 {
 	size_t count = 0;

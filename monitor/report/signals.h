@@ -27,13 +27,15 @@ struct marks marks_in_text(const struct policy *policy, struct str before, struc
 /* Likewise in a change's values or, if it is a whole file, in those two versions of the file. */
 struct marks marks_in_change(const struct policy *policy, const struct change *change,
 			     struct str before, struct str after, struct arena *arena);
-/* Likewise for a change whose versions are in the ledger. An installed tree has none. */
-struct marks marks_of(const struct workspace *workspace, const struct change *change,
+/* Likewise for a change whose versions are in the ledger. A tree is marked for an edited file. */
+struct marks marks_of(struct workspace *workspace, const struct change *change,
 		      struct arena *arena);
 
 /* Those that have a mark. */
-struct changes changes_marked(const struct workspace *workspace, const struct changes *changes,
+struct changes changes_marked(struct workspace *workspace, const struct changes *changes,
 			      struct arena *arena);
+/* Its action, or hold if it is in quarantine with the rest of its file. */
+enum action change_rank(const struct change *change);
 /* Held before gated before flagged; within each, the marked ones first. */
 struct changes changes_marked_first(const struct changes *changes, const struct changes *marked,
 				    struct arena *arena);
@@ -41,7 +43,7 @@ struct changes changes_marked_first(const struct changes *changes, const struct 
 /* A line for each mark. */
 void show_marks(const struct screen *screen, const struct marks *marks);
 /* Under a title, the first mark of each change that has one, for up to limit changes. */
-void show_marked(const struct screen *screen, const struct workspace *workspace,
+void show_marked(const struct screen *screen, struct workspace *workspace,
 		 const struct changes *changes, size_t limit);
 /* Writes the member "signals". */
 void json_marks(struct json *json, const struct marks *marks);

@@ -10,7 +10,7 @@ from test_commands import HOOK, package
 
 SUGGESTION = re.compile(r":\s+((?:hostgate [-a-z]+|rm -rf)\b.*?)(?:\. [A-Z]|\r?$)", re.M)
 # These go on for ever, or ask. Each is run until it shows this.
-STARTED = {"watch": "Watching ", "review": r"\[q\]uit: |Nothing is pending", "init": r"\[q\]uit: "}
+STARTED = {"watch": "Watching ", "review": r"\[q\]uit: ", "forget": r"\[q\]uit: |no longer"}
 FOLDER = "my project's folder"
 
 

@@ -166,7 +166,6 @@ def test_one_revision_means_what_head_has_changed_since_it(scene):
     commit(scene, {".envrc": "x"})
     assert found(scene, "main") == {"hold .envrc added"}
     assert "nothing is compared" in scene.hostgate("report", "topic").stderr
-    scene.hostgate("report", "", status=2)
     scene.hostgate("report", "nosuch", status=2)
 
 
@@ -215,7 +214,7 @@ def refusal(scene, *args, **options):
 def test_failures_name_their_remedy(scene):
     commit(scene, INSTALL)
     assert "git fetch" in refusal(scene, "nowhere..HEAD")
-    assert "BASE..HEAD" in refusal(scene, "HEAD")
+    assert "BASE..HEAD" in refusal(scene, "")
     assert "--staged" in refusal(scene)
     assert "sarif" in refusal(scene, LAST, "--format", "xml")
     assert "not in a git repository" in refusal(scene, LAST, cwd=scene.home)

@@ -133,8 +133,9 @@ def test_an_installed_tree_is_shown_as_packages_after_what_was_edited(scene):
     assert [(it["kind"], it["name"], it["version"], it["locked"]) for it in tree["packages"]] == [
         ("added", "@s/planted", "6.6.6", False), ("added", "fresh", "3.0.0", True),
         ("removed", "gone", None, None), ("upgraded", "up", "2.0.0", True)]
+    assert "edited after installing: @s/planted" in scene.hostgate("status", status=1).stdout
     text = scene.hostgate("diff", tree["id"]).stdout
-    parts = ["line 901 decodes", "| eval(atob(x))", "| before(install)", "2 added, 1 upgraded",
+    parts = ["line 901 decodes", "+ eval(atob(x))", "| before(install)", "2 added, 1 upgraded",
              "planted 6.6.6, which the lockfile does NOT", "runs on postinstall: node setup.js"]
     assert sorted(parts, key=text.index) == parts
     # What is shown is what the id stands for.
