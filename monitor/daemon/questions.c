@@ -104,8 +104,9 @@ static enum order_kind refuse_changes(const struct hearing *hearing, const struc
 {
 	struct arena *arena = &hearing->question->arena;
 	const struct change *first = &changes->at[0];
-	const char *what =
-		*first->key ? arena_printf(arena, "%s (%s)", first->path, first->key) : first->path;
+	const char *what = *first->key ? arena_printf(arena, "%s (%s)", first->path,
+						      key_text(first->key, arena))
+				       : first->path;
 
 	announce(hearing, changes, arena_printf(arena, "%s has an unreviewed change", what));
 	return ORDER_REFUSE;

@@ -45,7 +45,7 @@ def test_npm_is_refused_only_the_script_that_it_would_run(alice, enforcer):
     alice.enforce(enforcer)
     alice.write("package.json", '{"scripts": {"test": "touch @MARKER@", "lint": "true"}}')
     alice.sh("npm run lint")
-    assert "package.json (/scripts/test)" in alice.sh("npm test", status=None).stderr
+    assert "package.json (scripts.test)" in alice.sh("npm test", status=None).stderr
     assert not alice.ran()
 
 
