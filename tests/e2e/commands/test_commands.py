@@ -61,7 +61,7 @@ def test_the_manual_has_every_command_and_option(scene):
     ("status --frob", "no option --frob"),
     ("status --json=1", "--json takes no value"),
     ("status --json --short", "exclude each other"),
-    ("status a b", "unexpected argument 'b'"),
+    ("scan a b", "unexpected argument 'b'"),
     ("init --profile", "--profile needs a value"),
     ("init --trust --profile lax", "observe, default or strict"),
     ("init --trust --distrust", "exclude each other"),
