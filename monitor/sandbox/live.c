@@ -246,7 +246,7 @@ static bool step_layer(struct live *live, size_t index)
 	}
 	if (done)
 		forget_changes(&layer->run.changed);
-	if (progress_read(&layer->progress, run_layer(run, index, &arena), &ignored) < 0)
+	if (progress_read(&layer->progress, layer->mirror.layer, &ignored) < 0)
 		return false;
 	if (mirror_has_stale_folder(&layer->mirror, &layer->host.changed.names))
 		refresh(live, index);
@@ -291,7 +291,8 @@ static bool open_layer(struct live *live, size_t index)
 	const struct run *run = live->inside->run;
 	struct layer *layer = &live->layers[index];
 	const char *folder = run->folders.at[index];
-	const char *upper = path_join(&live->arena, run_layer(run, index, &live->arena), "upper");
+	const char *dir = run_layer(run, index, &live->arena);
+	const char *upper = path_join(&live->arena, dir, "upper");
 
 	layer->progress.fd = -1;
 	layer->run = (struct side){ layer, .fd = open(upper, O_PATH | O_CLOEXEC) };
@@ -303,6 +304,7 @@ static bool open_layer(struct live *live, size_t index)
 		.host_fd = layer->host.fd,
 		.inside_fd = fs_open_beneath(live->inside->tree, folder + 1, O_PATH),
 		.upper_fd = layer->run.fd,
+		.layer = dir,
 		.progress = &layer->progress,
 		.joined = live->promotion != NULL,
 	};

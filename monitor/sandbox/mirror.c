@@ -112,7 +112,8 @@ static bool write_inside(struct round *round, const struct sides *sides, struct 
 	if (write_file(mirror->inside_fd, &file, &ignored) < 0)
 		return false;
 	note_folders_above(round, sides->name);
-	return true;
+	/* The host may have removed one of those too. */
+	return progress_read(mirror->progress, mirror->layer, &ignored) == 0;
 }
 
 static bool is_being_written(int dir_fd, const char *name, const struct file_info *info)

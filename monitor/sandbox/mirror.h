@@ -11,6 +11,7 @@ struct mirror {
 	const char *folder; /* Its path, which is the same inside and outside. */
 	const char *prefix; /* Where that lies in its workspace, by which progress goes. */
 	int host_fd, inside_fd, upper_fd;
+	const char *layer;
 	struct progress *progress;
 	/*
 	 * The run's work lands as it is done, so the two sides are one folder: the command may

@@ -372,6 +372,24 @@ static void plan_item(struct work *work, const struct item *item, const char *pa
 	}
 }
 
+/* For an item that has been dealt with. Only a folder has the same stamp after a change. */
+static bool needs_second_look(struct work *work, const struct item *item, const char *path)
+{
+	if (item->info.kind != FILE_FOLDER)
+		return false;
+	enum file_kind host = work_look(work, path).kind;
+
+	/* Its mode may have changed. If the host has deleted it, it comes back with a new file. */
+	if (host == FILE_FOLDER || host == FILE_ABSENT)
+		return host == FILE_FOLDER;
+	/* The host has put a file in its place, so anything new in it has to land beside that. */
+	vec_each (other, &work->upper.items)
+		if ((*other)->info.kind != FILE_ABSENT && path_within((*other)->path, item->path) &&
+		    !upper_is_done(&work->upper, *other))
+			return true;
+	return false;
+}
+
 static void plan_presence(struct work *work, const struct item *item)
 {
 	const char *dir = map_get(&work->moved, str_of(path_dir(&work->arena, item->path)));
@@ -379,9 +397,7 @@ static void plan_presence(struct work *work, const struct item *item)
 
 	if (item->info.kind == FILE_FOLDER && dir)
 		map_put(&work->moved, str_of(item->path), (void *)path);
-	/* A folder's mode may have changed. If the folder has gone, the host has deleted it. */
-	if (upper_is_done(&work->upper, item) &&
-	    (item->info.kind != FILE_FOLDER || work_look(work, path).kind == FILE_ABSENT))
+	if (upper_is_done(&work->upper, item) && !needs_second_look(work, item, path))
 		return;
 	if (item->info.kind == FILE_SPECIAL)
 		work_note(work, "%s is a socket or FIFO, and was left out.", item->path);
