@@ -331,8 +331,8 @@ static int resume_others(struct context *cx, struct run *run)
 {
 	struct runs all = { 0 };
 
-	run_print_unread(cx);
 	run_sweep(cx->dirs.state, &cx->arena);
+	run_print_unread(cx);
 	run_list(&all, cx->dirs.state, &cx->arena);
 	vec_each (other, &all) {
 		if (!streq(other->root, run->root) || run_has_mark(other, RUN_MARK_DROPPED))

@@ -61,6 +61,8 @@ int git_ssh_check(const char *text, struct error *err)
 
 void git_ssh_announce(struct plan *plan, struct arena *arena)
 {
+	if (!plan->ssh_hosts.len)
+		return;
 	plan_setenv(plan, "GIT_SSH_COMMAND", JOB_STARTER " " SSH_MODE, arena);
 	plan_setenv(plan, "GIT_SSH_VARIANT", "ssh", arena);
 }

@@ -7,7 +7,7 @@
 
 /* An allowance is "[USER@]HOST[:PORT]". This fails, saying so, for anything else. */
 int git_ssh_check(const char *text, struct error *err);
-/* Sets the variables that make git inside ask the host. */
+/* If the plan allows any host, sets the variables that make git inside ask the host. */
 void git_ssh_announce(struct plan *plan, struct arena *arena);
 /* Its context is the struct inside. */
 client_handler git_ssh_serve;

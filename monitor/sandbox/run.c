@@ -7,7 +7,9 @@
 #include "git/refs.h"
 #include "os/fs.h"
 #include "os/lock.h"
+#include "sandbox/tally.h"
 #include "sandbox/upper.h"
+#include "sandbox/worktrees.h"
 
 #include <assert.h>
 #include <inttypes.h>
@@ -279,6 +281,23 @@ static int find_file(const struct run *run, const char *name)
 	return fd < 0 ? fd : 0;
 }
 
+/* A direct run has no overlay to promote, but may have made a worktree. False if that is at risk.
+ */
+static bool save_worktrees(struct run *run, const char *state, struct arena *arena)
+{
+	scoped(buf_free) struct buf batch = { 0 };
+	struct error ignored;
+
+	if (!read_record(run, arena) || run->folders.len)
+		return true;
+	int status = worktrees_keep(run, &batch, &ignored);
+	struct tally tally = tally_sum(run, &batch, arena);
+
+	if (tally.notes.len)
+		tally_keep_unread(run, &tally.notes, state);
+	return status == 0;
+}
+
 void run_sweep(const char *state, struct arena *arena)
 {
 	struct runs all = { 0 };
@@ -292,7 +311,8 @@ void run_sweep(const char *state, struct arena *arena)
 
 		if (!unwanted || run_is_live(run) || stat(run->dir, &st) < 0)
 			continue;
-		if (clock_ns(st.st_mtim) < clock_wall() - SWEEP_AGE)
+		if (clock_ns(st.st_mtim) < clock_wall() - SWEEP_AGE &&
+		    save_worktrees(run, state, arena))
 			run_drop(run, &ignored);
 	}
 }

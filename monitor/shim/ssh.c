@@ -31,10 +31,7 @@ int ssh_ask_host(char **arguments)
 		buf_add(&words, *arguments, strlen(*arguments) + 1);
 	int status = fd < 0 ? fd : handover_send(fd, buf_str(&words), streams, countof(streams));
 
-	if (status == -ECONNREFUSED)
-		complain("git cannot use ssh in this sandbox. It has to be started with "
-			 "--allow-ssh HOST");
-	else if (status < 0)
+	if (status < 0)
 		complain("cannot reach the host's ssh: %s", strerror(-status));
 	if (status < 0 || TEMP_FAILURE_RETRY(read(fd, &ended, 1)) != 1)
 		return SSH_STATUS_ERROR;

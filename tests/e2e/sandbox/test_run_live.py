@@ -238,12 +238,14 @@ def test_a_worktree_outside_is_kept_in_the_state_folder_and_named(box, place, op
     box.sh(f"test ! -e {place}; git worktree prune; git checkout -q side")
 
 
-def test_a_worktree_outside_outlives_a_crash(box):
-    session = Session(box)
+@pytest.mark.parametrize("options, later", [((), "runs promote"), (("--direct",), "run true")])
+def test_a_worktree_outside_outlives_a_crash(box, options, later):
+    session = Session(box, *options)
     session.do("git worktree add -q --detach ../side; echo x >../side/draft")
     session.process.kill()
     session.end(-signal.SIGKILL)
-    assert "on no branch" in box.hostgate("runs", "promote").stderr
+    os.utime(box.state / "runs" / session.id, (0, 0))
+    assert "on no branch" in box.hostgate(*later.split()).stderr
     assert box.read(box.state / "worktrees" / session.id / "side/draft") == "x\n"
 
 

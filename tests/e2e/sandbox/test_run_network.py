@@ -107,7 +107,6 @@ def sshd(box, request):
 
 def test_git_reaches_an_allowed_host_over_ssh_with_no_key_inside(box, sshd):
     push = "git push -q git@{}:remote.git HEAD:refs/heads/pushed"
-    assert "--allow-ssh" in inside(box, push.format("forge.invalid"), status=128).stderr
     said = inside(box, f"""
         test ! -e ~/.ssh
         for probe in "{push.format('other.invalid')}" \\
