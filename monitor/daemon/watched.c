@@ -22,7 +22,10 @@
 #define FOR_CLOSE (10 * MILLISECOND)
 /* Editors and git replace a file by deleting it first. */
 #define FOR_RETURN (100 * MILLISECOND)
-/* A build keeps writing what its makefiles depend on. Requests do not wait for this. */
+/*
+ * A build keeps writing what its makefiles depend on, so all but the first of such writes gather.
+ * Requests do not wait for this.
+ */
 #define FOR_MORE (500 * MILLISECOND)
 /* Git takes and drops its locks many times in one command. */
 #define BETWEEN_MARKS (50 * MILLISECOND)
@@ -116,6 +119,17 @@ static bool is_new_link(struct watched *watched, const char *path, uint32_t mask
 	       S_ISLNK(st.st_mode);
 }
 
+static void put_off(struct watched *watched, const char *path)
+{
+	int64_t now = clock_steady(), due = path_queue_due(&watched->low_priority);
+	bool alone = now - watched->last_mild > FOR_MORE && !watched->git.marks;
+
+	if (due == NEVER)
+		due = now + (alone ? FOR_CLOSE : FOR_MORE);
+	watched->last_mild = now;
+	path_queue_add(&watched->low_priority, path, due);
+}
+
 static void hear_path(struct watched *watched, const char *path, uint32_t mask)
 {
 	struct scan *scan = workspace_scan(watched->workspace);
@@ -125,7 +139,7 @@ static void hear_path(struct watched *watched, const char *path, uint32_t mask)
 	if (concern == CONCERN_NONE)
 		scan_touch_trees(scan, path);
 	else if (concern == CONCERN_MILD && !strict && !is_new_link(watched, path, mask))
-		path_queue_add(&watched->low_priority, path, clock_steady() + FOR_MORE);
+		put_off(watched, path);
 	else if (mask & WENT)
 		path_queue_add(&watched->removals, path, clock_steady() + FOR_RETURN);
 	else if (may_be_open(watched, path, mask))
@@ -476,6 +490,7 @@ static int open_workspace(struct watched *watched, struct error *err)
 	folder->on_list = on_list;
 	folder->on_read = on_read;
 	folder->context = watched;
+	folder->stamps = true;
 	watched->lost = true;
 	return 0;
 }

@@ -81,6 +81,7 @@ struct watched {
 	int64_t due;	   /* Of the next reconcile, or try at opening the workspace. */
 	int64_t home_due;  /* When to read the person's own config and links again. */
 	int64_t home_read; /* When that was last done. */
+	int64_t last_mild; /* When a path of low priority was last heard of. */
 	int64_t rested;	   /* No turn reconciles before this. */
 	int64_t backoff;   /* How long it waited after the last failure, or 0. */
 	int64_t blocked;   /* Since when another process has had a lock that it needs, or 0. */

@@ -37,6 +37,20 @@ static int allow_extensions(void)
 #endif
 }
 
+/*
+ * A libgit2 that is built with Mbed TLS, as Debian's is, parses all the system's certificates when
+ * it starts. That takes longer than the rest of a guarded checkout, and no option prevents it.
+ * hostgate leaves the network to git, so this takes the place of the parser, and trusts nobody.
+ */
+int mbedtls_x509_crt_parse_file(void *chain, const char *path);
+
+int mbedtls_x509_crt_parse_file(void *chain, const char *path)
+{
+	(void)chain;
+	(void)path;
+	return 0;
+}
+
 static void start_once(void)
 {
 	static const int levels[] = { GIT_CONFIG_LEVEL_SYSTEM, GIT_CONFIG_LEVEL_XDG,

@@ -75,14 +75,17 @@ static int ask_git(struct str *out, const struct aside *aside, const struct stri
 }
 
 /* The files that have a say in what runs, less those that an earlier hook has seen to. */
-static void find_files(struct aside *aside)
+static void find_files(struct aside *aside, const struct guard_target *target)
 {
 	const char *root = workspace_registration(aside->workspace)->root;
 	struct windows windows = workspace_view(aside->workspace, aside->arena).windows;
 	struct strings paths = { 0 };
 
-	baseline_paths(&paths, workspace_ledger(aside->workspace),
-		       workspace_registration(aside->workspace)->id, aside->arena);
+	/* Git takes as long to look at all of them as the commit itself does. */
+	if (!aside->request->git || !target->warm ||
+	    !consult_at_stake(&paths, aside->workspace, &target->reads, aside->arena))
+		baseline_paths(&paths, workspace_ledger(aside->workspace),
+			       workspace_registration(aside->workspace)->id, aside->arena);
 	vec_each (it, &paths) {
 		const char *path = *it;
 		const char *from_top =
@@ -216,7 +219,7 @@ static int begin_in(struct guard_request *request, struct guard_target *target, 
 	if (!aside.git)
 		aside.git = find_git(request);
 	if (aside.git && aside.git->top)
-		find_files(&aside);
+		find_files(&aside, target);
 	if (!aside.files.len)
 		return 1;
 	int status = judge_files(&aside);

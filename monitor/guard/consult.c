@@ -1,11 +1,12 @@
 /*
- * Both ends of two requests. A LIST is a count in decimal, and then that many words.
+ * Both ends of three requests. A LIST is a count in decimal, and then that many words.
  *
  *   reach ROOT BASIS DESCENT TAGS DIRS FILES CLAIMS  ->  reached REVISION FACTS READ TREES | ask
  *       TAGS, DIRS and FILES are lists, as in a command_reads. CLAIMS lists a path and a digest for
  *       each claim. The answer holds for one REVISION of the ledger's records. FACTS lists words
  *       for the flags of a reach, READ the ids of the pending changes that the command reads, and
  *       TREES a path, a rule and "sealed" or "touched" for each installed tree.
+ *   stakes ROOT BASIS DESCENT TAGS DIRS FILES  ->  staked PATHS | ask
  *   minds ROOT BASIS PROSPECTS  ->  minded BITS | ask
  *       PROSPECTS lists a path, a kind and a mode for each. BITS has "1" or "0" for each.
  *
@@ -118,10 +119,17 @@ static struct strings ask(const struct strings *request, const struct workspace 
 	return answer;
 }
 
+static void put_reads(struct strings *words, const struct command_reads *reads, struct arena *arena)
+{
+	vec_push(arena, words, decimal(reads->descent, arena));
+	put_list(words, &reads->tags, arena);
+	put_list(words, &reads->dirs, arena);
+	put_list(words, &reads->files, arena);
+}
+
 static struct strings reach_request(const struct consultation *consultation,
 				    const struct workspace *workspace, struct arena *arena)
 {
-	const struct command_reads *reads = consultation->reads;
 	struct strings words = begin_request("reach", workspace, arena), claims = { 0 };
 
 	vec_each (claim, &consultation->claims) {
@@ -130,10 +138,7 @@ static struct strings reach_request(const struct consultation *consultation,
 		vec_push(arena, &claims, claim->path);
 		vec_push(arena, &claims, hex(&content, arena));
 	}
-	vec_push(arena, &words, decimal(reads->descent, arena));
-	put_list(&words, &reads->tags, arena);
-	put_list(&words, &reads->dirs, arena);
-	put_list(&words, &reads->files, arena);
+	put_reads(&words, consultation->reads, arena);
 	put_list(&words, &claims, arena);
 	return words;
 }
@@ -232,6 +237,24 @@ bool consult_reach(struct reach *out, struct workspace *workspace,
 	return false;
 }
 
+bool consult_at_stake(struct strings *out, struct workspace *workspace,
+		      const struct command_reads *reads, struct arena *arena)
+{
+	struct strings request = begin_request("stakes", workspace, arena);
+
+	put_reads(&request, reads, arena);
+	struct strings answer = ask(&request, workspace, arena);
+	struct reader reader = { .words = &answer };
+	bool staked = streq(take_word(&reader), "staked");
+	struct strings paths = take_list(&reader, 1);
+
+	if (!staked || !is_whole(&reader))
+		return false;
+	vec_each (path, &paths)
+		vec_push(arena, out, *path);
+	return true;
+}
+
 void consult_minds(struct prospects *prospects, struct workspace *workspace, struct arena *arena)
 {
 	struct strings request = begin_request("minds", workspace, arena), list = { 0 };
@@ -256,7 +279,10 @@ void consult_minds(struct prospects *prospects, struct workspace *workspace, str
 
 bool consult_is_request(const struct strings *words)
 {
-	return words->len > 2 && (streq(words->at[0], "reach") || streq(words->at[0], "minds"));
+	const char *verb = words->at[0];
+
+	return words->len > 2 &&
+	       (streq(verb, "reach") || streq(verb, "stakes") || streq(verb, "minds"));
 }
 
 /* Whether the first word of each group is a path as a scan takes it. */
@@ -270,6 +296,21 @@ static bool are_paths(const struct strings *list, size_t group, struct arena *ar
 			return false;
 	}
 	return true;
+}
+
+static struct command_reads take_reads(struct reader *reader, struct arena *arena)
+{
+	long descent = strtol(take_word(reader), NULL, 10);
+	struct command_reads reads = { .descent = (enum descent)descent };
+
+	reads.tags = take_list(reader, 1);
+	reads.dirs = take_list(reader, 1);
+	reads.files = take_list(reader, 1);
+	if (descent < DESCENT_ALL || descent > DESCENT_NONE)
+		reader->failed = true;
+	if (!are_paths(&reads.dirs, 1, arena) || !are_paths(&reads.files, 1, arena))
+		reader->failed = true;
+	return reads;
 }
 
 static bool claims_hold(const struct strings *claims, const struct scan *scan)
@@ -288,22 +329,14 @@ static bool claims_hold(const struct strings *claims, const struct scan *scan)
 static bool answer_reach(struct strings *out, struct reader *reader, struct workspace *workspace,
 			 struct reconcile *how, struct arena *arena)
 {
-	struct command_reads reads = { 0 };
+	struct command_reads reads = take_reads(reader, arena);
+	struct strings claims = take_list(reader, 2);
 	struct strings facts = { 0 }, read = { 0 }, trees = { 0 };
 	struct reach reach;
 	struct error ignored;
-	long descent = strtol(take_word(reader), NULL, 10);
 
-	reads.tags = take_list(reader, 1);
-	reads.dirs = take_list(reader, 1);
-	reads.files = take_list(reader, 1);
-	struct strings claims = take_list(reader, 2);
-
-	if (!is_whole(reader) || descent < DESCENT_ALL || descent > DESCENT_NONE)
+	if (!is_whole(reader))
 		return false;
-	if (!are_paths(&reads.dirs, 1, arena) || !are_paths(&reads.files, 1, arena))
-		return false;
-	reads.descent = (enum descent)descent;
 	if (judge_reach(&reach, workspace, &reads, how, arena, &ignored) < 0 ||
 	    !claims_hold(&claims, workspace_scan(workspace)))
 		return false;
@@ -331,6 +364,42 @@ static bool answer_reach(struct strings *out, struct reader *reader, struct work
 	put_list(out, &facts, arena);
 	put_list(out, &read, arena);
 	put_list(out, &trees, arena);
+	return true;
+}
+
+/* Whether some version of a file could be held, in any profile but strict. */
+static bool may_be_held(const struct scanned_file *file)
+{
+	if (file->rule && (file->rule->format || !file->entries.len))
+		return true;
+	vec_each (entry, &file->entries)
+		if ((*entry)->action == ACTION_HOLD || (*entry)->removal == ACTION_HOLD)
+			return true;
+	return false;
+}
+
+static bool answer_stakes(struct strings *out, struct reader *reader, struct workspace *workspace,
+			  struct reconcile *how, struct arena *arena)
+{
+	struct command_reads reads = take_reads(reader, arena);
+	struct scan *scan = workspace_scan(workspace);
+	scoped(map_free) struct map read = { 0 };
+	struct entries reached = { 0 };
+	struct strings paths = { 0 };
+	struct error ignored;
+
+	if (!is_whole(reader) || workspace_reconcile(workspace, how, &ignored) < 0 ||
+	    workspace_registration(workspace)->profile == PROFILE_STRICT)
+		return false;
+	scan_reach(&reached, scan, &reads, false, arena);
+	vec_each (entry, &reached)
+		map_put(&read, str_of((*entry)->path), workspace);
+	vec_each (file, scan_files(scan))
+		if (!(*file)->absent &&
+		    (may_be_held(*file) || map_get(&read, str_of((*file)->path))))
+			vec_push(arena, &paths, arena_strdup(arena, (*file)->path));
+	vec_push(arena, out, "staked");
+	put_list(out, &paths, arena);
 	return true;
 }
 
@@ -367,6 +436,8 @@ struct strings consult_answer(const struct strings *words, struct workspace *wor
 
 	if (answered && streq(words->at[0], "reach"))
 		answered = answer_reach(&answer, &reader, workspace, how, arena);
+	else if (answered && streq(words->at[0], "stakes"))
+		answered = answer_stakes(&answer, &reader, workspace, how, arena);
 	else if (answered)
 		answered = answer_minds(&answer, &reader, workspace, how, arena);
 	vec_each (word, &answer)

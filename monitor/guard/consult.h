@@ -33,6 +33,13 @@ struct consultation {
 must_check bool consult_reach(struct reach *out, struct workspace *workspace,
 			      const struct consultation *consultation, struct arena *arena);
 
+/*
+ * Appends the files that a command reads, and those that could be held. Other versions of any
+ * other file may come and go without harm to the command. Returns false if there is no answer.
+ */
+must_check bool consult_at_stake(struct strings *out, struct workspace *workspace,
+				 const struct command_reads *reads, struct arena *arena);
+
 /* A path, and what may come to be there. */
 struct prospect {
 	const char *path;

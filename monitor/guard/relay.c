@@ -1,13 +1,15 @@
 #include "guard/relay.h"
 
+#include "base/clock.h"
 #include "base/path.h"
 #include "guard/stub.h"
 #include "os/fs.h"
 
 #include <dirent.h>
 #include <paths.h>
+#include <stdio.h>
 
-#define REFUSED "refused"
+#define REFUSED ".refused"
 
 /* Scripts such as git-subtree load files from the helpers' folder by its path. */
 static void link_helpers(const char *folder, const char *helpers, struct arena *arena)
@@ -27,33 +29,64 @@ static void link_helpers(const char *folder, const char *helpers, struct arena *
 	closedir(dir);
 }
 
+/* From the relays' folder. It goes by the helpers' as that is now, which a new git changes. */
+static const char *links_name(const char *helpers, struct arena *arena)
+{
+	struct stat st;
+
+	if (stat(helpers, &st) < 0)
+		return "../helpers/none";
+	return arena_printf(arena, "../helpers/%jx-%jx-%jx", (uintmax_t)st.st_dev,
+			    (uintmax_t)st.st_ino, (uintmax_t)clock_ns(st.st_ctim));
+}
+
+/* Git has nearly 200 helpers, so all relays share one folder of links to them. */
+static int make_links(const char *links, const char *helpers, struct arena *arena)
+{
+	char *draft = arena_printf(arena, "%s.XXXXXX", links);
+
+	if (access(path_join(arena, links, "git"), F_OK) == 0)
+		return 0;
+	if (!mkdtemp(draft) || symlink("../../relay", path_join(arena, draft, "git")) < 0)
+		return -errno;
+	link_helpers(draft, helpers, arena);
+	if (rename(draft, links) < 0)
+		fs_remove_tree(AT_FDCWD, draft);
+	/* Another command may have made it meanwhile. Without this one, git would pass unguarded.
+	 */
+	return access(path_join(arena, links, "git"), F_OK) < 0 ? -errno : 0;
+}
+
 int relay_open(const char **folder, const char *helpers, const struct dirs *dirs,
 	       struct arena *arena, struct error *err)
 {
 	const char *path = getenv("PATH"), *relays = path_join(arena, dirs->state, "run/relays");
-	char *made = arena_printf(arena, "%s/XXXXXX", relays);
+	const char *links = links_name(helpers, arena);
+	const char *own =
+		arena_printf(arena, "%s/%d-%jx", relays, getpid(), (uintmax_t)clock_wall());
 	int status = io_mkdirs(relays, err);
 
+	if (status == 0)
+		status = io_mkdirs(path_join(arena, dirs->state, "run/helpers"), err);
 	if (status == 0)
 		status = stub_write(path_join(arena, dirs->state, "run/relay"), "--relay", dirs,
 				    err);
 	if (status < 0)
 		return status;
-	if (!mkdtemp(made) || symlink("../../relay", path_join(arena, made, "git")) < 0)
-		return error_set(err, errno, "cannot write in %s", relays);
-	link_helpers(made, helpers, arena);
+	status = make_links(path_join(arena, relays, links), helpers, arena);
+	if (status == 0 && symlink(links, own) < 0)
+		status = -errno;
+	if (status < 0)
+		return error_set(err, -status, "cannot write in %s", relays);
 	setenv("PATH", arena_printf(arena, "%s:%s", helpers, path ? path : _PATH_DEFPATH), 1);
-	*folder = made;
+	*folder = own;
 	return 0;
 }
 
 bool relay_close(const char *folder, struct arena *arena)
 {
-	bool refused = unlink(path_join(arena, folder, REFUSED)) == 0;
-	scoped(drop_fd) int parent = open(path_dir(arena, folder), O_PATH | O_CLOEXEC);
-
-	fs_remove_tree(parent, path_base(folder));
-	return refused;
+	unlink(folder);
+	return unlink(arena_printf(arena, "%s" REFUSED, folder)) == 0;
 }
 
 void relay_leave(const char *folder, struct arena *arena)
@@ -71,5 +104,5 @@ void relay_leave(const char *folder, struct arena *arena)
 
 void relay_refuse(const char *folder, struct arena *arena)
 {
-	mknod(path_join(arena, folder, REFUSED), S_IFREG | 0600, 0);
+	mknod(arena_printf(arena, "%s" REFUSED, folder), S_IFREG | 0600, 0);
 }

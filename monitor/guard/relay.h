@@ -3,6 +3,7 @@
  *
  * Git puts its folder of helpers first on PATH, so its children pass the shims by. A relay is
  * a folder of links to give it instead, in which "git" is a stub for "hostgate-guard --relay".
+ * Each command has its own name for that folder.
  */
 #ifndef GUARD_RELAY_H
 #define GUARD_RELAY_H

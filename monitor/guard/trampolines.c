@@ -165,13 +165,24 @@ static int fix_fsmonitor(struct strings *options, const struct git_command *git,
 	return judged ? stub_write(trampoline, "--hook", dirs, err) : 0;
 }
 
+/* Whether git has set up a submodule here, and so may enter it. */
+static bool has_submodules(const struct git_command *git, struct arena *arena)
+{
+	if (access(path_join(arena, hook_start(git), ".gitmodules"), F_OK) < 0)
+		return false;
+	vec_each (value, &git->config)
+		if (skip_prefix(value->key, "submodule."))
+			return true;
+	return access(path_join(arena, git->git_dir, "modules"), F_OK) == 0;
+}
+
 int trampolines_make(struct strings *options, const struct git_command *git, bool moves,
 		     const struct dirs *dirs, struct arena *arena, struct error *err)
 {
 	if (!git->git_dir)
 		return 0;
 	/* A submodule inherits the options, and has hooks of its own. */
-	bool recurses = access(path_join(arena, hook_start(git), ".gitmodules"), F_OK) == 0;
+	bool recurses = has_submodules(git, arena);
 	uint32_t set = hooks_present(git, arena) | (moves || recurses ? ORDINARY_HOOKS : 0);
 	const char *folder = arena_printf(arena, "%s/" TRAMPOLINES "/%06x", dirs->state, set);
 	int status = folder_is_complete(folder, set) ? 0 : fill_folder(folder, set, arena, err);

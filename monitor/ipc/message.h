@@ -15,7 +15,7 @@
  *       N, in decimal, counts the PLACEs; see struct launch. "clear" means that the command
  *       may simply be run. The FEATURE "hooks" says that it is a git command that runs hooks,
  *       and "unmatched" that the packs list no such subcommand.
- *   reach ROOT ...,  minds ROOT ...
+ *   reach ROOT ...,  stakes ROOT ...,  minds ROOT ...
  *       What the workspace's scan says of a command, or of files to come. See guard/consult.c.
  *   typed ARG...  ->  edits | runs | plain
  *       What the packs say of a typed command: see typed_role. It looks at no workspace.

@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/path.h"
 
+#include <linux/magic.h>
 #include <linux/openat2.h>
 #include <signal.h>
 #include <stdint.h>
@@ -10,6 +11,7 @@
 #include <sys/sendfile.h>
 #include <sys/syscall.h>
 #include <sys/sysmacros.h>
+#include <sys/vfs.h>
 
 enum {
 	MAX_OPEN_FOLDERS = 64
@@ -134,6 +136,19 @@ int fs_has_writer(int fd)
 	if (fcntl(fd, F_SETLEASE, F_RDLCK) == 0)
 		return 0;
 	return errno == EAGAIN ? 1 : -errno;
+}
+
+bool fs_stamps_writes(int fd)
+{
+	struct statfs fs;
+
+	if (fstatfs(fd, &fs) < 0)
+		return false;
+	if (fs.f_type != EXT4_SUPER_MAGIC && fs.f_type != XFS_SUPER_MAGIC &&
+	    fs.f_type != BTRFS_SUPER_MAGIC)
+		return false;
+	/* A mapping that can write keeps its file open for writing. */
+	return fs_has_writer(fd) == 0 && fcntl(fd, F_SETLEASE, F_UNLCK) == 0;
 }
 
 const char *fs_identity(const char *path, struct arena *arena)

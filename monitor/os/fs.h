@@ -41,6 +41,11 @@ int fs_rename_new(int from_fd, const char *from, int to_fd, const char *to);
  * waits until fd is closed.
  */
 int fs_has_writer(int fd);
+/*
+ * Whether every further write to an open file will change its ctime. A write through a mapping only
+ * does if it is the mapping's first to that page, and only on some file systems.
+ */
+bool fs_stamps_writes(int fd);
 
 /*
  * Names the folder at path by its device, inode and birth time, which stay the same when it is

@@ -525,10 +525,23 @@ bool files_touch(struct files *files, const char *path)
 	return true;
 }
 
+static bool has_its_stamp(struct files *files, const struct file *file)
+{
+	const struct file_info *then = &file->info;
+	struct file_info now;
+
+	if (!then->stamped || file->error ||
+	    files->source->stat(files->source, file->path, &now) < 0)
+		return false;
+	return now.inode == then->inode && now.size == then->size && now.ctime == then->ctime;
+}
+
 bool file_recheck(struct files *files, struct file *file)
 {
 	bool had_bytes = file->bytes.data != NULL;
 
+	if (file->seen && has_its_stamp(files, file))
+		return false;
 	if (!file->seen || look(files, file, file->read))
 		return true;
 	/* A command that finds nothing changed leaves nothing to be trimmed. */

@@ -210,12 +210,12 @@ void scan_touch_trees(struct scan *scan, const char *path)
 	}
 }
 
-static void match_path(struct matches *out, const struct scan *scan, const char *path,
+static void match_path(struct matches *out, const struct scan *scan, const char *path, bool link,
 		       struct arena *arena)
 {
 	if (*path)
 		match_name(out, cursor_at(scan->policy, path_dir(arena, path), arena),
-			   path_base(path), true, arena);
+			   path_base(path), link, arena);
 }
 
 /* Whether an update that went past its memory budget may have depended on path. */
@@ -234,7 +234,7 @@ enum concern scan_concern(const struct scan *scan, const char *path)
 	scoped(arena_free) struct arena arena = { 0 };
 	struct matches matches = { 0 };
 
-	match_path(&matches, scan, path, &arena);
+	match_path(&matches, scan, path, true, &arena);
 	if (!matches.len && !is_known(scan, path))
 		return CONCERN_NONE;
 	return matches.len || files_urgent(&scan->files, path) ? CONCERN_URGENT : CONCERN_MILD;
@@ -245,7 +245,7 @@ static bool minds_regular_file(const struct scan *scan, const char *path, unsign
 	scoped(arena_free) struct arena arena = { 0 };
 	struct matches matches = { 0 };
 
-	match_path(&matches, scan, path, &arena);
+	match_path(&matches, scan, path, false, &arena);
 	if (matches.len || overrun_knows(scan, path))
 		return true;
 	if (!scan->current)
@@ -280,9 +280,17 @@ void scan_visit(struct scan *scan, const char *path)
 	scoped(arena_free) struct arena arena = { 0 };
 	struct matches matches = { 0 };
 
-	match_path(&matches, scan, path, &arena);
+	match_path(&matches, scan, path, true, &arena);
 	if (matches.len)
 		add_root(scan, path, &matches);
+}
+
+static bool is_file_or_nothing(struct source *source, const char *path)
+{
+	struct file_info info;
+
+	return source->stat(source, path, &info) == 0 &&
+	       (info.kind == FILE_REGULAR || info.kind == FILE_ABSENT);
 }
 
 bool scan_touch(struct scan *scan, const char *path)
@@ -291,7 +299,12 @@ bool scan_touch(struct scan *scan, const char *path)
 	struct matches matches = { 0 };
 
 	scan_touch_trees(scan, path);
-	match_path(&matches, scan, path, &arena);
+	match_path(&matches, scan, path, true, &arena);
+	/* Any name in .git would count as a link, and git writes there with every command. */
+	if (matches.len && is_file_or_nothing(scan->files.source, path)) {
+		matches.len = 0;
+		match_path(&matches, scan, path, false, &arena);
+	}
 	if (matches.len)
 		add_root(scan, path, &matches);
 	bool known = files_touch(&scan->files, path) || overrun_knows(scan, path);

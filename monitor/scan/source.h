@@ -38,6 +38,7 @@ struct file_info {
 	uint64_t inode, size;
 	int64_t ctime;
 	bool foreign; /* It belongs to another user, so the writer cannot change its mode. */
+	bool stamped; /* From a read: the bytes are the same for as long as all of the above is. */
 };
 
 /* Where an absolute path leads. */

@@ -30,7 +30,7 @@ static struct file_info info_of(const struct stat *st)
 	};
 }
 
-static int read_bytes(int handle, const struct file_info *info, struct buf *bytes)
+static int read_bytes(int handle, struct file_info *info, struct buf *bytes, bool stamps)
 {
 	if (info->kind == FILE_LINK) {
 		char target[PATH_MAX];
@@ -51,6 +51,10 @@ static int read_bytes(int handle, const struct file_info *info, struct buf *byte
 
 	if (fd < 0)
 		return -errno;
+	/* A write within the same tick of the file system's clock would leave the ctime as it is.
+	 */
+	if (stamps && info->ctime < clock_wall() - 2 * SECOND)
+		info->stamped = fs_stamps_writes(fd);
 	buf_reserve(bytes, info->size + 2);
 	return io_read(bytes, fd, FORMAT_MAX_BYTES);
 }
@@ -72,7 +76,7 @@ static int read_at(const struct folder *folder, const char *path, struct file_in
 	*info = info_of(&st);
 	if (bytes && info->kind == FILE_REGULAR && folder->on_read)
 		folder->on_read(folder->context, path, handle);
-	return bytes ? read_bytes(handle, info, bytes) : 0;
+	return bytes ? read_bytes(handle, info, bytes, folder->stamps) : 0;
 }
 
 int folder_read_at(int dir_fd, const char *path, struct file_info *info, struct buf *bytes)

@@ -13,6 +13,7 @@ struct folder {
 	/* If set, called with each regular file's handle just before the file is read. */
 	void (*on_read)(void *context, const char *path, int fd);
 	void *context;
+	bool stamps; /* Reads find out whether a file is stamped, which pays if the scan lasts. */
 };
 
 /* Opens the folder at root, which is absolute and has no link in it. */
