@@ -830,7 +830,9 @@ static void answer_check(struct watched *watched, struct request *request)
 	request->route.at[0] = request->route.at[--request->route.len];
 	if (request->route.len)
 		return;
-	request_say(request, "clear");
+	bool relays = request->enforced && invocation.command && invocation.command->relays;
+
+	request_say(request, relays ? "relay" : "clear");
 	if (!invocation.command)
 		request_say(request, "unmatched");
 	else if (request->enforced && invocation.command->hooks)

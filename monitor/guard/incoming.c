@@ -163,6 +163,27 @@ static int update_scan(struct forecast *forecast, struct error *err)
 	return forecast->read_status;
 }
 
+/* The ledger has every file that the daemon's scan has judged, and every pending change. */
+static void find_known(struct forecast *forecast)
+{
+	struct workspace *workspace = forecast->workspace;
+
+	if (forecast->judged.len)
+		return;
+	baseline_paths(&forecast->known, workspace_ledger(workspace),
+		       workspace_registration(workspace)->id, forecast->arena);
+	vec_each (path, &forecast->known)
+		map_put(&forecast->judged, str_of(*path), forecast);
+	vec_each (file, scan_files(workspace_scan(workspace))) {
+		const char *path = (*file)->path;
+
+		if (map_get(&forecast->judged, str_of(path)))
+			continue;
+		vec_push(forecast->arena, &forecast->known, path);
+		map_put(&forecast->judged, str_of(path), forecast);
+	}
+}
+
 static void begin_scan(struct forecast *forecast)
 {
 	struct workspace *workspace = forecast->workspace;
@@ -177,6 +198,7 @@ static void begin_scan(struct forecast *forecast)
 	/* With no windows, since git's changes are judged for what becomes of them afterwards. */
 	forecast->view = (struct view){ workspace, scan, source, .now = clock_wall() };
 	scan_use_cache(scan, ledger_state(workspace_ledger(workspace)));
+	find_known(forecast);
 	scan_set_named(scan, workspace_home_leads(workspace));
 	vec_each (path, &forecast->known)
 		scan_visit(scan, *path);
@@ -761,29 +783,11 @@ static int add_missing_files(struct forecast *forecast, struct error *err)
 	return status;
 }
 
-/* The ledger has every file that the daemon's scan has judged, and every pending change. */
-static int find_known(struct forecast *forecast, struct error *err)
-{
-	struct workspace *workspace = forecast->workspace;
-
-	baseline_paths(&forecast->known, workspace_ledger(workspace),
-		       workspace_registration(workspace)->id, forecast->arena);
-	vec_each (path, &forecast->known)
-		map_put(&forecast->judged, str_of(*path), forecast);
-	vec_each (file, scan_files(workspace_scan(workspace))) {
-		const char *path = (*file)->path;
-
-		if (map_get(&forecast->judged, str_of(path)))
-			continue;
-		vec_push(forecast->arena, &forecast->known, path);
-		map_put(&forecast->judged, str_of(path), forecast);
-	}
-	return add_missing_files(forecast, err);
-}
-
 static int run_steps(struct forecast *forecast, struct error *err)
 {
-	int status = find_known(forecast, err);
+	if (forecast->plan.discards)
+		find_known(forecast);
+	int status = add_missing_files(forecast, err);
 
 	vec_each (step, &forecast->plan.steps) {
 		if (status == 0)
@@ -898,7 +902,7 @@ int incoming_review(struct incoming *out, struct workspace *workspace, const str
 		return error_wrap(err, status, "cannot tell what it would bring in");
 	if (forecast.plan.worktree)
 		move_windows(&forecast, place);
-	out->uneventful = !forecast.view.scan && !forecast.plan.worktree && !out->notice;
+	out->uneventful = !forecast.view.scan && !streq(move->moves, "worktree") && !out->notice;
 	if (forecast.voucher.notice)
 		out->notice = forecast.voucher.notice;
 	out->goes_back = goes_back(&forecast);

@@ -291,7 +291,7 @@ bool judge_quickly(struct workspace *workspace, const struct command_reads *read
 	struct reach reach;
 	struct error err;
 
-	if (invocation->writes.len || invocation->builds || command->moves || command->relays)
+	if (invocation->writes.len || invocation->builds || command->moves)
 		return false;
 	if (decide_containment(workspace_registration(workspace)->profile, invocation->containable,
 			       NULL) == CONTAIN_ALWAYS)

@@ -3,11 +3,13 @@
 #include "base/clock.h"
 #include "base/path.h"
 #include "guard/stub.h"
+#include "os/child.h"
 #include "os/fs.h"
 
 #include <dirent.h>
 #include <paths.h>
 #include <stdio.h>
+#include <sys/wait.h>
 
 #define REFUSED ".refused"
 
@@ -57,9 +59,35 @@ static int make_links(const char *links, const char *helpers, struct arena *aren
 	return access(path_join(arena, links, "git"), F_OK) < 0 ? -errno : 0;
 }
 
-int relay_open(const char **folder, const char *helpers, const struct dirs *dirs,
-	       struct arena *arena, struct error *err)
+/* Returns NULL after a failure. */
+static const char *find_helpers(const struct git_command *git, struct arena *arena,
+				struct error *err)
 {
+	/* Git answers this before it reads anything of the repository's. */
+	const char *question[] = { "git", "--exec-path" };
+	scoped(buf_free) struct buf answer = { 0 };
+
+	if (git->exec_path)
+		return io_resolve(arena, git->cwd, git->exec_path);
+	if (child_output(&answer, git->program, &(struct strings){ question, 2, 2 }, err) < 0)
+		error_wrap(err, -EIO, "git --exec-path");
+	else if (!answer.len)
+		error_say(err, EIO, "%s --exec-path has failed", git->program);
+	else
+		return arena_copy(arena, answer.data, answer.len - 1);
+	return NULL;
+}
+
+int relay_open(const char **folder, struct strings *options, const struct git_command *git,
+	       const struct dirs *dirs, struct arena *arena, struct error *err)
+{
+	const char *helpers = find_helpers(git, arena, err);
+
+	if (!helpers)
+		return -EIO;
+	/* PATH cannot name a folder with a colon in it. */
+	if (strchr(dirs->state, ':'))
+		return error_say(err, EINVAL, "the state folder's path has a colon in it");
 	const char *path = getenv("PATH"), *relays = path_join(arena, dirs->state, "run/relays");
 	const char *links = links_name(helpers, arena);
 	const char *own =
@@ -79,14 +107,17 @@ int relay_open(const char **folder, const char *helpers, const struct dirs *dirs
 	if (status < 0)
 		return error_set(err, -status, "cannot write in %s", relays);
 	setenv("PATH", arena_printf(arena, "%s:%s", helpers, path ? path : _PATH_DEFPATH), 1);
+	vec_push(arena, options, arena_printf(arena, "--exec-path=%s", own));
 	*folder = own;
 	return 0;
 }
 
-bool relay_close(const char *folder, struct arena *arena)
+bool relay_close(const char *folder, int ended, struct arena *arena)
 {
+	bool refused = unlink(arena_printf(arena, "%s" REFUSED, folder)) == 0;
+
 	unlink(folder);
-	return unlink(arena_printf(arena, "%s" REFUSED, folder)) == 0;
+	return refused && WIFEXITED(ended) && ended != 0;
 }
 
 void relay_leave(const char *folder, struct arena *arena)

@@ -8,13 +8,17 @@
 #ifndef GUARD_RELAY_H
 #define GUARD_RELAY_H
 
+#include "git/command.h"
 #include "os/dirs.h"
 
-/* Makes a relay for one command, and puts the real helpers' folder first on PATH. */
-int relay_open(const char **folder, const char *helpers, const struct dirs *dirs,
-	       struct arena *arena, struct error *err);
-/* Removes the relay. Returns whether a command was refused under it. */
-bool relay_close(const char *folder, struct arena *arena);
+/*
+ * Makes a relay for one command, appends git's option for it, and puts the real helpers' folder
+ * first on PATH.
+ */
+int relay_open(const char **folder, struct strings *options, const struct git_command *git,
+	       const struct dirs *dirs, struct arena *arena, struct error *err);
+/* Removes the relay. Returns whether git, with that wait status, has failed of a refusal. */
+bool relay_close(const char *folder, int ended, struct arena *arena);
 
 /* For a child: gives this process the environment that it would have had with no relay. */
 void relay_leave(const char *folder, struct arena *arena);

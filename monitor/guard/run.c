@@ -22,8 +22,6 @@
 #include "report/show.h"
 #include "store/adoption.h"
 
-#include <sys/wait.h>
-
 enum {
 	MAX_LISTED = 10,
 };
@@ -209,7 +207,12 @@ static int cover_worktrees(struct guard_request *request)
 
 static bool has_windows(const struct guard_request *request, const struct guard_target *target)
 {
-	return adopt_is_planned(&target->adoption) || request_git_rule(request)->moves;
+	if (adopt_is_planned(&target->adoption))
+		return true;
+	/* Should such a command write automation after all, the daemon sees to that. */
+	if (target->warm && target->incoming.uneventful)
+		return false;
+	return request_git_rule(request)->moves;
 }
 
 /* The command has run, so its own status stands whatever goes wrong here. */
@@ -348,27 +351,6 @@ static int run_as_child(int *ended, struct guard_request *request, const struct 
 	return status;
 }
 
-static int open_relay(const char **relay, struct guard_request *request)
-{
-	const struct git_command *git = request->git;
-	/* Git answers this before it reads anything of the repository's. */
-	const char *question[] = { "git", "--exec-path" };
-	scoped(buf_free) struct buf helpers = { 0 };
-
-	if (git->exec_path)
-		buf_printf(&helpers, "%s\n", io_resolve(request->arena, git->cwd, git->exec_path));
-	else if (child_output(&helpers, git->program, &(struct strings){ question, 2, 2 },
-			      request->err) < 0)
-		return error_wrap(request->err, -EIO, "git --exec-path");
-	if (!helpers.len)
-		return error_say(request->err, EIO, "%s --exec-path has failed", git->program);
-	buf_resize(&helpers, helpers.len - 1);
-	/* PATH cannot name a folder with a colon in it. */
-	if (strchr(request->dirs->state, ':'))
-		return error_say(request->err, EINVAL, "the state folder's path has a colon in it");
-	return relay_open(relay, helpers.data, request->dirs, request->arena, request->err);
-}
-
 /* Whether git may write a hook that is not there yet, and then run it. */
 static bool may_bring_hooks(const struct guard_request *request)
 {
@@ -396,10 +378,8 @@ static int guard_git(struct strings *out, const char **relay, struct guard_reque
 					  request->dirs, request->arena, request->err);
 	/* A shell alias, or a program that extends git, may start any git command. */
 	if (status == 0 && enforced && (!request->invocation.command || rule->relays))
-		status = open_relay(relay, request);
-	if (*relay)
-		vec_push(request->arena, &options,
-			 arena_printf(request->arena, "--exec-path=%s", *relay));
+		status = relay_open(relay, &options, request->git, request->dirs, request->arena,
+				    request->err);
 	*out = git_command_join(request->git, &options, &request->git->words, request->arena);
 	return status;
 }
@@ -424,7 +404,7 @@ static int launch(struct guard_request *request)
 	if (!as_child)
 		return program_exec(request->program, &argv);
 	status = run_as_child(&ended, request, &argv);
-	if (relay && relay_close(relay, request->arena) && WIFEXITED(ended) && ended != 0)
+	if (relay && relay_close(relay, ended, request->arena))
 		return STATUS_CANNOT_RUN;
 	return status < 0 ? status : child_mirror(ended);
 }

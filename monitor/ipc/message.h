@@ -11,10 +11,10 @@
  *   sync ROOT     ->  watching|behind|unwatched  HOLE...
  *       Also picks up workspaces and packs that have changed. "behind" means that the
  *       workspace is known but not wholly covered by events. Each HOLE is a sentence.
- *   check CWD N PLACE... ARG...  ->  clear [FEATURE...] | ask
+ *   check CWD N PLACE... ARG...  ->  clear|relay [FEATURE...] | ask
  *       N, in decimal, counts the PLACEs; see struct launch. "clear" means that the command
- *       may simply be run. The FEATURE "hooks" says that it is a git command that runs hooks,
- *       and "unmatched" that the packs list no such subcommand.
+ *       may simply be run, and "relay" that it is git and needs only a relay. The FEATURE "hooks"
+ *       says that git runs hooks, and "unmatched" that the packs list no such subcommand.
  *   reach ROOT ...,  stakes ROOT ...,  minds ROOT ...
  *       What the workspace's scan says of a command, or of files to come. See guard/consult.c.
  *   typed ARG...  ->  edits | runs | plain

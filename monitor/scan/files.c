@@ -305,6 +305,32 @@ int probe_list(struct names *out, struct probes *probes, const char *path, struc
 	return status;
 }
 
+static void skip_name(void *context, const char *name, enum file_kind kind)
+{
+	(void)context;
+	(void)name;
+	(void)kind;
+}
+
+int probe_try_list(struct probes *probes, const char *path)
+{
+	struct source *source = probes->files->source;
+
+	if (probe_stat(probes, path)->info.kind != FILE_FOLDER)
+		return 0;
+	return source->list(source, path, skip_name, NULL);
+}
+
+void probes_disregard_bytes(struct probes *probes, struct file *file)
+{
+	if (file->refs != 1 || !is_plain(file))
+		return;
+	vec_each (probe, probes)
+		if (probe->file == file)
+			probe->shallow = true;
+	file->read = false;
+}
+
 static bool is_as_seen(const struct probe *probe)
 {
 	const struct file *file = probe->file;

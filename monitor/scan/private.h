@@ -84,6 +84,10 @@ struct file *probe_read(struct probes *probes, const char *path);
 /* Gives no data for anything but a regular file of at most PROBE_SMALL_BYTES. */
 struct str probe_read_small(struct probes *probes, const char *path);
 int probe_list(struct names *out, struct probes *probes, const char *path, struct arena *arena);
+/* Fails as probe_list would, and depends on no name in the folder. */
+int probe_try_list(struct probes *probes, const char *path);
+/* Makes the read of a regular file a shallow probe, if nothing else has looked at that file. */
+void probes_disregard_bytes(struct probes *probes, struct file *file);
 bool probes_hold(const struct probes *probes);
 void probes_mark_urgent(struct probes *probes);
 void probes_release(struct probes *probes);

@@ -446,13 +446,16 @@ static void read_folder(struct unit *unit, const struct file_view *view, struct 
 	const struct role *role = &unit->role;
 	const struct cursor *cursor = cursor_at(unit->policy, role->seen_as, scratch);
 	struct names names = { 0 };
-	int status = probe_list(&names, &unit->probes, role->path, scratch);
+	bool is_itself = streq(role->path, role->seen_as);
+	/* A walk finds what is in that one. It may be .git, whose names change all the time. */
+	int status = is_itself ? probe_try_list(&unit->probes, role->path)
+			       : probe_list(&names, &unit->probes, role->path, scratch);
 
 	if (status < 0 && status != -ENOENT)
 		read_unjudged(unit, view,
 			      arena_printf(scratch, "this folder cannot be listed: %s",
 					   strerror(-status)));
-	if (streq(role->path, role->seen_as))
+	if (is_itself)
 		return;
 	struct item *item = item_new(unit);
 
@@ -501,6 +504,7 @@ static void read_by_rules(struct unit *unit, const struct file_view *view, struc
 {
 	const char *seen_as = unit->role.seen_as;
 	struct matches matches = { 0 };
+	bool by_text = false;
 
 	policy_match(&matches, unit->policy, seen_as, scratch);
 	vec_each (match, &matches) {
@@ -509,7 +513,11 @@ static void read_by_rules(struct unit *unit, const struct file_view *view, struc
 		const char *home = arena_copy(&unit->arena, seen_as, match->home_len);
 
 		apply_rule(&(struct reading){ unit, match->rule, home, &arena }, view);
+		by_text |= match->rule->contains.len > 0;
 	}
+	/* It only waits for a neighbour, as .git/logs/HEAD does, which every commit writes. */
+	if (unit->file && unit->rule && !unit->items.len && !by_text)
+		probes_disregard_bytes(&unit->probes, unit->file);
 	if (view->image.kind == FILE_FOLDER && !unit->tree)
 		read_folder(unit, view, scratch);
 	else if (view->image.kind == FILE_LINK)

@@ -61,7 +61,7 @@ static bool is_exempt(const struct guard *guard, const struct launch *launch)
 	       is_sandboxed(guard->dirs.state);
 }
 
-/* Whether the daemon says "clear". Sets *answer to all that it says. */
+/* Whether the daemon says "clear", or for git "relay". Sets *answer to all that it says. */
 static bool is_clear(struct guard *guard, const struct launch *launch, struct strings *answer)
 {
 	struct strings request = launch_pack(launch, guard->arena);
@@ -75,7 +75,7 @@ static bool is_clear(struct guard *guard, const struct launch *launch, struct st
 	int status = ipc_ask(answer, guard->dirs.state, &request, IPC_BRIEF_WAIT_MS, guard->arena,
 			     &guard->err);
 
-	return status == 0 && streq(answer->at[0], "clear");
+	return status == 0 && (streq(answer->at[0], "clear") || streq(answer->at[0], "relay"));
 }
 
 /* A subcommand that the packs do not list is an alias, or else needs a relay from hostgate. */
@@ -91,6 +91,24 @@ static bool git_is_clear(struct guard *guard, const struct git_command *git, str
 	return false;
 }
 
+static int run_with_relay(struct guard *guard, const struct git_command *git,
+			  struct strings *options)
+{
+	const char *relay;
+	int ended = 0;
+
+	if (relay_open(&relay, options, git, &guard->dirs, guard->arena, &guard->err) < 0)
+		return hand_over(guard, git->program);
+	struct strings argv = git_command_join(git, options, &git->words, guard->arena);
+	int status = child_run(&ended, git->program, &argv, &guard->err);
+
+	if (status < 0)
+		complain("%s", guard->err.text);
+	if (relay_close(relay, ended, guard->arena) || status < 0)
+		return STATUS_CANNOT_RUN;
+	return child_mirror(ended);
+}
+
 static int run_git(struct guard *guard, const char *program)
 {
 	struct strings options = { 0 };
@@ -103,10 +121,15 @@ static int run_git(struct guard *guard, const char *program)
 	launch_describe_git(&launch, &git, &guard->roots, guard->arena);
 	if (is_exempt(guard, &launch))
 		return program_exec(program, &guard->argv);
-	if (!git_is_clear(guard, &git, launch, &answer) ||
-	    (strings_has(&answer, "hooks") &&
-	     trampolines_make(&options, &git, false, &guard->dirs, guard->arena, &guard->err) < 0))
+	if (!git_is_clear(guard, &git, launch, &answer))
 		return hand_over(guard, program);
+	bool relays = streq(answer.at[0], "relay");
+
+	if (strings_has(&answer, "hooks") &&
+	    trampolines_make(&options, &git, relays, &guard->dirs, guard->arena, &guard->err) < 0)
+		return hand_over(guard, program);
+	if (relays)
+		return run_with_relay(guard, &git, &options);
 	struct strings argv = git_command_join(&git, &options, &git.words, guard->arena);
 
 	return program_exec(program, &argv);
