@@ -82,9 +82,11 @@ static bool is_whole(const struct reader *reader)
 
 static const char *basis_of(const struct workspace *workspace, struct arena *arena)
 {
+	const struct policy *policy = workspace_policy(workspace);
 	scoped(buf_free) struct buf text = { 0 };
 
-	buf_printf(&text, HOSTGATE_VERSION " %lld", (long long)workspace_policy(workspace)->since);
+	buf_adds(&text, HOSTGATE_VERSION);
+	buf_add(&text, &policy->identity, sizeof(policy->identity));
 	vec_each (lead, workspace_home_leads(workspace))
 		buf_printf(&text, "%c%s%c%s%c%d", 0, lead->path, 0, lead->seen_as, 0,
 			   lead->in_each_repository);
@@ -367,17 +369,6 @@ static bool answer_reach(struct strings *out, struct reader *reader, struct work
 	return true;
 }
 
-/* Whether some version of a file could be held, in any profile but strict. */
-static bool may_be_held(const struct scanned_file *file)
-{
-	if (file->rule && (file->rule->format || !file->entries.len))
-		return true;
-	vec_each (entry, &file->entries)
-		if ((*entry)->action == ACTION_HOLD || (*entry)->removal == ACTION_HOLD)
-			return true;
-	return false;
-}
-
 static bool answer_stakes(struct strings *out, struct reader *reader, struct workspace *workspace,
 			  struct reconcile *how, struct arena *arena)
 {
@@ -396,7 +387,7 @@ static bool answer_stakes(struct strings *out, struct reader *reader, struct wor
 		map_put(&read, str_of((*entry)->path), workspace);
 	vec_each (file, scan_files(scan))
 		if (!(*file)->absent &&
-		    (may_be_held(*file) || map_get(&read, str_of((*file)->path))))
+		    (scanned_may_be_held(*file) || map_get(&read, str_of((*file)->path))))
 			vec_push(arena, &paths, arena_strdup(arena, (*file)->path));
 	vec_push(arena, out, "staked");
 	put_list(out, &paths, arena);

@@ -370,9 +370,24 @@ static bool stands_alone(const struct scan *scan, const char *path)
 	return true;
 }
 
+bool scanned_may_be_held(const struct scanned_file *file)
+{
+	if (file->rule && (file->rule->format || !file->entries.len))
+		return true;
+	vec_each (entry, &file->entries)
+		if ((*entry)->action == ACTION_HOLD || (*entry)->removal == ACTION_HOLD)
+			return true;
+	return false;
+}
+
 struct scan *scan_preview(const struct scan *scan, const char **path)
 {
 	if (!scan->only_touched || scan->overrun.message || !stands_alone(scan, scan->only_touched))
+		return NULL;
+	const struct scanned_file *file = scan_file(scan, scan->only_touched);
+
+	/* A makefile is in no hurry, and may lead to the whole workspace. */
+	if (file && !file->absent && !scanned_may_be_held(file))
 		return NULL;
 	struct scan *preview = scan_new(scan->files.source, scan->policy, scan->approvals);
 

@@ -172,6 +172,8 @@ struct scanned_file {
 };
 
 const struct scanned_file *scan_file(const struct scan *scan, const char *path);
+/* Whether another version of a file that is there could be held, in any profile but strict. */
+bool scanned_may_be_held(const struct scanned_file *file);
 
 struct scanned_files {
 	VEC(const struct scanned_file *);
