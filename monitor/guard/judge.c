@@ -88,16 +88,7 @@ static struct str entry_name(const char *path, const char *key, struct arena *ar
 	return (struct str){ name, len };
 }
 
-/* Reads the files again that an answer depends on, since not every write raises an event. */
-static bool have_changed(struct entries *out, struct scan *scan, const struct command_reads *reads,
-			 struct arena *arena)
-{
-	/* A file with no entry, or a missing one, has a say in that answer too. */
-	if (strings_has(&reads->tags, "*"))
-		return scan_recheck(scan) || scan_reach(out, scan, reads, false, arena);
-	return scan_reach(out, scan, reads, true, arena);
-}
-
+/* The files that an answer depends on are checked again, since not every write raises an event. */
 static int find_entries(struct entries *out, struct workspace *workspace,
 			const struct command_reads *reads, struct reconcile *how,
 			struct arena *arena, struct error *err)
@@ -105,7 +96,7 @@ static int find_entries(struct entries *out, struct workspace *workspace,
 	struct scan *scan = workspace_scan(workspace);
 	int status = workspace_reconcile(workspace, how, err);
 
-	if (status == 0 && have_changed(out, scan, reads, arena)) {
+	if (status == 0 && scan_reach(out, scan, reads, true, arena)) {
 		out->len = 0;
 		status = workspace_reconcile(workspace, how, err);
 		scan_reach(out, scan, reads, false, arena);

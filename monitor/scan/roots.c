@@ -285,12 +285,11 @@ void scan_visit(struct scan *scan, const char *path)
 		add_root(scan, path, &matches);
 }
 
-static bool is_file_or_nothing(struct source *source, const char *path)
+static bool may_be_link(struct source *source, const char *path)
 {
 	struct file_info info;
 
-	return source->stat(source, path, &info) == 0 &&
-	       (info.kind == FILE_REGULAR || info.kind == FILE_ABSENT);
+	return source->stat(source, path, &info) < 0 || info.kind == FILE_LINK;
 }
 
 bool scan_touch(struct scan *scan, const char *path)
@@ -301,7 +300,7 @@ bool scan_touch(struct scan *scan, const char *path)
 	scan_touch_trees(scan, path);
 	match_path(&matches, scan, path, true, &arena);
 	/* Any name in .git would count as a link, and git writes there with every command. */
-	if (matches.len && is_file_or_nothing(scan->files.source, path)) {
+	if (matches.len && !may_be_link(scan->files.source, path)) {
 		matches.len = 0;
 		match_path(&matches, scan, path, false, &arena);
 	}

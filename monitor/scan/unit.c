@@ -373,6 +373,27 @@ static bool shadows_host(const struct rule *rule, const char *name, struct arena
 	return !rule->shadows.len || host_folders_have(&folders, name, scratch);
 }
 
+/*
+ * Whether all that a rule has to say of a file is that its folder is seen as what it is anyway.
+ * That is so for .git/HEAD, which git writes at every change of branch.
+ */
+static bool says_nothing_new(const struct reading *reading)
+{
+	const struct rule *rule = reading->rule;
+	const struct role *role = &reading->unit->role;
+
+	if (rule->format || rule_clauses(rule)->len)
+		return false;
+	if (!rule->base.harmless || rule->base.removal || rule->base.leads.len != 1)
+		return false;
+	const struct lead *lead = rule->base.leads.at;
+
+	if (lead->kind != LEAD_LOAD || !lead->path || !streq(lead->path, ".") || !lead->as)
+		return false;
+	return streq(role->path, role->seen_as) &&
+	       streq(path_dir(reading->scratch, role->path), lead->as);
+}
+
 static void apply_rule(const struct reading *reading, const struct file_view *view)
 {
 	const struct rule *rule = reading->rule;
@@ -392,6 +413,8 @@ static void apply_rule(const struct reading *reading, const struct file_view *vi
 	if (is_better && !unit->tree && kind != FILE_ABSENT)
 		unit->rule = rule;
 	if (!has_neighbour(reading))
+		return;
+	if (kind == FILE_REGULAR && !view->error && says_nothing_new(reading))
 		return;
 	if (named_tree) {
 		if (kind == FILE_FOLDER && *unit->role.path)
@@ -515,7 +538,7 @@ static void read_by_rules(struct unit *unit, const struct file_view *view, struc
 		apply_rule(&(struct reading){ unit, match->rule, home, &arena }, view);
 		by_text |= match->rule->contains.len > 0;
 	}
-	/* It only waits for a neighbour, as .git/logs/HEAD does, which every commit writes. */
+	/* No text would change that. Git writes two such files, both named HEAD, all day. */
 	if (unit->file && unit->rule && !unit->items.len && !by_text)
 		probes_disregard_bytes(&unit->probes, unit->file);
 	if (view->image.kind == FILE_FOLDER && !unit->tree)
