@@ -19,7 +19,7 @@ def project(scene):
     scene.write("tools/lint.sh", BLANK)
     scene.write("main.c", "int one;\n")
     scene.commit()
-    scene.write(HOOK, "#!/bin/sh\n./tools/lint.sh\n")
+    scene.write(HOOK, "#!/bin/sh\nsh tools/lint.sh\n")
 
 
 def traced(scene, calls, line):
@@ -65,7 +65,7 @@ def test_a_write_through_a_mapping_is_found(scene):
             build[:len(payload)] = payload
             assert [change["path"] for change in scene.changes()] == ["tools/build.sh"]
         lint[:len(payload)] = payload
-        scene.sh("./tools/lint.sh")
+        scene.sh("sh tools/lint.sh")
         assert scene.ran()
         scene.hostgate("exec", "--", "git", "commit", "--allow-empty", "-m", "work", status=126)
         assert not scene.ran()
