@@ -61,9 +61,9 @@ static void offer_ids(struct context *cx, const struct subcommand *command)
 
 	if (cli_registration(cx, NULL, &registration) < 0)
 		return;
-	if (!revokes)
+	if (!revokes && command != &undo_command)
 		changes_pending(&changes, cx->ledger, registration.id, &cx->arena);
-	if (revokes || command == &show_command)
+	if (revokes || command == &show_command || command == &undo_command)
 		history_list(&events, cx->ledger, registration.id, RECENT_EVENTS, &cx->arena);
 	vec_each (change, &changes)
 		offer_id(cx, &seen, change);

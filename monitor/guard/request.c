@@ -5,6 +5,7 @@
 #include "base/path.h"
 #include "guard/committed.h"
 #include "guard/contain.h"
+#include "guard/editor.h"
 #include "guard/focus.h"
 #include "guard/program.h"
 #include "guard/stub.h"
@@ -485,8 +486,20 @@ static int clear_target(struct guard_request *request, struct guard_target *targ
 			return status;
 		if (verdict.blocker == BLOCKER_NONE)
 			return 1;
+		const char *editor = verdict.refused ? editor_find(request, target) : NULL;
+
+		if (editor)
+			status = editor_review(editor, request, target, &verdict.changes);
+		if (editor && status != 0) {
+			status = status < 0 ? status : target_look(request, target);
+			if (status < 0)
+				return status;
+			continue;
+		}
 		if (!may_ask || !verdict.refused) {
 			target_explain(request, target, &verdict, stderr);
+			if (editor)
+				editor_say_stopped(request);
 			adopt_nothing(&target->adoption);
 			return !verdict.refused;
 		}
@@ -576,13 +589,22 @@ static int clear_incoming(struct guard_request *request, struct guard_target *ta
 	/* Unless it is asked now, a pull's gated changes would each stop another command later. */
 	bool gates = incoming->pulls &&
 		     group_where(&incoming->others, change_is_blocking, request->arena).len;
+	const char *editor = incoming->changes.len ? editor_find(request, target) : NULL;
 
-	if ((incoming->changes.len || gates) && request_may_ask(request))
+	if (editor) {
+		struct changes all = incoming_all(&target->incoming);
+
+		status = editor_confirm(editor, request, target, &all);
+		target->incoming.agreed = status == 1;
+	} else if ((incoming->changes.len || gates) && request_may_ask(request)) {
 		status = ask_incoming(request, target);
+	}
 	if (status != 0)
 		return status;
 	if (incoming->changes.len)
 		explain_incoming(request, target, stderr);
+	if (editor)
+		editor_say_stopped(request);
 	return !incoming->changes.len;
 }
 

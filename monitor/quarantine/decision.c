@@ -732,7 +732,23 @@ static int undo_locked(struct workspace *workspace, struct undo *undo, struct de
 	return status < 0 ? status : marked;
 }
 
-int decision_undo(struct workspace *workspace, struct decision *decision, struct error *err)
+static int check_latest(struct workspace *workspace, const struct digest *about, struct error *err)
+{
+	scoped(arena_free) struct arena arena = { 0 };
+	struct events events = { 0 };
+
+	history_last_decision(&events, workspace->ledger, workspace->registration.id, &arena);
+	vec_each (event, &events)
+		if (digest_eq(&event->change, about))
+			return 0;
+	return error_say(err, ESTALE,
+			 "the latest decision was not about %s, so nothing was undone. See: "
+			 "hostgate log",
+			 change_short_id(about).text);
+}
+
+int decision_undo(struct workspace *workspace, const struct digest *about,
+		  struct decision *decision, struct error *err)
 {
 	struct undo undo = { 0 };
 	int status = workspace_lock(workspace, true, err);
@@ -740,7 +756,10 @@ int decision_undo(struct workspace *workspace, struct decision *decision, struct
 	if (status < 0)
 		return status;
 	decision->undoing = true;
-	status = undo_locked(workspace, &undo, decision, err);
+	if (about)
+		status = check_latest(workspace, about, err);
+	if (status == 0)
+		status = undo_locked(workspace, &undo, decision, err);
 	selection_free(&undo.to_hold);
 	workspace_unlock(workspace);
 	return status;

@@ -61,9 +61,12 @@ must_check int decision_reject(struct workspace *workspace, const struct changes
 /* Ends the approval that a change got. Where its content is in place, it is a change again. */
 must_check int decision_revoke(struct workspace *workspace, const struct change *change,
 			       struct decision *decision, struct error *err);
-/* Takes back the latest decision. Fails with -ENOENT if there is none. */
-must_check int decision_undo(struct workspace *workspace, struct decision *decision,
-			     struct error *err);
+/*
+ * Takes back the latest decision. Fails with -ENOENT if there is none, and with -ESTALE if about is
+ * not NULL and is not the id of one of its changes.
+ */
+must_check int decision_undo(struct workspace *workspace, const struct digest *about,
+			     struct decision *decision, struct error *err);
 
 /* The rest is in edit.c. */
 

@@ -1,4 +1,4 @@
-// Chromium on a page of code-server, worked by test_editors.py.
+// Chromium on a page of code-server, worked by test_vscode.py.
 // usage: node browser.js COMMAND...   The command starts the server.
 // Each line of input is a JSON list, an action and its arguments, and gets a line in answer.
 "use strict";
@@ -8,6 +8,7 @@ const readline = require("readline");
 const { chromium } = require("playwright-core");
 
 const PATIENCE_MS = 90000;
+const SOON_MS = 2000;
 
 /** @param {import("playwright-core").Page} page */
 function actions(page) {
@@ -15,6 +16,7 @@ function actions(page) {
 	return {
 		click: (selector, text) => find(selector, text).click(),
 		see: (selector, text) => find(selector, text).waitFor(),
+		soon: (selector) => find(selector).waitFor({ timeout: SOON_MS }).then(() => true, () => false),
 		gone: (selector, text) => find(selector, text).waitFor({ state: "hidden" }),
 		count: (selector) => page.locator(selector).count(),
 		press: async (...keys) => {

@@ -2,7 +2,7 @@
 
 const { configs } = require("@eslint/js");
 
-const globals = ["Buffer", "clearInterval", "clearTimeout", "console", "process", "setInterval", "setTimeout"];
+const globals = ["Buffer", "clearInterval", "clearTimeout", "console", "performance", "process", "setInterval", "setTimeout"];
 
 module.exports = [
 	configs.recommended,

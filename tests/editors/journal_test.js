@@ -1,4 +1,4 @@
-// Which edits the extension takes for typing, with the editor's events made up. Run by test_editors.py.
+// Which edits the extension takes for typing, with the editor's events made up. Run by test_extension.py.
 "use strict";
 
 const assert = require("assert");

@@ -2,48 +2,119 @@
 "use strict";
 
 const vscode = require("vscode");
+const { FIXES } = require("./fixes");
 const { List } = require("./list");
-const program = require("./program");
+const pages = require("./pages");
+const questions = require("./questions");
+const reload = require("./reload");
 const review = require("./review");
+const rows = require("./rows");
 const saves = require("./saves");
 const text = require("./text");
+const { Tracker } = require("./tracker");
 
-const POLL_MS = 1000;
+/** @typedef {import("./review").Verb} Verb */
+/** @typedef {import("./rows").Row} Row */
 
-/** Calls back when the notices change, which costs no process. @param {() => void} callback */
-function watchNotices(callback) {
-	let last = program.notices();
-	const timer = setInterval(() => {
-		const now = program.notices();
-		if (now !== last) {
-			last = now;
-			callback();
+const POLL_MS = 500;
+
+/** @param {readonly Row[]} selection */
+async function openRows(selection) {
+	const changes = rows.changesOf(selection);
+	if (selection.length === 1 && selection[0].command) {
+		await vscode.commands.executeCommand(...selection[0].command);
+	} else if (changes.length && !pages.showing(changes)) {
+		await pages.open(changes);
+	}
+}
+
+/** @param {Verb} verb @param {readonly (Row | null | undefined)[]} chosen The editor loses a row while it redraws. */
+async function decideRows(verb, chosen) {
+	const known = chosen.filter((row) => !!row);
+	const changes = rows.changesOf(known);
+	if (known.length < chosen.length) {
+		vscode.window.showInformationMessage("The list was just changing, so nothing was decided. Look again.");
+	} else if (changes.length) {
+		await review.decide(verb, changes);
+	}
+}
+
+/** @param {Verb} verb @param {vscode.Uri} [uri] Of the tab whose button was pressed. */
+async function decideShown(verb, uri) {
+	const page = pages.visible();
+	if (!page || (uri instanceof vscode.Uri && uri.authority !== page.token)) {
+		throw new Error("nothing was decided, since that review is over");
+	}
+	if (!page.question) {
+		await review.decidePage(verb, page, true);
+	} else if (verb === "approve") {
+		await questions.goOn(page.question.name);
+	} else {
+		questions.refuse(page.question);
+	}
+}
+
+/** @param {List} list @param {Tracker} tracker */
+function registerCommands(list, tracker) {
+	/** @type {Record<string, (...args: any[]) => unknown>} */
+	const commands = {
+		refresh: () => tracker.refresh(),
+		fix: (/** @type {keyof FIXES} */ fix, root) => FIXES[fix].run(root),
+		showList: () => list.focus(),
+		openSelection: () => openRows(list.view.selection),
+		showQuestion: questions.show,
+		goOn: questions.goOn,
+		undo: () => review.undo(),
+	};
+	for (const verb of /** @type {Verb[]} */ (["approve", "reject"])) {
+		commands[verb] = (uri) => decideShown(verb, uri);
+		commands[`${verb}Rows`] = (row, selection) => decideRows(verb, selection ?? [row]);
+		commands[`${verb}Selection`] = () => decideRows(verb, list.view.selection);
+	}
+	return Object.entries(commands).map(([name, run]) => vscode.commands.registerCommand(`hostgate.${name}`, async (...args) => {
+		try {
+			await run(...args);
+		} catch (error) {
+			text.complain(error);
 		}
-	}, POLL_MS);
-	return new vscode.Disposable(() => clearInterval(timer));
+	}));
 }
 
 /** @param {vscode.ExtensionContext} context */
 function activate(context) {
+	const { window, workspace } = vscode;
 	const list = new List();
-	const refresh = () => list.refresh();
-	/** @param {"approve" | "reject"} verb */
-	const decision = (verb) => vscode.commands.registerCommand(`hostgate.${verb}`,
-		(subject) => review.decide(verb, subject).catch(text.complain).then(refresh));
+	const show = () => tracker.places && list.show(tracker.places, questions.list());
+	const tracker = new Tracker((found, start) => {
+		show();
+		review.dropStale(found, start);
+	});
+	const refresh = () => tracker.refresh();
+	const files = workspace.createFileSystemWatcher("**");
+	const timer = setInterval(() => {
+		tracker.poll(window.state.focused);
+		reload.check();
+		if (questions.poll()) {
+			show();
+		}
+	}, POLL_MS);
 
 	context.subscriptions.push(
+		new vscode.Disposable(() => clearInterval(timer)),
 		list,
+		files,
+		questions,
 		saves.watch(),
-		watchNotices(refresh),
-		decision("approve"),
-		decision("reject"),
-		vscode.commands.registerCommand("hostgate.refresh", refresh),
-		vscode.commands.registerCommand("hostgate.open", (change) => review.open(change).catch(text.complain)),
-		vscode.workspace.registerTextDocumentContentProvider(review.SCHEME, review.documents),
-		vscode.workspace.onDidChangeWorkspaceFolders(refresh),
-		vscode.workspace.onDidChangeConfiguration((event) => event.affectsConfiguration("hostgate") && refresh()),
-		vscode.window.onDidChangeWindowState(({ focused }) => focused && refresh()),
+		...registerCommands(list, tracker),
+		...[files.onDidCreate, files.onDidChange, files.onDidDelete].map((on) => on(() => tracker.written())),
+		// A click on one row opens it, but nothing else tells of a wider selection.
+		list.view.onDidChangeSelection(({ selection }) => selection.length > 1 && openRows(selection).catch(text.complain)),
+		workspace.registerTextDocumentContentProvider(pages.SCHEME, pages.documents),
+		workspace.onDidChangeWorkspaceFolders(refresh),
+		workspace.onDidChangeConfiguration((event) => ["hostgate", "git.path"].some((name) => event.affectsConfiguration(name)) && refresh()),
+		window.onDidChangeWindowState(({ focused }) => focused && refresh()),
 	);
+	pages.closeOthers();
 	refresh();
 }
 

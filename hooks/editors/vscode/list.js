@@ -1,119 +1,119 @@
-// The pending changes of the open folders: their list, and their count in the status bar.
+// The list in the side bar, and the state and the count in the status bar.
 "use strict";
 
-const fs = require("fs");
-const path = require("path");
 const vscode = require("vscode");
-const program = require("./program");
+const { FIXES } = require("./fixes");
+const places = require("./places");
+const rows = require("./rows");
 const text = require("./text");
 
-/** @typedef {import("./program").Pending} Pending */
+/** @typedef {import("./places").Place} Place */
+/** @typedef {import("./questions").Question} Question */
+/** @typedef {import("./rows").Row} Row */
 
-const ICONS = { hold: "shield", gate: "lock", flag: "info" };
+const FOCUS = "hostgate.showList";
+const FOCUS_TRIES = 20;
+const FOCUS_RETRY_MS = 100;
+const WARNING = new vscode.ThemeColor("statusBarItem.warningBackground");
 
-/** @param {Pending} change */
-function standing(change) {
-	return change.held ? "held" : { hold: "not held", gate: "gated", flag: "flagged" }[change.action];
-}
-
-/** @returns {Promise<Pending[]>} */
-async function load() {
-	/** @type {Map<string, Pending[]>} Several folders may be in one workspace. */
-	const byRoot = new Map();
-	for (const cwd of program.folders()) {
-		/** @type {{root?: string, changes?: import("./program").Change[]}} */
-		const { root, changes } = await program.run("status", [], { cwd });
-		if (root && changes) {
-			byRoot.set(root, changes.map((change) => ({ ...change, root })));
-		}
-	}
-	return [...byRoot.values()].flat();
-}
-
-/**
- * The editor's watcher misses the exchange by which a file is held or released, so a document
- * would keep its old text. A new time on the file makes the editor read it again.
- * @param {Pending[]} changes Those that have just been held, or are no longer pending.
- */
-function reload(changes) {
-	const files = new Set(changes.map((change) => path.join(change.root, change.path)));
-	const now = new Date();
-	for (const { uri } of vscode.workspace.textDocuments) {
-		if (uri.scheme === "file") {
-			// A file that is held whole may have gone, which the editor does notice.
-			fs.realpath(uri.fsPath, (error, file) => !error && files.has(file) && fs.lutimes(file, now, now, () => {}));
-		}
-	}
-}
-
-/** @param {Pending[]} changes @param {Pending[]} others */
-function without(changes, others) {
-	const known = new Set(others.map(({ id, held }) => `${id} ${held}`));
-	return changes.filter(({ id, held }) => !known.has(`${id} ${held}`));
-}
-
-/** @implements {vscode.TreeDataProvider<Pending>} */
+/** @implements {vscode.TreeDataProvider<Row>} */
 class List {
-	/** @type {Pending[]} */
-	changes = [];
+	/** @type {Row[]} */
+	#rows = [];
 	/** @type {vscode.EventEmitter<void>} */
 	#changed = new vscode.EventEmitter();
 	onDidChangeTreeData = this.#changed.event;
-	#view = vscode.window.createTreeView("hostgate.changes", { treeDataProvider: this });
+	view = vscode.window.createTreeView("hostgate.changes", { treeDataProvider: this, canSelectMany: true });
+	#state = vscode.window.createStatusBarItem("state", vscode.StatusBarAlignment.Left, 1);
 	#counter = vscode.window.createStatusBarItem("count", vscode.StatusBarAlignment.Left);
-	#latest = Promise.resolve();
-	#queued = false;
 
-	/** Looks again. Calls that come while a look is under way share the next one. */
-	refresh() {
-		if (!this.#queued) {
-			this.#queued = true;
-			this.#latest = this.#latest.then(() => {
-				this.#queued = false;
-				return load().then(
-					(changes) => this.#show(changes),
-					(error) => this.#show([], text.cause(error)),
-				);
-			});
+	constructor() {
+		this.#state.name = "hostgate: State";
+		this.#state.text = "$(loading~spin) hostgate";
+		this.#state.show();
+		this.#counter.name = "hostgate: Changes";
+		this.#counter.command = FOCUS;
+	}
+
+	/** @param {Place[]} all @param {Question[]} questions */
+	show(all, questions) {
+		this.#showState(all);
+		this.#showCount(all.flatMap((place) => place.changes), questions);
+		const latest = rows.build(all, questions);
+		// While the editor redraws, it cannot say which row was clicked. So it does that no more than needed.
+		if (JSON.stringify(latest) !== JSON.stringify(this.#rows)) {
+			this.#rows = latest;
+			this.#changed.fire();
 		}
-		return this.#latest;
 	}
 
-	/** @param {Pending[]} changes @param {string} [failure] */
-	#show(changes, failure) {
-		const urgent = changes.some((change) => change.action !== "flag");
-		const shown = Boolean(failure || changes.length);
-		reload([...without(changes, this.changes).filter(({ held }) => held), ...without(this.changes, changes)]);
-		this.changes = changes;
-		this.#view.message = failure;
-		this.#counter.name = "hostgate";
-		this.#counter.command = "hostgate.changes.focus";
-		this.#counter.text = failure ? "$(warning) hostgate" : `$(shield) ${changes.length} to review`;
-		this.#counter.tooltip = failure ? "hostgate could not be asked" : "Changed automation";
-		this.#counter.backgroundColor = urgent ? new vscode.ThemeColor("statusBarItem.warningBackground") : undefined;
-		this.#counter[shown ? "show" : "hide"]();
-		vscode.commands.executeCommand("setContext", "hostgate.shown", shown);
-		this.#changed.fire();
+	/** @param {Place[]} all */
+	#showState(all) {
+		const problem = places.worst(all);
+		const item = this.#state;
+		item.backgroundColor = problem && problem.fix !== "register" ? WARNING : undefined;
+		if (!problem) {
+			item.text = all.length ? "$(shield) hostgate: protected" : "$(shield) hostgate: no folder";
+			item.tooltip = all.length ? "Changes to automation wait for your review." : undefined;
+			item.command = FOCUS;
+			return;
+		}
+		const { title } = FIXES[problem.fix];
+		const where = all.length > 1 && problem.fix !== "watch" ? `${places.nameOf(problem.place)} ` : "";
+		item.text = `$(workspace-untrusted) hostgate: ${where}${problem.state}`;
+		item.tooltip = `${problem.says}\nClick: ${title}`;
+		item.command = { command: "hostgate.fix", title, arguments: [problem.fix, problem.place.root] };
 	}
 
-	/** @param {Pending} [parent] */
+	/** @param {import("./program").Pending[]} changes @param {Question[]} questions */
+	#showCount(changes, [question]) {
+		const urgent = question || changes.some((change) => change.action !== "flag");
+		this.#counter.text = question ? `${question.command} is waiting` : `${changes.length} to review`;
+		this.#counter.backgroundColor = urgent ? WARNING : undefined;
+		this.#counter[question || changes.length ? "show" : "hide"]();
+		this.view.badge = { value: changes.length, tooltip: `${text.count(changes)} to review` };
+	}
+
+	/** The view's own command gives no row the focus if the view has never been drawn. */
+	async focus() {
+		await vscode.commands.executeCommand("hostgate.changes.focus");
+		for (let tries = 0; this.#rows.length && tries < FOCUS_TRIES; tries++) {
+			try {
+				await this.view.reveal(this.#rows[0], { focus: true, select: false });
+				return;
+			} catch {
+				// It is still being drawn, and no event tells when that ends.
+				await new Promise((resolve) => setTimeout(resolve, FOCUS_RETRY_MS));
+			}
+		}
+	}
+
+	/** Only rows at the top are ever revealed. */
+	getParent() {
+		return undefined;
+	}
+
+	/** @param {Row} [parent] */
 	getChildren(parent) {
-		return parent ? [] : this.changes;
+		return parent ? parent.children : this.#rows;
 	}
 
-	/** @param {Pending} change */
-	getTreeItem(change) {
-		const item = new vscode.TreeItem(text.name(change));
-		item.id = `${change.id} ${change.root}`;
-		item.description = `${standing(change)}: ${text.label(change.says)}`;
-		item.tooltip = text.story(change);
-		item.iconPath = new vscode.ThemeIcon(ICONS[change.action]);
-		item.command = { command: "hostgate.open", title: "Show Change", arguments: [change] };
-		return item;
+	/** @param {Row} row */
+	getTreeItem({ id, label, description, tooltip, icon, changes, children }) {
+		const { Expanded, None } = vscode.TreeItemCollapsibleState;
+		return Object.assign(new vscode.TreeItem(label, children.length ? Expanded : None), {
+			id,
+			description,
+			tooltip,
+			iconPath: new vscode.ThemeIcon(icon),
+			contextValue: changes.length ? "hostgate.changes" : undefined,
+			// With arguments, a click would fail while the editor redraws.
+			command: { command: "hostgate.openSelection", title: "Open" },
+		});
 	}
 
 	dispose() {
-		vscode.Disposable.from(this.#view, this.#counter, this.#changed).dispose();
+		vscode.Disposable.from(this.view, this.#state, this.#counter, this.#changed).dispose();
 	}
 }
 

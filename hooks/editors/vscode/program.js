@@ -19,6 +19,7 @@ const vscode = require("vscode");
  * @property {string?} note
  * @property {string?} chain
  * @property {string[]} calls
+ * @property {string} [diff] Only where the content was asked for.
  */
 
 /** @typedef {Change & {root: string}} Pending A change, with the workspace that it is in. */
@@ -53,21 +54,29 @@ function locate() {
 	return real;
 }
 
+/** @param {string} name A path in hostgate's state folder. */
+function inState(name) {
+	const base = process.env.XDG_STATE_HOME;
+	return path.join(base?.startsWith("/") ? base : path.join(os.homedir(), ".local/state"), "hostgate", name);
+}
+
 /**
- * Runs a command and returns its JSON. Status 1 only means that something is pending.
+ * Runs a command and returns its JSON. Status 1 only means that something is pending. After any
+ * other failure, the error has what was printed as its "output".
  * @param {string} command
  * @param {string[]} words
- * @param {{cwd?: string, input?: string}} options An id is looked for in the workspace around cwd.
+ * @param {{cwd?: string, input?: string, env?: NodeJS.ProcessEnv}} options An id is looked for in the workspace around cwd.
  * @returns {Promise<any>}
  */
-async function run(command, words, { cwd = "/", input = "" } = {}) {
+async function run(command, words, { cwd = "/", input = "", env } = {}) {
 	const argv = [command, "--json", ...words];
 	const program = locate();
 	/** @type {string} */
 	const output = await new Promise((resolve, reject) => {
-		const child = execFile(program, argv, { cwd, maxBuffer: MAX_OUTPUT }, (error, stdout, stderr) => {
+		const child = execFile(program, argv, { cwd, env, maxBuffer: MAX_OUTPUT }, (error, stdout, stderr) => {
 			if (error && error.code !== 1) {
-				reject(new Error(stderr.trim().replace(/^hostgate: /, "") || error.message));
+				const cause = stderr.trim().replace(/^hostgate: /, "") || error.message;
+				reject(Object.assign(new Error(cause), { output: stdout }));
 			} else {
 				resolve(stdout);
 			}
@@ -78,17 +87,16 @@ async function run(command, words, { cwd = "/", input = "" } = {}) {
 	return JSON.parse(output);
 }
 
-/** The summaries that hostgate keeps for the shell's prompt. They change with what is pending. */
-function notices() {
-	const state = process.env.XDG_STATE_HOME?.startsWith("/")
-		? process.env.XDG_STATE_HOME
-		: path.join(os.homedir(), ".local/state");
-	const folder = path.join(state, "hostgate/notices");
-	try {
-		return fs.readdirSync(folder).map((name) => fs.readFileSync(path.join(folder, name), "latin1")).join();
-	} catch {
-		return "";
-	}
+/** Differs after every write to the ledger, and when the watcher starts or ends. It costs no process. */
+function stamp() {
+	return ["ledger.db", "ledger.db-wal", "roots", "shims", "run/daemon.alive"].map((name) => {
+		try {
+			const { mtimeMs, size } = fs.statSync(inState(name));
+			return `${mtimeMs} ${size}`;
+		} catch {
+			return "";
+		}
+	}).join();
 }
 
-module.exports = { folders, notices, run };
+module.exports = { folders, inState, isWithin, locate, run, stamp };

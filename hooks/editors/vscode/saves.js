@@ -2,9 +2,11 @@
 "use strict";
 
 const fs = require("fs");
+const { isDeepStrictEqual } = require("util");
 const vscode = require("vscode");
 const { Journal } = require("./journal");
 const program = require("./program");
+const { READ_PLAINLY } = require("./reload");
 const text = require("./text");
 
 /** @typedef {import("./program").Change} Change */
@@ -17,8 +19,6 @@ const PATIENCE_MS = 1300;
 const SAVE_MS = 4000;
 /** Each edit of a longer document would cost too much to follow. */
 const MAX_LINES = 50000;
-/** A writer could have put a FIFO in the file's place. */
-const READ_PLAINLY = fs.constants.O_RDONLY | fs.constants.O_NONBLOCK | fs.constants.O_NOFOLLOW;
 
 /** @type {WeakMap<vscode.TextDocument, Saves>} */
 const followed = new WeakMap();
@@ -49,7 +49,8 @@ function tell(document, options, texts) {
 }
 
 /**
- * The answer applies to the two texts of this save, whatever the file holds by then.
+ * The answer applies to the two texts of this save, whatever the file holds by then. Returns whether
+ * there was anything to ask.
  * @param {vscode.TextDocument} document @param {Save} save
  */
 async function ask(document, save) {
@@ -59,7 +60,7 @@ async function ask(document, save) {
 	const joined = pending.find((change) => change.held && !change.key);
 	const subject = first ?? joined;
 	if (!subject) {
-		return;
+		return false;
 	}
 	await vscode.commands.executeCommand("hostgate.refresh");
 	const more = others.length ? ` and ${others.length} more` : "";
@@ -68,7 +69,7 @@ async function ask(document, save) {
 		`Keep the edit to ${text.name(subject)}${more}? It was not typed, and ${text.label(subject.says)}.`,
 		...(first ? ["Approve", "Review"] : ["Review"]));
 	if (answer === "Review") {
-		await vscode.commands.executeCommand("hostgate.changes.focus");
+		await vscode.commands.executeCommand("hostgate.showList");
 	} else if (answer === "Approve") {
 		const done = await tell(document, [], [save.original, save.saved]);
 		await vscode.commands.executeCommand("hostgate.refresh");
@@ -76,6 +77,7 @@ async function ask(document, save) {
 			text.complain("nothing was approved, since that edit is no longer pending as it was");
 		}
 	}
+	return true;
 }
 
 /**
@@ -91,7 +93,11 @@ async function askInTurn(document, save) {
 	}
 	for (let asked = /** @type {Save | undefined} */ (save); asked; asked = questions.get(file)?.next) {
 		questions.set(file, { asked });
-		await ask(document, asked).catch(complainOnce);
+		const wasShown = await ask(document, asked).catch(complainOnce);
+		// A slow save is reported twice: when it is overdue, and when it ends.
+		if (wasShown && isDeepStrictEqual(questions.get(file)?.next, asked)) {
+			break;
+		}
 	}
 	questions.delete(file);
 }

@@ -4,6 +4,8 @@
 const vscode = require("vscode");
 
 const HIDDEN = /[\p{Cc}\p{Cf}\p{Cs}\p{Zl}\p{Zp}\p{Default_Ignorable_Code_Point}]/gu;
+/** What follows this many blanks would be off the screen. */
+const PADDING = /[ \t]{60,}/g;
 
 /** @param {string} character */
 function spell(character) {
@@ -15,7 +17,9 @@ function spell(character) {
  * @param {string} text
  */
 function lines(text) {
-	return text.replace(HIDDEN, (character) => ("\n\t".includes(character) ? character : spell(character)));
+	return text
+		.replace(HIDDEN, (character) => ("\n\t".includes(character) ? character : spell(character)))
+		.replace(PADDING, (blanks) => `<${blanks.length} blanks>`);
 }
 
 /**
@@ -38,6 +42,16 @@ function story(change) {
 		.join("\n");
 }
 
+/** @param {import("./program").Change} change */
+function standing(change) {
+	return change.held ? "held" : { hold: "not held", gate: "gated", flag: "flagged" }[change.action];
+}
+
+/** As in "2 changes". @param {unknown[]} changes */
+function count({ length }) {
+	return `${length} change${length === 1 ? "" : "s"}`;
+}
+
 /** @param {unknown} error */
 function cause(error) {
 	return label(error instanceof Error ? error.message : String(error));
@@ -48,4 +62,4 @@ function complain(error) {
 	vscode.window.showErrorMessage(`hostgate: ${cause(error)}`);
 }
 
-module.exports = { cause, complain, label, lines, name, story };
+module.exports = { cause, complain, count, label, lines, name, standing, story };
