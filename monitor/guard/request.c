@@ -488,14 +488,15 @@ static int clear_target(struct guard_request *request, struct guard_target *targ
 			return 1;
 		const char *editor = verdict.refused ? editor_find(request, target) : NULL;
 
-		if (editor)
-			status = editor_review(editor, request, target, &verdict.changes);
-		if (editor && status != 0) {
-			status = status < 0 ? status : target_look(request, target);
-			if (status < 0)
-				return status;
+		status = editor ? editor_review(editor, request, target, &verdict.changes) : 0;
+		bool decided = status == 1;
+
+		if (decided)
+			status = target_look(request, target);
+		if (status < 0)
+			return status;
+		if (decided)
 			continue;
-		}
 		if (!may_ask || !verdict.refused) {
 			target_explain(request, target, &verdict, stderr);
 			if (editor)

@@ -16,7 +16,8 @@ const [PROGRAM, CASE] = process.argv.slice(2);
 const hostgate = (...words) => execFileSync(PROGRAM, words, { encoding: "utf8" });
 const run = (name, ...args) => vscode.commands.executeCommand(`hostgate.${name}`, ...args);
 const flatten = (rows) => rows.flatMap((row) => [row, ...flatten(row.children)]);
-const row = (label) => flatten(screen.tree.getChildren()).find((other) => other.label === label);
+const row = (label) => flatten(screen.tree.getChildren()).find((other) => other.label === label ||
+	(!other.children.length && other.changes[0]?.key === label));
 const state = () => screen.items.state.text.replace(/^\S+ hostgate: /, "");
 const count = () => (screen.items.count.visible ? parseInt(screen.items.count.text, 10) : 0);
 

@@ -19,7 +19,10 @@ const vscode = require("vscode");
  * @property {string?} note
  * @property {string?} chain
  * @property {string[]} calls
- * @property {string} [diff] Only where the content was asked for.
+ * @property {string} [label] The key as people write it.
+ * @property {string} [diff] This and the rest come only where the content was asked for.
+ * @property {{id: string, author: string, subject: string}?} [commit]
+ * @property {{says: string, line: number}[]} [signals]
  */
 
 /** @typedef {Change & {root: string}} Pending A change, with the workspace that it is in. */

@@ -50,7 +50,7 @@ function fileRow(changes) {
 		tooltip: text.label(first.path),
 		icon: "symbol-file",
 		changes,
-		children: changes.map((change) => changeRow(change, change.key || base)),
+		children: changes.map((change) => changeRow(change, change.label || change.key || base)),
 	};
 }
 

@@ -32,12 +32,15 @@ function label(text) {
 
 /** @param {import("./program").Change} change */
 function name(change) {
-	return label(change.key ? `${change.path} ${change.key}` : change.path);
+	return label(change.key ? `${change.path} ${change.label ?? change.key}` : change.path);
 }
 
 /** When a change runs, through what, and what is odd about it. @param {import("./program").Change} change */
 function story(change) {
-	return [`This ${change.says}.`, change.chain && `Through: ${change.chain}`, change.note]
+	const { says, chain, note, commit, signals = [] } = change;
+	const origin = commit && `From commit ${commit.id.slice(0, 12)} by ${commit.author}: ${commit.subject}`;
+	const marks = signals.map((signal) => `Look${signal.line ? ` at line ${signal.line}` : ""}: ${signal.says}`);
+	return [`This ${says}.`, chain && `Through: ${chain}`, note, origin, ...marks]
 		.flatMap((line) => (line ? [label(line)] : []))
 		.join("\n");
 }

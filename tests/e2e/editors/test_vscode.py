@@ -85,7 +85,7 @@ def review_changes(scene, act):
     scene.write("package.json", scripts(test="true", postinstall="echo \u202etheirs"))
     scene.write(".git/hooks/pre-commit", PAYLOAD)
     act("click", STATUS, "2 to review")
-    act("click", ROW, "/scripts/postinstall")
+    act("click", ROW, "postinstall")
     act("see", f".monaco-diff-editor {LINES}", "echo <U+202E>theirs")
     act("click", ".editor-actions [aria-label^='Reject What Is Shown']")
     act("see", STATUS, "1 to review")
