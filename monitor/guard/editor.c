@@ -64,21 +64,18 @@ static const char *command_title(const struct guard_request *request)
 	return arena_printf(request->arena, "git %s", getenv("VSCODE_GIT_COMMAND"));
 }
 
-static int put_changes(struct json *json, const struct changes *changes, struct ledger *ledger,
-		       struct error *err)
+static int put_changes(struct json *json, const struct changes *changes,
+		       struct workspace *workspace, struct error *err)
 {
 	scoped(callees_free) struct callees callees = callees_among(changes);
+	scoped(blame_free) struct blame blame = { 0 };
 	int status = 0;
 
 	json_open(json, "changes", '[');
 	for (size_t i = 0; i < changes->len && status == 0; i++) {
-		scoped(capture_free) struct capture diff = { 0 };
-		struct screen screen = capture_begin(&diff);
-
-		status = show_content(&screen, ledger, &changes->at[i], err);
 		json_open(json, NULL, '{');
 		json_change(json, &changes->at[i], &callees);
-		json_bytes(json, "diff", capture_text(&diff));
+		status = json_diff(json, workspace, &changes->at[i], &blame, err);
 		json_close(json, '}');
 	}
 	json_close(json, ']');
@@ -99,8 +96,7 @@ static int ask(struct question *out, const char *folder, struct guard_request *r
 	json_string(&json, "root", target->registration.root);
 	json_string(&json, "command", command_title(request));
 	json_bool(&json, "incoming", incoming);
-	json_strings(&json, "commits", &target->incoming.commits);
-	int status = put_changes(&json, changes, request->ledger, request->err);
+	int status = put_changes(&json, changes, target->workspace, request->err);
 
 	json_end(&json);
 	if (status < 0)

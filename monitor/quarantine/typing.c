@@ -323,7 +323,9 @@ int typing_begin(struct workspace *workspace, const struct saves *saves, struct 
 		return status;
 	decision->by = typed_in_editor;
 	draft_get(&draft, workspace->ledger, workspace->registration.id, path, decision->arena);
-	draft.approved = (struct digest){ { 0 } };
+	/* An editor tells one save again if its text changes before it is written. */
+	if (!draft.writing || !is_recent(&draft, clock_wall()))
+		draft.approved = (struct digest){ { 0 } };
 	for (size_t i = 0; status >= 0 && i < saves->len; i++) {
 		draft.writing = i + 1 == saves->len;
 		status = take(workspace, &saves->at[i], &draft, decision, err);

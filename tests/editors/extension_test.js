@@ -143,6 +143,7 @@ const cases = {
 		const ended = once(git, "exit");
 		await until(() => screen.tabs.length && row("git checkout is waiting"));
 		assert.match(screen.tabs[0].text, /^\+ export TOPIC=1$/m);
+		assert.match(screen.tabs[0].text, /^From commit \w+ by Test.*: topic$/m);
 		// A command alone does not answer.
 		screen.answer = () => false;
 		await run("approve");

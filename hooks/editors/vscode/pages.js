@@ -134,9 +134,8 @@ async function open(chosen) {
 
 /** Shows what git would bring in. @param {import("./questions").Question} question */
 function openIncoming(question) {
-	const { command, changes, commits, root } = question;
-	const from = commits.length ? `\nFrom: ${commits.map((id) => id.slice(0, 12)).join(" ")}` : "";
-	const preface = `${command} would bring ${text.count(changes)} into ${text.label(root)}.${from}`;
+	const { command, changes, root } = question;
+	const preface = `${command} would bring ${text.count(changes)} into ${text.label(root)}.`;
 	requests++;
 	return present({ chosen: changes, changes, question, texts: oneBelowAnother(command, changes, preface) });
 }

@@ -19,7 +19,6 @@ const text = require("./text");
  * @property {string} root
  * @property {string} command Such as "git pull".
  * @property {boolean} incoming Git would bring the changes in. Otherwise they are pending already.
- * @property {string[]} commits
  * @property {import("./program").Pending[]} changes
  */
 

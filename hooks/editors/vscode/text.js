@@ -39,7 +39,7 @@ function name(change) {
 function story(change) {
 	const { says, chain, note, commit, signals = [] } = change;
 	const origin = commit && `From commit ${commit.id.slice(0, 12)} by ${commit.author}: ${commit.subject}`;
-	const marks = signals.map((signal) => `Look${signal.line ? ` at line ${signal.line}` : ""}: ${signal.says}`);
+	const marks = signals.map((signal) => `Look closely: ${signal.line ? `line ${signal.line} of the file` : "it"} ${signal.says}.`);
 	return [`This ${says}.`, chain && `Through: ${chain}`, note, origin, ...marks]
 		.flatMap((line) => (line ? [label(line)] : []))
 		.join("\n");

@@ -234,6 +234,15 @@ def test_a_writer_gains_nothing_from_a_save(scene):
     scene.wait_change(path=".git/hooks/pre-commit", held=True)
 
 
+def test_what_was_typed_stays_when_an_agent_edits_during_the_save(scene):
+    scene.write(".envrc", "a\n")
+    watching.start(scene)
+    scene.hostgate("saved", "--before", ".envrc", 2, input="a\na\nmine\n")
+    type_in(scene, ".envrc", "a\nmine\ntheirs\n", "a\nmine\ntheirs\n")
+    scene.wait_change(held=True)
+    assert scene.read(".envrc") == "a\nmine\n"
+
+
 def test_a_save_that_never_ends_stops_sheltering_the_file(scene):
     scene.write(".envrc", "a\n")
     watching.start(scene)
