@@ -479,7 +479,7 @@ static int clear_target(struct guard_request *request, struct guard_target *targ
 	bool may_ask = request_may_ask(request);
 
 	for (bool first = true;; first = false) {
-		struct command_verdict verdict;
+		struct command_verdict verdict = { BLOCKER_PENDING, .refused = true };
 		int status = judge_target(&verdict, request, target);
 
 		if (status < 0)
@@ -645,7 +645,7 @@ int request_clear_git(struct guard_request *request)
 static int check_target(struct changes *found, struct guard_request *request,
 			struct guard_target *target, FILE *out)
 {
-	struct command_verdict verdict;
+	struct command_verdict verdict = { BLOCKER_PENDING, .refused = true };
 	int status = judge_target(&verdict, request, target);
 
 	if (status < 0)
