@@ -17,7 +17,7 @@ from pathlib import Path
 import scripted
 import speed
 from speed import ms
-from subjects import Hostgate, clock, cpu_time, medians, usage_of
+from subjects import Hostgate, clock, cpu_time, medians, usage_of, usage_with_memory
 
 FAR, FEW, MANY = 500, 10, 100  # In commits.
 
@@ -252,7 +252,8 @@ def trust(subject, options):
 
     def run(*words):
         shutil.copytree(seed, state, ignore=shutil.ignore_patterns("run"))
-        usage = usage_of(scene, "hostgate", *words, status=(0, 1), env={"XDG_STATE_HOME": state})()
+        usage = usage_with_memory(scene, "hostgate", *words, status=(0, 1),
+                                  env={"XDG_STATE_HOME": state})
         scene.run("rm", "-r", state)
         return usage
 

@@ -8,12 +8,13 @@ import os
 import socket
 import statistics
 import subprocess
+import sys
 import time
 from pathlib import Path
 
 from scene import wait_for
 
-Usage = collections.namedtuple("Usage", "wall cpu mib")
+Usage = collections.namedtuple("Usage", "wall cpu mib", defaults=[None])
 libc = ctypes.CDLL(None)
 
 
@@ -42,8 +43,24 @@ def usage_of(scene, *argv, cwd=".", status=(0,), **options):
             _, ended, used = os.wait4(child, 0)
             took = clock() - began
         assert os.waitstatus_to_exitcode(ended) in status, f"{argv + more} failed"
-        return Usage(took, (used.ru_utime + used.ru_stime) * 1000, used.ru_maxrss / 1024)
+        return Usage(took, (used.ru_utime + used.ru_stime) * 1000)
     return once
+
+
+METER = """
+import resource, subprocess, sys, time
+began = time.perf_counter()
+status = subprocess.call(sys.argv[1:], stdout=sys.stderr)
+took, used = time.perf_counter() - began, resource.getrusage(resource.RUSAGE_CHILDREN)
+print(took * 1000, (used.ru_utime + used.ru_stime) * 1000, used.ru_maxrss / 1024)
+sys.exit(status)
+"""
+
+
+def usage_with_memory(scene, *argv, **options):
+    """Runs a command from a small process, since its peak memory starts at its parent's."""
+    result = scene.run(sys.executable, "-c", METER, *argv, timeout=None, **options)
+    return Usage(*map(float, result.stdout.split()))
 
 
 def timed(scene, *argv, **options):
