@@ -201,7 +201,7 @@ def test_a_teammate_brings_a_dependency_that_was_rejected(scene):
 
     pull = "pull", "-q", "--no-rebase", "origin", "main"
     said = scene.git(*pull, shims=True, status=126).stderr
-    assert "/dependencies/left" in said and scene.read(PACKAGE) == without
+    assert "dependencies.left" in said and scene.read(PACKAGE) == without
     scene.hostgate("trust", re.search(r"hostgate trust\s+([0-9a-f]+)", said)[1])
     scene.git(*pull, shims=True)
     assert not scene.changes()
