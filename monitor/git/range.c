@@ -148,7 +148,8 @@ static int explain_index(int status, struct error *err)
 {
 	const char *remedy = "Commit, and give a range";
 
-	if (strstr(err->text, "'link'"))
+	/* libgit2 1.1 does not get as far as the extension: it trips on the nameless entries. */
+	if (strstr(err->text, "'link'") || strstr(err->text, "invalid entry"))
 		remedy = "Run: git update-index --no-split-index";
 	else if (strstr(err->text, "'sdir'"))
 		remedy = "Run: git sparse-checkout reapply --no-sparse-index";
