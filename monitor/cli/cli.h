@@ -295,6 +295,8 @@ struct hole {
 	const char *kind, *says;
 	const char *command; /* What mends it, without "hostgate". Or NULL. */
 	const char *brief;   /* For --short, if it is worth a line at every prompt. Or NULL. */
+	const char *other;   /* Another program's command, with which says ends. Or NULL. */
+	bool local;	     /* The command has to be run in the workspace. */
 };
 
 struct holes {

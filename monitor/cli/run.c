@@ -278,7 +278,7 @@ static void print_promotion(struct context *cx, const struct promotion *done, co
 	if (!done->pending.len)
 		return;
 	show_list(&screen, &done->pending, CHANGES_SHOWN);
-	screen_hint(&screen, "To go through them", "review");
+	screen_hint_in(&screen, "To go through them", "review", run->root);
 }
 
 void run_print_unread(struct context *cx)

@@ -60,7 +60,7 @@ static void find_watcher_holes(struct status *status)
 		add_hole(status,
 			 (struct hole){ "daemon",
 					"The watcher is not running, so nothing new is held.",
-					"watch", "the watcher is not running" });
+					"watch", .brief = "the watcher is not running" });
 	else if (!cx->watching && !cx->holes.len)
 		add_hole(status, (struct hole){ .kind = "coverage",
 						.says = "The watcher has not caught up with this "
@@ -70,7 +70,8 @@ static void find_watcher_holes(struct status *status)
 			 (struct hole){ .kind = "outdated",
 					.says = "The watcher is from an older hostgate. Restart "
 						"it, as with: systemctl --user restart hostgate",
-					.brief = "the watcher needs a restart" });
+					.brief = "the watcher needs a restart",
+					.other = "systemctl --user restart hostgate" });
 	vec_each (says, &cx->holes)
 		add_hole(status, (struct hole){ .kind = "coverage", .says = *says });
 }
@@ -129,15 +130,15 @@ static void find_repository_holes(struct status *status)
 					.says = arena_printf(
 						arena, "Its worktrees may not be covered: %s.",
 						err.text) });
-	vec_each (worktree, &left)
-		add_hole(status,
-			 (struct hole){
-				 .kind = "worktree",
-				 .says = arena_printf(arena,
-						      "The worktree %s is not covered, because %s. "
-						      "To take it away: git worktree remove %s",
-						      worktree->root, worktree->why,
-						      cli_quote(cx, worktree->root)) });
+	vec_each (worktree, &left) {
+		const char *removal = arena_printf(arena, "git worktree remove %s",
+						   cli_quote(cx, worktree->root));
+		const char *says = arena_printf(
+			arena, "The worktree %s is not covered, because %s. To take it away: %s",
+			worktree->root, worktree->why, removal);
+
+		add_hole(status, (struct hole){ "worktree", says, .other = removal });
+	}
 }
 
 /* What can be mended is, but whatever has run unguarded meanwhile is still news. */
@@ -156,19 +157,19 @@ static void find_shim_holes(struct status *status)
 			 (struct hole){
 				 "shims",
 				 arena_printf(arena, "The shims are out of date: %s.", err.text),
-				 "shims", "the shims are out of date" });
+				 "shims", .brief = "the shims are out of date" });
 	else if (broken)
 		add_hole(status, (struct hole){ "shims",
 						"The shims led to a hostgate that has been moved, "
 						"so until now they guarded nothing.",
-						"setup", "the shims were broken" });
+						"setup", .brief = "the shims were broken" });
 	if (former)
 		add_hole(status, (struct hole){ "setup",
 						arena_printf(arena,
 							     "Your shells, editors and agents "
 							     "still look for hostgate in %s.",
 							     former),
-						"setup", "hostgate has been moved" });
+						"setup", .brief = "hostgate has been moved" });
 	if (!shims_are_first(&cx->dirs))
 		add_hole(status,
 			 (struct hole){ .kind = "shims",
@@ -192,12 +193,13 @@ static void find_holes(struct status *status)
 	if (until)
 		add_hole(status, (struct hole){ "paused",
 						arena_printf(arena, "Holding is paused %s.", until),
-						"resume", "paused" });
+						"resume", "paused", .local = true });
 	if (status->workspace->profile == PROFILE_OBSERVE)
 		add_hole(status,
 			 (struct hole){ .kind = "observe",
 					.says = "The observe profile holds and refuses nothing.",
-					.command = "init --profile default" });
+					.command = "init --profile default",
+					.local = true });
 	vec_each (change, &status->changes) {
 		struct short_id id = change_short_id(&change->id);
 
@@ -422,10 +424,26 @@ static int find_hooks(struct status *status)
 				&cx->err);
 }
 
+static void print_hole(const struct status *status, const struct screen *screen,
+		       const struct hole *hole)
+{
+	struct arena *arena = &status->cx->arena;
+
+	if (hole->other) {
+		size_t len = strlen(hole->says) - strlen(": ") - strlen(hole->other);
+
+		screen_suggest(screen, arena_copy(arena, hole->says, len), hole->other);
+	} else if (hole->command && !cli_withholds(status->cx, hole->command)) {
+		screen_hint_at(screen, arena_printf(arena, "%s Run", hole->says),
+			       hole->local ? status->workspace->root : NULL, "%s", hole->command);
+	} else {
+		screen_say(screen, "%s", hole->says);
+	}
+}
+
 static void print_text(const struct status *status)
 {
 	struct screen screen = screen_for(stdout);
-	struct arena *arena = &status->cx->arena;
 
 	print_changes(status, &screen);
 	print_relatives(status, &screen);
@@ -437,13 +455,8 @@ static void print_text(const struct status *status)
 	vec_each (folder, &status->workspace->ignored)
 		screen_say(&screen, "Changes in the ignored folder %s are gated, and not held.",
 			   *folder);
-	vec_each (hole, &status->holes) {
-		if (hole->command && !cli_withholds(status->cx, hole->command))
-			screen_hint(&screen, arena_printf(arena, "%s Run", hole->says), "%s",
-				    hole->command);
-		else
-			screen_say(&screen, "%s", hole->says);
-	}
+	vec_each (hole, &status->holes)
+		print_hole(status, &screen, hole);
 	print_hooks(status, &screen);
 	if (status->cx->daemon && status->workspace->profile != PROFILE_OBSERVE)
 		screen_say(&screen, "%s", status_of_enforcer(status->enforcing == ENFORCING_ON));

@@ -69,9 +69,11 @@ int upstream_follow(struct context *cx, const struct screen *screen, struct foll
 		complain("cannot reach %s now: %s", followed->address, cx->err.text);
 	status = followed_begin(cx->workspace, followed, &cx->err);
 	if (status == 0)
-		screen_hint(screen,
-			    arena_printf(&cx->arena, "Following %s. To end that", followed->name),
-			    "trust --unfollow %s", upstream_word(cx, followed));
+		screen_hint_at(
+			screen,
+			arena_printf(&cx->arena, "Following %s. To end that", followed->name),
+			workspace_registration(cx->workspace)->root, "trust --unfollow %s",
+			upstream_word(cx, followed));
 	return status;
 }
 
@@ -95,8 +97,9 @@ void upstream_offer(struct context *cx, const struct screen *screen, bool ask)
 	    followed_find(&followed, cx->workspace, &place, NULL, &cx->arena, &cx->err) < 0)
 		return;
 	if (!ask)
-		screen_hint(screen, "To pull from a reviewed branch with no questions",
-			    "trust --follow %s", upstream_word(cx, &followed));
+		screen_hint_at(screen, "To pull from a reviewed branch with no questions",
+			       workspace_registration(cx->workspace)->root, "trust --follow %s",
+			       upstream_word(cx, &followed));
 	else if (upstream_follow(cx, screen, &followed, true) < 0)
 		complain("%s", cx->err.text);
 }

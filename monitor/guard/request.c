@@ -358,10 +358,11 @@ static void explain_incoming(const struct guard_request *request, const struct g
 	show_list(&screen, &incoming->changes, MAX_LISTED);
 	show_marked(&screen, target->workspace, &incoming->changes, OVERVIEW_BRIEF);
 	vec_each (commit, &incoming->commits)
-		screen_hint(&screen, "To review and approve", "trust %s", *commit);
+		screen_hint_at(&screen, "To review and approve", target->registration.root,
+			       "trust %s", *commit);
 	if (incoming->goes_back)
-		screen_hint(&screen, "To accept the project's own past from now on",
-			    "trust --past");
+		screen_hint_at(&screen, "To accept the project's own past from now on",
+			       target->registration.root, "trust --past");
 	if (request->agent)
 		screen_leave_to_person(&screen);
 	else if (!incoming->commits.len)

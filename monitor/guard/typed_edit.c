@@ -357,11 +357,11 @@ static int decide(struct ending *ending)
 	status = decision_approve_own(ending->target.workspace, &approved, &ending->decision,
 				      request->err);
 	if (status == 0)
-		screen_hint(&screen,
-			    arena_printf(request->arena,
-					 "hostgate: approved your edit of %s. To take it back",
-					 name_files(&approved, request->arena)),
-			    "undo");
+		screen_hint_at(&screen,
+			       arena_printf(request->arena,
+					    "hostgate: approved your edit of %s. To take it back",
+					    name_files(&approved, request->arena)),
+			       ending->target.registration.root, "undo");
 	return status;
 }
 

@@ -249,19 +249,9 @@ void screen_leave_to_person(const struct screen *screen)
 	withholding.told = true;
 }
 
-void screen_hint(const struct screen *screen, const char *text, const char *command_fmt, ...)
+void screen_suggest(const struct screen *screen, const char *text, const char *command)
 {
-	va_list args;
-
-	va_start(args, command_fmt);
-	scoped(drop_mem) char *words = format_text(command_fmt, args);
-	va_end(args);
-	if (withholding.test && withholding.test(withholding.context, words)) {
-		screen_leave_to_person(screen);
-		return;
-	}
 	scoped(drop_mem) char *label = xasprintf("%s:", text);
-	scoped(drop_mem) char *command = xasprintf("hostgate %s", words);
 	int depth = (int)strspn(text, " ");
 	scoped(drop_mem) char *indent = xasprintf("%*s", depth, "");
 	scoped(drop_mem) char *margin = xasprintf("%s  ", indent);
@@ -280,13 +270,59 @@ void screen_hint(const struct screen *screen, const char *text, const char *comm
 	pen_end(&pen);
 }
 
+static bool is_current_folder_in(const char *root)
+{
+	scoped(arena_free) struct arena arena = { 0 };
+
+	return path_within(io_current_folder(&arena), root);
+}
+
+/* root is where it has to run, or NULL. */
+static void hint(const struct screen *screen, const char *text, const char *root, const char *words)
+{
+	scoped(buf_free) struct buf command = { 0 };
+
+	if (withholding.test && withholding.test(withholding.context, words)) {
+		screen_leave_to_person(screen);
+		return;
+	}
+	/* Not cd, on which a shell may run what is in the folder. */
+	if (root && !is_current_folder_in(root)) {
+		buf_adds(&command, "env -C ");
+		text_shell(&command, root);
+		buf_addc(&command, ' ');
+	}
+	buf_printf(&command, "hostgate %s", words);
+	screen_suggest(screen, text, command.data);
+}
+
+void screen_hint(const struct screen *screen, const char *text, const char *command_fmt, ...)
+{
+	va_list args;
+
+	va_start(args, command_fmt);
+	scoped(drop_mem) char *words = format_text(command_fmt, args);
+	va_end(args);
+	hint(screen, text, NULL, words);
+}
+
+void screen_hint_at(const struct screen *screen, const char *text, const char *root,
+		    const char *command_fmt, ...)
+{
+	va_list args;
+
+	va_start(args, command_fmt);
+	scoped(drop_mem) char *words = format_text(command_fmt, args);
+	va_end(args);
+	hint(screen, text, root, words);
+}
+
 void screen_hint_in(const struct screen *screen, const char *text, const char *command,
 		    const char *root)
 {
-	scoped(arena_free) struct arena arena = { 0 };
 	scoped(buf_free) struct buf operand = { 0 };
 
-	if (!path_within(io_current_folder(&arena), root)) {
+	if (!is_current_folder_in(root)) {
 		buf_addc(&operand, ' ');
 		text_shell(&operand, root);
 	}

@@ -64,6 +64,11 @@ void screen_hint(const struct screen *screen, const char *text, const char *comm
  */
 void screen_hint_in(const struct screen *screen, const char *text, const char *command,
 		    const char *root);
+/* Likewise for one that takes no folder. If need be, it is run in root by env -C. */
+void screen_hint_at(const struct screen *screen, const char *text, const char *root,
+		    const char *command_fmt, ...) printf_like(4, 5);
+/* Likewise for the whole command of another program. */
+void screen_suggest(const struct screen *screen, const char *text, const char *command);
 
 /*
  * From now on, a hint whose command passes the test gives way to screen_leave_to_person. That is

@@ -5,12 +5,13 @@ import shlex
 
 import pytest
 
-from scene import PAYLOAD
+from scene import CHECKOUT, PAYLOAD
 from test_commands import HOOK, package
 
-SUGGESTION = re.compile(r":\s+((?:hostgate [-a-z]+|rm -rf)\b.*?)(?:\. [A-Z]|\r?$)", re.M)
+SUGGESTION = re.compile(r":\s+((?:hostgate [-a-z]+|rm -rf|env -C)\b.*?)(?:\. [A-Z]|\r?$)", re.M)
 # These go on for ever, or ask. Each is run until it shows this.
-STARTED = {"watch": "Watching ", "review": r"\[q\]uit: ", "forget": r"\[q\]uit: |no longer"}
+STARTED = {"watch": "Watching ", "review": r"\[q\]uit: ", "trust": r"\[n\]o: ",
+           "forget": r"\[q\]uit: |no longer"}
 FOLDER = "my project's folder"
 
 
@@ -25,7 +26,8 @@ def shown(scene, line, **options):
 
 def paste(scene, command, **options):
     child = scene.terminal("sh", "-c", f"exec {command}", **options)
-    verb = shlex.split(command)[1]
+    words = shlex.split(command)
+    verb = words[words.index("hostgate") + 1]
     if verb in STARTED:
         child.expect(STARTED[verb])
         child.close(force=True)
@@ -36,6 +38,8 @@ def paste(scene, command, **options):
 
 def in_state(scene):
     root = scene.repository(scene.root / FOLDER)
+    scene.sh("git switch -qc topic; echo true >.envrc; git add .; git commit -qm x; "
+             "git switch -q main", cwd=root)
     scene.init(cwd=root)
     scene.write(root / HOOK, PAYLOAD)
     scene.write(root / "package.json", package(test="true"))
@@ -56,6 +60,10 @@ MESSAGES = [
     "hostgate init --distrust {W} >/dev/null; rm -rf {W}; hostgate forget {W} </dev/null",
     "hostgate init --distrust {W} >/dev/null; rm -rf {W}; hostgate status",
     "hostgate approve",
+    "env -C {W} hostgate pause >/dev/null; hostgate status {W}",
+    "hostgate init --profile observe {W} >/dev/null; hostgate status {W}",
+    "rm {W}/.git/hooks/pre-commit; hostgate exec git -C {W} switch topic </dev/null",
+    "hostgate status --all",
 ]
 
 
@@ -73,6 +81,21 @@ def test_each_suggestion_works_from_where_the_message_was_read(scene, line):
         paste(scene, command)
         if command.startswith("hostgate approve"):
             break
+
+
+def test_each_command_and_option_that_any_message_names_exists(scene):
+    """This reaches the messages of states that no test above sets up."""
+    named = set()
+    for source in (CHECKOUT / "monitor").glob("*/*.c"):
+        text = re.sub(r'"\s+"', "", source.read_text())
+        named.update(re.findall(r"[:'`] ?hostgate ((?!is |has )[a-z]+(?: --[a-z-]+)*)", text))
+        for call in re.findall(r"\bscreen_hint\w*\(&?[a-z.]*screen,[^;]*;", text):
+            named.update(re.findall(r', +"([a-z]+(?: --[a-z-]+)*)[ "%]', " ".join(call.split())))
+    assert len(named) > 20
+    for command in sorted(named):
+        verb, *options = command.split()
+        usage = scene.hostgate("help", verb).stdout
+        assert all(option in usage for option in options), command
 
 
 def test_the_suggested_approval_covers_more_than_is_listed(scene):
