@@ -235,6 +235,8 @@ rules:
             lists: 'node_modules/(<<installed>>)": [{]<<alias-line>>[ \t\r\n]*"version": "([^"]+)"'
           - names: [pnpm-lock.yaml]
             lists: '^  ''?/?(<<installed>>)@([^:('' ]+)[:('']'
+          - names: [pnpm-lock.yaml]  # From a file, an address or a repository.
+            lists: '^  ''?(<<installed>>)@[a-z+]+:.*\n    resolution.*\n    version: ([^ \r\n]+)'
           - names: [yarn.lock]
             lists: '^"?(<<installed>>)@.*\n  version:? "?([^"\r\n]+)'
           - names: [bun.lock]

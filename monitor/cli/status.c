@@ -509,6 +509,7 @@ static void print_json(const struct status *status)
 	scoped(callees_free) struct callees callees = callees_among(&status->changes);
 	bool has_rivals = choose_rival(status->cx->workspace, &status->changes) != NULL;
 	struct json json = many_json_begin(status->cx);
+	size_t searched = 0;
 
 	settings_json(&json, status->workspace);
 	upstream_json(status->cx, &json);
@@ -539,7 +540,8 @@ static void print_json(const struct status *status)
 	json_strings(&json, "gone", &status->gone);
 	json_open(&json, "changes", '[');
 	vec_each (change, &status->changes) {
-		struct marks marks = marks_of(status->cx->workspace, change, &status->cx->arena);
+		struct marks marks =
+			marks_of(status->cx->workspace, change, &searched, &status->cx->arena);
 
 		json_open(&json, NULL, '{');
 		json_change(&json, change, &callees);

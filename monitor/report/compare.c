@@ -501,6 +501,7 @@ static void explain_deltas(struct report *report, const struct policy *policy)
 {
 	scoped(blame_free) struct blame blame = { 0 };
 	const struct range *range = report->range;
+	size_t searched = 0;
 
 	vec_each (delta, &report->deltas) {
 		const struct change *change = &delta->change;
@@ -509,7 +510,7 @@ static void explain_deltas(struct report *report, const struct policy *policy)
 		const struct commit_summary *commit = NULL;
 
 		delta->marks = marks_in_change(policy, change, delta->before.bytes,
-					       delta->after.bytes, report->arena);
+					       delta->after.bytes, &searched, report->arena);
 		if (!delta->unchanged && !range->staged)
 			commit = blame_change(&blame, &query);
 		if (commit)

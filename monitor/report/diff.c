@@ -311,7 +311,7 @@ int json_diff(struct json *json, struct workspace *workspace, const struct chang
 	scoped(arena_free) struct arena arena = { 0 };
 	scoped(capture_free) struct capture diff = { 0 };
 	struct screen screen = capture_begin(&diff);
-	struct marks marks = marks_of(workspace, change, &arena);
+	struct marks marks = marks_of(workspace, change, NULL, &arena);
 	int status = show_content(&screen, json, workspace, change, err);
 
 	json_commit(json, blame_in_workspace(blame, workspace, change));
@@ -362,7 +362,7 @@ int show_diffs(const struct screen *screen, struct workspace *workspace,
 
 		/* A tree's content starts with what its marks would say. */
 		if (!change->tree)
-			marks = marks_of(workspace, change, &arena);
+			marks = marks_of(workspace, change, NULL, &arena);
 		if (i > 0)
 			fputc('\n', screen->out);
 		struct pen pen = pen_begin(screen, STYLE_PLAIN, "", "      ");

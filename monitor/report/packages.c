@@ -219,7 +219,7 @@ static void read_lockfile(struct sorting *sorting, const struct lockfile_rule *r
 
 	if (!read_image(&image, tree->workspace, path, &scratch) || image.kind != FILE_REGULAR)
 		return;
-	vec_push(tree->arena, &tree->lockfiles, path);
+	strings_add(tree->arena, &tree->lockfiles, path);
 	while (pattern_find_short(rule->lists, image.bytes, &offset, groups))
 		if (groups[1].data && groups[2].data)
 			map_put(&sorting->locked, lock_key(groups[1], groups[2], tree->arena),

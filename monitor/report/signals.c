@@ -19,14 +19,16 @@
 enum {
 	LARGEST_VERSION = 4 << 20,
 	MOST_SEARCHED = 256 << 10, /* Bytes of new lines. */
+	MOST_SEARCHED_TOGETHER = 4 << 20,
 	MARKS_PER_SIGNAL = 3,
 	QUOTE_BYTES = 110,
 	QUOTE_LEAD = 30, /* Of those, before the match. */
 };
 
 /* What has not been searched must not look like what has no signal. */
-static const struct signal unsearched = { .id = "unsearched",
-					  .says = "is too long to be searched for signals" };
+static const struct signal unsearched = {
+	.id = "unsearched", .says = "is past the limit of what is searched for signals"
+};
 
 static const struct signal edited = { .id = "edited",
 				      .says = "has a file that was edited after installing" };
@@ -152,15 +154,18 @@ static void find_signal(struct search *search, const struct signal *signal)
 }
 
 struct marks marks_in_text(const struct policy *policy, struct str before, struct str after,
-			   struct arena *arena)
+			   size_t *searched, struct arena *arena)
 {
 	scoped(arena_free) struct arena scratch = { 0 };
 	scoped(buf_free) struct buf text = { 0 };
 	struct search search = { .before = before, .arena = arena };
-	bool whole = MAX(before.len, after.len) <= LARGEST_VERSION &&
+	bool spent = searched && *searched > MOST_SEARCHED_TOGETHER;
+	bool whole = !spent && MAX(before.len, after.len) <= LARGEST_VERSION &&
 		     join_new_lines(&text, &search, after, &scratch);
 
 	search.text = buf_str(&text);
+	if (searched)
+		*searched += text.len;
 	vec_each (signal, &policy->signals)
 		if (search.lines.len)
 			find_signal(&search, signal);
@@ -170,26 +175,28 @@ struct marks marks_in_text(const struct policy *policy, struct str before, struc
 }
 
 struct marks marks_in_change(const struct policy *policy, const struct change *change,
-			     struct str before, struct str after, struct arena *arena)
+			     struct str before, struct str after, size_t *searched,
+			     struct arena *arena)
 {
 	if (change->tree || change->kind == CHANGE_DELETED)
 		return (struct marks){ 0 };
 	if (!change->after)
-		return marks_in_text(policy, before, after, arena);
+		return marks_in_text(policy, before, after, searched, arena);
 	/* A key's own name can be an address. Those above it are other entries' to tell of. */
 	const char *key =
 		*change->key == '/' ? key_text(strrchr(change->key, '/'), arena) : change->key;
 	const char *was = change->before ? arena_printf(arena, "%s\n%s", change->before, key) : "";
-	struct marks marks =
-		marks_in_text(policy, str_of(was),
-			      str_of(arena_printf(arena, "%s\n%s", change->after, key)), arena);
+	struct marks marks = marks_in_text(
+		policy, str_of(was), str_of(arena_printf(arena, "%s\n%s", change->after, key)),
+		searched, arena);
 
 	vec_each (mark, &marks)
 		mark->line = change->line;
 	return marks;
 }
 
-struct marks marks_of(struct workspace *workspace, const struct change *change, struct arena *arena)
+struct marks marks_of(struct workspace *workspace, const struct change *change, size_t *searched,
+		      struct arena *arena)
 {
 	scoped(arena_free) struct arena scratch = { 0 };
 	struct image before = { .bytes = str_of("") }, after = before;
@@ -210,18 +217,20 @@ struct marks marks_of(struct workspace *workspace, const struct change *change, 
 		return marks;
 	}
 	return marks_in_change(workspace_policy(workspace), change,
-			       before.bytes.len ? before.bytes : str_of(""), after.bytes, arena);
+			       before.bytes.len ? before.bytes : str_of(""), after.bytes, searched,
+			       arena);
 }
 
 struct changes changes_marked(struct workspace *workspace, const struct changes *changes,
 			      struct arena *arena)
 {
 	struct changes marked = { 0 };
+	size_t searched = 0;
 
 	vec_each (change, changes) {
 		scoped(arena_free) struct arena scratch = { 0 };
 
-		if (marks_of(workspace, change, &scratch).len)
+		if (marks_of(workspace, change, &searched, &scratch).len)
 			vec_push(arena, &marked, *change);
 	}
 	return marked;
@@ -272,11 +281,11 @@ void show_marks(const struct screen *screen, const struct marks *marks)
 void show_marked(const struct screen *screen, struct workspace *workspace,
 		 const struct changes *changes, size_t limit)
 {
-	size_t count = 0;
+	size_t count = 0, searched = 0;
 
 	vec_each (change, changes) {
 		scoped(arena_free) struct arena arena = { 0 };
-		struct marks marks = marks_of(workspace, change, &arena);
+		struct marks marks = marks_of(workspace, change, &searched, &arena);
 
 		if (!marks.len || ++count > limit)
 			continue;

@@ -21,14 +21,18 @@ struct marks {
 	VEC(struct mark);
 };
 
-/* Finds the first few marks of each signal in the lines that after has and before lacks. */
+/*
+ * Finds the first few marks of each signal in the lines that after has and before lacks. The calls
+ * for one list of changes share *searched, which starts at 0 and bounds their work. It may be NULL.
+ */
 struct marks marks_in_text(const struct policy *policy, struct str before, struct str after,
-			   struct arena *arena);
+			   size_t *searched, struct arena *arena);
 /* Likewise in a change's values or, if it is a whole file, in those two versions of the file. */
 struct marks marks_in_change(const struct policy *policy, const struct change *change,
-			     struct str before, struct str after, struct arena *arena);
+			     struct str before, struct str after, size_t *searched,
+			     struct arena *arena);
 /* Likewise for a change whose versions are in the ledger. A tree is marked for an edited file. */
-struct marks marks_of(struct workspace *workspace, const struct change *change,
+struct marks marks_of(struct workspace *workspace, const struct change *change, size_t *searched,
 		      struct arena *arena);
 
 /* Those that have a mark. */

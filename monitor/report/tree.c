@@ -100,7 +100,7 @@ static void show_edited(const struct screen *screen, const struct tree_summary *
 			   image.bytes.len);
 	} else {
 		struct marks marks = marks_in_text(workspace_policy(tree->workspace), str_of(""),
-						   image.bytes, &arena);
+						   image.bytes, NULL, &arena);
 
 		show_marks(screen, &marks);
 		show_text(screen, file->state == SEALED_ADDED ? '+' : ' ', image.bytes, &arena);

@@ -49,6 +49,12 @@ def test_only_new_lines_are_marked_and_no_verdict_moves(scene):
     assert (mark["line"], mark["text"]) == (2, next(iter(LINES)))
 
 
+def test_what_is_past_the_limit_for_one_list_says_so(scene):
+    commit(scene, {f"d{number:02}/AGENTS.md": "x" * 250_000 for number in range(20)})
+    marks = [mark["id"] for it in changes(scene, "report", "HEAD~") for mark in it["signals"]]
+    assert marks == ["unsearched"] * 3
+
+
 def test_a_pack_adds_a_signal_and_marked_changes_come_first(scene):
     scene.write(scene.config / "rules/mine.yaml",
                 "version: 1\nsignals:\n  - {id: deploy, says: deploys, finds: 'kubectl +apply'}\n")
