@@ -133,6 +133,19 @@ static bool is_plain_step(struct str step)
 	return step.len > 0;
 }
 
+/* Whoever shows it escapes the other controls, but would take a NUL for the end. */
+static void add_quoted_step(struct buf *out, struct str step)
+{
+	for (size_t i = 0; i < step.len; i++) {
+		if (step.data[i] == '"' || step.data[i] == '\\')
+			buf_addc(out, '\\');
+		if (step.data[i])
+			buf_addc(out, step.data[i]);
+		else
+			buf_adds(out, "\\x00");
+	}
+}
+
 const char *key_text(const char *key, struct arena *arena)
 {
 	scoped(buf_free) struct buf text = { 0 };
@@ -148,9 +161,9 @@ const char *key_text(const char *key, struct arena *arena)
 		}
 		bool first = step == steps.at;
 
-		buf_adds(&text, first ? "" : "[");
-		text_json(&text, *step);
-		buf_adds(&text, first ? "" : "]");
+		buf_adds(&text, first ? "\"" : "[\"");
+		add_quoted_step(&text, *step);
+		buf_adds(&text, first ? "\"" : "\"]");
 	}
 	return str_copy(arena, buf_str(&text)).data;
 }

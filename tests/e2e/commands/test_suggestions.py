@@ -138,3 +138,9 @@ def test_keys_are_shown_as_people_write_them(scene):
     for words in (["status"], ["diff"], ["scan"], ["log"], ["why", change["path"]]):
         text = scene.hostgate(*words, status=(0, 1)).stdout
         assert change["label"] in text and "~1" not in text
+
+
+def test_no_part_of_an_odd_key_is_lost(scene):
+    scene.init()
+    scene.write("package.json", package(**{'a\0."b': "true"}))
+    assert scene.changes()[0]["label"] == r'scripts["a\x00.\"b"]'
