@@ -117,8 +117,11 @@ async function present(content) {
 	return page;
 }
 
-/** Shows changes with what they call. Gives nothing if another page was asked for meanwhile. @param {Pending[]} chosen */
+/** Shows changes with what they call. Gives nothing if there are none, or another page was asked for meanwhile. @param {Pending[]} chosen */
 async function open(chosen) {
+	if (!chosen.length) {
+		return undefined;
+	}
 	const request = ++requests;
 	/** @type {Pending[]} */
 	const changes = [];

@@ -8,10 +8,12 @@ const reload = require("./reload");
 
 /** @typedef {import("./program").Pending} Pending */
 
-/** A pause runs out, and the editor leaves some folders unwatched, with no sign of either. */
-const AT_LATEST_MS = 20000;
-/** Looks that nobody has asked for take at most one part in this of the time. */
-const SHARE = 2;
+/** A pause runs out with no sign. */
+const WATCHED_MS = 20000;
+/** Nor is there one when the watcher catches up, or of a write to a folder that the editor ignores. */
+const UNWATCHED_MS = 3000;
+/** Looks take at most one part in this of the time, if there is a reason for them and if not. */
+const [SHARE, IDLE_SHARE] = [2, 20];
 
 /** @param {Pending[]} changes @param {Pending[]} others */
 function without(changes, others) {
@@ -68,7 +70,7 @@ class Tracker {
 		const [before, after] = [this.places ?? [], found].map((all) => all.flatMap((place) => place.changes));
 		const took = performance.now() - start;
 		this.#notBefore = start + SHARE * took;
-		this.#notAfter = start + Math.max(AT_LATEST_MS, 20 * took);
+		this.#notAfter = start + Math.max(found.some((place) => place.unwatched) ? UNWATCHED_MS : WATCHED_MS, IDLE_SHARE * took);
 		this.places = found;
 		reload.expect([...without(after, before).filter(({ held }) => held), ...without(before, after)]);
 		this.#callback(found, start);
