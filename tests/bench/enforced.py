@@ -8,7 +8,6 @@ import random
 import shutil
 import signal
 import statistics
-import subprocess
 import time
 
 import monorepo
@@ -166,7 +165,8 @@ def ambush(scene, argv, plant, texts, delay):
     os.read(waiting, 1)
     os.close(waiting)
     began = clock()
-    status = scene.spawn(*argv, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL).wait()
+    # As an orphan, or what is written meanwhile could count as the output of `make bench`.
+    status = int(scene.run("sh", "-c", '{ "$@" >/dev/null 2>&1; echo $?; } &', "sh", *argv).stdout)
     took = clock() - began
     os.kill(writer, signal.SIGKILL)
     os.waitpid(writer, 0)

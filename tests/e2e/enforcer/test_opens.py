@@ -49,6 +49,20 @@ def test_npm_is_refused_only_the_script_that_it_would_run(alice, enforcer):
     assert not alice.ran()
 
 
+@pytest.mark.slow
+def test_a_refused_installer_leaves_its_packages_and_its_lockfile(alice, enforcer):
+    alice.need("npm")
+    alice.write("node_modules/lib/package.json", '{"name": "lib", "version": "1.0.0"}')
+    alice.write("package.json", '{"dependencies": {"lib": "^1.0.0"}}')
+    alice.sh("npm install")
+    lockfile = alice.read("package-lock.json")
+    alice.enforce(enforcer)
+    alice.write("package.json", '{"dependencies": {"lib": "^1.0.0", "more": "^1.0.0"}}')
+    refused = alice.sh("npm install", status=None)
+    assert alice.read("package-lock.json") == lockfile and (alice.ws / "node_modules/lib").exists()
+    assert refused.returncode and "hostgate stopped npm" in refused.stderr
+
+
 def test_a_refusal_is_explained_wherever_the_person_is(alice, enforcer):
     alice.write(alice.bin / "notify-send", f'#!/bin/sh\necho "$*" >{alice.root}/shown\n')
     gate_makefile(alice, enforcer, "--json")
