@@ -23,48 +23,61 @@ static bool comes_through_build(const struct entry *entry, const struct scan *sc
 	return false;
 }
 
-static bool is_compiled(const struct digest *content, struct ledger *ledger, struct arena *arena)
+static bool is_compiled(const struct digest *content, struct ledger *ledger)
 {
+	scoped(arena_free) struct arena arena = { 0 };
 	struct image image;
 
-	return content_get(&image, ledger, content, arena) && exec_is_compiled(image.bytes);
+	return content_get(&image, ledger, content, &arena) && exec_is_compiled(image.bytes);
 }
 
-bool built_for_hook(struct workspace *workspace, const char *path, const struct digest *content)
+enum route {
+	NO_HOOK, /* Or something that runs unasked calls it too, or a rule of its own holds it. */
+	THROUGH_BUILD,
+	DIRECTLY,
+};
+
+static enum route route_from_hook(struct workspace *workspace, const char *path)
 {
 	scoped(arena_free) struct arena arena = { 0 };
 	const struct scan *scan = workspace_scan(workspace);
 	const struct scanned_file *file = scan_file(scan, path);
 	struct entries callers = { 0 };
-	bool through_build = false, directly = false;
+	enum route route = NO_HOOK;
 
 	if (!file || (file->rule && file->rule->base.trigger != TRIGGER_EXPLICIT))
-		return false;
+		return NO_HOOK;
 	scan_callers(&callers, scan, path, &arena);
 	vec_each (caller, &callers) {
 		if ((*caller)->trigger > TRIGGER_ROUTINE)
-			return false;
-		if ((*caller)->trigger < TRIGGER_ROUTINE)
-			continue;
-		if (comes_through_build(*caller, scan))
-			through_build = true;
-		else
-			directly = true;
+			return NO_HOOK;
+		if ((*caller)->trigger == TRIGGER_ROUTINE && route != DIRECTLY)
+			route = comes_through_build(*caller, scan) ? THROUGH_BUILD : DIRECTLY;
 	}
-	if (directly)
-		return is_compiled(content, workspace_ledger(workspace), &arena);
-	return through_build;
+	return route;
 }
 
-bool built_for_hook_before(struct workspace *workspace, const char *path)
+bool built_for_hook(struct workspace *workspace, const char *path, const struct digest *content)
+{
+	enum route route = route_from_hook(workspace, path);
+
+	if (route == DIRECTLY)
+		return is_compiled(content, workspace_ledger(workspace));
+	return route == THROUGH_BUILD;
+}
+
+bool built_for_hook_next(struct workspace *workspace, const char *path, bool alone)
 {
 	scoped(arena_free) struct arena arena = { 0 };
+	struct ledger *ledger = workspace_ledger(workspace);
+	enum route route = route_from_hook(workspace, path);
 	struct baselines baselines = { 0 };
-	struct digest approved = { { 0 } };
 
-	baselines_at(&baselines, workspace_ledger(workspace), workspace_registration(workspace)->id,
-		     path, &arena);
+	if (route != DIRECTLY)
+		return route == THROUGH_BUILD;
+	baselines_at(&baselines, ledger, workspace_registration(workspace)->id, path, &arena);
 	if (baselines.len)
-		approved = baselines.at[0].content;
-	return built_for_hook(workspace, path, &approved);
+		return is_compiled(&baselines.at[0].content, ledger);
+	/* A linker fails if its output is taken before it has written the first bytes. */
+	return alone && scan_file(workspace_scan(workspace), path)->absent;
 }

@@ -16,7 +16,7 @@
  */
 bool built_for_hook(struct workspace *workspace, const char *path, const struct digest *content);
 
-/* Likewise for the version that was last approved, if there is one. */
-bool built_for_hook_before(struct workspace *workspace, const char *path);
+/* Whether that may hold for what a build is about to write. alone: no agent is at work. */
+bool built_for_hook_next(struct workspace *workspace, const char *path, bool alone);
 
 #endif
