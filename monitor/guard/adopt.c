@@ -392,7 +392,7 @@ static struct strings outputs_for_hooks(const struct adoption *adoption,
 	if (adoption->builds)
 		scan_called(&called, workspace_scan(workspace), TRIGGER_ROUTINE, arena);
 	vec_each (path, &called)
-		if (built_for_hook_before(workspace, *path) &&
+		if (built_for_hook_next(workspace, *path, !adoption->agent) &&
 		    !is_committed(*path, adoption, root, arena))
 			vec_push(arena, &outputs, *path);
 	return outputs;
@@ -404,7 +404,7 @@ bool adopt_has_hook_outputs(struct workspace *workspace, struct arena *arena)
 
 	scan_called(&called, workspace_scan(workspace), TRIGGER_ROUTINE, arena);
 	vec_each (path, &called)
-		if (built_for_hook_before(workspace, *path))
+		if (built_for_hook_next(workspace, *path, true))
 			return true;
 	return false;
 }

@@ -77,7 +77,8 @@ def test_a_build_vouches_only_for_what_automation_names(scene):
     others = {"tracked.mk", "parts/a.mk", "sub/Makefile", "Makefile.in", ".envrc", "hook.sh"}
     said = scene.run("make", f"FILES=named.mk {' '.join(others)}", shims=True).stderr
     assert pending(scene) == others
-    assert scene.read(".envrc") is None and scene.read("hook.sh") is None
+    assert scene.read(".envrc") is None
+    scene.wait_for(lambda: scene.read("hook.sh") is None)
     assert "exec --adopt -- make" in said
 
 
