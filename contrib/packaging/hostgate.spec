@@ -2,7 +2,7 @@
 # After `make dist`: rpmbuild -bb --define "_sourcedir $PWD/build" contrib/packaging/hostgate.spec
 
 Name:           hostgate
-Version:        0.1.0
+Version:        0.2.0
 Release:        1%{?dist}
 Summary:        Keep a workspace's automation from running until it is reviewed
 License:        GPL-2.0-or-later

@@ -1,4 +1,4 @@
-/* proxy.h: a sandbox's only way to the network. docs/network.md says what it lets through. */
+/* proxy.h: a sandbox's only way to the network. hostgate-run(1) says what it lets through. */
 #ifndef SANDBOX_PROXY_H
 #define SANDBOX_PROXY_H
 

@@ -1,6 +1,6 @@
 """
 Input past a stated limit gets an answer that names it, and the worst input below one needs no
-more memory than docs/threat-model.md says. Both hold under a cap on memory and CPU time.
+more memory than docs/limits.md says. Both hold under a cap on memory and CPU time.
 """
 import json
 import os
