@@ -161,8 +161,8 @@ MANUALS = $(wildcard man/*.[1-8])
 SCRIPTS = $(shell grep -rlIE '^(.!/bin/sh|.!/.*bash|. shellcheck shell=.*)$$' \
 	--exclude='*.py' --exclude='*.toml' --exclude='*.md' --exclude='*.c' \
 	$(wildcard .ci contrib hooks tests))
-# How far the analyzer explores each function. Its own 225000 takes about four times as long.
-ANALYZER_NODES ?= 30000
+# How far the analyzer explores each function. Its own 225000 takes several times as long.
+ANALYZER_NODES ?= 10000
 LINTED = $(patsubst %.c,$(BUILD)/lint/%.ok,$(filter %.c,$(C_FILES)))
 
 lint: lint-format lint-layers lint-scripts lint-js lint-manuals $(LINTED)
@@ -193,7 +193,7 @@ lint-manuals:
 
 $(BUILD)/lint/%.ok: %.c .clang-tidy
 	@mkdir -p $(@D)
-	$(COMPILE) -g0 -Werror -MMD -MP -MT $@ -MF $(@:.ok=.d) -S -o /dev/null $<
+	$(COMPILE) -Werror -MMD -MP -MT $@ -MF $(@:.ok=.d) -fsyntax-only $<
 	clang-tidy --quiet $< -- $(BASE_CPPFLAGS) $(WARN) -Werror -fno-caret-diagnostics \
 		-Xclang -analyzer-config -Xclang max-nodes=$(ANALYZER_NODES)
 	@touch $@

@@ -7,6 +7,8 @@
 #include "quarantine/typing.h"
 #include "report/show.h"
 
+#include <assert.h>
+
 /* Cuts standard input into texts by their lengths, which end with NULL, and pairs those. */
 static int read_texts(struct context *cx, char **lengths, struct saves *saves)
 {
@@ -154,6 +156,7 @@ static int run(struct context *cx, int argc, char **argv)
 		return report(cx, &own, &left, false);
 	if (status < 0)
 		return status;
+	assert(saves.at);
 	vec_each (save, &saves)
 		save->path = path;
 	if (look(cx, path) < 0)

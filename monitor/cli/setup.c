@@ -94,8 +94,10 @@ static void tell_of_enforcer(const struct screen *screen, struct context *cx)
 		  link_finds_enforcer();
 
 	screen_say(screen, "%s", status_of_enforcer(on));
-	if (!on)
-		screen_say(screen, "To turn it on: sudo systemctl enable --now hostgate-enforcer");
+	/* That folder is how systemd says that it runs the machine. */
+	if (!on && access("/run/systemd/system", F_OK) == 0)
+		screen_say(screen, "It is optional. To turn it on: sudo systemctl enable --now "
+				   "hostgate-enforcer");
 }
 
 static int tell_of_held(const struct screen *screen, struct context *cx)

@@ -11,6 +11,8 @@
 #include "base/clock.h"
 #include "git/private.h"
 
+#include <assert.h>
+
 enum paint {
 	PAINT_OURS = 1,
 	PAINT_THEIRS = 2,
@@ -67,6 +69,7 @@ static int apply_overrides(struct commit *commit, struct repo *repo, struct erro
 	const char *other;
 	int status = 0;
 
+	assert(commit->tree);
 	for (int i = 0; status == 0 && (other = map_get(&repo->replacements, str_of(shown.id)));
 	     i++)
 		status = i < MAX_REPLACEMENTS ? parse_commit(&shown, repo, other, err) : -ELOOP;
@@ -236,6 +239,7 @@ static int paint_to_common(struct walk *walk, const char *ours, const char *thei
 	if (status == 0)
 		status = paint_id(walk, theirs, PAINT_THEIRS);
 	while (status == 0 && !all_have(&walk->queue, PAINT_BEHIND)) {
+		assert(walk->queue.at);
 		const struct commit *commit = walk->queue.at[--walk->queue.len];
 		unsigned colours = commit->paint;
 
@@ -251,7 +255,10 @@ static int is_ancestor(struct repo *repo, const char *commit, const char *tip, b
 	scoped(walk_free) struct walk walk = { repo, as_git, .err = err };
 	int status = paint_to_common(&walk, commit, tip);
 
-	return status < 0 ? status : (walk.painted.at[0]->paint & PAINT_THEIRS) != 0;
+	if (status < 0)
+		return status;
+	assert(walk.painted.at);
+	return (walk.painted.at[0]->paint & PAINT_THEIRS) != 0;
 }
 
 int repo_descends(struct repo *repo, const char *tip, const char *commit, bool by_first_parents,

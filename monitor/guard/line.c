@@ -400,7 +400,7 @@ static struct flow redirect_input(struct walk *walk, const struct shell_redirect
 			continue;
 		struct words words = words_of(walk, redirect->word);
 
-		if (redirect->kind != SHELL_FROM_TEXT || words.expanded)
+		if (redirect->kind != SHELL_FROM_TEXT || words.expanded || !words.list.len)
 			return foreign;
 		const char *end = streq(redirect->op, "<<<") ? "\n" : "";
 

@@ -16,6 +16,8 @@
 #include "os/process.h"
 #include "policy/typed.h"
 
+#include <assert.h>
+
 enum {
 	MAX_WRAPPERS = 8
 };
@@ -235,6 +237,7 @@ static int judge_step(const struct plan *plan, const struct step *step, struct p
 		request.prompts = NULL;
 	vec_each (word, &step->command.argv)
 		vec_push(request.arena, &request.argv, *word);
+	assert(request.argv.at);
 	if (step->program)
 		request.argv.at[0] = step->program;
 	enter_nearest(step->command.dir, request.arena);

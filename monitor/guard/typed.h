@@ -17,8 +17,8 @@ must_check int typed_end(struct guard_request *request, pid_t shell);
 
 /*
  * For a guarded command that the shell has started, as make is in "nano Makefile && make": ends
- * the edits that came before it. The request is the command's, with nothing open yet.
+ * the edits that came before it. model is the command's request, with nothing open yet.
  */
-void typed_settle(const struct guard_request *request);
+void typed_settle(const struct guard_request *model);
 
 #endif

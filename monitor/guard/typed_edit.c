@@ -19,6 +19,7 @@
 #include "store/content.h"
 #include "workspace/folder.h"
 
+#include <assert.h>
 #include <limits.h>
 
 enum {
@@ -306,6 +307,7 @@ static const char *name_files(const struct changes *changes, struct arena *arena
 
 	vec_each (change, changes)
 		strings_add(arena, &paths, change->path);
+	assert(paths.at);
 	if (paths.len == 1)
 		return paths.at[0];
 	return arena_printf(arena, "%s and %zu more", paths.at[0], paths.len - 1);

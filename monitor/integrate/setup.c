@@ -339,7 +339,8 @@ static int plan_service(struct setup *setup)
 	if (!setup->undo && !has_manager(setup)) {
 		vec_push(setup->arena, &setup->advice,
 			 "There is no systemd user session here, so nothing starts the watcher. "
-			 "Have your session's start-up run: hostgate watch");
+			 "In another terminal, and from your session's start-up, run: hostgate "
+			 "watch");
 		return 0;
 	}
 	/* An undo can go by the records alone. */

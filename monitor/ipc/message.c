@@ -137,6 +137,8 @@ enum enforcing ipc_enforcing(const char **why, const char *state, const char *ro
 	if (ipc_ask(&answer, state, &(struct strings){ words, countof(words), countof(words) },
 		    IPC_BRIEF_WAIT_MS, arena, &ignored) < 0)
 		return ENFORCING_OFF;
+	if (!answer.at)
+		return ENFORCING_OFF;
 	if (streq(answer.at[0], "broken") && answer.len == 2) {
 		*why = answer.at[1];
 		return ENFORCING_BROKEN;

@@ -352,7 +352,7 @@ static void join_versions(const struct joining *joining)
 		finish_version(&version, joining);
 		version = later;
 	}
-	if (all_final)
+	if (all_final && version.changes.len)
 		join_inert_file(&version, joining);
 	finish_version(&version, joining);
 }

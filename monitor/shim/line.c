@@ -83,7 +83,7 @@ int line_screen(char **arguments)
 	scoped(arena_free) struct arena arena = { 0 };
 	struct screening screening = {
 		.state = arguments[0],
-		.shell = { arguments[1], (pid_t)strtol(arguments[2], NULL, 10) },
+		.shell = { .name = arguments[1], .pid = (pid_t)strtol(arguments[2], NULL, 10) },
 		.arena = &arena,
 	};
 	struct dirs dirs = { .state = screening.state };

@@ -35,7 +35,7 @@ def start(scene):
     scene.need("make")
     scene.hostgate("setup")
     scene.watch()
-    # The script has to end after the watcher has looked, or the prompt would be a step behind.
+    # As the page says, the notice comes a prompt later if the script ends before the watcher looks.
     return Person(scene, settings="sh() { command sh \"$@\"; hostgate status >/dev/null; }\n")
 
 
