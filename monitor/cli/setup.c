@@ -7,6 +7,8 @@
 #include "report/show.h"
 #include "report/terminal.h"
 
+#include <unistd.h>
+
 static const char *verb(const struct setup *setup, const struct setup_edit *edit)
 {
 	if (edit->need != NEED_UPDATE)
