@@ -69,11 +69,11 @@ static int apply_overrides(struct commit *commit, struct repo *repo, struct erro
 	const char *other;
 	int status = 0;
 
-	assert(commit->tree);
 	for (int i = 0; status == 0 && (other = map_get(&repo->replacements, str_of(shown.id)));
 	     i++)
 		status = i < MAX_REPLACEMENTS ? parse_commit(&shown, repo, other, err) : -ELOOP;
-	commit->disguised = status < 0 || !streq(shown.tree, commit->tree);
+	assert(status != 0 || (shown.tree && commit->tree));
+	commit->disguised = status != 0 || !streq(shown.tree, commit->tree);
 	commit->git_parents = graft ? *graft : shown.parents;
 	if (map_get(&repo->shallow, str_of(commit->id)))
 		commit->git_parents.len = 0;

@@ -7,7 +7,9 @@ HOSTGATE_TOOLS          the folder that tests/install-packages fills (build/tool
 HOSTGATE_REQUIRE_TOOLS  if 1, a missing tool fails a test instead of skipping it
 HOSTGATE_ALL_AGENTS     if 1, all five real agents are driven, and not just one
 HOSTGATE_SHARE          N runs only every Nth end-to-end test, from a start that HOSTGATE_TURN gives
+HOSTGATE_CASES          N runs every end-to-end test, but only every Nth of its cases, likewise
 """
+import collections
 import contextlib
 import os
 from pathlib import Path
@@ -20,12 +22,26 @@ from sandboxing import furnish  # noqa: E402
 from scene import TOOLS, Scene, missing  # noqa: E402
 
 
+def is_end_to_end(item):
+    return Path(__file__).parent in item.path.parents
+
+
+def some_cases(items, step, turn):
+    """Keeps at least one case of each test."""
+    cases = collections.defaultdict(list)
+    for item in items:
+        cases[item.nodeid.partition("[")[0]].append(item)
+    kept = {item for group in cases.values() for item in group[turn % min(step, len(group))::step]}
+    return [item for item in items if item in kept or not is_end_to_end(item)]
+
+
 def pytest_collection_modifyitems(items):
     if os.environ.get("HOSTGATE_ALL_AGENTS") != "1":
         items[:] = [item for item in items if not item.get_closest_marker("all_agents")]
     share, turn = int(os.environ.get("HOSTGATE_SHARE", 1)), int(os.environ.get("HOSTGATE_TURN", 0))
     items[:] = [item for number, item in enumerate(items)
-                if Path(__file__).parent not in item.path.parents or (number + turn) % share == 0]
+                if not is_end_to_end(item) or (number + turn) % share == 0]
+    items[:] = some_cases(items, int(os.environ.get("HOSTGATE_CASES", 1)), turn)
 
 
 @pytest.fixture(params=["system-git", "current-git"])
