@@ -99,7 +99,7 @@ static int find_hook(const struct protocol *agent, const char *file)
 
 	if (protocol_text(agent, "/plugin"))
 		return access(file, R_OK);
-	const struct node *list = member_at(read_settings(file, arena),
+	const struct node *list = node_find(read_settings(file, arena),
 					    arena_printf(arena, "/hooks/%s", events.at[0]), arena);
 
 	for (const struct node *item = list ? list->first : NULL; item; item = item->next) {

@@ -67,7 +67,7 @@ static int splice_from(struct document *doc, const char *pointer, struct str don
 
 static const struct node *find(const struct document *doc, const char *pointer)
 {
-	return member_at(doc->root, pointer, doc->setup->arena);
+	return node_find(doc->root, pointer, doc->setup->arena);
 }
 
 static struct part part_of(struct setup *setup, const char *parent, struct str key,

@@ -11,17 +11,6 @@ enum {
 	MAX_PROTOCOL = 64 * 1024
 };
 
-const struct node *member_at(const struct node *root, const char *pointer, struct arena *arena)
-{
-	struct steps steps = { 0 };
-
-	if (!pointer_split(&steps, pointer, arena))
-		return NULL;
-	vec_each (step, &steps)
-		root = root ? node_child(root, *step) : NULL;
-	return root;
-}
-
 static const char *text_of(const struct node *node)
 {
 	return node && node_is_scalar(node) && node->type != NODE_NULL ? node->text.data : NULL;
@@ -29,7 +18,7 @@ static const char *text_of(const struct node *node)
 
 struct strings member_texts(const struct node *root, const char *pointer, struct arena *arena)
 {
-	const struct node *member = member_at(root, pointer, arena);
+	const struct node *member = node_find(root, pointer, arena);
 	struct strings texts = { 0 };
 
 	if (text_of(member))
@@ -43,7 +32,7 @@ struct strings member_texts(const struct node *root, const char *pointer, struct
 
 const char *protocol_text(const struct protocol *protocol, const char *pointer)
 {
-	return text_of(member_at(protocol->root, pointer, protocol->arena));
+	return text_of(node_find(protocol->root, pointer, protocol->arena));
 }
 
 bool protocol_flag(const struct protocol *protocol, const char *pointer)
@@ -89,7 +78,7 @@ const char *protocol_fill(const struct protocol *protocol, const char *pointer,
 	struct arena *arena = protocol->arena;
 
 	node_render(&text,
-		    filled_copy(member_at(protocol->root, pointer, arena), fills, true, arena));
+		    filled_copy(node_find(protocol->root, pointer, arena), fills, true, arena));
 	return arena_printf(arena, "%s\n", buf_str(&text).data);
 }
 
@@ -104,7 +93,7 @@ static int check(const struct protocol *protocol, struct error *err)
 		if (!protocol_text(protocol, texts[i]))
 			return error_say(err, EINVAL, "%s is missing", texts[i]);
 	for (size_t i = 0; i < needed; i++) {
-		const struct node *member = member_at(protocol->root, maps[i], protocol->arena);
+		const struct node *member = node_find(protocol->root, maps[i], protocol->arena);
 
 		if (!member || member->type != NODE_MAP)
 			return error_say(err, EINVAL, "%s has to be a map", maps[i]);

@@ -36,7 +36,6 @@ const char *protocol_fill(const struct protocol *protocol, const char *pointer,
 			  const char *const *fills);
 
 /* The same, in any tree. */
-const struct node *member_at(const struct node *root, const char *pointer, struct arena *arena);
 struct strings member_texts(const struct node *root, const char *pointer, struct arena *arena);
 
 #endif
