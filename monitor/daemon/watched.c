@@ -6,12 +6,12 @@
  * queued paths, a slice of any walks, and one round of a reconcile. Turns are kept short in that
  * way so that a write which has to be held does not wait behind an install in the same workspace.
  *
- * A request is different. Before it is answered, the workspace catches up with everything.
+ * A turn ends with the requests, which answers.c answers.
  */
 #include "daemon/watched.h"
 
 #include "base/path.h"
-#include "guard/consult.h"
+#include "daemon/answers.h"
 #include "os/fs.h"
 #include "quarantine/follow.h"
 
@@ -34,15 +34,11 @@
 #define AFTER_A_FIGHT (25 * MILLISECOND)
 /* Git writes the two ends of a worktree's link one after the other. */
 #define FOR_OTHER_END (5 * MILLISECOND)
-/* Nothing watches the home, so it is read again after writes to the workspace, but only so often.
- */
-#define BETWEEN_HOME_READS (250 * MILLISECOND)
 #define WALK_SLICE (2 * MILLISECOND)
 #define POLL_EVERY (2 * SECOND)
 #define FIRST_BACKOFF (50 * MILLISECOND)
 #define LONGEST_BACKOFF (30 * SECOND)
-/* How long another process's lock is waited for: by a request, and before that is logged. */
-#define TO_ANSWER (400 * MILLISECOND)
+/* How long another process's lock is waited for before that is logged. */
 #define TO_COMPLAIN (2 * SECOND)
 
 enum {
@@ -222,7 +218,7 @@ static void hear_inbox(struct watched *watched, const struct buf *inbox)
 
 /* Walking, and watching or else polling each folder on the way */
 
-static const char *why_polled(const struct watched *watched, struct arena *arena)
+const char *watched_why_polled(const struct watched *watched, struct arena *arena)
 {
 	if (watched->watch_error != ENOSPC)
 		return arena_printf(arena, "Some folders cannot be watched (%s), and are polled.",
@@ -239,7 +235,8 @@ static void poll_instead(struct watched *watched, const char *path, int code)
 	if (watched->watch_error)
 		return;
 	watched->watch_error = code;
-	log_say(&watched->shared->log, "polling", watched->root, "%s", why_polled(watched, &arena));
+	log_say(&watched->shared->log, "polling", watched->root, "%s",
+		watched_why_polled(watched, &arena));
 }
 
 static int add_watch(struct watched *watched, const char *path, int fd, uint32_t mask)
@@ -598,6 +595,11 @@ static void catch_up(struct watched *watched, int64_t now, int64_t poll_by, int6
 	approve_saves(watched);
 }
 
+void watched_catch_up(struct watched *watched, bool polls)
+{
+	catch_up(watched, NEVER, polls ? NEVER : 0, NEVER);
+}
+
 static void announce(void *context, const struct event *event, const struct change *change)
 {
 	struct watched *watched = context;
@@ -628,7 +630,7 @@ static bool defers_to_git(struct git_busy *git, bool awaited)
 	return busy;
 }
 
-static struct reconcile plan_reconcile(struct watched *watched, bool awaited)
+struct reconcile watched_plan_reconcile(struct watched *watched, bool awaited)
 {
 	return (struct reconcile){ .hold = true,
 				   .git_busy = defers_to_git(&watched->git, awaited),
@@ -639,9 +641,9 @@ static struct reconcile plan_reconcile(struct watched *watched, bool awaited)
 				   .context = watched };
 }
 
-static void reconcile(struct watched *watched, bool awaited)
+void watched_reconcile(struct watched *watched, bool awaited)
 {
-	struct reconcile how = plan_reconcile(watched, awaited);
+	struct reconcile how = watched_plan_reconcile(watched, awaited);
 	struct error err;
 	int status = workspace_reconcile(watched->workspace, &how, &err);
 
@@ -696,7 +698,7 @@ static void do_what_is_due(struct watched *watched)
 	if (!watched->workspace || (watched->rescanning && !watched->reconciled))
 		return;
 	if (reconcile_due(watched) <= now)
-		reconcile(watched, false);
+		watched_reconcile(watched, false);
 }
 
 /* For the enforcer */
@@ -715,7 +717,7 @@ void watched_catch_up_at(struct watched *watched, const char *path)
 		return;
 	touch(watched, path);
 	approve_saves(watched);
-	reconcile(watched, false);
+	watched_reconcile(watched, false);
 }
 
 static void tell_enforcer(struct watched *watched)
@@ -727,133 +729,6 @@ static void tell_enforcer(struct watched *watched)
 	marks_update(&watched->enforcement.marks, watched->workspace);
 }
 
-/* Answering. Anyone may be asking; see ipc/message.h. */
-
-/* Whether events cover all of it, and its last reconcile did not fail. */
-static bool is_whole(const struct watched *watched)
-{
-	if (!watched->workspace || watched->lost || watched->rescanning || watched->unsettled)
-		return false;
-	return !watched->watch_error && !watched->trouble;
-}
-
-/* An editor approves the person's save just after it is held. */
-static void withdraw_notification(struct watched *watched)
-{
-	scoped(arena_free) struct arena arena = { 0 };
-	struct notifier *notifier = watched->shared->notifier;
-	struct changes pending;
-	struct error ignored;
-
-	lock(watched);
-	bool shown = notifier && notify_is_open(notifier, watched->root);
-
-	unlock(watched);
-	if (!shown || workspace_pending(&pending, watched->workspace, &arena, &ignored) < 0 ||
-	    group_where(&pending, change_is_held, &arena).len)
-		return;
-	lock(watched);
-	notify_withdraw(notifier, watched->root);
-	unlock(watched);
-}
-
-static void answer_sync(struct watched *watched, struct request *request)
-{
-	struct arena *arena = &request->arena;
-
-	watched->home_due = 0;
-	catch_up(watched, NEVER, request->put_off ? 0 : NEVER, NEVER);
-	if (watched->workspace) {
-		reconcile(watched, true);
-		withdraw_notification(watched);
-	}
-	bool blocked = watched->workspace && watched->status == -EWOULDBLOCK;
-
-	request->put_off = blocked && clock_steady() - request->came < TO_ANSWER;
-	if (request->put_off)
-		return;
-	request_say(request,
-		    !blocked && !request->unsound && is_whole(watched) ? "watching" : "behind");
-	if (blocked && !watched->trouble)
-		request_say(request,
-			    "The daemon is waiting for another hostgate command to finish.");
-	if (watched->gone)
-		request_say(request, "The workspace's folder has gone.");
-	if (watched->workspace && watched->watch_error)
-		request_say(request, why_polled(watched, arena));
-	if (watched->trouble)
-		request_say(request,
-			    arena_printf(arena, "The daemon failed: %s", watched->trouble));
-	if (request->unsound)
-		request_say(request, request->unsound);
-}
-
-static bool is_clear(struct watched *watched, struct request *request,
-		     const struct invocation *invocation)
-{
-	struct command_reads reads;
-
-	launch_reads(&reads, &request->launch, invocation, watched->root, &request->arena);
-	if (clock_steady() - watched->home_read > BETWEEN_HOME_READS)
-		watched->home_due = 0;
-	catch_up(watched, NEVER, 0, NEVER);
-	if (!is_whole(watched))
-		return false;
-	struct reconcile how = plan_reconcile(watched, true);
-	bool clear = judge_quickly(watched->workspace, &reads, invocation, &how, &request->arena);
-
-	/* It may have read a changed file and then failed to act on it, or have left work. */
-	if (how.again || !clear)
-		reconcile_by(watched, 0);
-	/* What a build generates is adopted by the guard. */
-	return clear &&
-	       !adopt_runs_automation(&request->launch, watched->workspace, &request->arena);
-}
-
-static void answer_check(struct watched *watched, struct request *request)
-{
-	struct arena *arena = &request->arena;
-	struct invocation invocation = { 0 };
-	struct command_reads unused;
-
-	invocation_parse(&invocation, watched->policy->policy, &request->launch.argv, arena);
-	vec_each (root, &request->others)
-		if (launch_reads(&unused, &request->launch, &invocation, *root, arena))
-			vec_push(arena, &request->route, *root);
-	request->others.len = 0;
-	if (!is_clear(watched, request, &invocation)) {
-		request_say(request, "ask");
-		return;
-	}
-	if (workspace_registration(watched->workspace)->profile != PROFILE_OBSERVE)
-		request->enforced = true;
-	request->route.at[0] = request->route.at[--request->route.len];
-	if (request->route.len)
-		return;
-	bool relays = request->enforced && invocation.command && invocation.command->relays;
-
-	request_say(request, relays ? "relay" : "clear");
-	if (!invocation.command)
-		request_say(request, "unmatched");
-	else if (request->enforced && invocation.command->hooks)
-		request_say(request, "hooks");
-}
-
-static void answer_consultation(struct watched *watched, struct request *request)
-{
-	catch_up(watched, NEVER, 0, NEVER);
-	if (!is_whole(watched)) {
-		request_say(request, "ask");
-		return;
-	}
-	struct reconcile how = plan_reconcile(watched, true);
-
-	request->answer =
-		consult_answer(&request->words, watched->workspace, &how, &request->arena);
-	/* It may have read a changed file and then failed to act on it, or have left work. */
-	reconcile_by(watched, 0);
-}
-
 static struct request *answer_all(struct watched *watched, struct request *requests)
 {
 	struct request *left = NULL;
@@ -863,12 +738,7 @@ static struct request *answer_all(struct watched *watched, struct request *reque
 
 		requests = request->next;
 		assert(request->route.len && streq(request->route.at[0], watched->root));
-		if (request->kind == REQUEST_CHECK)
-			answer_check(watched, request);
-		else if (request->kind == REQUEST_CONSULT)
-			answer_consultation(watched, request);
-		else
-			answer_sync(watched, request);
+		answer_request(watched, request);
 		tell_enforcer(watched);
 		log_flush(&watched->shared->log);
 		if (request->answer.len) {

@@ -11,6 +11,9 @@
 
 #include <pthread.h>
 
+/* Nothing watches the home, so it is read again after writes here, but only so often. */
+#define BETWEEN_HOME_READS (250 * MILLISECOND)
+
 /* What the daemon's threads share. */
 struct shared_state {
 	pthread_mutex_t lock; /* For all that is below. Nothing costly is done under it. */
@@ -88,6 +91,15 @@ struct watched {
 	int status;	   /* Of the last reconcile, or try at opening the workspace. */
 	char *trouble;	   /* The failure that was last logged, until it is over. */
 };
+
+/* For answers.c, during a turn. */
+
+/* Does all that is queued, due or not. That includes the folders that are polled, if wanted. */
+void watched_catch_up(struct watched *watched, bool polls);
+/* A reconcile that is awaited is thorough, and does not give way to a git that has just ended. */
+struct reconcile watched_plan_reconcile(struct watched *watched, bool awaited);
+void watched_reconcile(struct watched *watched, bool awaited);
+const char *watched_why_polled(const struct watched *watched, struct arena *arena);
 
 /* For questions.c, during a turn: whether the scan may have yet to see a write, and having it. */
 bool watched_is_behind_at(const struct watched *watched, const char *path);
