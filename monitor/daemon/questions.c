@@ -238,9 +238,6 @@ static enum order_kind judge_at(struct hearing *hearing, const char *path, bool 
 
 	if (scan_concern(workspace_scan(watched->workspace), path) == CONCERN_NONE)
 		return ORDER_ALLOW;
-	if (!hearing->opener)
-		hearing->opener =
-			opener_new(question->pid, watched->policy->policy, &question->arena);
 	struct judged_open open = { watched->workspace,
 				    hearing->opener,
 				    path,
@@ -302,11 +299,21 @@ static enum order_kind judge_named(struct hearing *hearing)
 	return judge_at(hearing, question->named, leads_there);
 }
 
+/* Whether nothing that it reads is of interest. A save starts from what an editor has read. */
+static bool is_plain_viewer(struct opener *opener)
+{
+	return !opener->script && opener_is_viewer(opener) && !opener_is_interactive_editor(opener);
+}
+
 static enum order_kind judge(struct watched *watched, struct question *question)
 {
-	struct hearing hearing = { watched, question, .file = fs_file_id(question->fd) };
+	struct opener *opener = opener_new(question->pid, watched->policy->policy,
+					   &watched->enforcement.ancestors, &question->arena);
+	struct hearing hearing = { watched, question, opener, .file = fs_file_id(question->fd) };
 	enum order_kind answer = ORDER_ALLOW;
 
+	if (question->purpose == OPEN_READ && is_plain_viewer(opener))
+		return ORDER_ALLOW_VIEWER;
 	if (fstat(question->fd, &hearing.st) < 0 || !S_ISREG(hearing.st.st_mode))
 		return ORDER_ALLOW;
 	if (question->purpose != OPEN_WRITE && question->path)
@@ -322,10 +329,8 @@ static enum order_kind judge(struct watched *watched, struct question *question)
 			answer = other;
 	}
 	if (question->purpose == OPEN_WRITE || question->purpose == OPEN_UPDATE)
-		writers_note_write(
-			&watched->enforcement.writers,
-			opener_new(question->pid, watched->policy->policy, &question->arena),
-			hearing.file, watched->workspace);
+		writers_note_write(&watched->enforcement.writers, opener, hearing.file,
+				   watched->workspace);
 	return answer;
 }
 
@@ -412,5 +417,6 @@ void enforcement_stop(struct watched *watched, const struct strings *roots)
 	end_all(&enforcement->questions, &watched->shared->link);
 	if (enforcement->marks.connection)
 		marks_clear(&enforcement->marks, roots);
+	ancestors_free(&enforcement->ancestors);
 	writers_free(&enforcement->writers);
 }

@@ -38,6 +38,7 @@ struct enforcement {
 	struct question *taken;
 	struct marks marks;
 	struct writers writers;
+	struct ancestors ancestors;
 	struct {
 		pid_t pid;
 		struct digest change;

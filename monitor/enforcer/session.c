@@ -41,12 +41,15 @@
 #define BEFORE_ASKING_AGAIN MILLISECOND
 /* A shell keeps its script open, so writers wait only this long for a reader to close a file. */
 #define TO_READ (500 * MILLISECOND)
+/* After this a viewer is asked about again, since its number or the rules may have changed. */
+#define TO_VIEW SECOND
 
 #define OPENS (FAN_OPEN_PERM | FAN_OPEN_EXEC_PERM)
 #define ALL_EVENTS (OPENS | FAN_CLOSE_NOWRITE | FAN_EVENT_ON_CHILD | FAN_ONDIR)
 
 enum {
 	MAX_READERS = 256,
+	MAX_VIEWERS = 64,
 	BATCH = 64, /* Of orders or events, so that neither can starve the other. */
 };
 
@@ -61,7 +64,7 @@ struct waiting {
 	uint64_t id;
 	int fd; /* The event's. */
 	pid_t thread, process;
-	struct inode_id file;
+	struct inode_id program, file;
 	bool owned;		   /* The file is the user's. */
 	bool executes;		   /* The event is FAN_OPEN_EXEC_PERM. */
 	enum open_purpose purpose; /* OPEN_READ until it is known. */
@@ -76,9 +79,17 @@ struct reader {
 	int64_t until; /* The place is free from then on. */
 };
 
+/* A thread that runs nothing of what it reads, such as grep's. */
+struct viewer {
+	pid_t thread;
+	struct inode_id program;
+	int64_t until;
+};
+
 struct session {
 	int socket, group;
 	struct ucred peer;
+	struct inode_id hostgate; /* The daemon's program. */
 	bool silent;
 	uint64_t last_id;
 	size_t marks; /* No fewer than the kernel has, which drops those of deleted files. */
@@ -90,6 +101,7 @@ struct session {
 	size_t unreviewed_count;
 	struct reader readers[MAX_READERS];
 	size_t next_reader;
+	struct viewer viewers[MAX_VIEWERS]; /* Each at its thread's number, modulo that. */
 };
 
 struct fd_link {
@@ -237,6 +249,29 @@ static int64_t wait_for_readers(const struct session *session, const struct wait
 	return until;
 }
 
+/* Viewers. A search opens thousands of files, and is asked about once. */
+
+static void add_viewer(struct session *session, const struct waiting *open)
+{
+	if (open->program.inode)
+		session->viewers[open->thread % MAX_VIEWERS] =
+			(struct viewer){ open->thread, open->program, clock_steady() + TO_VIEW };
+}
+
+static bool only_views(const struct session *session, const struct waiting *open, mode_t mode)
+{
+	const struct viewer *viewer = &session->viewers[open->thread % MAX_VIEWERS];
+
+	if (open->executes || viewer->thread != open->thread || viewer->until < clock_steady() ||
+	    !inode_id_eq(viewer->program, open->program))
+		return false;
+	if (S_ISDIR(mode))
+		return true;
+	/* The kernel gives this lease only if nobody is opening the file to write it. */
+	return fcntl(open->fd, F_SETLEASE, F_RDLCK) == 0 &&
+	       fcntl(open->fd, F_SETLEASE, F_UNLCK) == 0;
+}
+
 /* Opens */
 
 static void respond(const struct session *session, int fd, bool allow)
@@ -349,11 +384,16 @@ static void hear_event(struct session *session, const struct fanotify_event_meta
 		close(open.fd);
 		return;
 	}
+	open.program = task_file(open.thread, "exe");
+	if (only_views(session, &open, st.st_mode)) {
+		respond(session, open.fd, true);
+		return;
+	}
 	open.process = task_process(open.thread, session->peer.uid);
 	/* hostgate reads the files that it is asked about, and has to work while its daemon does
 	 * not. */
 	if (!open.process || open.process == session->peer.pid ||
-	    task_shares(open.process, session->peer.pid, "exe")) {
+	    (open.program.inode && inode_id_eq(open.program, session->hostgate))) {
 		respond(session, open.fd, true);
 	} else if (session->waiting_count == ENFORCER_MAX_WAITING) {
 		respond(session, open.fd, allows_unasked(session, &open));
@@ -398,6 +438,8 @@ static void hear_answer(struct session *session, const struct order *order)
 		open->stage = TO_ALLOW;
 		if (order->kind == ORDER_ALLOW_STEADY)
 			add_reader(session, open);
+		if (order->kind == ORDER_ALLOW_VIEWER)
+			add_viewer(session, open);
 	}
 }
 
@@ -482,6 +524,9 @@ void session_run(int socket, const struct ucred *peer, pid_t listener)
 
 	session.socket = socket;
 	session.peer = *peer;
+	session.hostgate = task_file(peer->pid, "exe");
+	/* The holder of a lease is signalled if a writer comes. */
+	signal(SIGIO, SIG_IGN);
 	session.group = session_open_group();
 	/* A change of user clears the signal for the parent's death, so that comes last. */
 	if (session.group < 0 || timer_create(CLOCK_MONOTONIC, &alarm, &watchdog) < 0 ||

@@ -122,11 +122,18 @@ bool task_describe_open(struct report *question, pid_t thread)
 	return true;
 }
 
+struct inode_id task_file(pid_t task, const char *name)
+{
+	struct stat st;
+
+	if (stat(proc_path(task, name).text, &st) < 0)
+		return (struct inode_id){ 0 };
+	return (struct inode_id){ st.st_dev, st.st_ino };
+}
+
 bool task_shares(pid_t one, pid_t other, const char *name)
 {
-	struct stat a, b;
+	struct inode_id file = task_file(one, name);
 
-	if (stat(proc_path(one, name).text, &a) < 0 || stat(proc_path(other, name).text, &b) < 0)
-		return false;
-	return a.st_dev == b.st_dev && a.st_ino == b.st_ino;
+	return file.inode && inode_id_eq(file, task_file(other, name));
 }

@@ -15,7 +15,9 @@ pid_t task_process(pid_t thread, uid_t user);
  */
 bool task_describe_open(struct report *question, pid_t thread);
 
-/* Whether the name, such as "exe" or "ns/mnt", leads to one file for both. 0 is this process. */
+/* Where a name such as "exe" or "ns/mnt" leads, or a zeroed id. Task 0 is this process. */
+struct inode_id task_file(pid_t task, const char *name);
+/* Whether it leads to one file for both. */
 bool task_shares(pid_t one, pid_t other, const char *name);
 
 #endif

@@ -64,11 +64,7 @@ static bool runs_own_script(const struct judged_open *open)
 
 bool open_only_views(const struct judged_open *open)
 {
-	const struct opener *opener = open->opener;
-
-	if (open->executes || !typed_is_viewer(opener->policy, path_base(opener->words.at[0])))
-		return false;
-	return !typed_is_tool(opener->policy, &opener->words) && !runs_own_script(open);
+	return !open->executes && opener_is_viewer(open->opener) && !runs_own_script(open);
 }
 
 /* Whether the process would run the whole file, whatever the packs say of its entries. */

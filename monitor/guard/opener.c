@@ -1,5 +1,6 @@
 #include "guard/opener.h"
 
+#include "base/clock.h"
 #include "base/io.h"
 #include "base/path.h"
 #include "git/command.h"
@@ -9,6 +10,9 @@
 #include "store/ledger.h"
 
 #include <assert.h>
+
+/* An ancestor may change its title, or lose its parent. */
+#define TO_REMEMBER SECOND
 
 /* Node and Chromium write a title over their arguments: one string, and then only NULs. */
 static struct strings split_title(const struct strings *argv, struct arena *arena)
@@ -27,8 +31,9 @@ static struct strings split_title(const struct strings *argv, struct arena *aren
 	return words;
 }
 
-struct opener *opener_new(pid_t pid, const struct policy *policy, struct arena *arena)
+static struct opener *read_opener(pid_t pid, struct ancestors *ancestors, struct arena *arena)
 {
+	const struct policy *policy = ancestors->policy;
 	struct opener *opener = arena_new(arena, struct opener);
 	struct strings given = process_arguments(pid, arena);
 	struct strings argv = split_title(&given, arena);
@@ -36,7 +41,9 @@ struct opener *opener_new(pid_t pid, const struct policy *policy, struct arena *
 	assert(argv.at && argv.len);
 	size_t script = invocation_script(policy, &argv), left = argv.len - script;
 
-	*opener = (struct opener){ pid, policy, arena, argv, .words = argv };
+	*opener = (struct opener){
+		pid, policy, arena, argv, .words = argv, .ancestors = ancestors, .parent_pid = -1
+	};
 	/* The first operand of a filter such as sed is code, and names no file. */
 	if (script && !typed_is_viewer(policy, path_base(argv.at[0]))) {
 		opener->script = argv.at[script];
@@ -45,13 +52,53 @@ struct opener *opener_new(pid_t pid, const struct policy *policy, struct arena *
 	return opener;
 }
 
+void ancestors_free(struct ancestors *ancestors)
+{
+	map_free(&ancestors->by_identity);
+	arena_free(&ancestors->arena);
+	*ancestors = (struct ancestors){ 0 };
+}
+
+struct opener *opener_new(pid_t pid, const struct policy *policy, struct ancestors *ancestors,
+			  struct arena *arena)
+{
+	int64_t now = clock_steady();
+
+	if (ancestors->policy != policy || now > ancestors->since + TO_REMEMBER) {
+		ancestors_free(ancestors);
+		*ancestors = (struct ancestors){ .policy = policy, .since = now };
+	}
+	return read_opener(pid, ancestors, arena);
+}
+
+/* The name is part of its identity, since a shell may have gone on to execute an agent. */
+static struct opener *find_ancestor(struct ancestors *ancestors, pid_t pid)
+{
+	struct arena *arena = &ancestors->arena;
+	struct process process;
+
+	if (pid <= 1 || !process_get(&process, pid, arena))
+		return NULL;
+	const char *identity = arena_printf(arena, "%d %lld %s", pid, process.start, process.name);
+	struct opener *ancestor = map_get(&ancestors->by_identity, str_of(identity));
+
+	if (!ancestor) {
+		ancestor = read_opener(pid, ancestors, arena);
+		ancestor->parent_pid = process.parent;
+		map_put(&ancestors->by_identity, str_of(identity), ancestor);
+	}
+	return ancestor;
+}
+
 struct opener *opener_parent(struct opener *opener)
 {
 	struct process process;
 
-	if (!opener->has_looked_up && process_get(&process, opener->pid, opener->arena) &&
-	    process.parent > 1)
-		opener->parent = opener_new(process.parent, opener->policy, opener->arena);
+	if (opener->has_looked_up)
+		return opener->parent;
+	if (opener->parent_pid < 0 && process_get(&process, opener->pid, opener->arena))
+		opener->parent_pid = process.parent;
+	opener->parent = find_ancestor(opener->ancestors, opener->parent_pid);
 	opener->has_looked_up = true;
 	return opener->parent;
 }
@@ -106,9 +153,10 @@ bool opener_is_sandboxed(const struct opener *opener, const char *state)
 	return access(theirs, W_OK) < 0 && errno == EROFS;
 }
 
-static const char *mark_of(const struct opener *opener)
+static const char *read_mark(const struct opener *opener)
 {
-	struct strings environment = process_environment(opener->pid, opener->arena);
+	scoped(arena_free) struct arena scratch = { 0 };
+	struct strings environment = process_environment(opener->pid, &scratch);
 	const char *found = NULL;
 
 	vec_each (setting, &environment) {
@@ -118,7 +166,7 @@ static const char *mark_of(const struct opener *opener)
 			if (!rest || rest[0] != '=' || !rest[1])
 				continue;
 			if (streq(*mark, AGENT_VARIABLE))
-				return rest + 1;
+				return arena_strdup(opener->arena, rest + 1);
 			found = arena_printf(opener->arena, "an agent (%s)", *mark);
 		}
 	}
@@ -134,8 +182,12 @@ const char *opener_agent(struct opener *opener)
 
 		if (tool && tool->agent)
 			return opener_name(opener);
-		if (!mark)
-			mark = mark_of(opener);
+		if (mark)
+			continue;
+		if (!opener->has_read_mark)
+			opener->mark = read_mark(opener);
+		opener->has_read_mark = true;
+		mark = opener->mark;
 	}
 	return mark;
 }
@@ -153,4 +205,10 @@ bool opener_is_interactive_editor(struct opener *opener)
 
 	return parent && streq(opener_name(parent), opener_name(opener)) &&
 	       opener_is_interactive_editor(parent);
+}
+
+bool opener_is_viewer(const struct opener *opener)
+{
+	return typed_is_viewer(opener->policy, path_base(opener->words.at[0])) &&
+	       !typed_is_tool(opener->policy, &opener->words);
 }

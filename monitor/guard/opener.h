@@ -7,9 +7,18 @@
 #ifndef GUARD_OPENER_H
 #define GUARD_OPENER_H
 
+#include "base/map.h"
 #include "policy/policy.h"
 
 #include <sys/types.h>
+
+/* The ancestors of the last moments' openers, which in a build are the same again and again. */
+struct ancestors {
+	const struct policy *policy;
+	int64_t since;
+	struct map by_identity;
+	struct arena arena;
+};
 
 struct opener {
 	pid_t pid;
@@ -20,11 +29,19 @@ struct opener {
 	const char *script;   /* If it is an interpreter: its script, as argv has it. Or NULL. */
 	struct strings words; /* The command line from the script on, or else all of it. */
 
-	bool has_looked_up;
+	struct ancestors *ancestors;
+	pid_t parent_pid; /* -1 until it is known. */
+	bool has_looked_up, has_read_mark;
 	struct opener *parent;
+	const char *mark;
 };
 
-struct opener *opener_new(pid_t pid, const struct policy *policy, struct arena *arena);
+/* Zeroed, there are none. */
+void ancestors_free(struct ancestors *ancestors);
+
+/* It is for use until the next one is made with these ancestors. */
+struct opener *opener_new(pid_t pid, const struct policy *policy, struct ancestors *ancestors,
+			  struct arena *arena);
 /* NULL at the top. */
 struct opener *opener_parent(struct opener *opener);
 
@@ -41,5 +58,7 @@ bool opener_is_sandboxed(const struct opener *opener, const char *state);
 const char *opener_agent(struct opener *opener);
 /* Whether it is an editor that a person is typing into, unless an agent or a sandbox runs it. */
 bool opener_is_interactive_editor(struct opener *opener);
+/* Whether the packs say that its command line only shows or edits files. */
+bool opener_is_viewer(const struct opener *opener);
 
 #endif

@@ -44,6 +44,7 @@ enum order_kind {
 	/* Answers to a question. */
 	ORDER_ALLOW,
 	ORDER_ALLOW_STEADY, /* And have writers wait while the opener reads what was judged. */
+	ORDER_ALLOW_VIEWER, /* And what that thread reads next, while it runs the same program. */
 	ORDER_REFUSE,
 	ORDER_ASK_AGAIN, /* In a moment, once the earlier orders have taken effect. */
 };

@@ -160,7 +160,7 @@ int process_list(struct processes *out, struct arena *arena, struct error *err)
 			continue;
 		vec_push(arena, out,
 			 (struct process){ pid, st.parent, folder.st_uid,
-					   arena_strdup(arena, st.name) });
+					   arena_strdup(arena, st.name), st.start });
 	}
 	return out->len ? 0 : error_say(err, ENOENT, "/proc shows no processes");
 }
@@ -232,7 +232,8 @@ bool process_get(struct process *out, pid_t pid, struct arena *arena)
 
 	if (!read_stat(&st, pid) || stat(arena_printf(arena, "/proc/%d", pid), &folder) < 0)
 		return false;
-	*out = (struct process){ pid, st.parent, folder.st_uid, arena_strdup(arena, st.name) };
+	*out = (struct process){ pid, st.parent, folder.st_uid, arena_strdup(arena, st.name),
+				 st.start };
 	return true;
 }
 

@@ -30,6 +30,7 @@ struct process {
 	pid_t pid, parent;
 	uid_t user;
 	const char *name; /* The kernel's, of at most 15 bytes. */
+	long long start;  /* In clock ticks since the boot. */
 };
 
 struct processes {

@@ -13,6 +13,7 @@ import time
 import monorepo
 from enforcing import CLONE_NEWNS, Enforcer, libc, mount, scratch_file_system, what_is_lacking
 from scene import PAYLOAD, Scene, wait_for
+from speed import project, short_build
 from subjects import clock, paired_ratio, timed
 
 SOURCES = 20
@@ -69,11 +70,17 @@ def open_time(scene, path, samples):
 
 
 def costs(plain, scene, options):
-    for name, words, status in [("`grep -r` of the tree", ("grep", "-r", "absent", "."), 1),
-                                (f"A build of {SOURCES} C files", ("make", "-sB"), 0)]:
+    def compare(name, *words, status=0):
         on, off, ratio, low, high = paired_ratio(
             options.pairs, *(timed(one, *words, status=(status,)) for one in (scene, plain)))
-        yield name, f"{on:.0f} ms", f"{off:.0f} ms", f"{ratio:.3f} ({low:.3f} to {high:.3f}) times"
+        return name, f"{on:.0f} ms", f"{off:.0f} ms", f"{ratio:.3f} ({low:.3f} to {high:.3f}) times"
+
+    yield compare("`grep -r` of the tree", "grep", "-r", "absent", ".", status=1)
+    yield compare(f"A build of {SOURCES} C files of two lines", "make", "-sB")
+    with project(plain) as make, project(scene):
+        for one in (plain, scene):
+            one.hostgate("approve", "--all")
+        yield compare("A build of hostgate's `formats/`", *short_build(make))
     for name, path in [("A judged open", "Makefile"), ("Another open in a marked folder", "notes")]:
         on, off = (statistics.median(open_time(one, path, options.samples) for _ in range(5))
                    for one in (scene, plain))

@@ -326,6 +326,12 @@ def project(scene):
     scene.run("rm", "-r", "project")
 
 
+def short_build(make):
+    """Many short builds say more than a few long ones."""
+    return [*make[:-1], *(f"build/{source.relative_to(CHECKOUT).with_suffix('.o')}"
+                          for source in sorted(CHECKOUT.glob("monitor/formats/*.c")))]
+
+
 def build(scene, options):
     with project(scene) as make:
         ours, native = medians(options.rounds,
@@ -350,10 +356,7 @@ def overhead(scene, options):
                 f"{ms(down)}; ratio {ratio:.3f} ({low:.3f} to {high:.3f}), target 1.05: {verdict}")
 
     with project(scene) as make:
-        # Many short builds say more than a few long ones.
-        objects = [f"build/{source.relative_to(CHECKOUT).with_suffix('.o')}"
-                   for source in sorted(CHECKOUT.glob("monitor/formats/*.c"))]
-        yield compare("A build", timed(scene, *make[:-1], *objects))
+        yield compare("A build", timed(scene, *short_build(make)))
     scene.sh("""
         git checkout -qb other
         git ls-files -z '*[05].js' | xargs -0 sed -i 1d

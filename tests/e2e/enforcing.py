@@ -142,7 +142,7 @@ class UserScene(Scene):
 
 class Client:
     """A user's connection to the enforcer, on which a test plays the daemon: ipc/enforcer.h."""
-    MARK, MARK_TOP, UNMARK, UNREVIEWED, REVIEWED, ALLOW, STEADY, REFUSE, AGAIN = range(1, 10)
+    MARK, MARK_TOP, UNMARK, UNREVIEWED, REVIEWED, ALLOW, STEADY, VIEWER, REFUSE = range(1, 10)
     WELCOME, TURNED_AWAY, MARK_FAILED, QUESTION = range(1, 5)
 
     def __init__(self, enforcer, uid):
