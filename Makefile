@@ -69,7 +69,7 @@ $(BUILD)/hostgate-guard: $(GUARD:%=$(BUILD)/monitor/%.o)
 	$(LINK) -o $@ $^
 
 # The enforcer runs as root, and this is all of it.
-ENFORCER = enforcer/main enforcer/privileges enforcer/session enforcer/task ipc/enforcer
+ENFORCER = enforcer/main enforcer/passes enforcer/privileges enforcer/session enforcer/task ipc/enforcer
 
 $(BUILD)/hostgate-enforcer: $(ENFORCER:%=$(BUILD)/monitor/%.o)
 	$(LINK) -o $@ $^

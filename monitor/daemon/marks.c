@@ -32,6 +32,17 @@ struct file_id marks_file_at(const struct marks *marks, const char *path)
 	return file;
 }
 
+bool marks_include(const struct marks *marks, struct file_id file)
+{
+	bool found = false;
+
+	pthread_mutex_lock(marks->lock);
+	map_each (slot, &marks->by_path)
+		found |= file_id_eq(((const struct mark *)slot->value)->file, file);
+	pthread_mutex_unlock(marks->lock);
+	return found;
+}
+
 /* It cannot be marked, and the mark on its folder stands for it. */
 static bool is_file_of_another_user(int fd)
 {

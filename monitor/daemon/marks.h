@@ -38,6 +38,8 @@ void marks_suspect(struct marks *marks, struct file_id file);
 
 /* The file that was at the path when it was marked, or a zeroed id. */
 struct file_id marks_file_at(const struct marks *marks, const char *path);
+/* Whether the file has been marked, at any path. */
+bool marks_include(const struct marks *marks, struct file_id file);
 
 /* The rest is called with the shared lock. The first two are also for the main thread. */
 

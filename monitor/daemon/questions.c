@@ -215,6 +215,8 @@ static bool counts(struct watched *watched, const char *path)
 
 	if (scan_file(workspace_scan(watched->workspace), path))
 		return true;
+	if (scan_concern(workspace_scan(watched->workspace), path) == CONCERN_NONE)
+		return false;
 	policy_match(&matches, watched->policy->policy, path, &arena);
 	if (!matches.len && watched_is_behind_at(watched, path))
 		watched_catch_up_at(watched, path);
@@ -305,6 +307,19 @@ static bool is_plain_viewer(struct opener *opener)
 	return !opener->script && opener_is_viewer(opener) && !opener_is_interactive_editor(opener);
 }
 
+/* Whether the file counts for nothing under any name, and a rename would show in its ctime. */
+static bool is_mere_data(const struct hearing *hearing)
+{
+	const struct question *question = hearing->question;
+	struct watched *watched = hearing->watched;
+
+	if (!question->path || question->named || hearing->st.st_nlink != 1 ||
+	    has_just_changed(hearing))
+		return false;
+	return !counts(watched, question->path) &&
+	       !marks_include(&watched->enforcement.marks, hearing->file);
+}
+
 static enum order_kind judge(struct watched *watched, struct question *question)
 {
 	struct opener *opener = opener_new(question->pid, watched->policy->policy,
@@ -316,6 +331,8 @@ static enum order_kind judge(struct watched *watched, struct question *question)
 		return ORDER_ALLOW_VIEWER;
 	if (fstat(question->fd, &hearing.st) < 0 || !S_ISREG(hearing.st.st_mode))
 		return ORDER_ALLOW;
+	if (question->purpose == OPEN_READ && is_mere_data(&hearing))
+		return ORDER_ALLOW_DATA;
 	if (question->purpose != OPEN_WRITE && question->path)
 		answer = judge_at(&hearing, question->path, false);
 	if (answer == ORDER_REFUSE || answer == ORDER_ASK_AGAIN)

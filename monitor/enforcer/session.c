@@ -3,7 +3,8 @@
  * connection, and whatever a user does to their session, it slows no other.
  *
  * An open of a marked file waits in the kernel until the session responds. That is at once for
- * another user's process and for hostgate itself. Any other open gets a place in a table:
+ * another user's process, for hostgate itself and for what has a pass. Any other open gets a place
+ * in a table:
  *
  *   TO_ASK --sent--> ASKED --allowed--> TO_ALLOW --no reader is in the way--> responded
  *      ^---ask again---' '--refused--> responded
@@ -16,6 +17,7 @@
 #include "enforcer/session.h"
 
 #include "base/clock.h"
+#include "enforcer/passes.h"
 #include "enforcer/privileges.h"
 #include "enforcer/task.h"
 
@@ -41,15 +43,12 @@
 #define BEFORE_ASKING_AGAIN MILLISECOND
 /* A shell keeps its script open, so writers wait only this long for a reader to close a file. */
 #define TO_READ (500 * MILLISECOND)
-/* After this a viewer is asked about again, since its number or the rules may have changed. */
-#define TO_VIEW SECOND
 
 #define OPENS (FAN_OPEN_PERM | FAN_OPEN_EXEC_PERM)
 #define ALL_EVENTS (OPENS | FAN_CLOSE_NOWRITE | FAN_EVENT_ON_CHILD | FAN_ONDIR)
 
 enum {
 	MAX_READERS = 256,
-	MAX_VIEWERS = 64,
 	BATCH = 64, /* Of orders or events, so that neither can starve the other. */
 };
 
@@ -63,13 +62,13 @@ struct waiting {
 	enum stage stage;
 	uint64_t id;
 	int fd; /* The event's. */
-	pid_t thread, process;
-	struct inode_id program, file;
+	pid_t process;
+	struct access access;
 	bool owned;		   /* The file is the user's. */
 	bool executes;		   /* The event is FAN_OPEN_EXEC_PERM. */
 	enum open_purpose purpose; /* OPEN_READ until it is known. */
 	int repeats;
-	int64_t came, due; /* When it was read, and when to take its next step. */
+	int64_t due; /* When to take its next step. */
 };
 
 /* A process that is reading what the daemon has judged. */
@@ -77,13 +76,6 @@ struct reader {
 	pid_t thread, process;
 	struct inode_id file;
 	int64_t until; /* The place is free from then on. */
-};
-
-/* A thread that runs nothing of what it reads, such as grep's. */
-struct viewer {
-	pid_t thread;
-	struct inode_id program;
-	int64_t until;
 };
 
 struct session {
@@ -101,7 +93,7 @@ struct session {
 	size_t unreviewed_count;
 	struct reader readers[MAX_READERS];
 	size_t next_reader;
-	struct viewer viewers[MAX_VIEWERS]; /* Each at its thread's number, modulo that. */
+	struct passes passes;
 };
 
 struct fd_link {
@@ -212,7 +204,8 @@ static void add_reader(struct session *session, const struct waiting *open)
 	     i++)
 		session->next_reader = (session->next_reader + 1) % MAX_READERS;
 	session->readers[session->next_reader] =
-		(struct reader){ open->thread, open->process, open->file, now + TO_READ };
+		(struct reader){ open->access.thread, open->process, open->access.file,
+				 now + TO_READ };
 }
 
 static void hear_close(struct session *session, pid_t thread, struct inode_id file)
@@ -236,40 +229,17 @@ static int64_t wait_for_readers(const struct session *session, const struct wait
 		return 0;
 	for (const struct reader *it = session->readers; it < session->readers + MAX_READERS; it++)
 		if (it->until > until && it->process != writer->process &&
-		    inode_id_eq(it->file, writer->file))
+		    inode_id_eq(it->file, writer->access.file))
 			until = it->until;
 	/* The daemon may have judged an earlier open already, and its answer be on the way. */
 	for (size_t i = 0; i < session->waiting_count; i++) {
 		const struct waiting *other = &session->waiting[i];
 
 		if (other->stage == ASKED && other->id < writer->id &&
-		    inode_id_eq(other->file, writer->file))
-			return writer->came + DEADLINE;
+		    inode_id_eq(other->access.file, writer->access.file))
+			return writer->access.came + DEADLINE;
 	}
 	return until;
-}
-
-/* Viewers. A search opens thousands of files, and is asked about once. */
-
-static void add_viewer(struct session *session, const struct waiting *open)
-{
-	if (open->program.inode)
-		session->viewers[open->thread % MAX_VIEWERS] =
-			(struct viewer){ open->thread, open->program, clock_steady() + TO_VIEW };
-}
-
-static bool only_views(const struct session *session, const struct waiting *open, mode_t mode)
-{
-	const struct viewer *viewer = &session->viewers[open->thread % MAX_VIEWERS];
-
-	if (open->executes || viewer->thread != open->thread || viewer->until < clock_steady() ||
-	    !inode_id_eq(viewer->program, open->program))
-		return false;
-	if (S_ISDIR(mode))
-		return true;
-	/* The kernel gives this lease only if nobody is opening the file to write it. */
-	return fcntl(open->fd, F_SETLEASE, F_RDLCK) == 0 &&
-	       fcntl(open->fd, F_SETLEASE, F_UNLCK) == 0;
 }
 
 /* Opens */
@@ -294,7 +264,7 @@ static void finish(struct session *session, struct waiting *open, bool allow)
 
 static bool allows_unasked(struct session *session, const struct waiting *open)
 {
-	return open->purpose == OPEN_WRITE || !find_unreviewed(session, open->file);
+	return open->purpose == OPEN_WRITE || !find_unreviewed(session, open->access.file);
 }
 
 static void send_question(struct session *session, struct waiting *open, struct report *question)
@@ -306,7 +276,7 @@ static void send_question(struct session *session, struct waiting *open, struct 
 	question->kind = REPORT_QUESTION;
 	question->id = open->id;
 	question->pid = open->process;
-	question->waited_ms = (int32_t)((clock_steady() - open->came) / MILLISECOND);
+	question->waited_ms = (int32_t)((clock_steady() - open->access.came) / MILLISECOND);
 	question->repeats = open->repeats;
 	if (fd >= 0 && report_send(session->socket, question, fd) == 0)
 		open->stage = ASKED;
@@ -320,8 +290,9 @@ static void ask(struct session *session, struct waiting *open, int64_t now)
 {
 	struct report question;
 
-	if (!task_describe_open(&question, open->thread) && now < open->came + TO_FALL_ASLEEP) {
-		open->due = now + A_MOMENT + (now - open->came) / 4;
+	if (!task_describe_open(&question, open->access.thread) &&
+	    now < open->access.came + TO_FALL_ASLEEP) {
+		open->due = now + A_MOMENT + (now - open->access.came) / 4;
 		return;
 	}
 	/* An execution raises both kinds of event, and the first has been asked about. */
@@ -345,7 +316,7 @@ static int64_t advance(struct session *session)
 
 	for (size_t i = session->waiting_count; i-- > 0;) {
 		struct waiting *open = &session->waiting[i];
-		bool late = now >= open->came + DEADLINE;
+		bool late = now >= open->access.came + DEADLINE;
 
 		if (open->stage == TO_ALLOW) {
 			open->due = wait_for_readers(session, open);
@@ -361,7 +332,7 @@ static int64_t advance(struct session *session)
 	for (size_t i = 0; i < session->waiting_count; i++) {
 		const struct waiting *open = &session->waiting[i];
 
-		next = sooner(next, open->came + DEADLINE);
+		next = sooner(next, open->access.came + DEADLINE);
 		if (open->stage != ASKED)
 			next = sooner(next, open->due);
 	}
@@ -374,32 +345,33 @@ static void hear_event(struct session *session, const struct fanotify_event_meta
 
 	fstat(event->fd, &st);
 	struct waiting open = { .fd = event->fd,
-				.thread = event->pid,
-				.file = { st.st_dev, st.st_ino },
+				.access = { event->pid, .file = { st.st_dev, st.st_ino },
+					    .ctime = clock_ns(st.st_ctim),
+					    .is_folder = S_ISDIR(st.st_mode),
+					    .came = clock_steady() },
 				.owned = st.st_uid == session->peer.uid,
 				.executes = event->mask & FAN_OPEN_EXEC_PERM };
 
 	if (!(event->mask & OPENS)) {
-		hear_close(session, open.thread, open.file);
+		hear_close(session, open.access.thread, open.access.file);
 		close(open.fd);
 		return;
 	}
-	open.program = task_file(open.thread, "exe");
-	if (only_views(session, &open, st.st_mode)) {
+	open.access.program = task_file(open.access.thread, "exe");
+	if (!open.executes && passes_cover(&session->passes, &open.access, open.fd)) {
 		respond(session, open.fd, true);
 		return;
 	}
-	open.process = task_process(open.thread, session->peer.uid);
+	open.process = task_process(open.access.thread, session->peer.uid);
 	/* hostgate reads the files that it is asked about, and has to work while its daemon does
 	 * not. */
 	if (!open.process || open.process == session->peer.pid ||
-	    (open.program.inode && inode_id_eq(open.program, session->hostgate))) {
+	    (open.access.program.inode && inode_id_eq(open.access.program, session->hostgate))) {
 		respond(session, open.fd, true);
 	} else if (session->waiting_count == ENFORCER_MAX_WAITING) {
 		respond(session, open.fd, allows_unasked(session, &open));
 	} else {
 		open.id = ++session->last_id;
-		open.came = clock_steady();
 		session->waiting[session->waiting_count++] = open;
 	}
 }
@@ -439,7 +411,9 @@ static void hear_answer(struct session *session, const struct order *order)
 		if (order->kind == ORDER_ALLOW_STEADY)
 			add_reader(session, open);
 		if (order->kind == ORDER_ALLOW_VIEWER)
-			add_viewer(session, open);
+			passes_add_viewer(&session->passes, &open->access);
+		if (order->kind == ORDER_ALLOW_DATA)
+			passes_add_data(&session->passes, &open->access);
 	}
 }
 
@@ -447,6 +421,9 @@ static void obey(struct session *session, const struct order *order, int fd)
 {
 	int status = 0;
 
+	/* What was only data may have come to be automation. */
+	if (order->kind == ORDER_MARK || order->kind == ORDER_UNREVIEWED)
+		passes_revoke_data(&session->passes);
 	switch (order->kind) {
 	case ORDER_MARK:
 		status = add_mark(session, fd, OPENS);

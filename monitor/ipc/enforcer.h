@@ -45,6 +45,7 @@ enum order_kind {
 	ORDER_ALLOW,
 	ORDER_ALLOW_STEADY, /* And have writers wait while the opener reads what was judged. */
 	ORDER_ALLOW_VIEWER, /* And what that thread reads next, while it runs the same program. */
+	ORDER_ALLOW_DATA, /* And any reading of that file, while it and the marks stay the same. */
 	ORDER_REFUSE,
 	ORDER_ASK_AGAIN, /* In a moment, once the earlier orders have taken effect. */
 };

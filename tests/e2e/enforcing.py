@@ -142,8 +142,10 @@ class UserScene(Scene):
 
 class Client:
     """A user's connection to the enforcer, on which a test plays the daemon: ipc/enforcer.h."""
-    MARK, MARK_TOP, UNMARK, UNREVIEWED, REVIEWED, ALLOW, STEADY, VIEWER, REFUSE = range(1, 10)
+    MARK, MARK_TOP, UNMARK, UNREVIEWED, REVIEWED, ALLOW = range(1, 7)
+    STEADY, VIEWER, DATA, REFUSE, AGAIN = range(7, 12)
     WELCOME, TURNED_AWAY, MARK_FAILED, QUESTION = range(1, 5)
+    READ, WRITE = range(2)
 
     def __init__(self, enforcer, uid):
         self.unmarkable = enforcer.socket
