@@ -41,6 +41,8 @@
 #define TO_FALL_ASLEEP (200 * MILLISECOND)
 #define A_MOMENT (MILLISECOND / 50)
 #define BEFORE_ASKING_AGAIN MILLISECOND
+/* Most answers come within this time, and waking an idle core would add a third to it. */
+#define TO_STAY_AWAKE (MILLISECOND / 5)
 /* A shell keeps its script open, so writers wait only this long for a reader to close a file. */
 #define TO_READ (500 * MILLISECOND)
 
@@ -335,6 +337,8 @@ static int64_t advance(struct session *session)
 		next = sooner(next, open->access.came + DEADLINE);
 		if (open->stage != ASKED)
 			next = sooner(next, open->due);
+		else if (now < open->access.came + TO_STAY_AWAKE)
+			next = now;
 	}
 	return next;
 }
