@@ -90,7 +90,7 @@ def costs(plain, scene, options):
 def outages(scene, enforcer):
     for name, pid in [("daemon", scene.daemon.pid), ("enforcer", enforcer.sessions()[0])]:
         os.kill(pid, signal.SIGSTOP)
-        waited = open_time(scene, "notes", 1)
+        waited = open_time(scene, "Makefile", 1)
         yield f"An open while the {name} is suspended", f"{waited:.0f} ms", "", ""
         with contextlib.suppress(ProcessLookupError):
             os.kill(pid, signal.SIGCONT)
