@@ -104,6 +104,11 @@ def test_a_hook_that_builds_leaves_the_outputs_to_the_build(scene):
     scene.wait_for(lambda: scene.changes(path="tool", held=True))
     scene.write("gen/word.mk", PAYLOAD)
     scene.wait_for(lambda: scene.read("gen/word.mk") == "WORD = two\n")
+    assert not scene.ran()
+    scene.daemon.stop()
+    for command in ("make -s script", "echo 'A := $(shell touch @MARKER@)' >>gen/word.mk"):
+        scene.sh(f"make -sB && {command} && git commit --allow-empty -qm x")
+        assert scene.ran()
 
 
 def test_a_makefile_may_run_configure(scene):
