@@ -395,6 +395,28 @@ static void hear_events(struct session *session)
 
 /* Orders */
 
+/*
+ * Whether an open of the file is being judged or read, besides the one that has made the daemon
+ * want to unmark it. Without its mark, the file could be written behind that verdict.
+ */
+static bool is_in_use(const struct session *session, int fd)
+{
+	struct stat st;
+	int opens = 0;
+
+	if (fstat(fd, &st) < 0 || !S_ISREG(st.st_mode))
+		return false;
+	struct inode_id file = { st.st_dev, st.st_ino };
+	int64_t now = clock_steady();
+
+	for (const struct reader *it = session->readers; it < session->readers + MAX_READERS; it++)
+		if (it->until > now && inode_id_eq(it->file, file))
+			return true;
+	for (size_t i = 0; i < session->waiting_count; i++)
+		opens += inode_id_eq(session->waiting[i].access.file, file);
+	return opens > 1;
+}
+
 static void hear_answer(struct session *session, const struct order *order)
 {
 	struct waiting *open = session->waiting, *end = open + session->waiting_count;
@@ -436,7 +458,8 @@ static void obey(struct session *session, const struct order *order, int fd)
 		status = add_mark(session, fd, OPENS | FAN_ONDIR);
 		break;
 	case ORDER_UNMARK:
-		change_mark(session, FAN_MARK_REMOVE, ALL_EVENTS, fd);
+		if (!is_in_use(session, fd))
+			change_mark(session, FAN_MARK_REMOVE, ALL_EVENTS, fd);
 		break;
 	case ORDER_UNREVIEWED:
 	case ORDER_REVIEWED:

@@ -88,3 +88,17 @@ def test_an_agent_is_seen_above_a_writer_although_its_shell_was_known_before(ali
     alice.sh("echo 'all: ; true' | tee Makefile; exec claude -c 'echo : | tee configure; :'")
     by = {change["path"]: change["provenance"]["who"] for change in alice.changes()}
     assert by == {"Makefile": "unknown", "configure": "agent"}
+
+
+@pytest.mark.parametrize("is_being_judged", [True, False])
+def test_a_file_keeps_its_mark_while_it_is_being_judged(alice, client, is_being_judged):
+    alice.sh("ln notes ../link")
+    client.order(Client.MARK, alice.ws / "notes")
+    client.settle()
+    scripts = ["cat notes"] * is_being_judged + ["echo one >../link"]
+    waiting = [(alice.spawn("sh", "-c", script), client.hear()) for script in scripts]
+    client.order(Client.UNMARK, alice.ws / "notes")
+    for shell, question in waiting:
+        client.order(Client.ALLOW, id=question["id"])
+        assert shell.wait() == 0
+    assert bool(questions(alice, client, Client.ALLOW, "echo two >../link")) == is_being_judged
