@@ -99,8 +99,11 @@ static bool look(struct watched *watched, const char *path, struct stat *st)
 /* Making a link of either kind, or a FIFO, opens nothing, so no close will follow. */
 static bool may_be_open(struct watched *watched, const char *path, uint32_t mask)
 {
+	int root = workspace_folder(watched->workspace)->fd;
 	struct stat st;
 
+	if (writers_are_saving_at(&watched->enforcement.writers, root, path))
+		return true;
 	if (!(mask & IN_CREATE))
 		return mask & IN_MODIFY;
 	return !look(watched, path, &st) || (S_ISREG(st.st_mode) && st.st_nlink == 1);

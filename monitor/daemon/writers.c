@@ -234,6 +234,16 @@ bool writers_are_saving(const struct writers *writers)
 	return writers->last_save && clock_steady() - writers->last_save < TO_SAVE;
 }
 
+bool writers_are_saving_at(const struct writers *writers, int root, const char *path)
+{
+	if (!writers_are_saving(writers))
+		return false;
+	scoped(drop_fd) int fd = fs_open_beneath(root, path, O_RDONLY);
+	const struct write *write = fd < 0 ? NULL : find_write(writers, fs_file_id(fd));
+
+	return write && write->is_save && fs_has_writer(fd) == 1;
+}
+
 void writers_on_touch(struct writers *writers, const char *path)
 {
 	if (writers->last_save && clock_steady() - writers->last_save < TO_BE_TOUCHED)

@@ -35,6 +35,8 @@ const struct writer *writers_find(const struct writers *writers, struct file_id 
 
 /* Whether an editor has begun a save in the last moments. */
 bool writers_are_saving(const struct writers *writers);
+/* Whether it also has this file open still, as Vim does when it sets the mode. */
+bool writers_are_saving_at(const struct writers *writers, int root, const char *path);
 /* The scan has been told of an event at path, or is reading the file there. */
 void writers_on_touch(struct writers *writers, const char *path);
 void writers_on_read(struct writers *writers, const char *path, int fd);

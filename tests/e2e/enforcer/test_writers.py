@@ -43,6 +43,18 @@ def test_a_save_in_a_plain_editor_is_the_persons(alice, enforcer, editor):
     assert f"written by {editor}" in alice.hostgate("log").stdout
 
 
+def test_a_save_is_not_held_when_the_editor_sets_the_mode_before_it_closes(alice, enforcer):
+    alice.write(".envrc", "export A=1\n")
+    # The last reading waits for the daemon, which has heard of the mode by then.
+    alice.write("save", "read line <.envrc; exec 3>>.envrc; echo 'export B=2' >&3\n"
+                        "chmod 644 .envrc; read line <save\n")
+    alice.sh(f"cp /bin/sh {alice.bin}/nano")
+    alice.enforce(enforcer)
+    assert alice.finish(alice.terminal("nano", "save"))[0] == 0
+    alice.daemon.wait_log(" approved ")
+    assert "B=2" in alice.read(".envrc") and " held " not in alice.daemon.log
+
+
 def test_a_new_file_is_the_persons_too(alice, enforcer):
     alice.enforce(enforcer)
     edit(alice, "Makefile", "all: ; @touch @MARKER@")
