@@ -23,7 +23,14 @@ int decision_make(struct context *cx, struct workspace *workspace, enum change_s
 	decision->arena = &cx->arena;
 	if (outcome == CHANGE_APPROVED)
 		return decision_approve(workspace, changes, decision, &cx->err);
-	return decision_reject(workspace, changes, decision, &cx->err);
+	size_t told = decision->reverted.len;
+	int status = decision_reject(workspace, changes, decision, &cx->err);
+
+	while (told < decision->reverted.len)
+		complain("%s was approved, but has gone back too, since its lines cannot be told "
+			 "apart from the rejected ones. To have both again: hostgate undo",
+			 decision->reverted.at[told++]);
+	return status;
 }
 
 int decision_settle(struct context *cx, struct workspace *workspace)

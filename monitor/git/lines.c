@@ -52,6 +52,63 @@ int lines_diff(struct str before, struct str after, lines_visit *visit, void *co
 	return status < 0 ? library_error(err, status, "compare") : 0;
 }
 
+/* What is left of a text, for taking lines from its front. */
+struct rest {
+	struct str text;
+	int line; /* The number of its first. */
+};
+
+static struct str take_lines(struct rest *rest, int count)
+{
+	struct str taken = { rest->text.data, 0 };
+
+	for (; count > 0 && taken.len < rest->text.len; count--, rest->line++) {
+		const char *end = memchr(taken.data + taken.len, '\n', rest->text.len - taken.len);
+
+		taken.len = end ? (size_t)(end + 1 - taken.data) : rest->text.len;
+	}
+	rest->text = (struct str){ taken.data + taken.len, rest->text.len - taken.len };
+	return taken;
+}
+
+/* A hunk's side that has no lines gives the number of the line before it. */
+static struct str take_side(struct rest *rest, int start, int count)
+{
+	take_lines(rest, start + (count == 0) - rest->line);
+	return take_lines(rest, count);
+}
+
+struct collector {
+	struct line_edits *out;
+	struct rest before, after;
+	struct arena *arena;
+};
+
+static int collect_edit(const git_diff_delta *delta, const git_diff_hunk *hunk, void *payload)
+{
+	struct collector *collector = payload;
+	struct line_edit edit = { take_side(&collector->before, hunk->old_start, hunk->old_lines),
+				  take_side(&collector->after, hunk->new_start, hunk->new_lines) };
+
+	(void)delta;
+	vec_push(collector->arena, collector->out, edit);
+	return 0;
+}
+
+int lines_edits(struct line_edits *out, struct str before, struct str after, struct arena *arena,
+		struct error *err)
+{
+	struct collector collector = { out, { before, 1 }, { after, 1 }, arena };
+	git_diff_options options = { GIT_DIFF_OPTIONS_VERSION, .flags = GIT_DIFF_FORCE_TEXT };
+	int status = library_start(err);
+
+	if (status < 0)
+		return status;
+	status = git_diff_buffers(before.data, before.len, NULL, after.data, after.len, NULL,
+				  &options, NULL, NULL, collect_edit, NULL, &collector);
+	return status < 0 ? library_error(err, status, "compare") : 0;
+}
+
 static git_merge_file_input merge_input(struct str text)
 {
 	return (git_merge_file_input){ .version = GIT_MERGE_FILE_INPUT_VERSION,

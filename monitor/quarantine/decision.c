@@ -537,6 +537,49 @@ static int record_rejections(struct round *round, const struct changes *changes,
 	return decision->done.len == round->first_done ? refusal : 0;
 }
 
+/* Copies of the approved entries in the files that the changes lie in. */
+static struct entries approved_beside(struct selection *selection, struct workspace *workspace)
+{
+	struct arena *arena = &selection->arena;
+	scoped(map_free) struct map seen = { 0 };
+	struct entries approved = { 0 };
+
+	vec_each (change, &selection->changes) {
+		const struct scanned_file *file = scan_file(workspace->scan, change->path);
+
+		if (!file || change_is_held(change) || map_get(&seen, str_of(change->path)))
+			continue;
+		map_put(&seen, str_of(change->path), change);
+		vec_each (entry, &file->entries) {
+			if ((*entry)->approval != APPROVAL_GIVEN || !*(*entry)->key)
+				continue;
+			struct entry *copy = arena_new(arena, struct entry);
+
+			*copy = (struct entry){ .path = change->path,
+						.key = arena_strdup(arena, (*entry)->key),
+						.digest = (*entry)->digest };
+			vec_push(arena, &approved, copy);
+		}
+	}
+	return approved;
+}
+
+static void note_reverted(struct decision *decision, const struct entries *approved,
+			  struct workspace *workspace)
+{
+	struct arena *arena = decision->arena;
+
+	vec_each (it, approved) {
+		const struct entry *was = *it,
+				   *now = scan_find(workspace->scan, was->path, was->key);
+
+		if (!now || !digest_eq(&now->digest, &was->digest))
+			vec_push(arena, &decision->reverted,
+				 arena_printf(arena, "%s (%s)", was->path,
+					      key_text(was->key, arena)));
+	}
+}
+
 int decision_reject(struct workspace *workspace, const struct changes *changes,
 		    struct decision *decision, struct error *err)
 {
@@ -548,11 +591,15 @@ int decision_reject(struct workspace *workspace, const struct changes *changes,
 		return status;
 	decision_begin(&round, workspace, decision);
 	status = select_pending(&selection, &round, changes, false, err);
+	struct entries approved = approved_beside(&selection, workspace);
+
 	if (status == 0)
 		status = record_rejections(&round, &selection.changes, decision, err);
 	status = decision_end(&round, decision, status, err);
 	if (status == 0)
 		status = decision_reconcile(workspace, &selection.ids, decision, err);
+	if (status == 0)
+		note_reverted(decision, &approved, workspace);
 	workspace_unlock(workspace);
 	for (size_t i = round.first_done; status == 0 && i < decision->done.len; i++) {
 		const struct change *change = &decision->done.at[i];

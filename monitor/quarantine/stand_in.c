@@ -4,6 +4,8 @@
  */
 #include "quarantine/private.h"
 
+#include "git/lines.h"
+
 /* Each splice reads the file again. */
 enum {
 	MAX_SPLICES = 256,
@@ -83,6 +85,37 @@ static bool try_image(const struct choice *choice, const struct image *image, bo
 	return true;
 }
 
+/*
+ * A rejected change may have lain in the file for days, and a format with no splicer goes back as a
+ * whole. So each run of lines that has changed since is tried on top of the chosen version.
+ */
+static void keep_later_edits(const struct choice *choice)
+{
+	struct arena *arena = &choice->round->arena;
+	const struct image earlier = *choice->out, *current = choice->current;
+	const char *end = earlier.bytes.data + earlier.bytes.len;
+	struct line_edits edits = { 0 };
+	struct error ignored;
+
+	if (earlier.kind != FILE_REGULAR || current->kind != FILE_REGULAR ||
+	    lines_edits(&edits, earlier.bytes, current->bytes, arena, &ignored) < 0)
+		return;
+	if (edits.len > MAX_SPLICES || edits.len * current->bytes.len > MAX_SPLICED_BYTES)
+		return;
+	vec_each (edit, &edits) {
+		scoped(buf_free) struct buf text = { 0 };
+		const char *after = edit->gone.data + edit->gone.len;
+		struct image trial = *choice->out;
+
+		/* From this edit on, the text so far is still the earlier one. */
+		buf_add(&text, trial.bytes.data, trial.bytes.len - (size_t)(end - edit->gone.data));
+		buf_add(&text, edit->come.data, edit->come.len);
+		buf_add(&text, after, (size_t)(end - after));
+		trial.bytes = str_copy(arena, buf_str(&text));
+		try_image(choice, &trial, false);
+	}
+}
+
 static bool try_stored(const struct choice *choice, const struct digest *content)
 {
 	struct round *round = choice->round;
@@ -90,7 +123,11 @@ static bool try_stored(const struct choice *choice, const struct digest *content
 
 	if (digest_is_zero(content) || !content_get(&image, round->ledger, content, &round->arena))
 		return false;
-	return try_image(choice, &image, false);
+	if (!try_image(choice, &image, false))
+		return false;
+	if (round->view.ordered && *choice->taken->at[0]->key)
+		keep_later_edits(choice);
+	return true;
 }
 
 static bool has_keys(const struct format *format, struct str text, struct arena *arena)

@@ -194,6 +194,39 @@ def test_rejecting_one_key_of_a_toml_file_keeps_the_file(scene):
     assert scene.read("pyproject.toml") == before
 
 
+PNPM = "catalog:\n  a: ^1.0.0\n  c: ^1.0.0\nonlyBuiltDependencies:\n  - x\n"
+
+
+@pytest.mark.parametrize("ending", ["\n", "\r\n"])
+@pytest.mark.parametrize("old, new", [("  c: ^1.0.0\n", ""), ("  a:", "  b: ^2.0.0\n  a:")])
+def test_a_rejection_keeps_what_was_approved_in_the_file_since(scene, old, new, ending):
+    def write(text):
+        (scene.ws / "pnpm-workspace.yaml").write_text(text, newline=ending)
+
+    write(PNPM)
+    scene.init()
+    write(PNPM.replace(old, new))
+    rejected = only(scene)["id"]
+    write("# mine\n" + PNPM.replace(old, new).replace("- x\n", "- z"))
+    scene.hostgate("approve", *(c["id"] for c in scene.changes() if c["id"] != rejected))
+    assert not scene.hostgate("reject", rejected).stderr
+    wanted = "# mine\n" + PNPM.replace("- x\n", "- z")
+    assert (scene.ws / "pnpm-workspace.yaml").read_bytes().decode() == wanted.replace("\n", ending)
+    assert not scene.changes()
+
+
+def test_a_rejection_names_what_it_has_to_take_along(scene):
+    scene.write("pnpm-workspace.yaml", "catalog: {a: ^1.0.0}\n")
+    scene.init()
+    both = "catalog: {a: ^1.0.0, b: ^1.0.0, c: ^1.0.0}\n"
+    scene.write("pnpm-workspace.yaml", both)
+    ids = {change["key"]: change["id"] for change in scene.changes()}
+    scene.hostgate("approve", ids["/catalog/b"])
+    assert "(catalog.b) was approved, but" in scene.hostgate("reject", ids["/catalog/c"]).stderr
+    scene.hostgate("undo")
+    assert scene.read("pnpm-workspace.yaml") == both
+
+
 def test_a_deletion_is_flagged_and_not_undone(scene):
     scene.write(HOOK, PAYLOAD)
     scene.protect()
