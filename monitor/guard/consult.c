@@ -88,8 +88,8 @@ static const char *basis_of(const struct workspace *workspace, struct arena *are
 	buf_adds(&text, HOSTGATE_VERSION);
 	buf_add(&text, &policy->identity, sizeof(policy->identity));
 	vec_each (lead, workspace_home_leads(workspace))
-		buf_printf(&text, "%c%s%c%s%c%d", 0, lead->path, 0, lead->seen_as, 0,
-			   lead->in_each_repository);
+		buf_printf(&text, "%c%s%c%s%c%d%s", 0, lead->path, 0, lead->seen_as, 0,
+			   lead->in_each_repository, lead->text ? lead->text : "");
 	struct digest digest = digest_of(buf_str(&text));
 
 	return hex(&digest, arena);

@@ -12,6 +12,7 @@
 #include "base/path.h"
 #include "calls/calls.h"
 #include "git/config.h"
+#include "quarantine/shared_git.h"
 
 #include <glob.h>
 #include <limits.h>
@@ -50,7 +51,7 @@ static void add(struct search *search, const char *path, const char *seen_as,
 	vec_push(search->arena, search->out,
 		 (struct named_path){ arena_strdup(search->arena, path),
 				      arena_strdup(search->arena, seen_as), in_each_repository,
-				      since });
+				      .since = since });
 }
 
 /*
@@ -123,10 +124,12 @@ static void add_git_value(struct search *search, const struct git_command *git,
 			if (!strchr(path, '/'))
 				continue;
 		}
-		if (*path == '/')
-			add_if_inside(search, path, leads[i].seen_as, since);
-		else if (!streq(leads[i].seen_as, ".git"))
+		if (*path != '/' && !streq(leads[i].seen_as, ".git"))
 			add(search, path, leads[i].seen_as, true, since);
+		if (*path != '/' || add_if_inside(search, path, leads[i].seen_as, since))
+			continue;
+		if (streq(setting->key, "core.hookspath"))
+			shared_hooks_in(search->out, path, true, search->policy, search->arena);
 	}
 }
 
@@ -232,6 +235,7 @@ void home_leads(struct named_paths *out, const char *root, const struct policy *
 	const char *home = getenv("HOME"), *config = getenv("XDG_CONFIG_HOME");
 
 	search_git_config(&search);
+	shared_git_leads(out, root, policy, arena);
 	if (home && *home == '/')
 		search_folder(&search, home, "~", cursor_at(policy, "~", &search.scratch), 0);
 	if (config && *config == '/' &&
@@ -252,7 +256,8 @@ bool home_leads_postdate(const struct named_paths *leads, const struct entry *en
 					      ? strstr(entry->seen_as, lead->seen_as)
 					      : entry->seen_as;
 
-		if (seen_as && path_within(seen_as, lead->seen_as) && entry->ctime <= lead->since)
+		if (!lead->text && seen_as && path_within(seen_as, lead->seen_as) &&
+		    entry->ctime <= lead->since)
 			return true;
 	}
 	return false;

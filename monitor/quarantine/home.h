@@ -4,7 +4,8 @@
 
 #include "scan/scan.h"
 
-/* Appends the paths below root that the person's git config and the home's files lead to. */
+/* Appends the paths below root that the person's git config and the home's files lead to, and
+ * the texts of shared_git.h. */
 void home_leads(struct named_paths *out, const char *root, const struct policy *policy,
 		struct arena *arena);
 

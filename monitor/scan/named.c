@@ -7,11 +7,16 @@ static bool is_same(const struct named_paths *a, const struct named_paths *b)
 {
 	if (a->len != b->len)
 		return false;
-	for (size_t i = 0; i < a->len; i++)
-		if (!streq(a->at[i].path, b->at[i].path) ||
-		    !streq(a->at[i].seen_as, b->at[i].seen_as) ||
-		    a->at[i].in_each_repository != b->at[i].in_each_repository)
+	for (size_t i = 0; i < a->len; i++) {
+		const struct named_path *one = &a->at[i], *other = &b->at[i];
+
+		if (!streq(one->path, other->path) || !streq(one->seen_as, other->seen_as) ||
+		    one->in_each_repository != other->in_each_repository ||
+		    !one->text != !other->text)
 			return false;
+		if (one->text && !streq(one->text, other->text))
+			return false;
+	}
 	return true;
 }
 
@@ -27,7 +32,8 @@ bool scan_set_named(struct scan *scan, const struct named_paths *named)
 		vec_push(arena, &scan->named,
 			 (struct named_path){ arena_strdup(arena, it->path),
 					      arena_strdup(arena, it->seen_as),
-					      it->in_each_repository, it->since });
+					      it->in_each_repository, it->since,
+					      it->text ? arena_strdup(arena, it->text) : NULL });
 	scan_outdate(scan, NULL);
 	return true;
 }
@@ -49,22 +55,26 @@ static struct strings find_tops(const struct scan *scan, struct arena *arena)
 	return tops;
 }
 
-void named_roles(struct roles *out, const struct scan *scan, struct arena *arena)
+void named_roles(struct named_roles *out, const struct scan *scan, struct arena *arena)
 {
 	struct strings tops = { 0 };
 
 	vec_each (named, &scan->named) {
+		struct digest text = digest_of(str_of(named->text ? named->text : ""));
+
 		if (named->in_each_repository && !tops.len)
 			tops = find_tops(scan, arena);
 		size_t count = named->in_each_repository ? tops.len : 1;
 
 		for (size_t i = 0; i < count; i++) {
 			const char *top = named->in_each_repository ? tops.at[i] : "";
-			struct role role = { .kind = ROLE_NAMED,
+			struct role role = { .kind = named->text ? ROLE_ELSEWHERE : ROLE_NAMED,
 					     .path = path_join(arena, top, named->path),
 					     .seen_as = path_join(arena, top, named->seen_as) };
 
-			vec_push(arena, out, role_make(role, arena));
+			if (named->text)
+				role.version = arena_strdup(arena, digest_hex(&text).text);
+			vec_push(arena, out, (struct named_role){ role_make(role, arena), named });
 		}
 	}
 }

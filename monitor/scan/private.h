@@ -128,7 +128,8 @@ enum role_kind {
 	ROLE_SEARCHED,	  /* It is a folder on the search path of language. */
 	ROLE_SHADOWING,	  /* It would be imported in place of an installed module. */
 	ROLE_NAMED, /* It is named from outside, and leads to the file that is seen as seen_as. */
-	ROLE_TOO_MANY, /* More leads to it than can be followed. */
+	ROLE_ELSEWHERE, /* It stands for a named path's text, and is in no file of the source. */
+	ROLE_TOO_MANY,	/* More leads to it than can be followed. */
 };
 
 struct role {
@@ -138,6 +139,7 @@ struct role {
 	enum language language;
 	const char *zero, *cwd, *home; /* As in a call site; "" where they play no part. */
 	const char *search;	       /* Likewise. */
+	const char *version;	       /* Tells one text from another, for ROLE_ELSEWHERE. */
 	struct str id;		       /* Stands for all of the above. */
 };
 
@@ -283,8 +285,17 @@ struct roles {
 	VEC(struct role);
 };
 
+struct named_role {
+	struct role role;
+	const struct named_path *named;
+};
+
+struct named_roles {
+	VEC(struct named_role);
+};
+
 /* Appends a role for each of the scan's named paths, in each place that it applies to. */
-void named_roles(struct roles *out, const struct scan *scan, struct arena *arena);
+void named_roles(struct named_roles *out, const struct scan *scan, struct arena *arena);
 /* Makes the item of a path in ROLE_NAMED. */
 void named_read(struct unit *unit, struct arena *scratch);
 

@@ -2,9 +2,11 @@
 #include "scan/private.h"
 
 #include "base/path.h"
+#include "git/discover.h"
 
 struct search {
 	struct scan *scan;
+	const struct command_reads *reads; /* The command's own, or NULL. */
 	struct items found;
 	struct map commands_seen; /* Those that have been run, by what they consist of. */
 	bool roams; /* A script may start the command in a folder that was not worked out. */
@@ -87,12 +89,36 @@ static bool in_scope(struct search *search, const struct item *item,
 	return false;
 }
 
+/*
+ * A linked worktree's ".git" leads to all the hooks, as they would run there. Git in another work
+ * tree may look into that one, but does not commit in it.
+ */
+static bool is_hook_of_other_worktree(const struct item *item, const struct command_reads *reads)
+{
+	const struct entry *entry = &item->entry;
+
+	if (!reads || item->own_trigger != TRIGGER_ROUTINE || item->scope != SCOPE_BELOW ||
+	    !*item->home || !git_path_is_internal(entry->seen_as))
+		return false;
+	/* A submodule, or a repository inside this one, has hooks of its own. */
+	bool is_own =
+		path_within(entry->path, item->home) || glob_path("**/modules/**", entry->path);
+
+	if (is_own && !entry->shared)
+		return false;
+	vec_each (dir, &reads->dirs)
+		if (path_within(*dir, item->home))
+			return false;
+	return true;
+}
+
 static bool is_run(const struct item *item, const struct command_reads *reads)
 {
 	vec_each (file, &reads->files)
 		if (item->entry.tree && path_within(*file, item->entry.path))
 			return true;
-	return strings_has(&reads->files, item->entry.path);
+	return strings_has(&reads->files, item->entry.path) &&
+	       !is_hook_of_other_worktree(item, reads);
 }
 
 static void add(struct search *search, struct item *item)
@@ -161,7 +187,8 @@ static void spread(struct search *search, bool through_commands)
 		const struct item *item = search->found.at[i];
 
 		vec_each (callee, &item->callees)
-			add(search, *callee);
+			if (!is_hook_of_other_worktree(*callee, search->reads))
+				add(search, *callee);
 		vec_each (edge, &item->edges)
 			if (through_commands && edge->reads &&
 			    item->entry.trigger >= TRIGGER_EXPLICIT &&
@@ -205,6 +232,7 @@ static bool has_unresolved(const struct items *items)
 static void search_reads(struct search *search, const struct command_reads *reads)
 {
 	search->scan->visit++;
+	search->reads = reads;
 	add_reads(search, reads);
 	search->roams = true;
 	if (has_unresolved(&search->found))

@@ -210,10 +210,14 @@ static void add_item(struct scan *scan, struct item *item)
 
 static void collect(struct scan *scan)
 {
-	vec_each (item, &scan->items)
-		if (!(*item)->unit->held_file && (*item)->unit->role.kind != ROLE_SEARCHED &&
-		    (*item)->unit->role.kind != ROLE_NAMED)
+	vec_each (item, &scan->items) {
+		const struct unit *unit = (*item)->unit;
+		enum role_kind kind = unit->role.kind;
+
+		if (!unit->held_file && kind != ROLE_SEARCHED && kind != ROLE_NAMED &&
+		    kind != ROLE_ELSEWHERE)
 			add_item(scan, *item);
+	}
 	vec_each (file, &scan->scanned_files)
 		vec_each (entry, &(*file)->entries)
 			vec_push(&scan->arena, &scan->entries, *entry);

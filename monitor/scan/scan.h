@@ -96,6 +96,9 @@ struct named_path {
 	const char *seen_as;
 	bool in_each_repository; /* Both start at the top of each git work tree. */
 	int64_t since;		 /* The ctime of what names it. The scan does not use it. */
+	/* If set, a file elsewhere has this text, and acts as if it lay at the path. What it leads
+	 * to counts, and it is no entry itself. */
+	const char *text;
 };
 
 struct named_paths {

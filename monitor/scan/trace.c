@@ -69,8 +69,9 @@ static void count_role(struct file *file, struct unit *unit)
 		file->general = unit;
 }
 
-static struct unit *unit_for(struct trace *trace, const struct role *role,
-			     struct held_file *held_file)
+/* image is NULL for a file of the source. */
+static struct unit *unit_with(struct trace *trace, const struct role *role,
+			      struct held_file *held_file, const struct image *image)
 {
 	struct scan *scan = trace->scan;
 	struct str id = role->id;
@@ -89,7 +90,7 @@ static struct unit *unit_for(struct trace *trace, const struct role *role,
 	if (!unit || !probes_hold(&unit->probes)) {
 		if (unit)
 			vec_push(&trace->arena, &trace->stale, unit);
-		unit = scan_read_unit(scan, role, held_file ? &held_file->image : NULL);
+		unit = scan_read_unit(scan, role, image);
 		map_put(&scan->units, held_file ? str_copy(&unit->arena, id) : unit->role.id, unit);
 	}
 	unit->fresh = !unit->pass || unit->pass + 1 != scan->pass;
@@ -103,6 +104,12 @@ static struct unit *unit_for(struct trace *trace, const struct role *role,
 		map_put(&scan->trees, str_of(unit->tree), unit);
 	}
 	return unit;
+}
+
+static struct unit *unit_for(struct trace *trace, const struct role *role,
+			     struct held_file *held_file)
+{
+	return unit_with(trace, role, held_file, held_file ? &held_file->image : NULL);
 }
 
 /* Also sets the tree's digest. */
@@ -123,7 +130,8 @@ static void look_up_approval(struct scan *scan, struct item *item)
 	item->unit->fresh = true;
 	/* What the approvals do is neither the scan's memory nor to be cut short. */
 	budget_current = NULL;
-	if (item->silent || entry->harmless || !approvals)
+	if (item->silent || entry->harmless || !approvals ||
+	    item->unit->role.kind == ROLE_ELSEWHERE)
 		entry->approval = APPROVAL_GIVEN;
 	else if (item->unit->held_file)
 		entry->approval = APPROVAL_NONE;
@@ -209,6 +217,20 @@ static void add_callee(struct item *caller, struct item *callee)
 	vec_push(&caller->unit->arena, &caller->callees, callee);
 }
 
+/* What a text from elsewhere leads to is only gated, or a writer could have any file held. */
+static bool is_unapproved_elsewhere(const struct scan *scan, const struct item *item)
+{
+	if (item->unit->role.kind != ROLE_ELSEWHERE || !item->edges.len || !scan->approvals)
+		return false;
+	struct budget *budget = budget_current;
+
+	budget_current = NULL;
+	enum approval_status approval = scan->approvals->lookup(scan->approvals, &item->entry);
+
+	budget_current = budget;
+	return approval == APPROVAL_NONE;
+}
+
 /* Meets a unit's items. from says how its caller was reached; it has no item for a root. */
 static void enter(struct trace *trace, struct unit *unit, const struct flow *from)
 {
@@ -225,6 +247,8 @@ static void enter(struct trace *trace, struct unit *unit, const struct flow *fro
 			flow.rule = item->entry.rule;
 			flow.says = item->own_says;
 			flow.through_task = false;
+			if (flow.action > ACTION_GATE && is_unapproved_elsewhere(trace->scan, item))
+				flow.action = ACTION_GATE;
 		} else if (flow.through_task && !unit->script && flow.action > ACTION_GATE) {
 			/* It is the source that people work on, though a hook tests it. */
 			flow.action = ACTION_GATE;
@@ -541,11 +565,19 @@ static void read_roots_ahead(struct trace *trace, const struct root_roles *roots
 	scan_read_ahead(trace->scan, &roles);
 }
 
+static void enter_named(struct trace *trace, const struct named_role *it)
+{
+	const char *text = it->named->text;
+	const struct image image = { FILE_REGULAR, 0755, str_of(text ? text : "") };
+
+	enter(trace, unit_with(trace, &it->role, NULL, text ? &image : NULL), &(struct flow){ 0 });
+}
+
 static void enter_roots(struct trace *trace)
 {
 	struct scan *scan = trace->scan;
 	struct root_roles roots = { 0 };
-	struct roles named = { 0 };
+	struct named_roles named = { 0 };
 
 	/* Trees first, since they decide which other files count. */
 	map_each (slot, &scan->roots) {
@@ -577,9 +609,9 @@ static void enter_roots(struct trace *trace)
 			root_free(scan, map_remove(&scan->roots, (*role)->id));
 	}
 	named_roles(&named, scan, &trace->arena);
-	vec_each (role, &named)
+	vec_each (it, &named)
 		if (!budget_exceeded())
-			enter(trace, unit_for(trace, role, NULL), &(struct flow){ 0 });
+			enter_named(trace, it);
 	map_each (slot, &scan->held_files)
 		for (struct held_file *held_file = slot->value; held_file;
 		     held_file = held_file->next)

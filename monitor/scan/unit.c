@@ -14,8 +14,8 @@ const struct rule unjudged_rule = { .id = "unjudged", .pack = "", .file = "" };
 
 struct role role_make_in(struct role role, char *id)
 {
-	const char **members[] = { &role.path, &role.seen_as, &role.zero,
-				   &role.cwd,  &role.home,    &role.search };
+	const char **members[] = { &role.path, &role.seen_as, &role.zero,   &role.cwd,
+				   &role.home, &role.search,  &role.version };
 	char *end = id;
 
 	*end++ = (char)role.kind;
@@ -32,8 +32,8 @@ struct role role_make_in(struct role role, char *id)
 
 struct role role_make(struct role role, struct arena *arena)
 {
-	const char *members[] = { role.path, role.seen_as, role.zero,
-				  role.cwd,  role.home,	   role.search };
+	const char *members[] = { role.path, role.seen_as, role.zero,	role.cwd,
+				  role.home, role.search,  role.version };
 	size_t len = 2;
 
 	for (size_t i = 0; i < countof(members); i++)
@@ -738,7 +738,7 @@ struct unit *unit_read(struct files *files, const struct policy *policy, const s
 		read_unjudged(unit, &view,
 			      arena_printf(&scratch, "it cannot be looked at: %s",
 					   strerror(-view.error)));
-	else if (role->kind == ROLE_RULES)
+	else if (role->kind == ROLE_RULES || role->kind == ROLE_ELSEWHERE)
 		read_by_rules(unit, &view, &scratch);
 	else
 		read_called(unit, &view, &scratch);
