@@ -4,6 +4,7 @@
 #include "base/io.h"
 #include "base/path.h"
 #include "formats/node.h"
+#include "git/discover.h"
 #include "git/tree.h"
 #include "guard/agents.h"
 #include "guard/built.h"
@@ -143,6 +144,28 @@ static void open_windows(const struct output *output, pid_t owner, struct worksp
 							  .path = item_or_any(&output->paths, p),
 							  .key = item_or_any(&output->keys, k),
 							  .owner = owner });
+}
+
+static bool may_be_in_git_folder(const struct output *output, const struct policy *policy)
+{
+	vec_each (id, &output->rules) {
+		const struct rule *rule = policy_rule(policy, *id);
+
+		if (rule && rule->paths.len && git_path_is_internal(rule->paths.at[0]))
+			return true;
+	}
+	return false;
+}
+
+struct outputs adopt_shared_outputs(const struct outputs *outputs, const struct policy *policy,
+				    struct arena *arena)
+{
+	struct outputs shared = { 0 };
+
+	vec_each (output, outputs)
+		if (may_be_in_git_folder(output, policy))
+			vec_push(arena, &shared, *output);
+	return shared;
 }
 
 static bool may_be_tree(const struct output *output, const struct policy *policy)
@@ -478,6 +501,27 @@ static struct adoption adoption_of(const struct adoption_record *record, struct 
 				  .agent = record->agent };
 }
 
+/* A command that runs in another worktree has opened windows here for only some of its outputs. */
+static struct outputs outputs_begun(const struct outputs *outputs, pid_t owner,
+				    struct workspace *workspace, struct arena *arena)
+{
+	struct windows windows = workspace_view(workspace, arena).windows;
+	struct outputs begun = { 0 };
+
+	vec_each (output, outputs) {
+		bool has_window = false;
+
+		vec_each (window, &windows)
+			if (window->owner == owner)
+				has_window |= window->rule
+						      ? strings_has(&output->rules, window->rule)
+						      : !output->rules.len;
+		if (has_window)
+			vec_push(arena, &begun, *output);
+	}
+	return begun;
+}
+
 void adopt_recall(struct adoptions *out, pid_t shell, struct workspace *workspace,
 		  struct arena *arena)
 {
@@ -494,7 +538,7 @@ void adopt_recall(struct adoptions *out, pid_t shell, struct workspace *workspac
 
 		invocation_parse(&invocation, workspace_policy(workspace), argv, arena);
 		adoption.argv = argv;
-		adoption.outputs = invocation.writes;
+		adoption.outputs = outputs_begun(&invocation.writes, shell, workspace, arena);
 		ipc_unpack(&scripts, record->scripts, arena);
 		vec_each (name, &scripts)
 			add_script(&adoption, *name, workspace_policy(workspace), arena);

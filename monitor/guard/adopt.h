@@ -32,6 +32,10 @@ struct adoptions {
 	VEC(struct adoption);
 };
 
+/* Those that may lie in the git folder, which all worktrees of a repository share. */
+struct outputs adopt_shared_outputs(const struct outputs *outputs, const struct policy *policy,
+				    struct arena *arena);
+
 static inline bool adopt_is_planned(const struct adoption *adoption)
 {
 	return adoption->builds || adoption->outputs.len;

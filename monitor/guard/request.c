@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/io.h"
 #include "base/path.h"
+#include "git/discover.h"
 #include "guard/committed.h"
 #include "guard/contain.h"
 #include "guard/editor.h"
@@ -241,6 +242,33 @@ static void parse_invocation(struct guard_request *request)
 		request->title = arena_printf(request->arena, "%s %s", words->at[0], words->at[1]);
 }
 
+/*
+ * An installer in a worktree writes its hooks into the workspace that has the git folder. It reads
+ * nothing there, and so waits for nothing.
+ */
+static int add_main_worktree(struct guard_request *request, const struct adoption *adoption)
+{
+	struct arena *arena = request->arena;
+	struct outputs shared = adopt_shared_outputs(&adoption->outputs, request->policy, arena);
+	const char *top = shared.len ? git_nearest_top(request->launch.cwd, arena) : NULL;
+	struct guard_target target = { .adoption = { shared, .argv = adoption->argv } };
+	struct git_location worktree;
+
+	if (!top || !request->targets.len || !git_listed_worktree(&worktree, top, arena))
+		return 0;
+	if (!registry_around(&target.registration, request->ledger, worktree.common, arena) ||
+	    !target.registration.active)
+		return ledger_check(request->ledger, request->err);
+	vec_each (other, &request->targets)
+		if (other->registration.id == target.registration.id)
+			return 0;
+	int status = target_open(request, &target, IPC_BRIEF_WAIT_MS);
+
+	if (target.workspace)
+		vec_push(arena, &request->targets, target);
+	return status;
+}
+
 int request_open(struct guard_request *request)
 {
 	struct adoption adoption = { .argv = &request->launch.argv };
@@ -266,7 +294,7 @@ int request_open(struct guard_request *request)
 		vec_push(request->arena, &adoption.outputs, (struct output){ 0 });
 	vec_each (target, &request->targets)
 		target->adoption = adoption;
-	return 0;
+	return add_main_worktree(request, &adoption);
 }
 
 const struct command *request_git_rule(const struct guard_request *request)

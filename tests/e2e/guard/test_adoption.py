@@ -41,6 +41,20 @@ def open_changes(scene):
     return [change for change in scene.changes() if change["action"] != "flag"]
 
 
+@pytest.mark.parametrize("watched", [True, False])
+@pytest.mark.parametrize("prepare", [with_pre_commit, with_husky, with_lefthook])
+def test_an_installer_in_a_worktree_has_the_shared_hooks_adopted(scene, prepare, watched):
+    install = prepare(scene)
+    scene.commit()
+    scene.protect() if watched else scene.init()
+    scene.git("worktree", "add", "-q", "../other", shims=True)
+    scene.write("Makefile", "a: b\n")
+    earlier = open_changes(scene)
+    scene.sh(f"{install} && {COMMIT}", shims=True, cwd="../other")
+    assert scene.ran() and earlier
+    assert [change["id"] for change in open_changes(scene)] == [change["id"] for change in earlier]
+
+
 @pytest.mark.parametrize("prepare", [with_pre_commit, with_husky, with_lefthook])
 def test_an_installer_leaves_working_hooks_and_no_question(scene, prepare):
     install = prepare(scene)
