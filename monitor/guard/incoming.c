@@ -422,22 +422,34 @@ static enum standing ask_merge(struct provenance *by, struct forecast *forecast,
 	return ours < theirs ? ours : theirs;
 }
 
-/* Leaving the past, or a branch that starts there, takes away what the project has since dropped.
- */
+/* Whether the project has dropped an entry on its way from where HEAD left it to a later commit. */
+static enum standing ask_dropped(struct provenance *by, struct forecast *forecast,
+				 const char *later, const struct change *change)
+{
+	const char *fork = NULL;
+	struct error ignored; /* The person is asked instead. */
+
+	if (!later ||
+	    repo_merge_base(&fork, forecast->repo, forecast->plan.start, later, &ignored) <= 0 ||
+	    commit_agrees(forecast, fork, change))
+		return STANDING_NONE;
+	return ask_commit(by, forecast, later, change);
+}
+
+/* Leaving an old commit, or a branch that starts there, takes away what has since been dropped. */
 static enum standing ask_departure(struct provenance *by, struct forecast *forecast,
 				   const struct change *change)
 {
-	const char *head = forecast->plan.start, *fork = NULL;
-	struct error ignored; /* The person is asked instead. */
+	struct voucher *voucher = &forecast->voucher;
 
-	if (change->kind != CHANGE_DELETED || !head || forecast->everything)
+	if (change->kind != CHANGE_DELETED || !forecast->plan.start || forecast->everything)
 		return STANDING_NONE;
-	const char *latest = vouch_end_of_past(&forecast->voucher);
+	enum standing standing = ask_dropped(by, forecast, vouch_end_of_past(voucher), change);
 
-	if (!latest || repo_merge_base(&fork, forecast->repo, head, latest, &ignored) <= 0 ||
-	    commit_agrees(forecast, fork, change))
-		return STANDING_NONE;
-	return ask_commit(by, forecast, latest, change);
+	vec_each (followed, &voucher->upstreams.followed)
+		if (!standing)
+			standing = ask_dropped(by, forecast, followed->tip, change);
+	return standing;
 }
 
 /* Accepts what needs no review at a path. commit is that of the latest step. */

@@ -219,3 +219,14 @@ def test_one_pull_is_one_question(scene):
         pull_and_answer(scene, key, "--no-rebase", "--no-edit")
         assert scene.read("x.sh") == f"true {key}\n"
         scene.run("make", shims=True, status=status)
+
+
+def test_a_deletion_that_was_pulled_stays_trusted_after_a_visit_to_the_past(scene):
+    text = "catalog:\n  a: ^1.0.0\n  b: ^1.0.0\nonlyBuiltDependencies:\n  - x\n"
+    make_origin(scene, {"pnpm-workspace.yaml": text})
+    scene.protect()
+    scene.hostgate("trust", "--follow", "origin/main")
+    publish(scene, {"pnpm-workspace.yaml": text.replace("  b: ^1.0.0\n", "")})
+    scene.sh("""git pull -q; echo '# mine' >>pnpm-workspace.yaml; git commit -qam mine
+                git checkout -q HEAD~2; git checkout -q main""", shims=True)
+    assert not scene.changes()
