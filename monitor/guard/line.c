@@ -1,6 +1,6 @@
 /*
  * Walks the line's syntax tree in order, keeping track of the current folder. Every branch is
- * taken, and a loop once.
+ * taken, and a loop once, unless it goes over words that are known.
  *
  * Each command also gives a flow: what is known of the text that it prints. Only echo and printf
  * with literal words, and here-documents, start a flow of typed text. cat and tee pass one on. A
@@ -20,7 +20,8 @@
 #include <glob.h>
 
 enum {
-	MAX_COMMANDS = 1000
+	MAX_COMMANDS = 1000,
+	MAX_ROUNDS = 64,
 };
 
 struct flow {
@@ -33,15 +34,22 @@ static const struct flow foreign = { false, NULL, "" }, nothing = { true, "", ""
 /* What the person types on the terminal is theirs as well. */
 static const struct flow keyboard = { true, NULL, "" };
 
+/* A variable that no longer has the environment's value. */
+struct assignment {
+	const char *name, *value; /* The value is NULL if it is not known. */
+	const struct assignment *earlier;
+};
+
 struct walk {
 	struct line *line;
 	const struct line_shell *shell;
 	struct arena *arena;
 	const char *dir;
-	bool dir_is_guess, own_path, nested;
-	struct strings assigned; /* Variables that no longer have the environment's value. */
-	struct strings in_use;	 /* Aliases that are being expanded. */
-	unsigned evals;		 /* Likewise. */
+	bool dir_is_guess, own_path, nested, is_unrolling;
+	bool may_be_skipped; /* The command runs only on a condition, or in a shell of its own. */
+	const struct assignment *assigned; /* The latest. */
+	struct strings in_use;		   /* Aliases that are being expanded. */
+	unsigned evals;			   /* Likewise. */
 };
 
 /* A command's words. */
@@ -62,6 +70,23 @@ static void walk_subshell(const struct walk *walk, const struct shell_command *l
 	walk_list(&inner, list, foreign);
 }
 
+static void assign(struct walk *walk, const char *name, const char *value)
+{
+	struct assignment *assignment = arena_new(walk->arena, struct assignment);
+
+	*assignment = (struct assignment){ name, value, walk->assigned };
+	walk->assigned = assignment;
+}
+
+/* Returns NULL if it is not known. */
+static const char *value_of(const struct walk *walk, const char *name)
+{
+	for (const struct assignment *it = walk->assigned; it; it = it->earlier)
+		if (streq(it->name, name))
+			return it->value;
+	return streq(name, "PWD") ? walk->dir : getenv(name);
+}
+
 /* Returns NULL if the part's value is not known. */
 static const char *value_of_part(struct walk *walk, const struct shell_part *part)
 {
@@ -71,10 +96,9 @@ static const char *value_of_part(struct walk *walk, const struct shell_part *par
 	for (const struct shell_word *word = part->words; word; word = word->next)
 		for (const struct shell_part *inner = word->parts; inner; inner = inner->next)
 			value_of_part(walk, inner);
-	if (part->kind != SHELL_VARIABLE || *part->op || part->subscript ||
-	    strings_has(&walk->assigned, part->text))
+	if (part->kind != SHELL_VARIABLE || *part->op || part->subscript)
 		return NULL;
-	return streq(part->text, "PWD") ? walk->dir : getenv(part->text);
+	return value_of(walk, part->text);
 }
 
 /* Returns false if nothing matches, and the shell would keep the pattern. */
@@ -249,8 +273,8 @@ static void change_folder(struct walk *walk, const struct strings *argv, enum sh
 	struct stat st;
 
 	if (name && streq(name, "-"))
-		name = strings_has(&walk->assigned, "OLDPWD") ? NULL : getenv("OLDPWD");
-	strings_add(walk->arena, &walk->assigned, "OLDPWD");
+		name = value_of(walk, "OLDPWD");
+	assign(walk, "OLDPWD", NULL);
 	if (!name || !*name || streq(argv->at[0], "popd")) {
 		walk->dir_is_guess = true;
 		return;
@@ -273,7 +297,7 @@ static bool note_assignment(struct walk *walk, const char *word)
 		return false;
 	const char *name = arena_copy(walk->arena, word, len);
 
-	strings_add(walk->arena, &walk->assigned, name);
+	assign(walk, name, NULL);
 	walk->own_path |= strcasecmp(name, "PATH") == 0;
 	return true;
 }
@@ -357,6 +381,18 @@ static struct flow walk_alias(struct walk *walk, const struct shell_word *name, 
 	return output;
 }
 
+/* For a command that is nothing but assignments. What is no plain text stays unknown. */
+static void note_values(struct walk *walk, const struct shell_word *word)
+{
+	for (; word && !walk->may_be_skipped; word = word->next) {
+		const char *text = shell_plain(word);
+		size_t len = shell_name_len(text);
+
+		if (text[len] == '=' && !strchr(text, '~'))
+			assign(walk, arena_copy(walk->arena, text, len), text + len + 1);
+	}
+}
+
 static struct flow walk_simple(struct walk *walk, const struct shell_command *simple,
 			       struct flow input)
 {
@@ -366,8 +402,10 @@ static struct flow walk_simple(struct walk *walk, const struct shell_command *si
 	       note_assignment(walk, word->parts->text);
 	     word = word->next)
 		add_word(walk, &(struct words){ 0 }, word);
-	if (!word)
+	if (!word) {
+		note_values(walk, simple->words);
 		return nothing;
+	}
 	if (alias_of(walk, shell_plain(word)))
 		return walk_alias(walk, word, input);
 	struct words words = words_of(walk, word);
@@ -432,6 +470,25 @@ static struct flow redirect_output(struct walk *walk, const struct shell_redirec
 	return output;
 }
 
+/* A loop over words that are known is walked once for each. */
+static struct flow walk_for(struct walk *walk, const struct shell_command *loop, struct flow input)
+{
+	struct words words = words_of(walk, loop->words);
+	bool unrolls = !words.computed && words.list.len && words.list.len <= MAX_ROUNDS &&
+		       !walk->is_unrolling;
+	bool was_unrolling = walk->is_unrolling;
+	struct flow output = nothing;
+
+	walk->is_unrolling |= unrolls;
+	for (size_t i = 0; i < (unrolls ? words.list.len : 1); i++) {
+		assign(walk, loop->name, unrolls ? words.list.at[i] : NULL);
+		output = walk_list(walk, loop->body, input);
+	}
+	assign(walk, loop->name, NULL);
+	walk->is_unrolling = was_unrolling;
+	return output;
+}
+
 static struct flow walk_command(struct walk *walk, const struct shell_command *command,
 				struct flow input)
 {
@@ -443,13 +500,17 @@ static struct flow walk_command(struct walk *walk, const struct shell_command *c
 	input = redirect_input(walk, command->redirects, input);
 	if (command->kind == SHELL_SIMPLE) {
 		output = walk_simple(walk, command, input);
-	} else {
-		words_of(walk, command->words);
-		if (command->kind == SHELL_FOR)
-			strings_add(walk->arena, &walk->assigned, command->name);
+	} else if (command->kind == SHELL_GROUP || command->kind == SHELL_SUBSHELL) {
 		output = walk_list(place, command->body, input);
-		if (command->kind != SHELL_GROUP && command->kind != SHELL_SUBSHELL)
-			output.text = NULL;
+	} else {
+		walk->may_be_skipped = true;
+		if (command->kind == SHELL_FOR) {
+			output = walk_for(walk, command, input);
+		} else {
+			words_of(walk, command->words);
+			output = walk_list(walk, command->body, input);
+		}
+		output.text = NULL;
 	}
 	return redirect_output(&start, command->redirects, output);
 }
@@ -458,9 +519,17 @@ static struct flow walk_list(struct walk *walk, const struct shell_command *list
 {
 	struct flow all = nothing, next = input;
 
+	bool within = walk->may_be_skipped, follows_on = false;
+
 	for (; list; list = list->next) {
+		bool is_apart = list->link == SHELL_PIPE || list->link == SHELL_BACKGROUND;
+
+		walk->may_be_skipped = within || follows_on || is_apart;
 		struct flow output = walk_command(walk, list, next);
 
+		walk->may_be_skipped = within;
+		follows_on = list->link == SHELL_AND || list->link == SHELL_OR ||
+			     list->link == SHELL_PIPE;
 		next = list->link == SHELL_PIPE ? output : input;
 		if (list->link == SHELL_PIPE)
 			continue;

@@ -48,6 +48,27 @@ def test_an_edit_stays_and_can_be_undone(project, name):
     assert blocking(project) == [".envrc"] and project.read(".envrc") == "export A=1\n"
 
 
+@pytest.mark.parametrize("line, paths", [
+    ("f=.envrc; echo '# mine' >> $f", [".envrc"]),
+    ("for f in .envrc Make*; do sed -i '$a# mine' \"$f\"; done", [".envrc", "Makefile"]),
+])
+def test_a_variable_of_the_line_can_name_the_file(project, line, paths):
+    project.protect()
+    assert "approved your edit" in Person(project).type(line)
+    assert blocking(project) == [] and all("# mine" in project.read(path) for path in paths)
+
+
+@pytest.mark.parametrize("line", [
+    "f=../theirs; false && f=/dev/null; cat $f >> .envrc",
+    "t=x; t=$(cat ../theirs); echo $t >> .envrc",
+    "for f in ../theirs; do cat $f; done >> .envrc",
+])
+def test_a_variable_makes_no_foreign_text_the_persons(project, line):
+    project.protect()
+    Person(project).type(line)
+    assert blocking(project) == [".envrc"] and project.read(".envrc") == "export A=1\n"
+
+
 def test_nano_even_when_it_is_suspended(project):
     project.need("nano")
     project.protect()
