@@ -2,7 +2,6 @@
 #include "scan/private.h"
 
 #include "base/path.h"
-#include "git/discover.h"
 
 struct search {
 	struct scan *scan;
@@ -98,7 +97,7 @@ static bool is_hook_of_other_worktree(const struct item *item, const struct comm
 	const struct entry *entry = &item->entry;
 
 	if (!reads || item->own_trigger != TRIGGER_ROUTINE || item->scope != SCOPE_BELOW ||
-	    !*item->home || !git_path_is_internal(entry->seen_as))
+	    !*item->home || !glob_path("**/.git/**", entry->seen_as))
 		return false;
 	/* A submodule, or a repository inside this one, has hooks of its own. */
 	bool is_own =
