@@ -27,7 +27,7 @@ int decision_make(struct context *cx, struct workspace *workspace, enum change_s
 	int status = decision_reject(workspace, changes, decision, &cx->err);
 
 	while (told < decision->reverted.len)
-		complain("%s was approved, but has gone back too, since its lines cannot be told "
+		complain("%s has gone back too, since its lines cannot be told "
 			 "apart from the rejected ones. To have both again: hostgate undo",
 			 decision->reverted.at[told++]);
 	return status;

@@ -704,6 +704,18 @@ static void do_what_is_due(struct watched *watched)
 		watched_reconcile(watched, false);
 }
 
+/* A worktree's hooks lie in another workspace, and it has to know them before it judges a write. */
+static void plan_home_read(struct watched *watched, bool written, bool nudged)
+{
+	bool is_worktree = workspace_registration(watched->workspace)->kind == WORKSPACE_WORKTREE;
+	int64_t from = is_worktree ? watched->home_read : clock_steady();
+
+	if (is_worktree && nudged)
+		watched->home_due = 0;
+	else if (written)
+		watched->home_due = sooner(watched->home_due, from + BETWEEN_HOME_READS);
+}
+
 /* For the enforcer */
 
 bool watched_is_behind_at(const struct watched *watched, const char *path)
@@ -806,7 +818,9 @@ struct request *watched_turn(struct watched *watched, struct ledger *ledger,
 		watched->lost = true;
 	if (enforcement_begin_turn(watched) && watched->workspace)
 		watched->lost = true;
-	if (watched->nudged)
+	bool nudged = watched->nudged;
+
+	if (nudged)
 		reconcile_by(watched, 0);
 	watched->inbox = (struct buf){ 0 };
 	watched->requests = NULL;
@@ -822,9 +836,7 @@ struct request *watched_turn(struct watched *watched, struct ledger *ledger,
 	if (watched->workspace) {
 		workspace_use_ledger(watched->workspace, ledger);
 		hear_inbox(watched, &inbox);
-		if (inbox.len)
-			watched->home_due =
-				sooner(watched->home_due, clock_steady() + BETWEEN_HOME_READS);
+		plan_home_read(watched, inbox.len > 0, nudged);
 	}
 	questions_judge(watched);
 	do_what_is_due(watched);

@@ -452,6 +452,23 @@ static enum standing ask_departure(struct provenance *by, struct forecast *forec
 	return standing;
 }
 
+/* A branch that starts in the past still has that commit's version of what it has not changed. */
+static enum standing ask_fork(struct provenance *by, struct forecast *forecast, const char *commit,
+			      const struct finding *finding)
+{
+	const char *fork = NULL;
+	struct error ignored; /* The person is asked instead. */
+
+	if (!is_unapproved_entry(finding) || !commit || forecast->everything ||
+	    forecast->plan.joins)
+		return STANDING_NONE;
+	const char *latest = vouch_end_of_past(&forecast->voucher);
+
+	if (!latest || repo_merge_base(&fork, forecast->repo, commit, latest, &ignored) <= 0)
+		return STANDING_NONE;
+	return ask_commit(by, forecast, fork, &finding->change);
+}
+
 /* Accepts what needs no review at a path. commit is that of the latest step. */
 static int accept_vouched(struct forecast *forecast, const char *path, const char *commit,
 			  struct error *err)
@@ -476,6 +493,8 @@ static int accept_vouched(struct forecast *forecast, const char *path, const cha
 			standing = ask_merge(&by, forecast, file, finding);
 		if (!standing && file)
 			standing = ask_departure(&by, forecast, change);
+		if (!standing && file)
+			standing = ask_fork(&by, forecast, file->commit, finding);
 		if (!standing)
 			continue;
 		int status = accept_change(forecast, vouched_list(forecast, &by, standing), finding,

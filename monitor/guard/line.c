@@ -87,6 +87,17 @@ static const char *value_of(const struct walk *walk, const char *name)
 	return streq(name, "PWD") ? walk->dir : getenv(name);
 }
 
+/* For a command that may set any variable, or those among its words. */
+static void forget_values(struct walk *walk, const struct strings *words)
+{
+	for (const struct assignment *it = walk->assigned; it; it = it->earlier)
+		if (it->value && value_of(walk, it->name))
+			assign(walk, it->name, NULL);
+	vec_each (word, words)
+		if (**word && !(*word)[shell_name_len(*word)])
+			assign(walk, *word, NULL);
+}
+
 /* Returns NULL if the part's value is not known. */
 static const char *value_of_part(struct walk *walk, const struct shell_part *part)
 {
@@ -96,6 +107,8 @@ static const char *value_of_part(struct walk *walk, const struct shell_part *par
 	for (const struct shell_word *word = part->words; word; word = word->next)
 		for (const struct shell_part *inner = word->parts; inner; inner = inner->next)
 			value_of_part(walk, inner);
+	if (part->kind == SHELL_VARIABLE && strchr(part->op, '='))
+		assign(walk, part->text, NULL);
 	if (part->kind != SHELL_VARIABLE || *part->op || part->subscript)
 		return NULL;
 	return value_of(walk, part->text);
@@ -327,9 +340,16 @@ static void run_builtin(struct walk *walk, struct line_command *command, enum sh
 {
 	static const char *changers[] = { ".",	     "source",	"eval", "export",	"set",
 					  "declare", "typeset", "hash", "fish_add_path" };
+	static const char *setters[] = { ".",	    "source", "read",  "mapfile", "readarray",
+					 "getopts", "unset",  "let",   "local",	  "declare",
+					 "typeset", "set",    "vared", "builtin", "command" };
 	struct strings *argv = &command->argv;
 	const char *name = argv->at[0];
+	bool prints_to_variable = streq(name, "printf") && argv->len > 1 && *argv->at[1] == '-';
 
+	if (prints_to_variable ||
+	    strings_has(&(struct strings){ setters, countof(setters), 0 }, name))
+		forget_values(walk, argv);
 	walk->own_path |= strings_has(&(struct strings){ changers, countof(changers), 0 }, name);
 	if (streq(name, "cd") || streq(name, "pushd") || streq(name, "popd"))
 		change_folder(walk, argv, link);

@@ -7,6 +7,8 @@
  */
 #include "quarantine/private.h"
 
+#include "git/lines.h"
+
 #include "base/clock.h"
 #include "base/path.h"
 #include "base/text.h"
@@ -564,6 +566,37 @@ static struct entries approved_beside(struct selection *selection, struct worksp
 	return approved;
 }
 
+/* Names the files in which lines that came after the change have gone with it. */
+static void note_lost_lines(struct decision *decision, struct selection *selection,
+			    const struct changes *before, struct workspace *workspace)
+{
+	struct arena *arena = &selection->arena;
+
+	for (size_t i = 0; i < before->len; i++) {
+		const struct change *change = &before->at[i];
+		struct image found, rejected;
+		struct line_edits edits = { 0 };
+		struct change now;
+		struct error ignored;
+
+		if (change_is_held(change) || !*change->key ||
+		    !change_get(&now, workspace->ledger, change->workspace, &change->id, arena))
+			continue;
+		if (!content_get(&found, workspace->ledger, &change->content, arena) ||
+		    !content_get(&rejected, workspace->ledger, &now.content, arena) ||
+		    lines_edits(&edits, found.bytes, rejected.bytes, arena, &ignored) < 0)
+			continue;
+		struct str left =
+			source_image(&workspace->folder.source, change->path, arena).bytes;
+
+		vec_each (edit, &edits)
+			if (!memmem(left.data, left.len, edit->come.data, edit->come.len))
+				strings_add(decision->arena, &decision->reverted,
+					    arena_printf(decision->arena, "a later edit of %s",
+							 change->path));
+	}
+}
+
 static void note_reverted(struct decision *decision, const struct entries *approved,
 			  struct workspace *workspace)
 {
@@ -575,7 +608,7 @@ static void note_reverted(struct decision *decision, const struct entries *appro
 
 		if (!now || !digest_eq(&now->digest, &was->digest))
 			vec_push(arena, &decision->reverted,
-				 arena_printf(arena, "%s (%s)", was->path,
+				 arena_printf(arena, "the approved %s (%s)", was->path,
 					      key_text(was->key, arena)));
 	}
 }
@@ -592,14 +625,19 @@ int decision_reject(struct workspace *workspace, const struct changes *changes,
 	decision_begin(&round, workspace, decision);
 	status = select_pending(&selection, &round, changes, false, err);
 	struct entries approved = approved_beside(&selection, workspace);
+	struct changes before = { 0 };
 
+	vec_each (change, &selection.changes)
+		vec_push(&selection.arena, &before, *change);
 	if (status == 0)
 		status = record_rejections(&round, &selection.changes, decision, err);
 	status = decision_end(&round, decision, status, err);
 	if (status == 0)
 		status = decision_reconcile(workspace, &selection.ids, decision, err);
-	if (status == 0)
+	if (status == 0) {
 		note_reverted(decision, &approved, workspace);
+		note_lost_lines(decision, &selection, &before, workspace);
+	}
 	workspace_unlock(workspace);
 	for (size_t i = round.first_done; status == 0 && i < decision->done.len; i++) {
 		const struct change *change = &decision->done.at[i];

@@ -21,8 +21,7 @@ struct decision {
 	struct arena *arena;
 	struct changes done;
 	struct changes set_aside; /* The rivals of what was approved. They stay stored. */
-	struct strings
-		reverted; /* Approved entries that a rejection has taken along, for people. */
+	struct strings reverted;  /* What else a rejection has taken along, for people. */
 };
 
 /* The variable by which this process's environment shows a coding agent, or NULL. */

@@ -278,7 +278,7 @@ static void recall(const struct finder *finder, struct finding *finding)
 	if (is_new)
 		past.history.preexisting =
 			finding->entry && predates_its_rule(finder, finding->entry);
-	if ((is_new || finding->old) &&
+	if ((is_new || finding->old || past.state == CHANGE_SUPERSEDED) &&
 	    finding_predates_caller(finder->view, finding, finder->arena))
 		past.history.preexisting = true;
 

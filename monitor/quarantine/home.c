@@ -124,12 +124,10 @@ static void add_git_value(struct search *search, const struct git_command *git,
 			if (!strchr(path, '/'))
 				continue;
 		}
-		if (*path != '/' && !streq(leads[i].seen_as, ".git"))
+		if (*path == '/')
+			add_if_inside(search, path, leads[i].seen_as, since);
+		else if (!streq(leads[i].seen_as, ".git"))
 			add(search, path, leads[i].seen_as, true, since);
-		if (*path != '/' || add_if_inside(search, path, leads[i].seen_as, since))
-			continue;
-		if (streq(setting->key, "core.hookspath"))
-			shared_hooks_in(search->out, path, true, search->policy, search->arena);
 	}
 }
 
@@ -143,6 +141,15 @@ static void search_git_config(struct search *search)
 			      file->included_by ? changed_at(file->included_by) : 0);
 	vec_each (setting, &git.config)
 		add_git_value(search, &git, setting);
+	const struct git_value *setting = git_settings_get(&git, "core.hookspath");
+	const char *hooks = setting && setting->value
+				    ? git_settings_path(&git, setting->value, &search->scratch)
+				    : "";
+	int64_t since = *hooks ? changed_at(setting->file) : 0;
+	bool is_outside = *hooks == '/' && !enter_workspace(search, hooks, &since);
+
+	shared_git_leads(search->out, search->root, is_outside ? hooks : NULL, since,
+			 search->policy, search->arena);
 }
 
 /* The home's files */
@@ -235,7 +242,6 @@ void home_leads(struct named_paths *out, const char *root, const struct policy *
 	const char *home = getenv("HOME"), *config = getenv("XDG_CONFIG_HOME");
 
 	search_git_config(&search);
-	shared_git_leads(out, root, policy, arena);
 	if (home && *home == '/')
 		search_folder(&search, home, "~", cursor_at(policy, "~", &search.scratch), 0);
 	if (config && *config == '/' &&
@@ -245,12 +251,23 @@ void home_leads(struct named_paths *out, const char *root, const struct policy *
 	arena_free(&search.scratch);
 }
 
+static bool is_called_from(const struct entry *entry, const struct named_path *lead)
+{
+	/* Callers may form a cycle. */
+	for (int i = 0; i <= SCAN_MAX_CALLS && (entry = entry->caller); i++)
+		if (strstr(entry->seen_as, lead->seen_as))
+			return true;
+	return false;
+}
+
 bool home_leads_postdate(const struct named_paths *leads, const struct entry *entry)
 {
 	/* A file that counts under its own name has counted all along. */
 	if (!entry->ctime || streq(entry->path, entry->seen_as))
 		return false;
 	vec_each (lead, leads) {
+		if (lead->personal && entry->ctime <= lead->since && is_called_from(entry, lead))
+			return true;
 		/* The file may lie anywhere behind a link, so this goes by what it is seen as. */
 		const char *seen_as = lead->in_each_repository
 					      ? strstr(entry->seen_as, lead->seen_as)

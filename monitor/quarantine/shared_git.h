@@ -10,11 +10,12 @@
 
 #include "scan/scan.h"
 
-/* Appends its repository's, if root is a linked worktree. One below a root needs none of this. */
-void shared_git_leads(struct named_paths *out, const char *root, const struct policy *policy,
-		      struct arena *arena);
-/* Appends the hooks in a folder. */
-void shared_hooks_in(struct named_paths *out, const char *folder, bool in_each_repository,
-		     const struct policy *policy, struct arena *arena);
+/*
+ * Appends the hooks and config of root's repository if root is a linked worktree, and the hooks in
+ * the person's own folder unless the repository names another. That folder may be NULL, and since
+ * is when it came to be named. A worktree below a root needs none of this: its ".git" leads there.
+ */
+void shared_git_leads(struct named_paths *out, const char *root, const char *personal_hooks,
+		      int64_t since, const struct policy *policy, struct arena *arena);
 
 #endif

@@ -12,7 +12,7 @@ static bool is_same(const struct named_paths *a, const struct named_paths *b)
 
 		if (!streq(one->path, other->path) || !streq(one->seen_as, other->seen_as) ||
 		    one->in_each_repository != other->in_each_repository ||
-		    !one->text != !other->text)
+		    one->personal != other->personal || !one->text != !other->text)
 			return false;
 		if (one->text && !streq(one->text, other->text))
 			return false;
@@ -30,10 +30,10 @@ bool scan_set_named(struct scan *scan, const struct named_paths *named)
 	scan->named = (struct named_paths){ 0 };
 	vec_each (it, named)
 		vec_push(arena, &scan->named,
-			 (struct named_path){ arena_strdup(arena, it->path),
-					      arena_strdup(arena, it->seen_as),
-					      it->in_each_repository, it->since,
-					      it->text ? arena_strdup(arena, it->text) : NULL });
+			 (struct named_path){
+				 arena_strdup(arena, it->path), arena_strdup(arena, it->seen_as),
+				 it->in_each_repository, it->since,
+				 it->text ? arena_strdup(arena, it->text) : NULL, it->personal });
 	scan_outdate(scan, NULL);
 	return true;
 }

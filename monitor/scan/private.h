@@ -197,6 +197,7 @@ struct unit {
 
 	const struct rule *rule; /* One that matched, or NULL. */
 	bool absent, broken;
+	bool personal;	  /* As in the named path that it stands for. */
 	bool repeats_key; /* Two of its entries have one key. */
 	bool script;	  /* It is followed even below an explicit trigger. */
 	const char *tree; /* The folder, if it stands for an installed tree. */

@@ -99,6 +99,7 @@ struct named_path {
 	/* If set, a file elsewhere has this text, and acts as if it lay at the path. What it leads
 	 * to counts, and it is no entry itself. */
 	const char *text;
+	bool personal; /* That file is the person's own, and needs no approval. */
 };
 
 struct named_paths {

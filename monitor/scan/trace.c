@@ -217,10 +217,11 @@ static void add_callee(struct item *caller, struct item *callee)
 	vec_push(&caller->unit->arena, &caller->callees, callee);
 }
 
-/* What a text from elsewhere leads to is only gated, or a writer could have any file held. */
+/* What an unapproved text leads to is only gated, or a writer could have any file held. */
 static bool is_unapproved_elsewhere(const struct scan *scan, const struct item *item)
 {
-	if (item->unit->role.kind != ROLE_ELSEWHERE || !item->edges.len || !scan->approvals)
+	if (item->unit->role.kind != ROLE_ELSEWHERE || item->unit->personal || !item->edges.len ||
+	    !scan->approvals)
 		return false;
 	struct budget *budget = budget_current;
 
@@ -569,8 +570,10 @@ static void enter_named(struct trace *trace, const struct named_role *it)
 {
 	const char *text = it->named->text;
 	const struct image image = { FILE_REGULAR, 0755, str_of(text ? text : "") };
+	struct unit *unit = unit_with(trace, &it->role, NULL, text ? &image : NULL);
 
-	enter(trace, unit_with(trace, &it->role, NULL, text ? &image : NULL), &(struct flow){ 0 });
+	unit->personal = it->named->personal;
+	enter(trace, unit, &(struct flow){ 0 });
 }
 
 static void enter_roots(struct trace *trace)

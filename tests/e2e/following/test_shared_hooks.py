@@ -1,4 +1,7 @@
 """A repository's hooks and config run in each of its worktrees, on that worktree's own files."""
+import contextlib
+import sqlite3
+
 import pytest
 
 from scene import PAYLOAD
@@ -25,8 +28,8 @@ def by_included_config(scene):
     scene.git("config", "include.path", "more")
 
 
-def by_global_hook(scene):
-    scene.write(scene.root / "home/hooks/pre-commit", "#!/bin/sh\nsh tools/pre-commit\n")
+def by_global_hook(scene, name="pre-commit"):
+    scene.write(scene.root / "home/hooks" / name, "#!/bin/sh\nsh tools/pre-commit\n")
     scene.git("config", "--global", "core.hooksPath", scene.root / "home/hooks")
 
 
@@ -53,7 +56,7 @@ def test_what_a_shared_hook_calls_in_a_worktree_is_reviewed(scene, way, place, w
 
     scene.write(f"{place}/tools/inner.sh", "touch @MARKER@\n")
     [change] = scene.changes(cwd=place)
-    assert change["action"] == "hold" or way in (by_global_hook, by_linked_hook)
+    assert change["action"] == "hold" or way is by_linked_hook
     if place != ".":
         scene.sh(COMMIT, shims=True)
     assert scene.sh(COMMIT, shims=True, cwd=place, status=None).returncode and not scene.ran()
@@ -80,3 +83,60 @@ def test_an_unapproved_hook_has_no_file_of_a_worktree_taken(scene, place):
     scene.write(f"{place}/notes", "my work\n")
     assert {change["action"] for change in scene.changes(cwd=place)
             if change["path"].endswith("notes")} == {"gate"}
+
+
+@pytest.mark.parametrize("command", ["git switch -q other", "git worktree add -q ../other other"])
+def test_a_global_hook_does_not_run_what_git_has_just_brought(scene, command):
+    project(scene, lambda scene: None, ".", watched=False)
+    scene.sh("git switch -qc other; echo 'touch @MARKER@' >tools/inner.sh; git commit -qam other; "
+             "git switch -q main")
+    by_global_hook(scene, "post-checkout")
+    scene.hostgate("approve", "--all")
+    scene.sh(command, shims=True, status=126)
+    assert not scene.ran()
+    scene.sh(command)
+    assert scene.ran()
+
+
+def test_a_new_global_hook_takes_no_file_that_was_there(scene):
+    project(scene, lambda scene: None, ".")
+    by_global_hook(scene)
+    assert {change["action"] for change in scene.changes()} == {"gate"}
+    assert scene.read("tools/pre-commit") == SCRIPT
+
+
+def test_a_global_hook_does_not_count_where_the_repository_names_others(scene):
+    def both(scene):
+        by_global_hook(scene)
+        scene.git("config", "core.hooksPath", ".githooks")
+    project(scene, both, ".")
+    scene.write("tools/inner.sh", "echo mine\n")
+    assert not scene.changes()
+
+
+def test_a_worktree_hears_that_a_hook_has_come_or_gone(scene):
+    project(scene, lambda scene: None, "../other")
+    scene.status(cwd="../other")
+    by_hook(scene)
+    scene.hostgate("approve", "--all")
+    scene.wait_for(lambda: baselines(scene) == 2)
+    scene.sh("rm .git/hooks/pre-commit")
+    scene.hostgate("approve", "--all")
+    scene.write("../other/tools/inner.sh", "echo mine\n")
+    assert not scene.changes(cwd="../other") and scene.read("../other/tools/inner.sh") == "echo mine\n"
+
+
+@pytest.mark.parametrize("place", PLACES)
+def test_a_new_hook_takes_no_file_that_a_worktree_had(scene, place):
+    project(scene, lambda scene: None, place)
+    scene.write(f"{place}/tools/inner.sh", "echo mine\n")
+    by_hook(scene)
+    scene.hostgate("approve", scene.wait_change(path=".git/hooks/pre-commit", held=True)["id"])
+    assert scene.sh(COMMIT, shims=True, cwd=place, status=None).returncode
+    assert scene.read(f"{place}/tools/inner.sh") == "echo mine\n"
+
+
+def baselines(scene):
+    """In how many workspaces the script counts. Asking hostgate would have it look afresh."""
+    with contextlib.closing(sqlite3.connect(scene.state / "ledger.db")) as ledger:
+        return len(ledger.execute("SELECT 1 FROM baseline WHERE path = 'tools/inner.sh'").fetchall())

@@ -56,6 +56,16 @@ def test_the_past_is_accepted_while_the_tree_is_there(scene):
     scene.run("make", shims=True, status=REFUSED)
 
 
+def test_a_branch_from_the_past_can_be_left_and_returned_to(scene):
+    make_past(scene)
+    scene.protect()
+    scene.sh("""git switch -qc fix v1; git commit -q --allow-empty -m fix
+                git switch -q main; git switch -q fix; make""", shims=True)
+    assert not scene.changes() and scene.read(".envrc") == "export N=1\n"
+    scene.sh(f"{FORGE}; git branch forged $forged")
+    refused(scene, "git switch -q forged")
+
+
 def test_a_worktree_in_the_past(scene):
     make_past(scene)
     scene.protect()

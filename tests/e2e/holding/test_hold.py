@@ -222,9 +222,21 @@ def test_a_rejection_names_what_it_has_to_take_along(scene):
     scene.write("pnpm-workspace.yaml", both)
     ids = {change["key"]: change["id"] for change in scene.changes()}
     scene.hostgate("approve", ids["/catalog/b"])
-    assert "(catalog.b) was approved, but" in scene.hostgate("reject", ids["/catalog/c"]).stderr
+    assert "(catalog.b) has gone back too" in scene.hostgate("reject", ids["/catalog/c"]).stderr
     scene.hostgate("undo")
     assert scene.read("pnpm-workspace.yaml") == both
+
+
+def test_a_rejection_says_when_lines_beside_it_go_too(scene):
+    before = '[build-system]\nrequires = ["x"]\n'
+    scene.write("pyproject.toml", before)
+    scene.init()
+    scene.write("pyproject.toml", before + 'build-backend = "other"\n')
+    rejected = only(scene)["id"]
+    scene.sh("printf '[tool.black]\\nline-length = 99\\n' >>pyproject.toml")
+    assert "a later edit of pyproject.toml has gone" in scene.hostgate("reject", rejected).stderr
+    scene.hostgate("undo")
+    assert "line-length = 99" in scene.read("pyproject.toml")
 
 
 def test_a_deletion_is_flagged_and_not_undone(scene):

@@ -62,6 +62,9 @@ def test_a_variable_of_the_line_can_name_the_file(project, line, paths):
     "f=../theirs; false && f=/dev/null; cat $f >> .envrc",
     "t=x; t=$(cat ../theirs); echo $t >> .envrc",
     "for f in ../theirs; do cat $f; done >> .envrc",
+    's=x; read s <../theirs; sed -i "1a $s" .envrc',
+    's=x; printf -v s %s "$(cat ../theirs)"; sed -i "1a $s" .envrc',
+    's=; : ${s:=$(cat ../theirs)}; sed -i "1a $s" .envrc',
 ])
 def test_a_variable_makes_no_foreign_text_the_persons(project, line):
     project.protect()
