@@ -205,6 +205,35 @@ static int cover_worktrees(struct guard_request *request)
 	return status < 0 ? status : follow_all(request->ledger, request->err);
 }
 
+/* The folder of a new worktree to which something has been lent, or NULL. */
+static const char *borrowing_worktree(const struct guard_request *request)
+{
+	vec_each (target, &request->targets) {
+		const struct incoming *incoming = &target->incoming;
+
+		if (incoming->vouched.len &&
+		    !path_within(incoming->root, target->registration.root))
+			return arena_strdup(request->arena, incoming->root);
+	}
+	return NULL;
+}
+
+/* A loan outlasts this process only once it has become a baseline. */
+static int take_up_loans(struct guard_request *request, const char *root)
+{
+	struct guard_target target = { 0 };
+
+	if (!root || !registry_around(&target.registration, request->ledger, root, request->arena))
+		return 0;
+	int status = target_open(request, &target, IPC_LONG_WAIT_MS);
+
+	if (status == 0 && !target.warm)
+		status = workspace_reconcile(target.workspace, &(struct reconcile){ 0 },
+					     request->err);
+	workspace_close(target.workspace);
+	return status;
+}
+
 static bool has_windows(const struct guard_request *request, const struct guard_target *target)
 {
 	if (adopt_is_planned(&target->adoption))
@@ -218,10 +247,12 @@ static bool has_windows(const struct guard_request *request, const struct guard_
 /* The command has run, so its own status stands whatever goes wrong here. */
 static void finish(struct guard_request *request)
 {
+	const char *worktree = borrowing_worktree(request);
+
 	vec_each (target, &request->targets)
 		if (has_windows(request, target) && finish_target(request, target) < 0)
 			complain("after %s: %s", request->title, request->err->text);
-	if (cover_worktrees(request) < 0)
+	if (cover_worktrees(request) < 0 || take_up_loans(request, worktree) < 0)
 		complain("after %s: %s", request->title, request->err->text);
 	if (windows_close(request->ledger, request->err) < 0)
 		complain("after %s: %s", request->title, request->err->text);

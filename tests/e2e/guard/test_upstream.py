@@ -66,6 +66,13 @@ def test_a_branch_from_the_past_can_be_left_and_returned_to(scene):
     refused(scene, "git switch -q forged")
 
 
+def test_a_worktree_in_the_past_with_no_watcher(scene):
+    make_past(scene)
+    scene.init()
+    scene.sh("git worktree add -q --detach ../outer v1; make -C ../outer", shims=True)
+    assert not scene.changes(cwd="../outer") and scene.read("../outer/.envrc") == "export N=1\n"
+
+
 def test_a_worktree_in_the_past(scene):
     make_past(scene)
     scene.protect()
