@@ -123,7 +123,8 @@ def test_a_worktree_hears_that_a_hook_has_come_or_gone(scene):
     scene.sh("rm .git/hooks/pre-commit")
     scene.hostgate("approve", "--all")
     scene.write("../other/tools/inner.sh", "echo mine\n")
-    assert not scene.changes(cwd="../other") and scene.read("../other/tools/inner.sh") == "echo mine\n"
+    assert not scene.changes(cwd="../other")
+    assert scene.read("../other/tools/inner.sh") == "echo mine\n"
 
 
 @pytest.mark.parametrize("place", PLACES)
@@ -139,4 +140,5 @@ def test_a_new_hook_takes_no_file_that_a_worktree_had(scene, place):
 def baselines(scene):
     """In how many workspaces the script counts. Asking hostgate would have it look afresh."""
     with contextlib.closing(sqlite3.connect(scene.state / "ledger.db")) as ledger:
-        return len(ledger.execute("SELECT 1 FROM baseline WHERE path = 'tools/inner.sh'").fetchall())
+        rows = ledger.execute("SELECT 1 FROM baseline WHERE path = 'tools/inner.sh'")
+        return len(rows.fetchall())
