@@ -74,6 +74,10 @@ def test_a_hook_that_is_approved_later_counts_in_the_worktree_too(scene, place):
     scene.sh(COMMIT, shims=True, cwd=place)
     scene.write(f"{place}/tools/pre-commit", PAYLOAD)
     assert scene.sh(COMMIT, shims=True, cwd=place, status=None).returncode and not scene.ran()
+    scene.daemon.stop()
+    scene.write(f"{place}/tools/pre-commit", PAYLOAD)
+    scene.sh(COMMIT, cwd=place)
+    assert scene.ran()
 
 
 @pytest.mark.parametrize("place", PLACES)
