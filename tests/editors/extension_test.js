@@ -7,7 +7,7 @@ const { execFileSync, spawn } = require("child_process");
 const { once } = require("events");
 const fs = require("fs");
 const path = require("path");
-const { screen, settings, vscode } = require("./fake");
+const { listeners, screen, settings, vscode } = require("./fake");
 const extension = require("../../hooks/editors/vscode/extension");
 const program = require("../../hooks/editors/vscode/program");
 
@@ -46,6 +46,63 @@ function clickState() {
 async function write(file, text) {
 	fs.writeFileSync(file, text);
 	await run("refresh");
+}
+
+/** A file of one line in the focused editor. Each method sends the events that the real editor does. */
+class Document {
+	text = "";
+	version = 1;
+	lineCount = 1;
+	isDirty = false;
+
+	constructor(file) {
+		this.uri = { scheme: "file", fsPath: path.resolve(file) };
+		vscode.window.state.focused = true;
+		listeners.onDidOpenTextDocument(this);
+	}
+
+	getText() {
+		return this.text;
+	}
+
+	insert(text) {
+		const cursor = { line: 0, character: this.text.length };
+		vscode.window.activeTextEditor = { document: this, selections: [{ start: cursor, end: cursor }] };
+		this.text += text;
+		this.version++;
+		listeners.onDidChangeTextDocument({ document: this, contentChanges: [{ rangeOffset: cursor.character, rangeLength: 0, text }] });
+	}
+
+	/** What follows the insertion of a key or a paste, in later messages. */
+	markTyped() {
+		this.isDirty = true;
+		listeners.onDidChangeTextDocument({ document: this, contentChanges: [] });
+		listeners.onDidChangeTextEditorSelection({ textEditor: { document: this }, kind: vscode.TextEditorSelectionChangeKind.Keyboard });
+	}
+
+	type(text) {
+		this.insert(text);
+		this.markTyped();
+	}
+
+	willSave() {
+		return new Promise((waitUntil) => listeners.onWillSaveTextDocument({ document: this, waitUntil }));
+	}
+
+	write() {
+		fs.writeFileSync(this.uri.fsPath, this.text);
+	}
+
+	didSave() {
+		this.isDirty = false;
+		return listeners.onDidSaveTextDocument(this);
+	}
+}
+
+function assertKept(file, text) {
+	assert.deepEqual(JSON.parse(hostgate("status", "--json")).changes, []);
+	assert.doesNotMatch(hostgate("log"), /held/);
+	assert.equal(fs.readFileSync(file, "utf8"), text);
 }
 
 const cases = {
@@ -153,6 +210,26 @@ const cases = {
 		assert.deepEqual(await ended, [0, null]);
 		await until(() => !screen.tabs.length && !row("git checkout is waiting"));
 		assert.equal(fs.readFileSync(".envrc", "utf8"), "export TOPIC=1\n");
+	},
+
+	async overtaken() {
+		const document = new Document(".envrc");
+		document.type("a=1");
+		await document.willSave();
+		document.type("2");
+		document.write();
+		document.type("3");
+		await document.didSave();
+		assertKept(".envrc", "a=12");
+
+		// A save starts between a paste and the events that show it to be one.
+		document.insert(" b=pasted");
+		const ready = document.willSave();
+		setTimeout(() => document.markTyped());
+		await ready;
+		document.write();
+		await document.didSave();
+		assertKept(".envrc", "a=123 b=pasted");
 	},
 
 	async reloading() {

@@ -39,9 +39,12 @@ async function say(message, options, button) {
 	return await screen.answer() ? button : undefined;
 }
 
-/** Listeners are taken, and never called. */
+/** The last listener of each event, for a test to call. */
+const listeners = {};
+
 function withEvents(object) {
-	return new Proxy(object, { get: (target, name) => target[name] ?? (String(name).startsWith("on") ? nothing : undefined) });
+	const event = (name) => (listener) => nothing(listeners[name] = listener);
+	return new Proxy(object, { get: (target, name) => target[name] ?? (String(name).startsWith("on") ? event(name) : undefined) });
 }
 
 const vscode = {
@@ -57,6 +60,7 @@ const vscode = {
 	},
 	StatusBarAlignment: {},
 	ProgressLocation: {},
+	TextEditorSelectionChangeKind: { Keyboard: 1, Mouse: 2, Command: 3 },
 	languages: { registerCompletionItemProvider: nothing },
 	commands: {
 		registerCommand: (name, run) => commands.set(name, run),
@@ -105,4 +109,4 @@ const vscode = {
 const load = Module._load;
 Module._load = (name, ...more) => (name === "vscode" ? vscode : load(name, ...more));
 
-module.exports = { screen, settings, vscode };
+module.exports = { listeners, screen, settings, vscode };

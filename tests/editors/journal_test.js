@@ -92,3 +92,9 @@ new Editor("f( a )\n\n\n|").replace("( a )", "(a)").expect(false);
 const racing = new Editor("a|").replace("", "b");
 assert.deepStrictEqual(racing.journal.takeUpTo("a theirs"), []);
 assert.deepStrictEqual(racing.journal.takeUpTo("ab"), [{ before: "a", after: "ab", typed: true }]);
+
+// The editor may have written any text on the way, and what came after it is left for the next save.
+const overtaken = new Editor("a|\n\n\n").replace("a", "ab").move(Keyboard).replace("b", "bc").move(Keyboard);
+overtaken.replace("", "theirs");
+assert.deepStrictEqual(overtaken.journal.takeUpTo("ab\n\n\n"), [{ before: "a\n\n\n", after: "ab\n\n\n", typed: true }]);
+overtaken.expect(true, false);

@@ -9,6 +9,7 @@ const typed = require("./typed");
 
 /** A key's move of the cursor is reported right after its edit. A later one is another key's. */
 const CURSOR_MS = 250;
+const POLL_MS = 5;
 const MAX_STRETCHES = 8;
 const MAX_REMEMBERED = 20000;
 
@@ -23,8 +24,11 @@ class Journal {
 	#text;
 	/** @type {Stretch[]} */
 	#stretches = [];
-	/** @type {(Stretch & {time: number, atCursor: boolean}) | undefined} It may yet prove to be typed. */
+	/** @type {Map<string, Stretch>} The stretch that has led through each text, by the text's digest. */
+	#passed = new Map();
+	/** @type {(Stretch & {atCursor: boolean}) | undefined} It may yet prove to be typed. */
 	#latest;
+	#editTime = 0;
 	/** Each edit that is not typed starts an era. Undo and redo count as typing only within one. */
 	#era = 0;
 	#lastEra = 0;
@@ -55,7 +59,7 @@ class Journal {
 		this.#mayBeReload = !this.#document.isDirty && !this.#document.isUntitled;
 		const [before, after] = [this.#text, this.#document.getText()];
 		const editor = vscode.window.activeTextEditor;
-		const latest = { before, after, typed: false, time: Date.now(), atCursor: false };
+		const latest = { before, after, typed: false, atCursor: false };
 		if (reason) {
 			latest.typed = this.#eras.get(digest(after)) === this.#era;
 		} else if (editor?.document === this.#document && vscode.window.state.focused) {
@@ -71,13 +75,14 @@ class Journal {
 		this.#cursor.asked = false;
 		this.#text = after;
 		this.#latest = latest;
+		this.#editTime = Date.now();
 	}
 
 	/** @param {vscode.TextEditorSelectionChangeKind | undefined} kind */
 	moved(kind) {
 		const { Keyboard, Command } = vscode.TextEditorSelectionChangeKind;
 		const latest = this.#latest;
-		const byEdit = latest && Date.now() - latest.time < CURSOR_MS;
+		const byEdit = latest && Date.now() - this.#editTime < CURSOR_MS;
 		if (byEdit && latest.atCursor && kind === Keyboard) {
 			latest.typed = true;
 		}
@@ -95,27 +100,40 @@ class Journal {
 		this.#cursor.asked = true;
 	}
 
+	/** What tells a key from any other edit comes in later events. Resolves once they are here or overdue. */
+	async complete() {
+		const start = Date.now();
+		const inDoubt = () => this.#mayBeReload || (this.#latest?.atCursor && !this.#latest.typed);
+		while (inDoubt() && Date.now() - Math.min(start, this.#editTime) < CURSOR_MS) {
+			await new Promise((resolve) => setTimeout(resolve, POLL_MS));
+		}
+	}
+
 	/** Returns the stretches since the last call. They lead to the present text. */
 	take() {
 		this.#catchUp();
-		const stretches = this.#stretches;
-		this.#stretches = [];
-		return stretches;
+		this.#passed.clear();
+		return this.#stretches.splice(0);
 	}
 
 	/**
-	 * Returns the typing since the last call that has led to a text, if nothing else has happened.
+	 * Returns the stretches since the last call that lead to a text, or none if the document never had it.
 	 * @param {string} text
 	 * @returns {Stretch[]}
 	 */
 	takeUpTo(text) {
 		this.#catchUp();
-		const [only, ...more] = this.#stretches;
-		if (!only?.typed || more.length || only.before === text || this.#eras.get(digest(text)) !== this.#era) {
+		const through = this.#passed.get(digest(text));
+		if (!through || !this.#stretches.includes(through)) {
 			return [];
 		}
-		this.#stretches = [{ ...only, before: text }];
-		return [{ ...only, after: text }];
+		const taken = this.#stretches.splice(0, this.#stretches.indexOf(through));
+		taken.push({ ...through, after: text });
+		through.before = text;
+		if (through.after === text) {
+			this.#stretches.shift();
+		}
+		return taken;
 	}
 
 	/** Whether all of the present text was typed, and is this. @param {string} text */
@@ -155,8 +173,10 @@ class Journal {
 		}
 		if (this.#eras.size > MAX_REMEMBERED) {
 			this.#eras.clear();
+			this.#passed.clear();
 		}
 		const key = digest(latest.after);
+		this.#passed.set(key, this.#stretches[this.#stretches.length - 1]);
 		if (!latest.typed) {
 			this.#era = this.#eras.get(key) ?? ++this.#lastEra;
 		}

@@ -137,6 +137,7 @@ class Saves {
 			// The editor writes the text that it has when this ends, and the person may type on.
 			let version;
 			do {
+				await this.journal.complete();
 				version = this.#document.version;
 				await this.#announce(this.journal.take(), this.#document.getText());
 			} while (this.#automation && version !== this.#document.version && Date.now() < deadline);
@@ -169,15 +170,27 @@ class Saves {
 		return { original: this.#original ?? this.#told, saved: this.#told };
 	}
 
+	/**
+	 * The editor writes the text of some moment after before(). It then calls the document clean
+	 * even if more keys have come, so only the file says which of its texts was written.
+	 */
 	async #announceLateEdits() {
-		let late = this.#document.isDirty ? [] : this.journal.take();
-		if (this.#automation && this.#document.isDirty) {
-			// The file is no evidence. It only says which of the texts that were typed was written.
-			const file = this.#document.uri.fsPath;
-			const written = await fs.promises.readFile(file, { encoding: "utf8", flag: READ_PLAINLY }).catch(() => "");
-			late = written ? this.journal.takeUpTo(written.replace(/^\ufeff/, "")) : [];
+		if (!this.#automation) {
+			return;
 		}
-		if (this.#automation && late.length) {
+		const file = this.#document.uri.fsPath;
+		const bytes = await fs.promises.readFile(file, { encoding: "utf8", flag: READ_PLAINLY }).catch(() => undefined);
+		const written = bytes?.replace(/^\ufeff/, "");
+		if (written === this.#told) {
+			return;
+		}
+		await this.journal.complete();
+		let late = written === undefined ? [] : this.journal.takeUpTo(written);
+		// The watcher has been quicker, and has held what was written.
+		if (!late.length && !this.#document.isDirty) {
+			late = this.journal.take();
+		}
+		if (late.length) {
 			await this.#announce(late, late[late.length - 1].after);
 		}
 	}

@@ -9,7 +9,8 @@ def test_which_edits_count_as_typed(scene):
     scene.run("node", CHECKOUT / "tests/editors/journal_test.js")
 
 
-@pytest.mark.parametrize("case", ["states", "unwatched", "shown", "many", "switching", "reloading"])
+@pytest.mark.parametrize("case", ["states", "unwatched", "shown", "many", "switching", "overtaken",
+                                  "reloading"])
 def test_with_a_made_up_editor(scene, case):
     scene.need("node")
     ws = scene.repository(scene.root / "src/ws")
