@@ -1,5 +1,7 @@
 #include "base/path.h"
 
+#include "base/text.h"
+
 #include <fnmatch.h>
 #include <limits.h>
 
@@ -150,4 +152,12 @@ bool any_glob_path(const struct strings *patterns, const char *path)
 		if (glob_path(*pattern, path))
 			return true;
 	return false;
+}
+
+const char *literal_glob(struct arena *arena, const char *text)
+{
+	scoped(buf_free) struct buf glob = { 0 };
+
+	text_backslash(&glob, str_of(text), "*?[\\");
+	return arena_strdup(arena, buf_str(&glob).data);
 }

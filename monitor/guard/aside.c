@@ -185,10 +185,11 @@ static int open_windows(const struct aside *aside, pid_t owner)
 	struct ledger *ledger = workspace_ledger(aside->workspace);
 
 	ledger_begin(ledger);
-	vec_each (path, &aside->left_alone)
-		window_open(ledger, workspace_registration(aside->workspace)->id,
-			    &(struct window){ .path = literal_glob(aside->arena, *path),
-					      .owner = owner });
+	vec_each (path, &aside->left_alone) {
+		struct window window = window_for_file(*path, owner, aside->arena);
+
+		window_open(ledger, workspace_registration(aside->workspace)->id, &window);
+	}
 	return ledger_end(ledger, aside->request->err);
 }
 

@@ -83,7 +83,4 @@ must_check int incoming_trust(const struct incoming *incoming, struct workspace 
 /* Also fine for a zeroed one. */
 void incoming_free(struct incoming *incoming);
 
-/* A pattern for glob_path that matches only this path. */
-const char *literal_glob(struct arena *arena, const char *path);
-
 #endif

@@ -250,14 +250,13 @@ static void add_read(const struct line *line, const char *tag)
 		return;
 	}
 	vec_each (operand, &operands) {
-		scoped(buf_free) struct buf literal = { 0 };
-
 		vec_push(line->arena, reads, text_replace(tag, "{arg}", *operand, line->arena));
 		if (!strpbrk(*operand, "[\\"))
 			continue;
 		/* Reads are globs. Some tools take an operand as one too, and others as it is. */
-		text_backslash(&literal, str_of(*operand), "*?[\\");
-		vec_push(line->arena, reads, text_replace(tag, "{arg}", literal.data, line->arena));
+		const char *literal = literal_glob(line->arena, *operand);
+
+		vec_push(line->arena, reads, text_replace(tag, "{arg}", literal, line->arena));
 	}
 }
 

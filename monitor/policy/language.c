@@ -2,7 +2,6 @@
 #include "policy/language.h"
 
 #include "base/path.h"
-#include "base/text.h"
 
 #include <glob.h>
 #include <unistd.h>
@@ -20,7 +19,7 @@ struct strings host_folders(const struct strings *globs, struct arena *arena)
 		if (!at_home && **it != '/')
 			continue;
 		if (at_home)
-			text_backslash(&pattern, str_of(home), "*?[\\");
+			buf_adds(&pattern, literal_glob(arena, home));
 		buf_adds(&pattern, *it + at_home);
 		if (glob(pattern.data, GLOB_NOSORT, NULL, &found) == GLOB_NOSPACE)
 			out_of_memory();

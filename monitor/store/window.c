@@ -1,7 +1,6 @@
 #include "store/window.h"
 
 #include "base/path.h"
-#include "base/text.h"
 #include "os/process.h"
 #include "store/registry.h"
 #include "store/sql.h"
@@ -17,10 +16,7 @@ static const char *identity_of(pid_t owner, struct arena *arena)
 
 struct window window_for_file(const char *path, pid_t owner, struct arena *arena)
 {
-	scoped(buf_free) struct buf glob = { 0 };
-
-	text_backslash(&glob, str_of(path), "*?[\\");
-	return (struct window){ .path = arena_strdup(arena, buf_str(&glob).data), .owner = owner };
+	return (struct window){ .path = literal_glob(arena, path), .owner = owner };
 }
 
 void window_open(struct ledger *ledger, int64_t workspace, const struct window *window)
