@@ -32,6 +32,7 @@ struct commits {
 struct walk {
 	struct repo *repo;
 	bool as_git;
+	bool until_reached;   /* It may end as soon as the first commit has both colours. */
 	struct commits queue; /* The newest comes last. */
 	struct commits painted;
 	bool cut; /* It has come to where a shallow history ends. */
@@ -239,7 +240,9 @@ static int paint_to_common(struct walk *walk, const char *ours, const char *thei
 	if (status == 0)
 		status = paint_id(walk, theirs, PAINT_THEIRS);
 	while (status == 0 && !all_have(&walk->queue, PAINT_BEHIND)) {
-		assert(walk->queue.at);
+		assert(walk->queue.at && walk->painted.at);
+		if (walk->until_reached && walk->painted.at[0]->paint & PAINT_THEIRS)
+			break;
 		const struct commit *commit = walk->queue.at[--walk->queue.len];
 		unsigned colours = commit->paint;
 
@@ -252,7 +255,8 @@ static int paint_to_common(struct walk *walk, const char *ours, const char *thei
 static int is_ancestor(struct repo *repo, const char *commit, const char *tip, bool as_git,
 		       struct error *err)
 {
-	scoped(walk_free) struct walk walk = { repo, as_git, .err = err };
+	/* Branches that were merged since may start thousands of commits further back. */
+	scoped(walk_free) struct walk walk = { repo, as_git, .until_reached = true, .err = err };
 	int status = paint_to_common(&walk, commit, tip);
 
 	if (status < 0)
