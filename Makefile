@@ -61,7 +61,8 @@ GUARD = shim/main shim/job shim/prompt shim/line shim/ssh \
 	guard/launch guard/line guard/mark guard/program guard/relay \
 	guard/stub guard/trampolines ipc/message \
 	git/command git/config git/discover \
-	formats/builder formats/bytes formats/fish formats/shell formats/gitconfig formats/node \
+	formats/braces formats/builder formats/bytes formats/fish formats/shell \
+	formats/gitconfig formats/node \
 	os/child os/dirs os/fs os/handover os/mount_table os/process \
 	base/budget base/buf base/error base/io base/map base/mem base/path base/text
 

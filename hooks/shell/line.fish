@@ -29,6 +29,9 @@ function __hostgate_begin_line
     __hostgate_end_line
     __hostgate_path
     set -lx HOSTGATE_LINE (commandline | string collect)
+    # Where "cd -" leads.
+    set -lx OLDPWD $dirprev[-1]
+    test "$__fish_cd_direction" = next; and set OLDPWD $dirnext[-1]
     # An alias is a function that says what it stands for.
     set -l aliases (for word in (string match -ar '\w[\w.-]*' -- $HOSTGATE_LINE)
         functions -q $word; and functions -D -v $word

@@ -4,7 +4,7 @@
 
 #include "base/buf.h"
 
-/* Keeps the commands, their words and their redirections. Conditions and loops are dropped. */
+/* Keeps the commands, their words and redirections, the loops, and what may be skipped. */
 const char *fish_as_shell(const char *text, struct arena *arena);
 
 #endif

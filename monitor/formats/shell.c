@@ -654,8 +654,10 @@ static struct shell_command *read_loop_body(struct reader *in)
 static struct shell_command *read_while(struct reader *in)
 {
 	struct shell_command *condition = read_group(in);
+	struct shell_command *loop = conditional(in, condition, read_loop_body(in));
 
-	return conditional(in, condition, read_loop_body(in));
+	loop->repeats = true;
+	return loop;
 }
 
 static struct shell_command *read_for(struct reader *in)

@@ -72,6 +72,7 @@ enum shell_link {
 struct shell_command {
 	enum shell_kind kind;
 	enum shell_link link;
+	bool repeats; /* A group that stands for "while" or "until". */
 	const char *name;
 	struct shell_word *words;
 	struct shell_redirect *redirects;

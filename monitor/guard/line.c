@@ -2,6 +2,9 @@
  * Walks the line's syntax tree in order, keeping track of the current folder. Every branch is
  * taken, and a loop once, unless it goes over words that are known.
  *
+ * A variable's value is known to the commands that cannot run unless it has been assigned. So it
+ * is forgotten at the end of whatever may be skipped, and at the start of a loop that sets it.
+ *
  * Each command also gives a flow: what is known of the text that it prints. Only echo and printf
  * with literal words, and here-documents, start a flow of typed text. cat and tee pass one on. A
  * redirection turns the flow into a write.
@@ -11,6 +14,7 @@
 #include "base/clock.h"
 #include "base/io.h"
 #include "base/path.h"
+#include "formats/braces.h"
 #include "formats/bytes.h"
 #include "formats/fish.h"
 #include "formats/shell.h"
@@ -18,6 +22,7 @@
 #include "os/process.h"
 
 #include <glob.h>
+#include <limits.h>
 
 enum {
 	MAX_COMMANDS = 1000,
@@ -40,13 +45,20 @@ struct assignment {
 	const struct assignment *earlier;
 };
 
+/* A folder that pushd has left. */
+struct pushed {
+	const char *dir;
+	const struct pushed *earlier;
+};
+
 struct walk {
 	struct line *line;
 	const struct line_shell *shell;
 	struct arena *arena;
 	const char *dir;
 	bool dir_is_guess, own_path, nested, is_unrolling;
-	bool may_be_skipped; /* The command runs only on a condition, or in a shell of its own. */
+	bool is_trial; /* It only finds out what a loop assigns. */
+	const struct pushed *pushed;
 	const struct assignment *assigned; /* The latest. */
 	struct strings in_use;		   /* Aliases that are being expanded. */
 	unsigned evals;			   /* Likewise. */
@@ -61,6 +73,14 @@ struct words {
 
 static struct flow walk_list(struct walk *walk, const struct shell_command *list,
 			     struct flow input);
+
+static struct flow walk_command(struct walk *walk, const struct shell_command *command,
+				struct flow input);
+
+static bool shell_is(const struct walk *walk, const char *name)
+{
+	return streq(walk->shell->name, name);
+}
 
 static void walk_subshell(const struct walk *walk, const struct shell_command *list)
 {
@@ -87,12 +107,24 @@ static const char *value_of(const struct walk *walk, const char *name)
 	return streq(name, "PWD") ? walk->dir : getenv(name);
 }
 
+/* Forgets the variables of the assignments from latest back to, but without, kept. */
+static void forget_between(struct walk *walk, const struct assignment *latest,
+			   const struct assignment *kept)
+{
+	for (const struct assignment *it = latest; it != kept; it = it->earlier)
+		if (value_of(walk, it->name))
+			assign(walk, it->name, NULL);
+}
+
+static void forget_since(struct walk *walk, const struct assignment *kept)
+{
+	forget_between(walk, walk->assigned, kept);
+}
+
 /* For a command that may set any variable, or those among its words. */
 static void forget_values(struct walk *walk, const struct strings *words)
 {
-	for (const struct assignment *it = walk->assigned; it; it = it->earlier)
-		if (it->value && value_of(walk, it->name))
-			assign(walk, it->name, NULL);
+	forget_since(walk, NULL);
 	vec_each (word, words)
 		if (**word && !(*word)[shell_name_len(*word)])
 			assign(walk, *word, NULL);
@@ -132,6 +164,7 @@ static void add_word(struct walk *walk, struct words *out, const struct shell_wo
 {
 	scoped(buf_free) struct buf text = { 0 };
 	bool known = true, has_glob = false;
+	bool splits = !shell_is(walk, "zsh") && !shell_is(walk, "fish");
 
 	for (const struct shell_part *part = word->parts; part; part = part->next) {
 		const char *value = value_of_part(walk, part), *home = getenv("HOME");
@@ -140,12 +173,13 @@ static void add_word(struct walk *walk, struct words *out, const struct shell_wo
 		out->expanded |= part->kind != SHELL_TEXT;
 		if (!value)
 			continue;
-		if (part->quoted) {
+		if (part->quoted || (part->kind == SHELL_VARIABLE && !splits)) {
 			buf_adds(&text, value);
 			continue;
 		}
 		has_glob |= strpbrk(value, "*?[") != NULL;
-		if (!text.len && home && value[0] == '~' && (!value[1] || value[1] == '/')) {
+		if (!text.len && home && part->kind == SHELL_TEXT &&
+		    (streq(value, "~") || skip_prefix(value, "~/"))) {
 			buf_adds(&text, home);
 			value++;
 		}
@@ -174,6 +208,20 @@ static struct words words_of(struct walk *walk, const struct shell_word *word)
 	return words;
 }
 
+/* As words_of, for those of a command or a loop. In sh, braces may mean nothing. */
+static struct words arguments_of(struct walk *walk, const struct shell_word *word)
+{
+	struct words words = { 0 };
+
+	if (shell_is(walk, "sh"))
+		return words_of(walk, word);
+	for (; word; word = word->next)
+		for (const struct shell_word *it = braces_expand(word, walk->arena); it;
+		     it = it->next)
+			add_word(walk, &words, it);
+	return words;
+}
+
 /* Appends the character that a backslash and c stand for. Returns false for a rare one. */
 static bool add_escape(struct buf *out, char c)
 {
@@ -183,7 +231,7 @@ static bool add_escape(struct buf *out, char c)
 static const char *echo_text(const struct walk *walk, const struct strings *argv)
 {
 	scoped(buf_free) struct buf out = { 0 };
-	bool escapes = streq(walk->shell->name, "zsh"), newline = true;
+	bool escapes = shell_is(walk, "zsh"), newline = true;
 	size_t first = 1;
 
 	for (; first < argv->len && argv->at[first][0] == '-'; first++) {
@@ -280,44 +328,105 @@ static struct flow run_plumbing(struct walk *walk, const struct words *words, st
 	return (struct flow){ false, NULL, name };
 }
 
-static void change_folder(struct walk *walk, const struct strings *argv, enum shell_link link)
+/* Returns where cd, pushd or popd leads, or NULL if that is not known. */
+static const char *destination(struct walk *walk, const struct strings *argv)
 {
-	const char *name = argv->len > 1 ? argv->at[argv->len - 1] : getenv("HOME");
-	struct stat st;
+	const char *name = argv->len > 1 ? argv->at[argv->len - 1] : NULL;
+	const struct pushed *top = walk->pushed;
 
-	if (name && streq(name, "-"))
-		name = value_of(walk, "OLDPWD");
-	assign(walk, "OLDPWD", NULL);
-	if (!name || !*name || streq(argv->at[0], "popd")) {
-		walk->dir_is_guess = true;
-		return;
+	if (streq(argv->at[0], "popd")) {
+		walk->pushed = top ? top->earlier : NULL;
+		return top && !name ? top->dir : NULL;
 	}
-	const char *dir = path_clean(walk->arena, path_join(walk->arena, walk->dir, name));
+	if (streq(argv->at[0], "pushd")) {
+		struct pushed *pushed = arena_new(walk->arena, struct pushed);
 
-	/* If it fails, what follows runs here. But the line may make the folder first. */
-	if (link == SHELL_AND || stat(dir, &st) == 0)
-		walk->dir = dir;
-	else
-		walk->dir_is_guess = true;
+		*pushed = (struct pushed){ walk->dir, top };
+		walk->pushed = pushed;
+		if (argv->len != 2)
+			return NULL;
+	}
+	if (!name)
+		return value_of(walk, "HOME");
+	return streq(name, "-") ? value_of(walk, "OLDPWD") : name;
 }
 
-/* Returns whether the word is an assignment. */
-static bool note_assignment(struct walk *walk, const char *word)
+static void change_folder(struct walk *walk, const struct strings *argv, enum shell_link link)
+{
+	const char *name = destination(walk, argv), *left = walk->dir;
+	struct stat st;
+
+	if (name && *name) {
+		const char *dir = path_clean(walk->arena, path_join(walk->arena, left, name));
+
+		/* If it fails, what follows runs here. But the line may make the folder first. */
+		if (link == SHELL_AND || stat(dir, &st) == 0)
+			walk->dir = dir;
+		else
+			walk->dir_is_guess = true;
+	} else {
+		walk->dir_is_guess = true;
+	}
+	if (walk->dir_is_guess)
+		assign(walk, "OLDPWD", NULL);
+	else if (!shell_is(walk, "fish") || !streq(left, walk->dir))
+		assign(walk, "OLDPWD", left);
+}
+
+/* Returns the variable that the word assigns or appends to, or NULL. */
+static const char *assigned_name(const struct walk *walk, const char *word)
 {
 	size_t len = shell_name_len(word);
 
 	if (!len || !(word[len] == '=' || skip_prefix(word + len, "+=")))
-		return false;
-	const char *name = arena_copy(walk->arena, word, len);
+		return NULL;
+	return arena_copy(walk->arena, word, len);
+}
 
+/* Returns whether the word is an assignment. Its variable is then forgotten. */
+static bool note_assignment(struct walk *walk, const char *word)
+{
+	const char *name = assigned_name(walk, word);
+
+	if (!name)
+		return false;
 	assign(walk, name, NULL);
 	walk->own_path |= strcasecmp(name, "PATH") == 0;
 	return true;
 }
 
+/* Likewise, but the variable gets the word's value. Shells differ on a tilde in that. */
+static void note_value(struct walk *walk, const char *word)
+{
+	if (!note_assignment(walk, word))
+		return;
+	const char *name = walk->assigned->name, *value = skip_prefix(word + strlen(name), "=");
+
+	if (value && !strchr(value, '~'))
+		assign(walk, name, value);
+}
+
+/* For fish's "set -l NAME VALUE". Returns false for any other use of set. */
+static bool note_fish_value(struct walk *walk, const struct words *words)
+{
+	const struct strings *argv = &words->list;
+	size_t at = 1;
+
+	if (!shell_is(walk, "fish") || !streq(argv->at[0], "set") || words->computed)
+		return false;
+	while (at < argv->len && argv->at[at][0] == '-' &&
+	       !argv->at[at][strspn(argv->at[at], "-lgx")])
+		at++;
+	if (at + 2 != argv->len || argv->at[at][shell_name_len(argv->at[at])] ||
+	    strlen(argv->at[at + 1]) >= PATH_MAX)
+		return false;
+	assign(walk, argv->at[at], argv->at[at + 1]);
+	return true;
+}
+
 static void walk_text(struct walk *walk, const char *text)
 {
-	bool is_fish = streq(walk->shell->name, "fish");
+	bool is_fish = shell_is(walk, "fish");
 	struct shell_script script =
 		shell_read(str_of(is_fish ? fish_as_shell(text, walk->arena) : text), walk->arena);
 
@@ -335,31 +444,90 @@ static void run_eval(struct walk *walk, const struct strings *argv)
 		walk_text(walk, buf_str(&text).data);
 }
 
-/* The shell's own commands, as far as they bear on those that follow. */
-static void run_builtin(struct walk *walk, struct line_command *command, enum shell_link link)
-{
-	static const char *changers[] = { ".",	     "source",	"eval", "export",	"set",
-					  "declare", "typeset", "hash", "fish_add_path" };
-	static const char *setters[] = { ".",	    "source", "read",  "mapfile", "readarray",
-					 "getopts", "unset",  "let",   "local",	  "declare",
-					 "typeset", "set",    "vared", "builtin", "command" };
-	struct strings *argv = &command->argv;
-	const char *name = argv->at[0];
-	bool prints_to_variable = streq(name, "printf") && argv->len > 1 && *argv->at[1] == '-';
+/* What the shell's own commands do to those that follow. */
+enum {
+	SETS_ANY = 1 << 0,  /* It may set variables. */
+	DECLARES = 1 << 1,  /* Its words may be assignments. */
+	SETS_PATH = 1 << 2, /* It may change where programs are found. */
+	ENTERS = 1 << 3,    /* It changes the folder. */
+	SOURCES = 1 << 4,
+};
 
-	if (prints_to_variable ||
-	    strings_has(&(struct strings){ setters, countof(setters), 0 }, name))
+/* These are the shells' grammar. They are in no pack, since hostgate-guard loads none. */
+static const struct {
+	const char *name;
+	unsigned effects;
+} builtins[] = {
+	{ ".", SETS_ANY | SETS_PATH | SOURCES },
+	{ "builtin", SETS_ANY },
+	{ "cd", ENTERS },
+	{ "command", SETS_ANY },
+	{ "declare", SETS_ANY | DECLARES | SETS_PATH },
+	{ "eval", SETS_PATH },
+	{ "export", DECLARES | SETS_PATH },
+	{ "fish_add_path", SETS_PATH },
+	{ "getopts", SETS_ANY },
+	{ "hash", SETS_PATH },
+	{ "let", SETS_ANY },
+	{ "local", SETS_ANY | DECLARES },
+	{ "mapfile", SETS_ANY },
+	{ "popd", ENTERS },
+	{ "pushd", ENTERS },
+	{ "read", SETS_ANY },
+	{ "readarray", SETS_ANY },
+	{ "readonly", DECLARES },
+	{ "set", SETS_ANY | SETS_PATH },
+	{ "source", SETS_ANY | SETS_PATH | SOURCES },
+	{ "typeset", SETS_ANY | DECLARES | SETS_PATH },
+	{ "unset", SETS_ANY },
+	{ "vared", SETS_ANY },
+};
+
+static unsigned effects_of(const struct strings *argv)
+{
+	/* As in "printf -v NAME". */
+	if (streq(argv->at[0], "printf") && argv->len > 1 && *argv->at[1] == '-')
+		return SETS_ANY;
+	for (size_t i = 0; i < countof(builtins); i++)
+		if (streq(builtins[i].name, argv->at[0]))
+			return builtins[i].effects;
+	return 0;
+}
+
+static void declare(struct walk *walk, const struct shell_word *word, const struct words *words)
+{
+	bool is_plain = streq(words->list.at[0], "export") && !words->expanded;
+
+	/* A word that is computed has lost its name among the others. */
+	for (; word; word = word->next)
+		if (word->parts && word->parts->kind == SHELL_TEXT)
+			note_assignment(walk, word->parts->text);
+	vec_each (text, &words->list) {
+		if (is_plain)
+			note_value(walk, *text);
+		else
+			note_assignment(walk, *text);
+	}
+}
+
+/* May change the words into those of the script that is run. */
+static void run_builtin(struct walk *walk, const struct shell_command *simple, struct words *words)
+{
+	struct strings *argv = &words->list;
+	unsigned effects = effects_of(argv);
+
+	if ((effects & SETS_ANY) && !note_fish_value(walk, words))
 		forget_values(walk, argv);
-	walk->own_path |= strings_has(&(struct strings){ changers, countof(changers), 0 }, name);
-	if (streq(name, "cd") || streq(name, "pushd") || streq(name, "popd"))
-		change_folder(walk, argv, link);
-	if (streq(name, "export") || streq(name, "declare") || streq(name, "typeset"))
-		vec_each (word, argv)
-			note_assignment(walk, *word);
-	if (streq(name, "eval"))
+	if (effects & DECLARES)
+		declare(walk, simple->words, words);
+	if (effects & SETS_PATH)
+		walk->own_path = true;
+	if (effects & ENTERS)
+		change_folder(walk, argv, simple->link);
+	if (streq(argv->at[0], "eval"))
 		run_eval(walk, argv);
 	/* To read a script is to run it. */
-	if ((streq(name, ".") || streq(name, "source")) && argv->len > 1 && *argv->at[1]) {
+	if ((effects & SOURCES) && argv->len > 1 && *argv->at[1]) {
 		*argv = (struct strings){ argv->at + 1, argv->len - 1, argv->len - 1 };
 		argv->at[0] = path_join(walk->arena, walk->dir, argv->at[0]);
 	}
@@ -401,16 +569,32 @@ static struct flow walk_alias(struct walk *walk, const struct shell_word *name, 
 	return output;
 }
 
-/* For a command that is nothing but assignments. What is no plain text stays unknown. */
-static void note_values(struct walk *walk, const struct shell_word *word)
+static bool is_assignment(const struct walk *walk, const struct shell_word *word)
 {
-	for (; word && !walk->may_be_skipped; word = word->next) {
-		const char *text = shell_plain(word);
-		size_t len = shell_name_len(text);
+	const struct shell_part *first = word->parts;
 
-		if (text[len] == '=' && !strchr(text, '~'))
-			assign(walk, arena_copy(walk->arena, text, len), text + len + 1);
+	return first && first->kind == SHELL_TEXT && !first->quoted &&
+	       assigned_name(walk, first->text);
+}
+
+/* lasts says that no command follows, for which alone the value would hold. */
+static void walk_assignment(struct walk *walk, const struct shell_word *word, bool lasts)
+{
+	scoped(buf_free) struct buf text = { 0 };
+	bool known = true;
+
+	for (const struct shell_part *part = word->parts; part; part = part->next) {
+		const char *value = value_of_part(walk, part);
+
+		/* "f=$f$f" doubles it each time. */
+		known &= value && text.len < PATH_MAX;
+		if (known)
+			buf_adds(&text, value);
 	}
+	if (known && lasts)
+		note_value(walk, str_copy(walk->arena, buf_str(&text)).data);
+	else
+		note_assignment(walk, word->parts->text);
 }
 
 static struct flow walk_simple(struct walk *walk, const struct shell_command *simple,
@@ -418,17 +602,15 @@ static struct flow walk_simple(struct walk *walk, const struct shell_command *si
 {
 	const struct shell_word *word = simple->words;
 
-	for (; word && word->parts && word->parts->kind == SHELL_TEXT && !word->parts->quoted &&
-	       note_assignment(walk, word->parts->text);
-	     word = word->next)
-		add_word(walk, &(struct words){ 0 }, word);
-	if (!word) {
-		note_values(walk, simple->words);
+	while (word && is_assignment(walk, word))
+		word = word->next;
+	for (const struct shell_word *it = simple->words; it != word; it = it->next)
+		walk_assignment(walk, it, !word);
+	if (!word)
 		return nothing;
-	}
 	if (alias_of(walk, shell_plain(word)))
 		return walk_alias(walk, word, input);
-	struct words words = words_of(walk, word);
+	struct words words = arguments_of(walk, word);
 
 	if (!*words.list.at[0] || walk->line->commands.len >= MAX_COMMANDS) {
 		walk->line->doubtful = true;
@@ -436,7 +618,6 @@ static struct flow walk_simple(struct walk *walk, const struct shell_command *si
 	}
 	struct flow output = run_plumbing(walk, &words, input);
 	struct line_command command = {
-		.argv = words.list,
 		.dir = walk->dir,
 		.computed = words.computed || walk->dir_is_guess || !input.typed,
 		.own_path = walk->own_path,
@@ -444,7 +625,8 @@ static struct flow walk_simple(struct walk *walk, const struct shell_command *si
 		.plumbing = output.typed,
 	};
 
-	run_builtin(walk, &command, simple->link);
+	run_builtin(walk, simple, &words);
+	command.argv = words.list;
 	vec_push(walk->arena, &walk->line->commands, command);
 	return output;
 }
@@ -490,23 +672,70 @@ static struct flow redirect_output(struct walk *walk, const struct shell_redirec
 	return output;
 }
 
+/* What two commands print, one after the other. */
+static struct flow join_flows(const struct walk *walk, struct flow all, struct flow next)
+{
+	if (all.typed)
+		all.source = next.source;
+	all.typed &= next.typed;
+	if (all.text && next.text)
+		all.text = arena_printf(walk->arena, "%s%s", all.text, next.text);
+	else
+		all.text = NULL;
+	return all;
+}
+
+/* A body that is walked once stands for every round, also for those after it has set something. */
+static void forget_what_loop_sets(struct walk *walk, const struct shell_command *body)
+{
+	struct walk trial = *walk;
+
+	if (walk->is_trial)
+		return;
+	trial.line = &(struct line){ 0 };
+	trial.is_trial = trial.is_unrolling = true;
+	walk_list(&trial, body, foreign);
+	forget_between(walk, trial.assigned, walk->assigned);
+}
+
 /* A loop over words that are known is walked once for each. */
 static struct flow walk_for(struct walk *walk, const struct shell_command *loop, struct flow input)
 {
-	struct words words = words_of(walk, loop->words);
+	struct words words = arguments_of(walk, loop->words);
 	bool unrolls = !words.computed && words.list.len && words.list.len <= MAX_ROUNDS &&
 		       !walk->is_unrolling;
 	bool was_unrolling = walk->is_unrolling;
 	struct flow output = nothing;
 
+	if (!unrolls)
+		forget_what_loop_sets(walk, loop->body);
 	walk->is_unrolling |= unrolls;
 	for (size_t i = 0; i < (unrolls ? words.list.len : 1); i++) {
+		const struct assignment *before = walk->assigned;
+
 		assign(walk, loop->name, unrolls ? words.list.at[i] : NULL);
 		output = walk_list(walk, loop->body, input);
+		/* The round may have been cut short. */
+		forget_since(walk, before);
 	}
-	assign(walk, loop->name, NULL);
 	walk->is_unrolling = was_unrolling;
 	return output;
+}
+
+/* For the branches of a choice, or the body of a function. */
+static struct flow walk_branches(struct walk *walk, const struct shell_command *choice,
+				 struct flow input)
+{
+	struct flow all = nothing;
+
+	words_of(walk, choice->words);
+	for (const struct shell_command *branch = choice->body; branch; branch = branch->next) {
+		const struct assignment *before = walk->assigned;
+
+		all = join_flows(walk, all, walk_command(walk, branch, input));
+		forget_since(walk, before);
+	}
+	return all;
 }
 
 static struct flow walk_command(struct walk *walk, const struct shell_command *command,
@@ -518,18 +747,18 @@ static struct flow walk_command(struct walk *walk, const struct shell_command *c
 
 	inner.nested = true;
 	input = redirect_input(walk, command->redirects, input);
+	if (command->repeats)
+		forget_what_loop_sets(walk, command->body);
 	if (command->kind == SHELL_SIMPLE) {
 		output = walk_simple(walk, command, input);
 	} else if (command->kind == SHELL_GROUP || command->kind == SHELL_SUBSHELL) {
 		output = walk_list(place, command->body, input);
+		/* A block of fish has local variables. */
+		if (shell_is(walk, "fish"))
+			forget_since(walk, start.assigned);
 	} else {
-		walk->may_be_skipped = true;
-		if (command->kind == SHELL_FOR) {
-			output = walk_for(walk, command, input);
-		} else {
-			words_of(walk, command->words);
-			output = walk_list(walk, command->body, input);
-		}
+		output = command->kind == SHELL_FOR ? walk_for(walk, command, input)
+						    : walk_branches(walk, command, input);
 		output.text = NULL;
 	}
 	return redirect_output(&start, command->redirects, output);
@@ -537,29 +766,29 @@ static struct flow walk_command(struct walk *walk, const struct shell_command *c
 
 static struct flow walk_list(struct walk *walk, const struct shell_command *list, struct flow input)
 {
+	/* The assignments before and after the first command of a chain such as "a && b || c". */
+	const struct assignment *before_chain = NULL, *after_first = NULL;
+	enum shell_link previous = SHELL_THEN;
 	struct flow all = nothing, next = input;
 
-	bool within = walk->may_be_skipped, follows_on = false;
-
-	for (; list; list = list->next) {
-		bool is_apart = list->link == SHELL_PIPE || list->link == SHELL_BACKGROUND;
-
-		walk->may_be_skipped = within || follows_on || is_apart;
+	for (; list; previous = list->link, list = list->next) {
+		const struct assignment *before = walk->assigned;
 		struct flow output = walk_command(walk, list, next);
 
-		walk->may_be_skipped = within;
-		follows_on = list->link == SHELL_AND || list->link == SHELL_OR ||
-			     list->link == SHELL_PIPE;
+		/* It has a shell of its own, or what follows may run without it. */
+		if (list->link == SHELL_PIPE || previous == SHELL_PIPE || previous == SHELL_OR)
+			forget_since(walk, before);
+		if (previous == SHELL_THEN || previous == SHELL_BACKGROUND) {
+			before_chain = before;
+			after_first = walk->assigned;
+		}
+		if (list->link == SHELL_BACKGROUND)
+			forget_since(walk, before_chain);
+		if (list->link == SHELL_THEN || list->link == SHELL_OR)
+			forget_since(walk, after_first);
 		next = list->link == SHELL_PIPE ? output : input;
-		if (list->link == SHELL_PIPE)
-			continue;
-		if (all.typed)
-			all.source = output.source;
-		all.typed &= output.typed;
-		if (all.text && output.text)
-			all.text = arena_printf(walk->arena, "%s%s", all.text, output.text);
-		else
-			all.text = NULL;
+		if (list->link != SHELL_PIPE)
+			all = join_flows(walk, all, output);
 	}
 	return all;
 }

@@ -48,14 +48,56 @@ def test_an_edit_stays_and_can_be_undone(project, name):
     assert blocking(project) == [".envrc"] and project.read(".envrc") == "export A=1\n"
 
 
-@pytest.mark.parametrize("line, paths", [
-    ("f=.envrc; echo '# mine' >> $f", [".envrc"]),
-    ("for f in .envrc Make*; do sed -i '$a# mine' \"$f\"; done", [".envrc", "Makefile"]),
-])
-def test_a_variable_of_the_line_can_name_the_file(project, line, paths):
+NAMING = {
+    "bash": [
+        "f=.envrc; echo '# N' >> $f; for f in Make*; do sed -i '$a# N' \"$f\"; done",
+        "true && f=Makefile && echo '# N' >> $f && g=\"$PWD/.envrc\" && sed -i '$a# N' $g",
+        "if true; then export f='Makefile'; sed -i '$a# N' $f .envrc; fi",
+        "for f in {Makefile,.envrc}; do echo '# N' >> $f; done",
+    ],
+    "fish": [
+        "for f in Makefile .envrc; echo '# N' >> $f; end",
+        "for f in {Makefile,.envrc}; if test -f $f; sed -i '$a# N' $f; end; end",
+        "true; and set -l f Makefile; and sed -i '$a# N' $f .envrc",
+    ],
+    "all": [
+        "sed -i '$a# N' ./{Make'file',.{env,no}rc}",
+        "cd .git; cd -; sed -i '$a# N' Makefile .envrc; cd .git",
+        "cd - && echo '# N' | tee -a Makefile .envrc",
+        "pushd .git && popd && sed -i '$a# N' Makefile .envrc",
+    ],
+}
+
+
+@pytest.mark.parametrize("name", SHELLS)
+def test_the_line_can_name_a_file_in_a_roundabout_way(project, name):
     project.protect()
-    assert "approved your edit" in Person(project).type(line)
-    assert blocking(project) == [] and all("# mine" in project.read(path) for path in paths)
+    person = Person(project, name)
+    for number, line in enumerate(NAMING.get(name, NAMING["bash"]) + NAMING["all"]):
+        assert "approved your edit" in person.type(line.replace("# N", f"# {number}")), line
+        assert blocking(project) == [], line
+        assert all(f"# {number}" in project.read(path) for path in [".envrc", "Makefile"]), line
+
+
+@pytest.mark.parametrize("name, line", [
+    ("bash", "f=notes; false && f=.envrc; sed -i s/a/b/ $f notes"),
+    ("bash", "f=notes; true || f=.envrc && sed -i s/a/b/ $f notes"),
+    ("bash", "f=notes; if false; then f=.envrc; else sed -i s/a/b/ $f notes; fi"),
+    ("bash", "sed -i s/a/b/ '{notes,.envrc}' {notes\\,.envrc}"),
+    ("bash", "cd .git; cd hooks; cd -; sed -i s/a/b/ .envrc"),
+    ("zsh", "f='notes .envrc'; sed -i s/a/b/ $f"),
+    ("fish", "set f notes; false; and set f .envrc; sed -i s/a/b/ $f notes"),
+    ("fish", "set f notes; begin; set -l f .envrc; end; sed -i s/a/b/ $f notes"),
+    ("fish", "for f in 'notes .envrc'; sed -i s/a/b/ $f; end"),
+])
+def test_a_file_that_the_line_only_seems_to_name_is_not_the_writers_way_in(project, name, line):
+    project.protect()
+    person = Person(project, name)
+    person.send(f"{line}; echo wai''ting; head -n1", "waiting")
+    project.sh("cat ../theirs >>.envrc")
+    project.wait_change(path=".envrc", action="hold")
+    assert "approved" not in person.type("")
+    assert blocking(project) == [".envrc"] and project.read(".envrc") == "export A=1\n"
 
 
 @pytest.mark.parametrize("line", [
@@ -65,6 +107,9 @@ def test_a_variable_of_the_line_can_name_the_file(project, line, paths):
     's=x; read s <../theirs; sed -i "1a $s" .envrc',
     's=x; printf -v s %s "$(cat ../theirs)"; sed -i "1a $s" .envrc',
     's=; : ${s:=$(cat ../theirs)}; sed -i "1a $s" .envrc',
+    's=x; export s=$(cat ../theirs); sed -i "1a $s" .envrc',
+    's=#; for i in $(seq 2); do sed -i "1a $s" .envrc; s=$(cat ../theirs); done',
+    's=#; while sed -i "1a $s" .envrc; [ "$s" = "#" ]; do s=$(cat ../theirs); done',
 ])
 def test_a_variable_makes_no_foreign_text_the_persons(project, line):
     project.protect()
