@@ -89,8 +89,8 @@ runners:
   - {names: [timeout, gtimeout], runs: command, takes-value: [-k, --kill-after, -s, --signal], skip: 1}
   - {names: [taskset, chrt], runs: command, skip: 1}
   - {names: [flock], runs: command, inline: [-c, --command], takes-value: [-w, --wait, --timeout, -E], skip: 1}
-  - {names: [xargs], runs: command, takes-value: [-a, --arg-file, -d, --delimiter, -E, -I, -L, -n, --max-args, -P, --max-procs, -s]}
-  - {names: [find], runs: command, after: [-exec, -execdir, -ok, -okdir]}
+  - {names: [xargs], runs: command, supplies: true, takes-value: [-a, --arg-file, -d, --delimiter, -E, -I, -L, -n, --max-args, -P, --max-procs, -s]}
+  - {names: [find], runs: command, supplies: true, after: [-exec, -execdir, -ok, -okdir]}
   - {names: [sudo, doas], runs: command, takes-value: [-u, --user, -g, --group, -p, --prompt, -C, -h, -T], chdir: [-D, --chdir]}
   - {names: [xvfb-run], runs: command, takes-value: [-n, -s, -e, -f, -p]}
 

@@ -286,12 +286,16 @@ static void add_write(struct walk *walk, enum line_write_kind kind, const char *
 {
 	const char *path = path_clean(walk->arena, path_join(walk->arena, walk->dir, name));
 
-	if (!*name || (walk->dir_is_guess && *name != '/'))
+	if (!*name || (walk->dir_is_guess && *name != '/')) {
 		walk->line->doubtful = true;
-	else
-		vec_push(walk->arena, &walk->line->writes,
-			 (struct line_write){ flow.typed ? kind : WRITE_FOREIGN, path, flow.text,
-					      flow.source });
+		if (!flow.typed || kind == WRITE_MODE)
+			return;
+		kind = WRITE_UNNAMED;
+		path = walk->dir;
+	}
+	vec_push(walk->arena, &walk->line->writes,
+		 (struct line_write){ flow.typed ? kind : WRITE_FOREIGN, path, flow.text,
+				      flow.source });
 }
 
 static void write_operands(struct walk *walk, enum line_write_kind kind, const struct strings *argv,
@@ -620,6 +624,8 @@ static struct flow walk_simple(struct walk *walk, const struct shell_command *si
 	struct line_command command = {
 		.dir = walk->dir,
 		.computed = words.computed || walk->dir_is_guess || !input.typed,
+		.unnamed = walk->dir_is_guess ||
+			   (words.computed && !*words.list.at[words.list.len - 1]),
 		.own_path = walk->own_path,
 		.nested = walk->nested,
 		.plumbing = output.typed,

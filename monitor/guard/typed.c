@@ -64,6 +64,9 @@ static bool add_wrapped(struct plan *plan, struct line_command command, int dept
 
 	if (depth == MAX_WRAPPERS || !typed_unwrap(&wrapped, plan->request->policy, &command.argv))
 		return false;
+	struct line_command rest = command;
+
+	command.unnamed |= wrapped.supplies;
 	if (wrapped.dir)
 		command.dir = place_of(plan, command.dir, wrapped.dir);
 	command.argv = wrapped.command;
@@ -79,18 +82,34 @@ static bool add_wrapped(struct plan *plan, struct line_command command, int dept
 	vec_each (next, &inner.commands) {
 		next->own_path = true;
 		next->computed |= command.computed;
+		next->unnamed |= command.unnamed;
 		add_step(plan, *next, depth + 1);
+	}
+	if (wrapped.more.len) {
+		const char *runner = rest.argv.at[0];
+
+		rest.argv = (struct strings){ 0 };
+		vec_push(arena, &rest.argv, runner);
+		vec_each (word, &wrapped.more)
+			vec_push(arena, &rest.argv, *word);
+		add_step(plan, rest, depth + 1);
 	}
 	return true;
 }
 
+/* Returns whether the command does nothing but edit files that the line names. */
 static bool add_edits(struct plan *plan, const struct line_command *command)
 {
 	struct guard_request *request = plan->request;
 	struct strings files = { 0 };
 
-	if (command->computed ||
-	    !typed_edits(&files, request->policy, &command->argv, request->arena))
+	if (!typed_edits(&files, request->policy, &command->argv, request->arena))
+		return false;
+	if (command->unnamed)
+		vec_push(request->arena, &plan->line.writes,
+			 (struct line_write){ WRITE_UNNAMED, command->dir, NULL,
+					      command->argv.at[0] });
+	if (command->unnamed || command->computed)
 		return false;
 	vec_each (file, &files)
 		vec_push(request->arena, &plan->line.writes,
@@ -141,6 +160,21 @@ static void add_step(struct plan *plan, struct line_command command, int depth)
 		vec_push(arena, &plan->steps, step);
 }
 
+/* Whether a step may go on for long, or run the workspace's code. */
+static bool may_last(const struct plan *plan, const struct step *step)
+{
+	const struct policy *policy = plan->request->policy;
+	struct invocation invocation;
+
+	if (step->in_workspace || line_resumes(&step->command) ||
+	    typed_interaction(policy, &step->command.argv) != INTERACTION_NONE)
+		return true;
+	if (!step->is_tool)
+		return false;
+	invocation_parse(&invocation, policy, &step->command.argv, plan->request->arena);
+	return !invocation.looks;
+}
+
 static void note_company(struct typed_record *record, const struct plan *plan)
 {
 	bool shim_met = false, unseen = plan->line.doubtful, in_order = true;
@@ -149,6 +183,7 @@ static void note_company(struct typed_record *record, const struct plan *plan)
 	vec_each (step, &plan->steps) {
 		struct dirs unused;
 
+		record->may_last |= may_last(plan, step);
 		if (step->is_bystander)
 			continue;
 		if (step->edits) {
@@ -300,6 +335,7 @@ static int follow(struct plan *plan, const struct progress *progress, bool clear
 		edits |= cleared && write->kind != WRITE_FOREIGN;
 	if (!progress->adopting && !edits)
 		return 0;
+	note_company(&record, plan);
 	request.policy = plan->request->policy;
 	plan->request->policy = NULL;
 	int status = request_open_ledger(&request);
@@ -309,7 +345,6 @@ static int follow(struct plan *plan, const struct progress *progress, bool clear
 	status = progress->adopting && !adopts
 			 ? windows_close_of(request.ledger, record.shell, request.err)
 			 : 0;
-	note_company(&record, plan);
 	if (status == 0 && edits)
 		status = edits_begin(&record, &plan->line, &request);
 	if (status == 0 && (adopts || record.edits.len))
@@ -401,8 +436,15 @@ void typed_settle(const struct guard_request *model)
 	if (policy_load(&policy, request.dirs, NULL, request.err) < 0 ||
 	    typed_edits(&files, policy, &model->argv, request.arena))
 		return;
-	record.mixed = false;
-	if (record_save(&(struct typed_record){ .shell = record.shell }, &request) < 0 ||
-	    end_edits(&record, &request) < 0)
+	struct typed_record named = { .shell = record.shell };
+	struct typed_record later = { .shell = record.shell, .unreviewed = record.unreviewed };
+
+	/* An unnamed edit may be yet to come. */
+	vec_each (edit, &record.edits) {
+		struct typed_record *part = edit->unnamed ? &later : &named;
+
+		vec_push(request.arena, &part->edits, *edit);
+	}
+	if (record_save(&later, &request) < 0 || end_edits(&named, &request) < 0)
 		complain("your edit is not approved: %s", request.err->text);
 }

@@ -5,6 +5,10 @@
  *
  * Nothing says who has written in between. If the line gives the text, the result is compared with
  * that. Otherwise it is the person's unless an agent, or another command of the line, was at work.
+ *
+ * An edit through xargs or the like is unnamed: nothing ties it to a file, so it approves nothing
+ * by itself. The person is asked about the changes that it could have made. A yes also releases
+ * those that have been held meanwhile, so its window can be narrow, or be left out.
  */
 #include "guard/typed_edit.h"
 
@@ -16,6 +20,7 @@
 #include "os/process.h"
 #include "report/show.h"
 #include "store/authored.h"
+#include "store/baseline.h"
 #include "store/content.h"
 #include "workspace/folder.h"
 
@@ -63,15 +68,20 @@ int record_save(const struct typed_record *record, struct guard_request *request
 	ipc_pack(&text, &(struct strings){ head, HEAD_WORDS, HEAD_WORDS });
 	vec_each (edit, &record->edits) {
 		const char *words[EDIT_WORDS] = {
-			arena_printf(arena, "%s%s%s%s", flag(edit->writes_text, "t"),
-				     flag(edit->replaces, "r"), flag(edit->sets_mode, "m"),
-				     flag(edit->expected, "e")),
+			arena_printf(arena, "%s%s%s%s%s", flag(edit->unnamed, "u"),
+				     flag(edit->writes_text, "t"), flag(edit->replaces, "r"),
+				     flag(edit->sets_mode, "m"), flag(edit->expected, "e")),
 			edit->path,
 			edit->program,
 			edit->before,
 			edit->expected ? edit->expected : "",
 			edit->agent ? edit->agent : "",
 		};
+
+		ipc_pack(&text, &(struct strings){ words, EDIT_WORDS, EDIT_WORDS });
+	}
+	vec_each (file, &record->unreviewed) {
+		const char *words[EDIT_WORDS] = { "p", *file, "", "", "", "" };
 
 		ipc_pack(&text, &(struct strings){ words, EDIT_WORDS, EDIT_WORDS });
 	}
@@ -98,16 +108,22 @@ bool record_load(struct typed_record *out, pid_t shell, const struct guard_reque
 	out->mixed = strchr(words.at[1], 'm');
 	out->settles_early = strchr(words.at[1], 's');
 	for (const char **word = words.at + HEAD_WORDS; word < words.at + words.len;
-	     word += EDIT_WORDS)
+	     word += EDIT_WORDS) {
+		if (streq(word[0], "p")) {
+			vec_push(arena, &out->unreviewed, word[1]);
+			continue;
+		}
 		vec_push(arena, &out->edits,
 			 (struct typed_edit){ .writes_text = strchr(word[0], 't'),
 					      .replaces = strchr(word[0], 'r'),
 					      .sets_mode = strchr(word[0], 'm'),
+					      .unnamed = strchr(word[0], 'u'),
 					      .path = word[1],
 					      .program = word[2],
 					      .before = word[3],
 					      .expected = strchr(word[0], 'e') ? word[4] : NULL,
 					      .agent = *word[5] ? word[5] : NULL });
+	}
 	return true;
 }
 
@@ -165,17 +181,88 @@ static bool gather_writes(struct typed_edit *edit, const struct line *line, stru
 	return true;
 }
 
+static const char *program_of(const struct line_write *write)
+{
+	return *write->program ? path_base(write->program) : "a redirection";
+}
+
+static struct window window_of(const struct typed_edit *edit, const char *root, pid_t shell,
+			       struct arena *arena)
+{
+	if (edit->unnamed)
+		return (struct window){ .path = WINDOW_UNNAMED, .owner = shell };
+	return window_for_file(path_within(edit->path, root), shell, arena);
+}
+
+/* Notes the files that have a pending change before the line runs. */
+static int note_unreviewed(struct typed_record *record, struct guard_target *target,
+			   struct guard_request *request)
+{
+	struct changes pending = { 0 };
+	int status = target_open(request, target, IPC_BRIEF_WAIT_MS);
+
+	if (status == 0 && !target->warm)
+		status = workspace_reconcile(target->workspace, &(struct reconcile){ 0 },
+					     request->err);
+	if (status == 0)
+		status = workspace_pending(&pending, target->workspace, request->arena,
+					   request->err);
+	vec_each (change, &pending)
+		vec_push(request->arena, &record->unreviewed,
+			 path_join(request->arena, target->registration.root, change->path));
+	workspace_close(target->workspace);
+	return status;
+}
+
+static int begin_unnamed(struct typed_record *record, const struct line_write *write,
+			 struct guard_request *request)
+{
+	struct guard_target target = { 0 };
+	const struct registration *workspace = &target.registration;
+
+	if (!find_workspace(&target.registration, request, write->path))
+		return ledger_check(request->ledger, request->err);
+	vec_each (edit, &record->edits)
+		if (streq(edit->path, workspace->root))
+			return 0;
+	int status = note_unreviewed(record, &target, request);
+
+	if (status < 0)
+		return status;
+	struct typed_edit edit = { workspace->root, program_of(write), "",
+				   .agent = agent_at_work_in(workspace->root, request->policy,
+							     request->arena),
+				   .unnamed = true };
+	struct window window = window_of(&edit, workspace->root, record->shell, request->arena);
+
+	vec_push(request->arena, &record->edits, edit);
+	if (record->may_last ||
+	    decide_adoption(workspace->profile, edit.agent != NULL) != ADOPT_AT_ONCE)
+		return 0;
+	ledger_begin(request->ledger);
+	window_open(request->ledger, workspace->id, &window);
+	return ledger_end(request->ledger, request->err);
+}
+
 int edits_begin(struct typed_record *record, const struct line *line, struct guard_request *request)
 {
 	struct arena *arena = request->arena;
 	struct strings paths = { 0 };
 	const char *root = "", *agent = NULL;
 
+	vec_each (write, &line->writes) {
+		int status =
+			write->kind == WRITE_UNNAMED ? begin_unnamed(record, write, request) : 0;
+
+		if (status < 0)
+			return status;
+	}
 	ledger_begin(request->ledger);
 	vec_each (write, &line->writes) {
 		struct registration workspace;
 
-		if (write->kind == WRITE_FOREIGN || strings_has(&paths, write->path) ||
+		if (write->kind == WRITE_FOREIGN || write->kind == WRITE_UNNAMED ||
+		    strings_has(&paths, write->path) ||
 		    !find_workspace(&workspace, request, write->path))
 			continue;
 		vec_push(arena, &paths, write->path);
@@ -187,9 +274,7 @@ int edits_begin(struct typed_record *record, const struct line *line, struct gua
 			agent = agent_at_work_in(root, request->policy, arena);
 		}
 		const char *path = path_within(write->path, root);
-		struct typed_edit edit = { write->path,
-					   *write->program ? path_base(write->program)
-							   : "a redirection",
+		struct typed_edit edit = { write->path, program_of(write),
 					   read_text(root, write->path, arena), .agent = agent };
 		struct window window = window_for_file(path, record->shell, arena);
 
@@ -212,6 +297,7 @@ struct ending {
 	struct guard_target target;
 	struct decision decision; /* One, so that one undo takes it all back. */
 	const char *agent;	  /* One that has been at work. */
+	const char *unnamed;	  /* The program of an unnamed edit, or NULL. */
 	struct strings paths;	  /* Of the files that have been edited. */
 	struct changes certain;	  /* The person's, as far as anyone can tell. */
 	struct changes shared;	  /* Theirs, or those of someone else who was at work. */
@@ -301,6 +387,38 @@ static int add_callees(struct ending *ending)
 	return status;
 }
 
+/* Whether the file had automation before the line. No filter makes a new one. */
+static bool could_be_edit(const struct change *change, struct ledger *ledger, struct arena *arena)
+{
+	struct baselines baselines = { 0 };
+
+	if (change->tree || change->renamed_to || change_is_contested(change))
+		return false;
+	baselines_at(&baselines, ledger, change->workspace, change->path, arena);
+	return baselines.len > 0;
+}
+
+/* Adds what an unnamed edit may have changed to the shared, unless all of it is only flagged. */
+static int add_unnamed(struct ending *ending)
+{
+	struct guard_request *request = ending->request;
+	struct arena *arena = request->arena;
+	struct changes pending = { 0 }, found = { 0 };
+	int status = workspace_pending(&pending, ending->target.workspace, arena, request->err);
+
+	vec_each (change, &pending) {
+		const char *file = path_join(arena, ending->target.registration.root, change->path);
+
+		if (!strings_has(&ending->record->unreviewed, file) &&
+		    !group_has(&ending->certain, change) &&
+		    could_be_edit(change, request->ledger, arena))
+			vec_push(arena, &found, *change);
+	}
+	if (group_where(&found, change_is_blocking, arena).len)
+		add_new(&ending->shared, &found, arena);
+	return status < 0 ? status : ledger_check(request->ledger, request->err);
+}
+
 static const char *name_files(const struct changes *changes, struct arena *arena)
 {
 	struct strings paths = { 0 };
@@ -328,6 +446,11 @@ static int ask(struct ending *ending, const struct changes *changes)
 					     request->err);
 		screen_say(&screen, "hostgate: %s was at work while you edited %s.", ending->agent,
 			   files);
+	} else if (ending->shared.len && ending->unnamed) {
+		screen_say(&screen,
+			   "hostgate: %s changed while %s ran, but your line does not say which "
+			   "files it edits.",
+			   files, ending->unnamed);
 	} else if (ending->shared.len) {
 		screen_say(&screen,
 			   "hostgate: something else may have written while you edited %s.", files);
@@ -401,6 +524,11 @@ static int finish_in(struct ending *ending)
 
 		if (!around || !streq(around, root))
 			continue;
+		if (edit->unnamed) {
+			ending->unnamed = edit->program;
+			ending->agent = edit->agent ? edit->agent : ending->agent;
+			continue;
+		}
 		const char *now = read_text(root, edit->path, request->arena);
 
 		if (!edit->sets_mode && (!now || (streq(now, edit->before) && !edit->replaces)))
@@ -410,7 +538,7 @@ static int finish_in(struct ending *ending)
 		if (edit->agent)
 			ending->agent = edit->agent;
 	}
-	if (!texts.len)
+	if (!texts.len && !ending->unnamed)
 		return 0;
 	if (!ending->agent)
 		ending->agent = agent_at_work_in(root, request->policy, request->arena);
@@ -420,7 +548,7 @@ static int finish_in(struct ending *ending)
 		return status;
 	struct workspace *workspace = ending->target.workspace;
 
-	ending->decision.by.detail = changed.edits.at[0].program;
+	ending->decision.by.detail = texts.len ? changed.edits.at[0].program : ending->unnamed;
 	vec_each (edit, &changed.edits)
 		scan_visit(workspace_scan(workspace), path_within(edit->path, root));
 	status = workspace_reconcile(workspace, &(struct reconcile){ 0 }, request->err);
@@ -428,6 +556,8 @@ static int finish_in(struct ending *ending)
 		status = weigh(ending, &changed.edits.at[i], texts.at[i]);
 	if (status == 0)
 		status = add_callees(ending);
+	if (status == 0 && ending->unnamed)
+		status = add_unnamed(ending);
 	if (status == 0)
 		status = decide(ending);
 	if (status == 0)
@@ -454,8 +584,7 @@ int edits_finish(const struct typed_record *record, struct guard_request *reques
 			status = finish_in(&ending);
 		workspace_close(ending.target.workspace);
 		strings_add(arena, &roots, workspace->root);
-		struct window window = window_for_file(path_within(edit->path, workspace->root),
-						       record->shell, arena);
+		struct window window = window_of(edit, workspace->root, record->shell, arena);
 
 		/* The shell lives on, so this has to be done whatever has gone wrong. */
 		ledger_begin(request->ledger);

@@ -15,6 +15,7 @@ struct typed_edit {
 	bool writes_text;
 	bool replaces; /* The line leaves nothing of the earlier text. */
 	bool sets_mode;
+	bool unnamed; /* It may edit any file of the workspace, and path is the root. */
 };
 
 /* What is kept in a file while the line runs. */
@@ -23,6 +24,9 @@ struct typed_record {
 	bool mixed; /* Other commands of the line may write the same files. */
 	/* Those come after the edits, and the first of them is sure to go through a shim. */
 	bool settles_early;
+	bool may_last; /* It has a build, a program of the workspace's or an editor. Is not kept. */
+	/* For unnamed edits: the files that had a pending change at the start. Absolute. */
+	struct strings unreviewed;
 	struct {
 		VEC(struct typed_edit);
 	} edits;

@@ -663,6 +663,7 @@ static const struct field runner_fields[] = {
 	{ "files", read_globs, offsetof(struct runner, files), OPTIONAL },
 	{ "suffixes", read_strings, offsetof(struct runner, suffixes), OPTIONAL },
 	{ "enters", read_bool, offsetof(struct runner, enters), OPTIONAL },
+	{ "supplies", read_bool, offsetof(struct runner, supplies), OPTIONAL },
 	{ "skip", read_count, offsetof(struct runner, skip), OPTIONAL },
 	{ 0 },
 };

@@ -106,6 +106,7 @@ struct runner {
 	struct strings files;	 /* If set, only an operand that matches one is a file. */
 	struct strings suffixes; /* Also tried on a file's name that has no extension. */
 	bool enters;		 /* Runs the script in the script's own folder. */
+	bool supplies;		 /* Gives the command words that are not on its own line. */
 	unsigned skip;		 /* Operands that come before the script or command. */
 	struct origin origin;
 };

@@ -81,8 +81,12 @@ bool typed_unwrap(struct wrapped *out, const struct policy *policy, const struct
 		return false;
 	size_t at = skip_options(out, runner, argv), left = argv->len - at;
 
+	out->supplies = runner->supplies;
 	if (!left)
 		return out->text != NULL;
+	for (size_t i = at; i < argv->len && !out->more.len; i++)
+		if (strings_has(&runner->after, argv->at[i]))
+			out->more = (struct strings){ argv->at + i, argv->len - i, argv->len - i };
 	if (runner->kind == RUNNER_COMMAND)
 		out->command = (struct strings){ argv->at + at, left, left };
 	else if (!runner->files.len || any_glob_name(&runner->files, argv->at[at]))

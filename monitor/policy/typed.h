@@ -10,6 +10,8 @@ struct wrapped {
 	const char *script;	/* A file. */
 	const char *text;	/* Commands of a shell. */
 	const char *dir;	/* Where its options send it, or NULL. */
+	struct strings more;	/* The words from a second "-exec" on, which command has too. */
+	bool supplies;		/* It gives the command further words, as xargs does. */
 };
 
 /* Returns false if the command is no runner's, or names nothing to run. argv is borrowed. */

@@ -6,7 +6,7 @@
 /* Gives the commands, each with its folder if that has changed, and then the writes. */
 static const char *describe(struct shelf *shelf, const char *name, const char *text)
 {
-	static const char *const kinds[] = { ">", ">>", "mode", "foreign" };
+	static const char *const kinds[] = { ">", ">>", "mode", "foreign", "unnamed" };
 	const char *aliases[] = { "e=nano -w", "ls=ls -l", "up=cd ..; make" };
 	const struct line_shell shell = { name, .aliases = { aliases, countof(aliases), 0 } };
 	scoped(buf_free) struct buf out = { 0 };
@@ -37,7 +37,7 @@ static void a_line_gives_its_commands_and_writes(void **state)
 		{ "bash", "A=1 ./x a && b | c", "[./x a][b][c ?]" },
 		{ "bash", "cd d && ../x; (cd e && y); z",
 		  "[cd d][../x in /w/d][cd e in /w/d][y in /w/d/e][z in /w/d]" },
-		{ "bash", "cd missing; echo a >f", "[cd missing] doubtful" },
+		{ "bash", "cd missing; echo a >f", "[cd missing]{unnamed /w a\n} doubtful" },
 		{ "bash", "PATH=b:$PATH make", "[make PATH]" },
 		{ "bash", ". env && pytest", "[/w/env][pytest PATH]" },
 		{ "bash", "a $(b `c`) <(d)", "[c ?][b  ?][d ?][a   ?]" },
@@ -87,7 +87,8 @@ static void a_line_gives_its_commands_and_writes(void **state)
 		{ "bash", "{ echo a; curl u; } >f", "[curl u]{foreign /w/f ?}" },
 		{ "bash", "tee f <g", "[tee f ?]{foreign /w/f ?}" },
 		{ "bash", "echo a 2>f", "{foreign /w/f ?}" },
-		{ "bash", "echo a >$UNSET_IN_TEST", " doubtful" },
+		{ "bash", "echo a >$UNSET_IN_TEST", "{unnamed /w a\n} doubtful" },
+		{ "bash", "a >$UNSET_IN_TEST", "[a] doubtful" },
 		{ "fish", "a; and b (c); or not d", "[a][c ?][b  ?][d]" },
 		{ "fish", "if a; b; else if c; d; end; for x in y; z; end", "[a][b][c][d][z]" },
 		{ "fish", "begin; echo 'it\\'s' a\\tb `c`; end >f", "{> /w/f it's a\tb `c`\n}" },
