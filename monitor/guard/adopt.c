@@ -417,23 +417,16 @@ static struct strings outputs_for_hooks(const struct adoption *adoption,
 	struct strings called = { 0 }, outputs = { 0 };
 
 	if (adoption->builds)
-		scan_called(&called, workspace_scan(workspace), TRIGGER_ROUTINE, arena);
+		called = built_for_hook_next(workspace, !adoption->agent, arena);
 	vec_each (path, &called)
-		if (built_for_hook_next(workspace, *path, !adoption->agent) &&
-		    !is_committed(*path, adoption, root, arena))
+		if (!is_committed(*path, adoption, root, arena))
 			vec_push(arena, &outputs, *path);
 	return outputs;
 }
 
 bool adopt_has_hook_outputs(struct workspace *workspace, struct arena *arena)
 {
-	struct strings called = { 0 };
-
-	scan_called(&called, workspace_scan(workspace), TRIGGER_ROUTINE, arena);
-	vec_each (path, &called)
-		if (built_for_hook_next(workspace, *path, true))
-			return true;
-	return false;
+	return built_for_hook_next(workspace, true, arena).len > 0;
 }
 
 int adopt_begin(struct adoption *adoption, struct workspace *workspace, struct arena *arena,

@@ -1,5 +1,6 @@
 #include "guard/built.h"
 
+#include "base/map.h"
 #include "os/exec.h"
 #include "store/baseline.h"
 #include "store/content.h"
@@ -37,18 +38,15 @@ enum route {
 	DIRECTLY,
 };
 
-static enum route route_from_hook(struct workspace *workspace, const char *path)
+static enum route route_from_hook(const struct scan *scan, const char *path,
+				  const struct entries *callers)
 {
-	scoped(arena_free) struct arena arena = { 0 };
-	const struct scan *scan = workspace_scan(workspace);
 	const struct scanned_file *file = scan_file(scan, path);
-	struct entries callers = { 0 };
 	enum route route = NO_HOOK;
 
 	if (!file || (file->rule && file->rule->base.trigger != TRIGGER_EXPLICIT))
 		return NO_HOOK;
-	scan_callers(&callers, scan, path, &arena);
-	vec_each (caller, &callers) {
+	vec_each (caller, callers) {
 		if ((*caller)->trigger > TRIGGER_ROUTINE)
 			return NO_HOOK;
 		if ((*caller)->trigger == TRIGGER_ROUTINE && route != DIRECTLY)
@@ -59,18 +57,24 @@ static enum route route_from_hook(struct workspace *workspace, const char *path)
 
 bool built_for_hook(struct workspace *workspace, const char *path, const struct digest *content)
 {
-	enum route route = route_from_hook(workspace, path);
+	scoped(arena_free) struct arena arena = { 0 };
+	const struct scan *scan = workspace_scan(workspace);
+	struct entries callers = { 0 };
+
+	scan_callers(&callers, scan, path, &arena);
+	enum route route = route_from_hook(scan, path, &callers);
 
 	if (route == DIRECTLY)
 		return is_compiled(content, workspace_ledger(workspace));
 	return route == THROUGH_BUILD;
 }
 
-bool built_for_hook_next(struct workspace *workspace, const char *path, bool alone)
+static bool may_be_built(struct workspace *workspace, const char *path,
+			 const struct entries *callers, bool alone)
 {
 	scoped(arena_free) struct arena arena = { 0 };
 	struct ledger *ledger = workspace_ledger(workspace);
-	enum route route = route_from_hook(workspace, path);
+	enum route route = route_from_hook(workspace_scan(workspace), path, callers);
 	struct baselines baselines = { 0 };
 
 	if (route != DIRECTLY)
@@ -80,4 +84,30 @@ bool built_for_hook_next(struct workspace *workspace, const char *path, bool alo
 		return is_compiled(&baselines.at[0].content, ledger);
 	/* A linker fails if its output is taken before it has written the first bytes. */
 	return alone && scan_file(workspace_scan(workspace), path)->absent;
+}
+
+struct strings built_for_hook_next(struct workspace *workspace, bool alone, struct arena *arena)
+{
+	scoped(arena_free) struct arena scratch = { 0 };
+	scoped(map_free) struct map callers_of = { 0 };
+	struct named_calls calls = { 0 };
+	struct strings paths = { 0 };
+
+	scan_named_calls(&calls, workspace_scan(workspace), &scratch);
+	vec_each (call, &calls) {
+		/* A milder caller has no bearing on the route. */
+		if (call->caller->trigger < TRIGGER_ROUTINE)
+			continue;
+		struct entries *callers = map_get(&callers_of, str_of(call->path));
+
+		if (!callers) {
+			callers = arena_new(&scratch, struct entries);
+			map_put(&callers_of, str_of(call->path), callers);
+		}
+		vec_push(&scratch, callers, call->caller);
+	}
+	map_each (slot, &callers_of)
+		if (may_be_built(workspace, slot->key.data, slot->value, alone))
+			vec_push(arena, &paths, arena_strdup(arena, slot->key.data));
+	return paths;
 }

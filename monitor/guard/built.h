@@ -16,7 +16,7 @@
  */
 bool built_for_hook(struct workspace *workspace, const char *path, const struct digest *content);
 
-/* Whether that may hold for what a build is about to write. alone: no agent is at work. */
-bool built_for_hook_next(struct workspace *workspace, const char *path, bool alone);
+/* The files for which that may hold once a build has written them. alone: no agent is at work. */
+struct strings built_for_hook_next(struct workspace *workspace, bool alone, struct arena *arena);
 
 #endif

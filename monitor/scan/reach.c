@@ -251,20 +251,15 @@ bool scan_reach(struct entries *out, struct scan *scan, const struct command_rea
 	return recheck && recheck_files(&search);
 }
 
-void scan_called(struct strings *out, const struct scan *scan, enum trigger trigger,
-		 struct arena *arena)
+void scan_named_calls(struct named_calls *out, const struct scan *scan, struct arena *arena)
 {
-	scoped(map_free) struct map met = { 0 };
-
 	vec_each (item, &scan->items) {
-		if ((*item)->silent || (*item)->entry.trigger != trigger)
+		if ((*item)->silent)
 			continue;
-		vec_each (edge, &(*item)->edges) {
-			if (edge->reads || edge->computed || map_get(&met, str_of(edge->role.path)))
-				continue;
-			map_put(&met, str_of(edge->role.path), *item);
-			vec_push(arena, out, arena_strdup(arena, edge->role.path));
-		}
+		vec_each (edge, &(*item)->edges)
+			if (!edge->reads && !edge->computed)
+				vec_push(arena, out,
+					 (struct named_call){ &(*item)->entry, edge->role.path });
 	}
 }
 

@@ -218,9 +218,18 @@ struct command_reads {
 bool scan_reach(struct entries *out, struct scan *scan, const struct command_reads *reads,
 		bool recheck, struct arena *arena);
 
-/* Appends the paths that entries with this trigger include or run by their literal names. */
-void scan_called(struct strings *out, const struct scan *scan, enum trigger trigger,
-		 struct arena *arena);
+/* An entry includes or runs the file at path by its literal name. */
+struct named_call {
+	const struct entry *caller;
+	const char *path;
+};
+
+struct named_calls {
+	VEC(struct named_call);
+};
+
+/* Appends them all. They last until the next update. */
+void scan_named_calls(struct named_calls *out, const struct scan *scan, struct arena *arena);
 
 /*
  * Has a new scan's walk find only the files whose rules may have the command read them, or returns
