@@ -22,6 +22,7 @@ class Person:
         self.scene, self.count = scene, 0
         self.child = scene.terminal(name, "-i", env={"TERM": "dumb"}, columns=500, **options)
         self.child.expect_exact("ready> ")
+        self.start = self.child.before
 
     def send(self, text, until=None):
         """Types text and Enter, and may wait for something to be shown."""
@@ -41,24 +42,9 @@ class Person:
         self.send(line)
         return self.wait()
 
-
-class Shell:
-    """A person's interactive shell, with hostgate set up after their own settings."""
-
-    def __init__(self, scene, name, settings=""):
-        scene.need(name)
-        scene.write(scene.home / RC[name], PROMPTS[name] + settings)
-        # Fish would otherwise start making completions from every manual.
-        (scene.home / ".local/share/fish/generated_completions").mkdir(parents=True)
-        scene.hostgate("setup")
-        self.child = scene.terminal(name, "-i", env={"TERM": "dumb"}, columns=500)
-        self.child.expect_exact("ready> ")
-        self.start, self.count = self.child.before, 0
-
-    def type(self, line):
-        """Returns all that is shown from the command's end up to the next prompt."""
+    def run(self, line):
+        """Returns only what is shown from the command's start up to the next prompt."""
         self.count += 1
-        self.child.send(f"echo start''ed{self.count}; {line}\r")
-        self.child.expect_exact(f"started{self.count}")
+        self.send(f"echo start''ed{self.count}; {line}", f"started{self.count}")
         self.child.expect_exact("ready> ")
         return self.child.before

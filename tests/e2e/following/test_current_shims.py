@@ -5,7 +5,7 @@ import signal
 import pytest
 
 from scene import BUILD
-from shells import SHELLS, Shell
+from shells import SHELLS, Person
 
 JUST = "#!/bin/sh\nsh ./justfile.sh\n"
 
@@ -50,23 +50,23 @@ def test_the_prompt_keeps_up(scene, tampered, name):
     # A script's commands are not typed, so only a shim can stop them.
     scene.write(scene.bin / "errand", "#!/bin/sh\njust test </dev/null\n")
     daemon = scene.watch()
-    shell = Shell(scene, name)
+    shell = Person(scene, name)
     assert "hostgate" not in shell.start
     daemon.stop(signal.SIGKILL)
-    assert "not running" in shell.type("true")
-    assert "hostgate" not in shell.type("true") + shell.type("cd .git") + shell.type("cd ..")
+    assert "not running" in shell.run("true")
+    assert "hostgate" not in shell.run("true") + shell.run("cd .git") + shell.run("cd ..")
 
     scene.write(scene.root / "later/just", JUST, mode=0o644)
-    shell.type(f'export PATH="$PATH:{scene.root}/later"')
-    shell.type(f"chmod +x {scene.root}/later/just")
+    shell.run(f'export PATH="$PATH:{scene.root}/later"')
+    shell.run(f"chmod +x {scene.root}/later/just")
     scene.write("justfile", "test:\n\techo\n")
-    assert "stopped just" in shell.type("errand")
+    assert "stopped just" in shell.run("errand")
     assert not scene.ran()
 
     if scene.run("stat", "-c", "%W", ".").stdout.strip() != "0":
-        shell.type("cd ..")
+        shell.run("cd ..")
         scene.ws = scene.ws.rename(scene.root / "moved")
-        assert "1 gated" in shell.type("cd moved")
+        assert "1 gated" in shell.run("cd moved")
 
 
 def install(scene, name):
@@ -89,7 +89,7 @@ def test_hostgate_is_moved_to_another_prefix(scene, watched):
     prefix = install(scene, "first")
     scene.write("Makefile", "all:\n\t@true\n")
     scene.init()
-    shell = Shell(scene, "bash")
+    shell = Person(scene, "bash")
     scene.env["PATH"] = f"{scene.shims}:{scene.env['PATH']}"
     if watched:
         scene.watch()

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from scene import BUILD, PAYLOAD, missing
-from shells import SHELLS, Shell
+from shells import SHELLS, Person
 
 UNIT = ".config/systemd/user/hostgate.service"
 GENERATOR = Path("/usr/lib/systemd/user-environment-generators/30-systemd-environment-d-generator")
@@ -202,24 +202,24 @@ def test_a_new_shell_is_guarded_and_told(scene, odd_state, name):
     scene.git("commit", "--allow-empty", "-m", "unguarded")
     assert scene.ran()
 
-    shell = Shell(scene, name)
-    shown = shell.type("git commit --allow-empty -m guarded </dev/null")
+    shell = Person(scene, name)
+    shown = shell.run("git commit --allow-empty -m guarded </dev/null")
     assert not scene.ran() and "[126]" in shown
-    shown = shell.type("sh -c 'exit 7'")
+    shown = shell.run("sh -c 'exit 7'")
     assert "run: hostgate review" in shown and "[7]" in shown
-    assert "hostgate" not in shell.type("cd /")
+    assert "hostgate" not in shell.run("cd /")
 
 
 @pytest.mark.parametrize("name", SHELLS)
 def test_the_shims_stay_ahead_of_a_virtual_environment(scene, name):
     tool = scene.write(scene.root / "venv/bin/git", "#!/bin/sh\necho from the venv\n")
-    shell = Shell(scene, name)
-    shell.type(f'export PATH="{tool.parent}:$PATH"')
-    assert f"{scene.state}/shims/git" in shell.type("command -v git")
-    assert "from the venv" in shell.type("git")
+    shell = Person(scene, name)
+    shell.run(f'export PATH="{tool.parent}:$PATH"')
+    assert f"{scene.state}/shims/git" in shell.run("command -v git")
+    assert "from the venv" in shell.run("git")
 
-    shell.type("hostgate setup --undo --yes")
-    assert "from the venv" in shell.type("git")
+    shell.run("hostgate setup --undo --yes")
+    assert "from the venv" in shell.run("git")
 
 
 @pytest.mark.parametrize("name, settings", [
@@ -229,16 +229,16 @@ def test_the_shims_stay_ahead_of_a_virtual_environment(scene, name):
     ("fish", "function mine --on-event fish_prompt; echo mine $status; end\n"),
 ])
 def test_the_prompt_starts_nothing_until_there_is_a_notice(scene, name, settings):
-    shell = Shell(scene, name, settings)
+    shell = Person(scene, name, settings)
     scene.write(scene.bin / "hostgate-guard", PAYLOAD)
-    shell.type(f"set -g __hostgate_bin {scene.bin}" if name == "fish"
-               else f"__hostgate_bin={scene.bin}")
-    shown = shell.type("sh -c 'exit 3'")
+    shell.run(f"set -g __hostgate_bin {scene.bin}" if name == "fish"
+              else f"__hostgate_bin={scene.bin}")
+    shown = shell.run("sh -c 'exit 3'")
     assert "mine 3" in shown and "hostgate" not in shown + shell.start
     assert not scene.ran()
 
     scene.write(scene.state / "notices/1", "")
-    assert "mine 3" in shell.type("sh -c 'exit 3'")
+    assert "mine 3" in shell.run("sh -c 'exit 3'")
     assert scene.ran()
 
 
@@ -248,12 +248,12 @@ def test_completion(scene, name):
     scene.write(".envrc", "true\n")
     scene.write("a b.txt", "")
     change, = scene.changes()
-    shell = Shell(scene, name, "autoload -Uz compinit; compinit -u -D\n" if name == "zsh" else "")
+    shell = Person(scene, name, "autoload -Uz compinit; compinit -u -D\n" if name == "zsh" else "")
     # The real program gives the words; this only shows the line that they made.
     scene.write(scene.root / "spy/hostgate",
                 f'#!/bin/sh\n[ "$1" != complete ] || exec {BUILD}/hostgate "$@"\n'
                 'printf "<%s>" "$@"\n')
-    shell.type(f'export PATH="{scene.root}/spy:$PATH"')
+    shell.run(f'export PATH="{scene.root}/spy:$PATH"')
     for typed, completed in [
         ("appr", "<approve>"),
         ("setup --dr", "<setup><--dry-run>"),
