@@ -21,6 +21,7 @@
 #include "guard/stub.h"
 #include "os/process.h"
 
+#include <assert.h>
 #include <glob.h>
 #include <limits.h>
 
@@ -587,6 +588,7 @@ static void walk_assignment(struct walk *walk, const struct shell_word *word, bo
 	scoped(buf_free) struct buf text = { 0 };
 	bool known = true;
 
+	assert(word->parts);
 	for (const struct shell_part *part = word->parts; part; part = part->next) {
 		const char *value = value_of_part(walk, part);
 
@@ -616,7 +618,7 @@ static struct flow walk_simple(struct walk *walk, const struct shell_command *si
 		return walk_alias(walk, word, input);
 	struct words words = arguments_of(walk, word);
 
-	if (!*words.list.at[0] || walk->line->commands.len >= MAX_COMMANDS) {
+	if (!words.list.len || !*words.list.at[0] || walk->line->commands.len >= MAX_COMMANDS) {
 		walk->line->doubtful = true;
 		return foreign;
 	}
