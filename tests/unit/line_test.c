@@ -6,7 +6,7 @@
 /* Gives the commands, each with its folder if that has changed, and then the writes. */
 static const char *describe(struct shelf *shelf, const char *name, const char *text)
 {
-	static const char *const kinds[] = { ">", ">>", "mode", "foreign" };
+	static const char *const kinds[] = { ">", ">>", "mode", "foreign", "unnamed" };
 	const char *aliases[] = { "e=nano -w", "ls=ls -l", "up=cd ..; make" };
 	const struct line_shell shell = { name, .aliases = { aliases, countof(aliases), 0 } };
 	scoped(buf_free) struct buf out = { 0 };
@@ -37,7 +37,7 @@ static void a_line_gives_its_commands_and_writes(void **state)
 		{ "bash", "A=1 ./x a && b | c", "[./x a][b][c ?]" },
 		{ "bash", "cd d && ../x; (cd e && y); z",
 		  "[cd d][../x in /w/d][cd e in /w/d][y in /w/d/e][z in /w/d]" },
-		{ "bash", "cd missing; echo a >f", "[cd missing] doubtful" },
+		{ "bash", "cd missing; echo a >f", "[cd missing]{unnamed /w a\n} doubtful" },
 		{ "bash", "PATH=b:$PATH make", "[make PATH]" },
 		{ "bash", ". env && pytest", "[/w/env][pytest PATH]" },
 		{ "bash", "a $(b `c`) <(d)", "[c ?][b  ?][d ?][a   ?]" },
@@ -50,6 +50,28 @@ static void a_line_gives_its_commands_and_writes(void **state)
 		{ "bash", "(v=x); v=y | a; $v", "[a] doubtful" },
 		{ "bash", "for v in a b; do x $v; done; $v", "[x a][x b] doubtful" },
 		{ "bash", "for v in a $(b); do $v; done", "[b ?] doubtful" },
+		{ "bash", "a && v=x && b | $v; $v", "[a][b][x ?] doubtful" },
+		{ "bash", "a && v=x || $v; a || w=x && $w", "[a][a] doubtful" },
+		{ "bash", "v=x && a & $v", "[a] doubtful" },
+		{ "bash", "v='x' w=\"$v\"y; $w; w+=z; $w", "[xy] doubtful" },
+		{ "bash", "if a; then v=x; $v; else $v; fi", "[a][x] doubtful" },
+		{ "bash", "v=x w=y; while a $v $w; do v=z; done", "[a  y ?]" },
+		{ "bash", "export LINE_TEST=$(a); $LINE_TEST", "[a ?][export  ?] doubtful" },
+		{ "bash", "a {b,c{d,'e,'}}f {,g} {} {h} \\{i,j} {k,l",
+		  "[a bf cdf ce,f g {} {h} {i,j} {k,l]" },
+		{ "bash", "a {,}{,}{,}{,}{,}{,}{,}{,}{,}$(b)", "[b ?][a  ?]" },
+		{ "bash", "{,}", " doubtful" },
+		{ "sh", "a {b,c}", "[a {b,c}]" },
+		{ "zsh", "$LINE_TEST", "[emacs -nw]" },
+		{ "bash", "cd d && cd - && cd - && a", "[cd d][cd - in /w/d][cd -][a in /w/d]" },
+		{ "bash", "pushd d && popd && a; popd; b",
+		  "[pushd d][popd in /w/d][a][popd][b ?]" },
+		{ "fish", "for v in a b # it's\n x $v; end; $v", "[x a][x b] doubtful" },
+		{ "fish", "for v in (a; b); c; and d; end", "[a ?][b ?][c][d]" },
+		{ "fish", "a \\;; and set v x # c\n and $v; $v",
+		  "[a ;][set v x][x PATH] doubtful" },
+		{ "fish", "set v x y; $v", "[set v x y] doubtful" },
+		{ "fish", "switch a; case b; c; case d; while f; g; end; end", "[c][f][g]" },
 		{ "bash", "e f; ls; \\e; up all", "[nano -w f][ls -l][e][cd ..][make all in /]" },
 		{ "bash", "echo 'a  b' c >>f", "{>> /w/f a  b c\n}" },
 		{ "bash", "echo -n 'a\\n' >f", "{> /w/f a\\n}" },
@@ -65,7 +87,8 @@ static void a_line_gives_its_commands_and_writes(void **state)
 		{ "bash", "{ echo a; curl u; } >f", "[curl u]{foreign /w/f ?}" },
 		{ "bash", "tee f <g", "[tee f ?]{foreign /w/f ?}" },
 		{ "bash", "echo a 2>f", "{foreign /w/f ?}" },
-		{ "bash", "echo a >$UNSET_IN_TEST", " doubtful" },
+		{ "bash", "echo a >$UNSET_IN_TEST", "{unnamed /w a\n} doubtful" },
+		{ "bash", "a >$UNSET_IN_TEST", "[a] doubtful" },
 		{ "fish", "a; and b (c); or not d", "[a][c ?][b  ?][d]" },
 		{ "fish", "if a; b; else if c; d; end; for x in y; z; end", "[a][b][c][d][z]" },
 		{ "fish", "begin; echo 'it\\'s' a\\tb `c`; end >f", "{> /w/f it's a\tb `c`\n}" },
