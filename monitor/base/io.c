@@ -1,10 +1,12 @@
 #include "base/io.h"
 
+#include "base/clock.h"
 #include "base/path.h"
 
 #include <limits.h>
 #include <paths.h>
 #include <stdio.h>
+#include <sys/param.h>
 
 int io_read(struct buf *out, int fd, size_t limit)
 {
@@ -121,4 +123,13 @@ void io_search_path(struct strings *out, struct arena *arena)
 
 	for (const char *folder; (folder = strsep(&rest, ":"));)
 		vec_push(arena, out, *folder ? folder : ".");
+}
+
+int64_t io_changed_at(const char *path)
+{
+	struct stat link, file;
+
+	if (lstat(path, &link) < 0 || stat(path, &file) < 0)
+		return 0;
+	return MAX(clock_ns(link.st_ctim), clock_ns(file.st_ctim));
 }

@@ -50,4 +50,7 @@ const char *io_current_folder(struct arena *arena);
 /* Appends the folders on PATH, with "." for an empty one. */
 void io_search_path(struct strings *out, struct arena *arena);
 
+/* When a file was last written or the link at its place was made, in nanoseconds. Or 0. */
+int64_t io_changed_at(const char *path);
+
 #endif

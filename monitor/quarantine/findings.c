@@ -226,24 +226,54 @@ void changes_in_version(struct changes *out, struct workspace *workspace, const 
 	}
 }
 
-/* Whether it was there before the person registered its repository, or linked to it. */
-static bool predates_its_cover(const struct finder *finder, const struct entry *entry)
+/*
+ * When the repository ceased to name its own hooks, so that the person's came to apply. Or 0. The
+ * time of its config would not do, since a writer can touch that.
+ */
+static int64_t own_hooks_dropped(const struct finder *finder)
 {
 	const struct registration *registration = finder->registration;
+	const struct approval removal = { registration->project, ".git/config",
+					  .key = "core.hookspath" };
+	struct ledger *ledger = finder->workspace->ledger;
+	struct digest id = change_id(removal.project, removal.path, removal.key, &removal.digest);
+	struct digest named = baseline_digest(ledger, registration->id, removal.path, removal.key);
+	struct provenance by;
+	struct change change;
+	int64_t time = 0;
 
-	if (home_leads_postdate(&finder->workspace->home_leads, entry))
+	if (digest_is_zero(&named))
+		return approval_origin(&by, &time, ledger, &removal, finder->arena) ? time : 0;
+	if (change_get(&change, ledger, registration->id, &id, finder->arena) &&
+	    change_is_pending(&change))
+		return change.time;
+	/* This round is the first to see it. */
+	return finder->view->now;
+}
+
+/* Whether it was there before the person registered its repository, or linked to it. */
+static bool predates_its_cover(const struct finder *finder, const struct finding *finding)
+{
+	const struct registration *registration = finder->registration;
+	const struct named_paths *leads = &finder->workspace->home_leads;
+	const struct entry *entry = finding->entry;
+
+	/* What has an approved version has counted before, whoever has touched what names it. */
+	if (leads->len && finding->change.kind == CHANGE_ADDED &&
+	    home_leads_postdate(leads, entry, own_hooks_dropped(finder)))
 		return true;
 	return registration->kind == WORKSPACE_WORKTREE && entry->ctime &&
 	       entry->ctime < registration->since;
 }
 
 /* Whether a rule that is new since the last look has found this in a file that is not. */
-static bool predates_its_rule(const struct finder *finder, const struct entry *entry)
+static bool predates_its_rule(const struct finder *finder, const struct finding *finding)
 {
+	const struct entry *entry = finding->entry;
 	const struct known *known = &finder->out->known;
 	int64_t seen = finder->registration->policy_seen;
 
-	if (predates_its_cover(finder, entry))
+	if (predates_its_cover(finder, finding))
 		return true;
 	if (!seen || seen == finder->workspace->policy->since || entry->unstorable)
 		return false;
@@ -276,8 +306,7 @@ static void recall(const struct finder *finder, struct finding *finding)
 	if (finding->old)
 		past = *finding->old;
 	if (is_new)
-		past.history.preexisting =
-			finding->entry && predates_its_rule(finder, finding->entry);
+		past.history.preexisting = finding->entry && predates_its_rule(finder, finding);
 	if ((is_new || finding->old || past.state == CHANGE_SUPERSEDED) &&
 	    finding_predates_caller(finder->view, finding, finder->arena))
 		past.history.preexisting = true;

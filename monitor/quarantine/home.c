@@ -35,16 +35,6 @@ struct search {
 	unsigned folders;
 };
 
-/* When a file was last written, or the link at its place was made. */
-static int64_t changed_at(const char *path)
-{
-	struct stat link, file;
-
-	if (lstat(path, &link) < 0 || stat(path, &file) < 0)
-		return 0;
-	return MAX(clock_ns(link.st_ctim), clock_ns(file.st_ctim));
-}
-
 static void add(struct search *search, const char *path, const char *seen_as,
 		bool in_each_repository, int64_t since)
 {
@@ -117,7 +107,7 @@ static void add_git_value(struct search *search, const struct git_command *git,
 		if (!streq(setting->key, leads[i].key) || !setting->value || !*setting->value)
 			continue;
 		const char *path = git_settings_path(git, setting->value, scratch);
-		int64_t since = changed_at(setting->file);
+		int64_t since = io_changed_at(setting->file);
 
 		if (*leads[i].seen_as == '~') {
 			path = arena_copy(scratch, path, strcspn(path, " \t"));
@@ -138,14 +128,14 @@ static void search_git_config(struct search *search)
 	git_settings_load_personal(&git, &search->scratch);
 	vec_each (file, &git.personal_files)
 		add_if_inside(search, file->path, ".git/config",
-			      file->included_by ? changed_at(file->included_by) : 0);
+			      file->included_by ? io_changed_at(file->included_by) : 0);
 	vec_each (setting, &git.config)
 		add_git_value(search, &git, setting);
 	const struct git_value *setting = git_settings_get(&git, "core.hookspath");
 	const char *hooks = setting && setting->value
 				    ? git_settings_path(&git, setting->value, &search->scratch)
 				    : "";
-	int64_t since = *hooks ? changed_at(setting->file) : 0;
+	int64_t since = *hooks ? io_changed_at(setting->file) : 0;
 	bool is_outside = *hooks == '/' && !enter_workspace(search, hooks, &since);
 
 	shared_git_leads(search->out, search->root, is_outside ? hooks : NULL, since,
@@ -186,14 +176,14 @@ static void search_script(struct search *search, const char *path, const char *s
 		if (!call->sourced || !call->path || *call->path != '/')
 			continue;
 		if (!call->glob) {
-			add_if_inside(search, call->path, seen_as, changed_at(path));
+			add_if_inside(search, call->path, seen_as, io_changed_at(path));
 			continue;
 		}
 		/* A pattern that is all unknown would name every file. */
 		if (call->optional || glob(call->path, 0, NULL, &found) != 0)
 			continue;
 		for (size_t i = 0; i < found.gl_pathc; i++)
-			add_if_inside(search, found.gl_pathv[i], seen_as, changed_at(path));
+			add_if_inside(search, found.gl_pathv[i], seen_as, io_changed_at(path));
 		globfree(&found);
 	}
 }
@@ -260,13 +250,15 @@ static bool is_called_from(const struct entry *entry, const struct named_path *l
 	return false;
 }
 
-bool home_leads_postdate(const struct named_paths *leads, const struct entry *entry)
+bool home_leads_postdate(const struct named_paths *leads, const struct entry *entry,
+			 int64_t hooks_since)
 {
 	/* A file that counts under its own name has counted all along. */
 	if (!entry->ctime || streq(entry->path, entry->seen_as))
 		return false;
 	vec_each (lead, leads) {
-		if (lead->personal && entry->ctime <= lead->since && is_called_from(entry, lead))
+		if (lead->personal && entry->ctime <= MAX(lead->since, hooks_since) &&
+		    is_called_from(entry, lead))
 			return true;
 		/* The file may lie anywhere behind a link, so this goes by what it is seen as. */
 		const char *seen_as = lead->in_each_repository

@@ -1,6 +1,5 @@
 #include "quarantine/shared_git.h"
 
-#include "base/clock.h"
 #include "base/io.h"
 #include "base/path.h"
 #include "git/config.h"
@@ -10,13 +9,6 @@
 enum {
 	MAX_TEXT = 1 << 20
 };
-
-static int64_t changed_at(const char *path)
-{
-	struct stat st;
-
-	return stat(path, &st) == 0 ? clock_ns(st.st_ctim) : 0;
-}
 
 /* What cannot be read, git cannot run. A compiled hook names nothing that could be followed. */
 static void add_text(struct named_paths *out, const char *file, const char *seen_as,
@@ -30,7 +22,7 @@ static void add_text(struct named_paths *out, const char *file, const char *seen
 		return;
 	lead.path = lead.seen_as = arena_strdup(arena, seen_as);
 	lead.text = arena_strdup(arena, text.data);
-	lead.since = MAX(lead.since, changed_at(file));
+	lead.since = MAX(lead.since, io_changed_at(file));
 	vec_push(arena, out, lead);
 }
 
@@ -70,11 +62,9 @@ void shared_git_leads(struct named_paths *out, const char *root, const char *per
 	}
 	vec_each (setting, &git.config)
 		strings_add(&scratch, &files, setting->file);
-	vec_each (file, &files) {
-		since = MAX(since, changed_at(*file));
+	vec_each (file, &files)
 		if (is_linked)
 			add_text(out, *file, ".git/config", (struct named_path){ 0 }, arena);
-	}
 	const struct git_value *setting = git_settings_get(&git, "core.hookspath");
 
 	if (!setting && personal_hooks) {

@@ -1,6 +1,7 @@
 """A repository's hooks and config run in each of its worktrees, on that worktree's own files."""
 import contextlib
 import sqlite3
+import time
 
 import pytest
 
@@ -116,6 +117,52 @@ def test_a_global_hook_does_not_count_where_the_repository_names_others(scene):
     project(scene, both, ".")
     scene.write("tools/inner.sh", "echo mine\n")
     assert not scene.changes()
+
+
+@pytest.mark.parametrize("touched", [".git/config", "gitconfig"])
+def test_touching_a_config_does_not_keep_a_called_script_in_place(scene, touched):
+    def by_linked_config(scene):
+        by_global_hook(scene)
+        scene.sh("mv ~/.gitconfig gitconfig; ln -s $PWD/gitconfig ~/.gitconfig")
+    project(scene, by_linked_config, ".", watched=False)
+    scene.sh(f"echo 'touch @MARKER@' >tools/inner.sh; touch {touched}; {COMMIT}")
+    assert scene.ran()
+    scene.watch()
+    scene.wait_for(lambda: scene.read("tools/inner.sh") == ":\n")
+    scene.sh(COMMIT)
+    assert not scene.ran()
+
+
+def test_touching_the_config_does_not_keep_a_new_script_in_place(scene):
+    by_global_hook(scene)
+    scene.init()
+    wait_for_a_later_ctime(scene)
+    scene.write("tools/pre-commit", PAYLOAD)
+    scene.sh(f"touch .git/config; {COMMIT}")
+    assert scene.ran()
+    assert [change["action"] for change in scene.changes()] == ["hold"]
+
+
+@pytest.mark.parametrize("shims", [True, False])
+def test_a_global_hook_that_takes_over_takes_no_file_that_was_there(scene, shims):
+    def both(scene):
+        by_global_hook(scene)
+        scene.git("config", "core.hooksPath", ".githooks")
+    project(scene, both, ".")
+    scene.write("tools/inner.sh", "echo mine\n")
+    scene.git("config", "--unset", "core.hooksPath", shims=shims)
+    assert scene.changes(path="tools/inner.sh", action="gate")
+    assert scene.read("tools/inner.sh") == "echo mine\n"
+
+    wait_for_a_later_ctime(scene)
+    scene.sh("echo 'touch @MARKER@' >tools/pre-commit; touch .git/config")
+    assert scene.changes(path="tools/pre-commit", action="hold")
+
+
+def wait_for_a_later_ctime(scene):
+    """Files' times come from a clock that lags."""
+    now, probe = time.time_ns(), scene.root / "probe"
+    scene.wait_for(lambda: probe.touch() or probe.stat().st_ctime_ns > now)
 
 
 def test_a_worktree_hears_that_a_hook_has_come_or_gone(scene):
