@@ -205,6 +205,15 @@ static int is_refused(struct guard_request *request, const char *place)
 	return status < 0 ? status : verdict.refused;
 }
 
+/* The person's own hook is nobody else's to change, unless a workspace lies on the way to it. */
+static bool is_out_of_reach(struct guard_request *request, const struct hook *hook,
+			    const char *place)
+{
+	const char *path;
+
+	return hook->personal && streq(hook->path, place) && !target_around(request, place, &path);
+}
+
 static int run_judged(struct guard_request *request, const struct hook *hook)
 {
 	const char *place = judged_place(request, request->git->cwd, hook->path);
@@ -215,7 +224,7 @@ static int run_judged(struct guard_request *request, const struct hook *hook)
 
 	if (status != 0)
 		return status < 0 ? status : STATUS_CANNOT_RUN;
-	if (has_no_bytes(request, hook, place))
+	if (is_out_of_reach(request, hook, place) || has_no_bytes(request, hook, place))
 		return hook_exec(hook, &request->argv, request->arena);
 	status = judged_image(&image, request, place);
 	/* A hook that is absent, empty or not executable has not been judged as one. */

@@ -194,14 +194,11 @@ static int run_hook(struct guard *guard)
 
 	if (!hook.path && !hook.command)
 		return hook_exec(&hook, &guard->argv, guard->arena);
-	/* A repository's config can name a hook anywhere, so there the repository counts too. */
-	if (hook.personal && hook.path) {
+	/* Wherever a hook lies, it works in the repository and may call what is there. */
+	launch_describe_git(&launch, &git, &guard->roots, guard->arena);
+	if (is_exempt(guard, &launch) && hook.personal && hook.path)
 		launch_describe(&launch, hook.path, &git.words, git.cwd, &guard->roots,
 				guard->arena);
-		launch.cwd = launch.places.at[0];
-	} else {
-		launch_describe_git(&launch, &git, &guard->roots, guard->arena);
-	}
 	if (is_exempt(guard, &launch))
 		return hook_exec(&hook, &guard->argv, guard->arena);
 	vec_push(guard->arena, &guard->given, "--hook");

@@ -165,6 +165,21 @@ def wait_for_a_later_ctime(scene):
     scene.wait_for(lambda: probe.touch() or probe.stat().st_ctime_ns > now)
 
 
+@pytest.mark.parametrize("place", [".", *PLACES])
+def test_a_global_hook_is_judged_again_as_it_starts(scene, place):
+    def two_hooks(scene):
+        by_global_hook(scene, "commit-msg")
+        scene.write(scene.home / "hooks/pre-commit", "#!/bin/sh\nwriter\n")
+    scene.write(scene.bin / "writer", "#!/bin/sh\n")
+    project(scene, two_hooks, place, watched=False)
+    scene.sh(COMMIT, shims=True, cwd=place)
+    scene.write(scene.bin / "writer", "#!/bin/sh\necho 'touch @MARKER@' >tools/inner.sh\n")
+    said = scene.sh(COMMIT, shims=True, cwd=place, status=None)
+    assert said.returncode and "commit-msg hook" in said.stderr and not scene.ran()
+    scene.sh(COMMIT, cwd=place)
+    assert scene.ran()
+
+
 def test_a_worktree_hears_that_a_hook_has_come_or_gone(scene):
     project(scene, lambda scene: None, "../other")
     scene.status(cwd="../other")
