@@ -46,7 +46,7 @@ enum reliance {
 	RELIES_ON_ROOT,
 };
 
-/* Where the text runs. All but root are relative to the workspace's root. */
+/* Where the text runs. Paths are relative to the workspace's root, or absolute. */
 struct call_site {
 	const struct policy *policy;
 	const char *root;
@@ -62,6 +62,8 @@ struct call_site {
 	void *context; /* For read. */
 	/* Unless it is NULL, it is raised to what the calls that are found rely on. */
 	enum reliance *reliance;
+	/* If top is a linked worktree, its repository's git folder. It counts as RELIES_ON_ROOT. */
+	const char *common;
 };
 
 static inline void reliance_raise(enum reliance *reliance, enum reliance least)

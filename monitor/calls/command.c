@@ -275,6 +275,8 @@ static struct strings git_output(struct resolver *r, const struct strings *argv)
 		return value_of(r, top);
 	if (streq(last, "--show-cdup"))
 		return value_of(r, arena_printf(&r->arena, "%s/", top));
+	if (streq(last, "--git-common-dir") && site_of(r, RELIES_ON_ROOT)->common)
+		return value_of(r, text_from_site(r, site_of(r, RELIES_ON_ROOT)->common));
 	if (streq(last, "--git-dir") || streq(last, "--git-common-dir") ||
 	    streq(last, "--absolute-git-dir"))
 		return value_of(r, path_join(&r->arena, top, ".git"));

@@ -18,7 +18,7 @@ enum {
 };
 
 /* Changing struct call or struct call_site changes what has to be encoded, and what a key has. */
-_Static_assert(sizeof(void *) != 8 || (sizeof(struct call) == 80 && sizeof(struct call_site) == 88),
+_Static_assert(sizeof(void *) != 8 || (sizeof(struct call) == 80 && sizeof(struct call_site) == 96),
 	       "memo.c has to know each member");
 
 static struct digest text_key(const struct policy *policy, enum language language,
@@ -44,8 +44,10 @@ static struct digest site_key(const struct digest *text, const struct call_site 
 	encode_text(&facts, site->search);
 	if (reliance >= RELIES_ON_ZERO)
 		encode_text(&facts, site->zero);
-	if (reliance >= RELIES_ON_ROOT)
+	if (reliance >= RELIES_ON_ROOT) {
 		encode_text(&facts, site->root);
+		encode_text(&facts, site->common);
+	}
 	return digest_of(digest_str(text), buf_str(&facts));
 }
 

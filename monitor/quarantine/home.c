@@ -121,6 +121,9 @@ static void add_git_value(struct search *search, const struct git_command *git,
 	}
 }
 
+static void search_folder(struct search *search, const char *folder, const char *seen_as,
+			  const struct cursor *cursor, unsigned depth);
+
 static void search_git_config(struct search *search)
 {
 	struct git_command git = { .program = "/usr/bin/git", .cwd = "/" };
@@ -138,6 +141,10 @@ static void search_git_config(struct search *search)
 	int64_t since = *hooks ? io_changed_at(setting->file) : 0;
 	bool is_outside = *hooks == '/' && !enter_workspace(search, hooks, &since);
 
+	/* A hook in there may still be a link into the workspace. */
+	if (is_outside)
+		search_folder(search, hooks, ".git/hooks",
+			      cursor_at(search->policy, ".git/hooks", &search->scratch), 1);
 	shared_git_leads(search->out, search->root, is_outside ? hooks : NULL, since,
 			 search->policy, search->arena);
 }
@@ -257,6 +264,8 @@ bool home_leads_postdate(const struct named_paths *leads, const struct entry *en
 	if (!entry->ctime || streq(entry->path, entry->seen_as))
 		return false;
 	vec_each (lead, leads) {
+		if (!lead->seen_as)
+			continue;
 		if (lead->personal && entry->ctime <= MAX(lead->since, hooks_since) &&
 		    is_called_from(entry, lead))
 			return true;

@@ -4,6 +4,9 @@
  * A hook runs at the top of whichever work tree is being committed in, so "sh tools/lint" is that
  * tree's script. The same holds for a relative core.hooksPath. The scan is given their texts, to
  * find what they lead to. They are judged themselves where they lie.
+ *
+ * A helper is a shell script or makefile that a hook calls in its own folder or in the main work
+ * tree. It runs in the same place as the hook, so the scan is given its text too.
  */
 #ifndef QUARANTINE_SHARED_GIT_H
 #define QUARANTINE_SHARED_GIT_H

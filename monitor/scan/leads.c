@@ -4,6 +4,7 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "formats/bytes.h"
+#include "formats/gitconfig.h"
 
 #include <limits.h>
 
@@ -190,6 +191,34 @@ static bool is_there(struct finder *finder, const char *path, enum role_kind kin
 				(file->info.mode & 0111)));
 }
 
+/* Only a text from elsewhere is given its helpers, since only it is read again as they change. */
+static bool is_helper_at(const struct named_path *named, const struct unit *caller,
+			 const char *path, bool glob)
+{
+	if (!role_is_elsewhere(&caller->role) || named->seen_as)
+		return false;
+	return glob ? glob_path(path, named->run_as) : streq(path, named->run_as);
+}
+
+static void add_helpers(struct finder *finder, const struct call *call, struct role role)
+{
+	struct unit *unit = finder->item->unit;
+	const struct files *files = unit->probes.files;
+
+	vec_each (named, files->named) {
+		if (!is_helper_at(named, unit, call->path, call->glob) || !has_room(finder->item))
+			continue;
+		role.path = named->path;
+		role.version = named_version(files, named, finder->scratch);
+		if (!call->sourced)
+			role.zero = named->run_as;
+		/* It is computed in that nothing names the source's file at that path. */
+		vec_push(&unit->arena, &finder->item->edges,
+			 (struct edge){ role_make(role, &unit->arena), .gated = call->gated,
+					.computed = true });
+	}
+}
+
 static void add_files(struct finder *finder, const struct call *call, struct role role)
 {
 	struct edge edge = { role, .gated = call->gated, .automation = call->automation,
@@ -319,6 +348,7 @@ static void add_call(struct finder *finder, const struct call *call)
 			.search = call->search,
 		};
 
+		add_helpers(finder, call, role);
 		add_files(finder, call, role);
 	}
 }
@@ -373,17 +403,40 @@ static struct str read_source(const struct call_site *site, const char *path)
 	struct probes *probes = &finder->item->unit->probes;
 	struct destination to = probe_resolve(probes, path, true, finder->scratch);
 
-	if (to.where != PLACE_INSIDE)
-		return (struct str){ 0 };
-	return probe_read_small(probes, to.path);
+	if (to.where == PLACE_INSIDE)
+		return probe_read_small(probes, to.path);
+	vec_each (named, probes->files->named)
+		if (is_helper_at(named, finder->item->unit, path, false))
+			return str_of(named->text);
+	return (struct str){ 0 };
+}
+
+/* The git folder that a linked worktree shares, or NULL if top is none. */
+static const char *common_folder(struct probes *probes, const char *top, struct arena *scratch)
+{
+	const char *marker = path_join(scratch, top, ".git");
+
+	if (probe_stat(probes, marker)->info.kind != FILE_REGULAR)
+		return NULL;
+	const char *own = gitfile_target(buf_str(&probe_read(probes, marker)->bytes), scratch);
+
+	if (!own || !streq(path_base(path_dir(scratch, own)), "worktrees"))
+		return NULL;
+	const char *common =
+		path_clean(scratch, path_join(scratch, path_join(scratch, top, own), "../.."));
+	const char *inside = path_within(common, probes->files->source->root);
+
+	return inside ? inside : common;
 }
 
 static struct finder finder_start(struct item *item, const char *cwd, size_t *work,
 				  struct arena *scratch)
 {
 	struct unit *unit = item->unit;
-	const char *top = item->home;
+	const char *top = item->home, *self = NULL;
 
+	if (role_is_elsewhere(&unit->role))
+		self = named_of(unit->probes.files, &unit->role)->file;
 	while (*top && !probe_stat(&unit->probes, path_join(scratch, top, ".git"))->info.kind)
 		top = path_dir(scratch, top);
 	return (struct finder){
@@ -392,11 +445,12 @@ static struct finder finder_start(struct item *item, const char *cwd, size_t *wo
 		.work = work,
 		.site = { .policy = unit->policy,
 			  .root = unit->probes.files->source->root,
-			  .self = unit->role.path,
+			  .self = self ? self : unit->role.path,
 			  .zero = *unit->role.zero ? unit->role.zero : unit->role.path,
 			  .cwd = cwd,
 			  .home = item->home,
 			  .top = top,
+			  .common = common_folder(&unit->probes, top, scratch),
 			  .search = unit->role.search,
 			  .read = read_source,
 			  .reliance = &unit->reliance },

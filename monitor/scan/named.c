@@ -3,6 +3,18 @@
 
 #include "base/path.h"
 
+#include <assert.h>
+
+static bool is_same_text(const char *a, const char *b)
+{
+	return a && b ? streq(a, b) : a == b;
+}
+
+static const char *copy_text(struct arena *arena, const char *text)
+{
+	return text ? arena_strdup(arena, text) : NULL;
+}
+
 static bool is_same(const struct named_paths *a, const struct named_paths *b)
 {
 	if (a->len != b->len)
@@ -10,11 +22,14 @@ static bool is_same(const struct named_paths *a, const struct named_paths *b)
 	for (size_t i = 0; i < a->len; i++) {
 		const struct named_path *one = &a->at[i], *other = &b->at[i];
 
-		if (!streq(one->path, other->path) || !streq(one->seen_as, other->seen_as) ||
-		    one->in_each_repository != other->in_each_repository ||
-		    one->personal != other->personal || !one->text != !other->text)
+		if (!streq(one->path, other->path) || !is_same_text(one->seen_as, other->seen_as) ||
+		    one->in_each_repository != other->in_each_repository)
 			return false;
-		if (one->text && !streq(one->text, other->text))
+		if (!is_same_text(one->text, other->text) ||
+		    !is_same_text(one->file, other->file) ||
+		    !is_same_text(one->run_as, other->run_as))
+			return false;
+		if (one->executable != other->executable || one->personal != other->personal)
 			return false;
 	}
 	return true;
@@ -28,14 +43,34 @@ bool scan_set_named(struct scan *scan, const struct named_paths *named)
 		return false;
 	arena_free(arena);
 	scan->named = (struct named_paths){ 0 };
-	vec_each (it, named)
-		vec_push(arena, &scan->named,
-			 (struct named_path){
-				 arena_strdup(arena, it->path), arena_strdup(arena, it->seen_as),
-				 it->in_each_repository, it->since,
-				 it->text ? arena_strdup(arena, it->text) : NULL, it->personal });
+	vec_each (it, named) {
+		struct named_path copy = *it;
+
+		copy.path = arena_strdup(arena, it->path);
+		copy.seen_as = copy_text(arena, it->seen_as);
+		copy.text = copy_text(arena, it->text);
+		copy.file = copy_text(arena, it->file);
+		copy.run_as = copy_text(arena, it->run_as);
+		vec_push(arena, &scan->named, copy);
+	}
+	/* One text may use another's variables, so all are read again. */
+	scan->files.named_version++;
 	scan_outdate(scan, NULL);
 	return true;
+}
+
+const char *named_version(const struct files *files, const struct named_path *named,
+			  struct arena *arena)
+{
+	return arena_printf(arena, "%td.%u", named - files->named->at, files->named_version);
+}
+
+const struct named_path *named_of(const struct files *files, const struct role *role)
+{
+	size_t index = strtoul(role->version, NULL, 10);
+
+	assert(role_is_elsewhere(role) && index < files->named->len);
+	return &files->named->at[index];
 }
 
 /* The tops of the work trees, by their ".git" files and by the HEAD in their ".git" folders. */
@@ -55,13 +90,13 @@ static struct strings find_tops(const struct scan *scan, struct arena *arena)
 	return tops;
 }
 
-void named_roles(struct named_roles *out, const struct scan *scan, struct arena *arena)
+void named_roles(struct roles *out, const struct scan *scan, struct arena *arena)
 {
 	struct strings tops = { 0 };
 
 	vec_each (named, &scan->named) {
-		struct digest text = digest_of(str_of(named->text ? named->text : ""));
-
+		if (!named->seen_as)
+			continue;
 		if (named->in_each_repository && !tops.len)
 			tops = find_tops(scan, arena);
 		size_t count = named->in_each_repository ? tops.len : 1;
@@ -72,9 +107,10 @@ void named_roles(struct named_roles *out, const struct scan *scan, struct arena 
 					     .path = path_join(arena, top, named->path),
 					     .seen_as = path_join(arena, top, named->seen_as) };
 
+			role.zero = named->run_as;
 			if (named->text)
-				role.version = arena_strdup(arena, digest_hex(&text).text);
-			vec_push(arena, out, (struct named_role){ role_make(role, arena), named });
+				role.version = named_version(&scan->files, named, arena);
+			vec_push(arena, out, role_make(role, arena));
 		}
 	}
 }

@@ -42,6 +42,8 @@ struct file {
 
 struct files {
 	struct source *source;
+	const struct named_paths *named; /* The scan's, for the texts of files elsewhere. */
+	unsigned named_version;
 	struct map by_path;
 	struct memo memo; /* It rests between updates. */
 	size_t size;	  /* The memory of the files, without their bytes. */
@@ -139,9 +141,15 @@ struct role {
 	enum language language;
 	const char *zero, *cwd, *home; /* As in a call site; "" where they play no part. */
 	const char *search;	       /* Likewise. */
-	const char *version;	       /* Tells one text from another, for ROLE_ELSEWHERE. */
+	const char *version;	       /* Which text it is, for a file elsewhere. Else "". */
 	struct str id;		       /* Stands for all of the above. */
 };
+
+/* Whether it stands for a named path's text: ROLE_ELSEWHERE, or a helper that such a text calls. */
+static inline bool role_is_elsewhere(const struct role *role)
+{
+	return *role->version != '\0';
+}
 
 /* Copies the strings, supplying missing ones, and works out the id. */
 struct role role_make(struct role role, struct arena *arena);
@@ -286,17 +294,13 @@ struct roles {
 	VEC(struct role);
 };
 
-struct named_role {
-	struct role role;
-	const struct named_path *named;
-};
-
-struct named_roles {
-	VEC(struct named_role);
-};
-
 /* Appends a role for each of the scan's named paths, in each place that it applies to. */
-void named_roles(struct named_roles *out, const struct scan *scan, struct arena *arena);
+void named_roles(struct roles *out, const struct scan *scan, struct arena *arena);
+/* The named path whose text a role stands for. */
+const struct named_path *named_of(const struct files *files, const struct role *role);
+/* The version of the roles that stand for it. */
+const char *named_version(const struct files *files, const struct named_path *named,
+			  struct arena *arena);
 /* Makes the item of a path in ROLE_NAMED. */
 void named_read(struct unit *unit, struct arena *scratch);
 

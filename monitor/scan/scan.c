@@ -23,6 +23,7 @@ struct scan *scan_new(struct source *source, const struct policy *policy,
 	struct scan *scan = xcalloc(1, sizeof(*scan));
 
 	scan->files.source = source;
+	scan->files.named = &scan->named;
 	scan->policy = policy;
 	scan->approvals = approvals;
 	scan->epoch = 1;
@@ -215,7 +216,7 @@ static void collect(struct scan *scan)
 		enum role_kind kind = unit->role.kind;
 
 		if (!unit->held_file && kind != ROLE_SEARCHED && kind != ROLE_NAMED &&
-		    kind != ROLE_ELSEWHERE)
+		    !role_is_elsewhere(&unit->role))
 			add_item(scan, *item);
 	}
 	vec_each (file, &scan->scanned_files)

@@ -99,6 +99,11 @@ struct named_path {
 	/* If set, a file elsewhere has this text, and acts as if it lay at the path. What it leads
 	 * to counts, and it is no entry itself. */
 	const char *text;
+	const char *file; /* For a hook or a helper: where it really is, with no link on the way. */
+	/* If set, the name that it is run by. A helper has no seen_as, and counts where called so.
+	 */
+	const char *run_as;
+	bool executable;
 	bool personal; /* That file is the person's own, and needs no approval. */
 };
 

@@ -69,9 +69,8 @@ static void count_role(struct file *file, struct unit *unit)
 		file->general = unit;
 }
 
-/* image is NULL for a file of the source. */
-static struct unit *unit_with(struct trace *trace, const struct role *role,
-			      struct held_file *held_file, const struct image *image)
+static struct unit *unit_for(struct trace *trace, const struct role *role,
+			     struct held_file *held_file)
 {
 	struct scan *scan = trace->scan;
 	struct str id = role->id;
@@ -90,7 +89,7 @@ static struct unit *unit_with(struct trace *trace, const struct role *role,
 	if (!unit || !probes_hold(&unit->probes)) {
 		if (unit)
 			vec_push(&trace->arena, &trace->stale, unit);
-		unit = scan_read_unit(scan, role, image);
+		unit = scan_read_unit(scan, role, held_file ? &held_file->image : NULL);
 		map_put(&scan->units, held_file ? str_copy(&unit->arena, id) : unit->role.id, unit);
 	}
 	unit->fresh = !unit->pass || unit->pass + 1 != scan->pass;
@@ -104,12 +103,6 @@ static struct unit *unit_with(struct trace *trace, const struct role *role,
 		map_put(&scan->trees, str_of(unit->tree), unit);
 	}
 	return unit;
-}
-
-static struct unit *unit_for(struct trace *trace, const struct role *role,
-			     struct held_file *held_file)
-{
-	return unit_with(trace, role, held_file, held_file ? &held_file->image : NULL);
 }
 
 /* Also sets the tree's digest. */
@@ -130,8 +123,7 @@ static void look_up_approval(struct scan *scan, struct item *item)
 	item->unit->fresh = true;
 	/* What the approvals do is neither the scan's memory nor to be cut short. */
 	budget_current = NULL;
-	if (item->silent || entry->harmless || !approvals ||
-	    item->unit->role.kind == ROLE_ELSEWHERE)
+	if (item->silent || entry->harmless || !approvals || role_is_elsewhere(&item->unit->role))
 		entry->approval = APPROVAL_GIVEN;
 	else if (item->unit->held_file)
 		entry->approval = APPROVAL_NONE;
@@ -220,7 +212,7 @@ static void add_callee(struct item *caller, struct item *callee)
 /* What an unapproved text leads to is only gated, or a writer could have any file held. */
 static bool is_unapproved_elsewhere(const struct scan *scan, const struct item *item)
 {
-	if (item->unit->role.kind != ROLE_ELSEWHERE || item->unit->personal || !item->edges.len ||
+	if (!role_is_elsewhere(&item->unit->role) || item->unit->personal || !item->edges.len ||
 	    !scan->approvals)
 		return false;
 	struct budget *budget = budget_current;
@@ -248,12 +240,12 @@ static void enter(struct trace *trace, struct unit *unit, const struct flow *fro
 			flow.rule = item->entry.rule;
 			flow.says = item->own_says;
 			flow.through_task = false;
-			if (flow.action > ACTION_GATE && is_unapproved_elsewhere(trace->scan, item))
-				flow.action = ACTION_GATE;
 		} else if (flow.through_task && !unit->script && flow.action > ACTION_GATE) {
 			/* It is the source that people work on, though a hook tests it. */
 			flow.action = ACTION_GATE;
 		}
+		if (flow.action > ACTION_GATE && is_unapproved_elsewhere(trace->scan, item))
+			flow.action = ACTION_GATE;
 		meet(trace, flow);
 		if (from->item)
 			add_callee(from->item, item);
@@ -393,6 +385,14 @@ static void follow_edge(struct trace *trace, const struct flow *flow, const stru
 	const struct role *role = &edge->role;
 	struct flow along = *flow;
 	bool called = role->kind != ROLE_RULES;
+
+	/* What the source has at a helper's path is another file. */
+	if (role_is_elsewhere(role)) {
+		if (edge->gated && along.action > ACTION_GATE)
+			along.action = ACTION_GATE;
+		enter(trace, unit_for(trace, role, NULL), &along);
+		return;
+	}
 	struct unit *tree = tree_at_end(scan, edge);
 
 	if (tree) {
@@ -566,21 +566,11 @@ static void read_roots_ahead(struct trace *trace, const struct root_roles *roots
 	scan_read_ahead(trace->scan, &roles);
 }
 
-static void enter_named(struct trace *trace, const struct named_role *it)
-{
-	const char *text = it->named->text;
-	const struct image image = { FILE_REGULAR, 0755, str_of(text ? text : "") };
-	struct unit *unit = unit_with(trace, &it->role, NULL, text ? &image : NULL);
-
-	unit->personal = it->named->personal;
-	enter(trace, unit, &(struct flow){ 0 });
-}
-
 static void enter_roots(struct trace *trace)
 {
 	struct scan *scan = trace->scan;
 	struct root_roles roots = { 0 };
-	struct named_roles named = { 0 };
+	struct roles named = { 0 };
 
 	/* Trees first, since they decide which other files count. */
 	map_each (slot, &scan->roots) {
@@ -612,9 +602,9 @@ static void enter_roots(struct trace *trace)
 			root_free(scan, map_remove(&scan->roots, (*role)->id));
 	}
 	named_roles(&named, scan, &trace->arena);
-	vec_each (it, &named)
+	vec_each (role, &named)
 		if (!budget_exceeded())
-			enter_named(trace, it);
+			enter(trace, unit_for(trace, role, NULL), &(struct flow){ 0 });
 	map_each (slot, &scan->held_files)
 		for (struct held_file *held_file = slot->value; held_file;
 		     held_file = held_file->next)

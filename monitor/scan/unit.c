@@ -714,7 +714,13 @@ struct unit *unit_read(struct files *files, const struct policy *policy, const s
 		named_read(unit, &scratch);
 		return unit;
 	}
-	if (image) {
+	if (role_is_elsewhere(&unit->role)) {
+		const struct named_path *named = named_of(files, &unit->role);
+
+		view.image = (struct image){ FILE_REGULAR, named->executable ? 0755 : 0644,
+					     str_of(named->text) };
+		unit->personal = named->personal;
+	} else if (image) {
 		view.image = *image;
 	} else {
 		const struct file *file = unit->file = probe_read(&unit->probes, role->path);
@@ -731,7 +737,7 @@ struct unit *unit_read(struct files *files, const struct policy *policy, const s
 	/* Only an update trims: at other times the caller may hold an image. */
 	if (budget_current && files->loaded > budget_current->limit / 16)
 		files_trim(files);
-	struct digest content = image ? image_digest(image) : unit->file->content;
+	struct digest content = unit->file ? unit->file->content : image_digest(&view.image);
 
 	/* It may be a folder such as .git, or nothing at all, so it is gated and never held. */
 	if (view.error && !view.image.kind)

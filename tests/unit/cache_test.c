@@ -134,6 +134,7 @@ static const char *const roots[] = { "/w", "/other/tree" };
 
 /* Between them they rely on each part of a call site, and some on none. */
 static const char *const shell_lines[] = {
+	"sh $(git rev-parse --git-common-dir)/y.sh",
 	"true",
 	"echo text",
 	"./x.sh",
@@ -222,6 +223,7 @@ static void a_result_is_used_only_where_it_would_be_the_same(void **state)
 {
 	static const enum language languages[] = { LANGUAGE_SHELL, LANGUAGE_SHELL, LANGUAGE_MAKE,
 						   LANGUAGE_PYTHON };
+	static const char *const commons[] = { NULL, "/main/.git" };
 	static const char *const variables[] = { NULL, "TOOL=one", "TOOL=two" };
 	static const char *const places[] = { "", "a" }, *const files[] = { "x.sh", "a/y.sh" };
 	struct shelf *shelf = *state;
@@ -240,6 +242,7 @@ static void a_result_is_used_only_where_it_would_be_the_same(void **state)
 					  read_variables, .reliance = &relied };
 		struct calls want = { 0 }, got = { 0 };
 
+		site.common = pick(commons);
 		source_of_variables = pick(variables);
 		size_t work = calls_in_text(&want, language, text, &site, &arena);
 

@@ -66,6 +66,77 @@ def test_what_a_shared_hook_calls_in_a_worktree_is_reviewed(scene, way, place, w
     assert scene.ran()
 
 
+CALL = "sh tools/pre-commit\n"
+HELPERS = {
+    "sourced": ('. "$(dirname "$0")/lib"', {"lib": CALL}),
+    "run": ('"${0%/*}/lib/a"', {"lib/a": '#!/bin/sh\nsh "$(dirname "$0")/b"\n', "lib/b": CALL}),
+    "pattern": ('for f in "$0".d/*; do "$f" || exit; done',
+                {"pre-commit.d/a": "#!/bin/sh\n" + CALL}),
+    "variable": ('. "$(dirname "$0")/lib"; sh "$CHECK"', {"lib": "CHECK=tools/pre-commit\n"}),
+    "by-name": ('. "$(dirname "$0")/lib"', {"lib": 'sh "tools/$(basename "$0")"\n'}),
+    "cycle": ('. "$(dirname "$0")/lib"', {"lib": CALL + '[ 1 ] || . "$(dirname "$0")/./lib"\n'}),
+    "git-folder": ('sh "$(git rev-parse --git-common-dir)/hooks/lib"', {"lib": CALL}),
+    "main-tree": ('sh "$(dirname "$0")/../../tools/lib"', {"../../tools/lib": CALL}),
+}
+
+
+def by_helper(kind, is_global=False):
+    def way(scene):
+        folder = scene.home / "hooks" if is_global else scene.ws / ".git/hooks"
+        line, helpers = HELPERS[kind]
+        scene.write(folder / "pre-commit", f"#!/bin/sh\n{line}\n")
+        for name, text in helpers.items():
+            scene.write((scene.ws / ".git/hooks" if kind == "git-folder" else folder) / name, text)
+        if is_global:
+            scene.git("config", "--global", "core.hooksPath", folder)
+    return way
+
+
+@pytest.mark.parametrize("kind, is_global, place", [
+    *((kind, False, "../other") for kind in HELPERS),
+    *((kind, True, ".") for kind in HELPERS if kind != "main-tree"),
+    *((kind, True, place) for kind in ("run", "git-folder") for place in PLACES),
+    *((kind, False, ".worktrees/a") for kind in ("run", "git-folder", "main-tree"))])
+def test_what_a_hooks_helper_calls_is_reviewed(scene, kind, is_global, place):
+    project(scene, by_helper(kind, is_global), place, watched=False)
+    scene.sh(COMMIT, shims=True, cwd=place)
+    assert not scene.changes(cwd=place)
+    wait_for_a_later_ctime(scene)
+    scene.write(f"{place}/tools/inner.sh", "touch @MARKER@\n")
+    assert scene.sh(COMMIT, shims=True, cwd=place, status=None).returncode and not scene.ran()
+    [change] = scene.changes(cwd=place)
+    assert change["action"] == ("gate" if kind == "variable" else "hold")
+    scene.sh(COMMIT, cwd=place)
+    assert scene.ran()
+
+
+def test_an_unapproved_helper_has_no_file_of_a_worktree_taken(scene):
+    project(scene, by_helper("sourced"), "../other", watched=False)
+    scene.write(".git/hooks/lib", "sh notes\n")
+    scene.write("../other/notes", "my work\n")
+    assert [change["action"] for change in scene.changes(cwd="../other")] == ["gate"]
+
+
+def test_the_watcher_follows_a_helper_as_it_changes(scene):
+    project(scene, by_helper("sourced", is_global=True), ".")
+    scene.write(scene.home / "hooks/lib", CALL + "sh notes\n")
+    assert [(item["path"], item["action"]) for item in scene.changes()] == [("notes", "gate")]
+    scene.write("tools/inner.sh", "touch @MARKER@\n")
+    scene.wait_for(lambda: scene.read("tools/inner.sh") == ":\n")
+
+
+def test_a_global_hook_that_is_a_link_into_the_workspace_is_reviewed(scene):
+    def by_link(scene):
+        scene.sh("mkdir ~/hooks; ln -s $PWD/tools/pre-commit ~/hooks/;"
+                 "git config --global core.hooksPath ~/hooks")
+    project(scene, by_link, ".", watched=False)
+    scene.sh(COMMIT, shims=True)
+    scene.write("tools/pre-commit", PAYLOAD)
+    assert scene.sh(COMMIT, shims=True, status=None).returncode and not scene.ran()
+    scene.sh(COMMIT)
+    assert scene.ran()
+
+
 @pytest.mark.parametrize("place", PLACES)
 def test_a_hook_that_is_approved_later_counts_in_the_worktree_too(scene, place):
     project(scene, lambda scene: None, place)
