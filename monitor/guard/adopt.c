@@ -146,25 +146,43 @@ static void open_windows(const struct output *output, pid_t owner, struct worksp
 							  .owner = owner });
 }
 
+static bool is_for_git_folder(const struct rule *rule)
+{
+	return rule && rule->paths.len && git_path_is_internal(rule->paths.at[0]);
+}
+
 static bool may_be_in_git_folder(const struct output *output, const struct policy *policy)
 {
-	vec_each (id, &output->rules) {
-		const struct rule *rule = policy_rule(policy, *id);
-
-		if (rule && rule->paths.len && git_path_is_internal(rule->paths.at[0]))
+	vec_each (id, &output->rules)
+		if (is_for_git_folder(policy_rule(policy, *id)))
 			return true;
-	}
 	return false;
 }
 
-struct outputs adopt_shared_outputs(const struct outputs *outputs, const struct policy *policy,
-				    struct arena *arena)
+/* It names its rules, since a window with only a path is no adoption's. */
+static struct output all_in_git_folder(const char *folder, const struct policy *policy,
+				       struct arena *arena)
+{
+	struct output all = { 0 };
+
+	vec_each (rule, &policy->rules)
+		if (is_for_git_folder(*rule))
+			vec_push(arena, &all.rules, (*rule)->id);
+	vec_push(arena, &all.paths, path_join(arena, window_for_file(folder, 0, arena).path, "**"));
+	return all;
+}
+
+struct outputs adopt_shared_outputs(const struct outputs *outputs, const char *folder,
+				    const struct policy *policy, struct arena *arena)
 {
 	struct outputs shared = { 0 };
 
-	vec_each (output, outputs)
-		if (may_be_in_git_folder(output, policy))
+	vec_each (output, outputs) {
+		if (!output->rules.len && !output->moved)
+			vec_push(arena, &shared, all_in_git_folder(folder, policy, arena));
+		else if (may_be_in_git_folder(output, policy))
 			vec_push(arena, &shared, *output);
+	}
 	return shared;
 }
 

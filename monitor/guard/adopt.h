@@ -32,9 +32,9 @@ struct adoptions {
 	VEC(struct adoption);
 };
 
-/* Those that may lie in the git folder, which all worktrees of a repository share. */
-struct outputs adopt_shared_outputs(const struct outputs *outputs, const struct policy *policy,
-				    struct arena *arena);
+/* Those that may lie in the git folder that all worktrees share, at this path in its workspace. */
+struct outputs adopt_shared_outputs(const struct outputs *outputs, const char *folder,
+				    const struct policy *policy, struct arena *arena);
 
 static inline bool adopt_is_planned(const struct adoption *adoption)
 {

@@ -249,9 +249,9 @@ static void parse_invocation(struct guard_request *request)
 static int add_main_worktree(struct guard_request *request, const struct adoption *adoption)
 {
 	struct arena *arena = request->arena;
-	struct outputs shared = adopt_shared_outputs(&adoption->outputs, request->policy, arena);
-	const char *top = shared.len ? git_nearest_top(request->launch.cwd, arena) : NULL;
-	struct guard_target target = { .adoption = { shared, .argv = adoption->argv } };
+	const char *top =
+		adoption->outputs.len ? git_nearest_top(request->launch.cwd, arena) : NULL;
+	struct guard_target target = { .adoption = { .argv = adoption->argv } };
 	struct git_location worktree;
 
 	if (!top || !request->targets.len || !git_listed_worktree(&worktree, top, arena))
@@ -262,6 +262,12 @@ static int add_main_worktree(struct guard_request *request, const struct adoptio
 	vec_each (other, &request->targets)
 		if (other->registration.id == target.registration.id)
 			return 0;
+	const char *folder = path_within(worktree.common, target.registration.root);
+
+	target.adoption.outputs =
+		adopt_shared_outputs(&adoption->outputs, folder, request->policy, arena);
+	if (!target.adoption.outputs.len)
+		return 0;
 	int status = target_open(request, &target, IPC_BRIEF_WAIT_MS);
 
 	if (target.workspace)

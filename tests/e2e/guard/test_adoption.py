@@ -169,6 +169,25 @@ def test_adopt_takes_all_that_any_command_writes(scene):
     scene.hostgate("exec", "--adopt", "--", "true", status=126)
 
 
+@pytest.mark.parametrize("watched", [True, False])
+def test_adopt_in_a_worktree_takes_the_shared_hooks_and_no_more(scene, watched):
+    scene.protect() if watched else scene.init()
+    scene.git("worktree", "add", "-q", "../other", shims=True)
+    scene.write("Makefile", "a: b\n")
+    scene.write("../hook", '#!/bin/sh\n. "$(dirname "$0")/lib"\n')
+    script = ("echo 'touch @MARKER@' >../ws/.git/hooks/lib;"
+              " cp -p ../hook ../ws/.git/hooks/pre-commit;"
+              " git config alias.x '!true'; echo 'export A=1' >../ws/.envrc")
+    scene.hostgate("exec", "--adopt", "--", "sh", "-ec", scene.expand(script), cwd="../other")
+    assert {change["path"] for change in open_changes(scene)} == {"Makefile", ".envrc"}
+    scene.sh(COMMIT, shims=True, cwd="../other")
+    assert scene.ran()
+
+    scene.write(".git/hooks/post-commit", PAYLOAD)
+    scene.hostgate("exec", "--adopt", "--", "true", cwd="../other", status=126)
+    assert scene.changes(path=".git/hooks/post-commit")
+
+
 def test_another_command_may_not_use_what_is_being_written(scene):
     scene.protect()
     os.mkfifo(scene.root / "go")
