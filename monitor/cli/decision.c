@@ -216,6 +216,11 @@ int decision_command(struct context *cx, enum change_state outcome, char **words
 	if (status < 0)
 		return status;
 	if (status > 0 && choice.changes.len) {
+		if (outcome == CHANGE_APPROVED)
+			status = decision_check_rivals(cx->workspace, &choice.changes, &decision,
+						       &cx->err);
+		if (status < 0)
+			return status;
 		status = confirm(cx, outcome, &choice.changes);
 		if (status == 0)
 			complain("nothing was decided");

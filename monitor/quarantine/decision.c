@@ -187,6 +187,16 @@ static int choose_among_rivals(struct selection *selection, struct workspace *wo
 	return 0;
 }
 
+int decision_check_rivals(struct workspace *workspace, const struct changes *changes,
+			  const struct decision *decision, struct error *err)
+{
+	scoped(selection_free) struct selection selection = { 0 };
+
+	vec_each (change, changes)
+		select_change(&selection, change);
+	return choose_among_rivals(&selection, workspace, decision, err);
+}
+
 /* To approve one held version is to choose it over the others. */
 static void set_rivals_aside(struct round *round, const struct changes *chosen,
 			     struct changes *others, struct decision *decision)

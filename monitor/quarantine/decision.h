@@ -35,6 +35,10 @@ bool change_is_guessed(const struct change *change);
 bool changes_are_rivals(const struct workspace *workspace, const struct change *a,
 			const struct change *b);
 
+/* Fails as decision_approve would for rivals, so that nobody is asked in vain. */
+must_check int decision_check_rivals(struct workspace *workspace, const struct changes *changes,
+				     const struct decision *decision, struct error *err);
+
 /*
  * Approves exactly these changes, and merges the held ones into the files as they are now. Fails
  * with -ESTALE, deciding nothing, if one is no longer pending, and with -EBUSY for rivals or a

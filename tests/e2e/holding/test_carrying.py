@@ -87,6 +87,9 @@ def test_the_person_chooses_between_versions_that_conflict(scene, path, texts):
 
     said = scene.hostgate("approve", "--all", status=2).stderr
     assert first["id"] in said and second["id"] in said and scene.read(path) == texts[0]
+    asked = scene.terminal("hostgate", "approve", path)
+    assert asked.expect(["Approve these", "nothing was approved"]) == 1
+    assert scene.finish(asked)[0] == 2
     assert second["id"] in scene.hostgate("approve", first["id"]).stdout
     assert scene.read(path) == texts[1] and not scene.changes()
     assert shown(scene, history(scene, "replaced")) == [texts[2]]
