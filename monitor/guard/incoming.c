@@ -298,6 +298,17 @@ static bool commit_agrees(struct forecast *forecast, const char *commit,
 	return entry && digest_eq(&entry->digest, &change->digest);
 }
 
+/* The version that the person's git goes back to in discarding their edits is the past too. */
+static bool returns_to_head(struct forecast *forecast, const char *commit,
+			    const struct change *change)
+{
+	const struct git_plan *plan = &forecast->plan;
+
+	if (change->kind != CHANGE_RETURNED || !plan->discards || !plan->start)
+		return false;
+	return streq(commit, plan->start) && vouch_end_of_past(&forecast->voucher);
+}
+
 /* How far a commit, which may be NULL, speaks for a change. Sets *by unless it does not. */
 static enum standing ask_commit(struct provenance *by, struct forecast *forecast,
 				const char *commit, const struct change *change)
@@ -307,8 +318,10 @@ static enum standing ask_commit(struct provenance *by, struct forecast *forecast
 	if (!commit || forecast->everything || !forecast->by_person)
 		return STANDING_NONE;
 	const struct commit_origin *origin = vouch_commit(&forecast->voucher, commit);
+	bool returns = returns_to_head(forecast, commit, change);
+	bool in_past = origin->in_past || returns;
 
-	if ((!origin->in_past && !origin->followed) || !commit_agrees(forecast, commit, change))
+	if ((!in_past && !origin->followed) || !commit_agrees(forecast, commit, change))
 		return STANDING_NONE;
 	bool revoked = approval_was_revoked(workspace_ledger(forecast->workspace), &approval);
 
@@ -321,8 +334,8 @@ static enum standing ask_commit(struct provenance *by, struct forecast *forecast
 	}
 	return decide_arrival(&(struct arrival){
 		.by_person = forecast->by_person,
-		.in_past = origin->in_past,
-		.copied = forecast->plan.copies,
+		.in_past = in_past,
+		.copied = forecast->plan.copies && !returns,
 		.followed = origin->followed != NULL,
 		.forward = origin->is_tip || forecast->plan.joins,
 		.refused = change->history.rejected || revoked,

@@ -400,17 +400,20 @@ static void judge_deletion(const struct finder *finder, const struct baseline *b
 		change.action = baseline->shared ? ACTION_NONE : ACTION_FLAG;
 	struct approval approval = change_approval(finder->workspace, &change);
 	bool approved = approval_lookup(finder->workspace->ledger, &approval) != APPROVAL_NONE;
+	bool lent = loan_covers(finder->workspace->ledger, finder->registration, &approval);
 
 	if (ends_a_loan(finder, baseline, &change))
 		change.action = ACTION_NONE;
-	if (change.action != ACTION_NONE && !approved &&
-	    !loan_covers(finder->workspace->ledger, finder->registration, &approval)) {
+	if (change.action != ACTION_NONE && !approved && !lent) {
 		if (!went_with_a_hold(finder, baseline))
 			add_change(finder, change, NULL);
 		return;
 	}
-	/* An emptied file is usually being saved, and may yet need its baseline. */
-	if ((!file || file->absent) && source_has(finder->view->source, baseline->path))
+	/*
+	 * An emptied file is usually being saved, and may yet need its baseline. But a loan ends
+	 * with its command, and would leave the deletion behind.
+	 */
+	if (!lent && (!file || file->absent) && source_has(finder->view->source, baseline->path))
 		return;
 	add_move(finder, (struct baseline_move){ .old = baseline, .consented = approved });
 }

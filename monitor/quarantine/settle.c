@@ -112,6 +112,17 @@ static void drop_baseline(struct settling *s, const struct baseline_move *move)
 	content_release(s->ledger, &move->old->content);
 }
 
+/* Whether a value is in place on a loan: it has no approval, or one that has been replaced. */
+static bool is_visiting(const struct settling *s, const struct baseline *value)
+{
+	const struct registration *registration = &s->round->workspace->registration;
+	const struct approval approval = { registration->project, value->path, value->shared,
+					   value->key, value->digest };
+
+	return loan_covers(s->ledger, registration, &approval) &&
+	       approval_lookup(s->ledger, &approval) != APPROVAL_GIVEN;
+}
+
 static void save_baseline(struct settling *s, const struct baseline_move *move)
 {
 	const struct entry *entry = move->entry;
@@ -130,7 +141,7 @@ static void save_baseline(struct settling *s, const struct baseline_move *move)
 	baseline_save(s->ledger, s->round->id, &baseline);
 	if (move->old && entry->tree)
 		content_release(s->ledger, &move->old->content);
-	if (same_value || !baseline.removal || baseline_is_lent(s->round->workspace, &baseline))
+	if (same_value || !baseline.removal || is_visiting(s, &baseline))
 		return;
 	describe_deletion(&deletion, &mark, s, &baseline);
 	if (approval_lookup(s->ledger, &deletion) != APPROVAL_NONE &&

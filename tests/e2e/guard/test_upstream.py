@@ -1,6 +1,9 @@
 """The project's past and a followed branch need no review, and a pull is one question."""
+import json
 import sqlite3
 import zlib
+
+import pytest
 
 from test_incoming import REFUSED, commit_here, lines, refused
 
@@ -64,6 +67,60 @@ def test_a_branch_from_the_past_can_be_left_and_returned_to(scene):
     assert not scene.changes() and scene.read(".envrc") == "export N=1\n"
     scene.sh(f"{FORGE}; git branch forged $forged")
     refused(scene, "git switch -q forged")
+
+
+@pytest.mark.parametrize("watched", [True, False])
+def test_a_visit_does_not_reopen_an_approved_deletion(scene, watched):
+    def commit(scripts):
+        scene.write("package.json", json.dumps({"scripts": scripts}))
+        scene.commit()
+    commit({"a": "one"})
+    scene.init()
+    for scripts in {"a": "two"}, {}:
+        commit(scripts)
+        scene.hostgate("approve", "--all")
+    if watched:
+        scene.watch()
+    scene.sh("git checkout -q HEAD~2; git checkout -q main", shims=True)
+    assert not scene.changes()
+
+    commit({"a": "three"})
+    scene.hostgate("approve", "--all")
+    scene.write("package.json", "{}")
+    assert scene.changes(kind="deleted")
+
+
+@pytest.mark.parametrize("watched", [True, False])
+def test_a_bisection_leaves_no_deletion_in_a_file_that_is_now_empty(scene, watched):
+    for text in "", "ignore-scripts=true\n", "":
+        scene.write(".npmrc", text)
+        scene.commit()
+    scene.protect() if watched else scene.init()
+    scene.sh("git bisect start HEAD HEAD~2; test -s .npmrc; git bisect reset", shims=True)
+    assert not scene.changes()
+
+
+@pytest.mark.parametrize("command", ["git stash -q", "git reset -q --hard",
+                                     "git checkout -q HEAD -- Makefile"])
+def test_going_back_to_head_flags_no_return(scene, command):
+    def edit(text):
+        scene.write("Makefile", text)
+        scene.hostgate("approve", "--all")
+    scene.protect()
+    edit("a:\n")
+    scene.commit()
+    edit("b:\n")
+    edit("c:\n")
+    scene.sh(command, shims=True)
+    assert not scene.changes() and scene.read("Makefile") == "a:\n"
+
+    edit("d:\n")
+    scene.sh(command, shims=True, env={"CLAUDECODE": "1"})
+    assert scene.changes(kind="returned")
+    edit("e:\n")
+    scene.hostgate("trust", "--no-past")
+    scene.sh(command, shims=True)
+    assert scene.changes(kind="returned")
 
 
 def test_a_worktree_in_the_past_with_no_watcher(scene):
