@@ -6,6 +6,8 @@
 struct search {
 	struct scan *scan;
 	const struct command_reads *reads; /* The command's own, or NULL. */
+	const char *
+		worktree; /* The top of the linked one below the root that git works in, or NULL. */
 	struct items found;
 	struct map commands_seen; /* Those that have been run, by what they consist of. */
 	bool roams; /* A script may start the command in a folder that was not worked out. */
@@ -120,10 +122,47 @@ static bool is_run(const struct item *item, const struct command_reads *reads)
 	       !is_hook_of_other_worktree(item, reads);
 }
 
+/* Git in a linked worktree has only that, and folders of git's own, among its places. */
+static const char *find_worktree(const struct command_reads *reads)
+{
+	const char *top = NULL;
+	bool is_linked = false;
+
+	vec_each (dir, &reads->dirs) {
+		if (path_within(*dir, ".git"))
+			is_linked |= glob_path(".git/worktrees/*", *dir);
+		else if (!top || path_within(top, *dir))
+			top = *dir;
+		else if (!path_within(*dir, top))
+			return NULL;
+	}
+	return is_linked && top && *top && !strings_has(&reads->tags, "*") ? top : NULL;
+}
+
+/* Whether it is a hook as it runs in the main tree, and the scan has it as it runs in git's. */
+static bool is_hook_of_main_tree(struct search *search, const struct item *item)
+{
+	if (!search->worktree || *item->home || item->own_trigger != TRIGGER_ROUTINE ||
+	    item->unit->held_file || !path_within(item->entry.seen_as, ".git/hooks"))
+		return false;
+	const char *there = path_join(&search->arena, search->worktree, item->entry.seen_as);
+
+	vec_each (other, &search->scan->items) {
+		if (!streq((*other)->entry.seen_as, there) || (*other)->silent)
+			continue;
+		/* It has to be read in this one's place. */
+		if (item_has_tag(*other, search->reads) && in_scope(search, *other, search->reads))
+			return true;
+	}
+	return false;
+}
+
 static void add(struct search *search, struct item *item)
 {
 	/* A tree's item may be linked to without having been met. */
 	if (item->visit == search->scan->visit || item->pass != search->scan->pass)
+		return;
+	if (is_hook_of_main_tree(search, item))
 		return;
 	item->visit = search->scan->visit;
 	vec_push(&search->arena, &search->found, item);
@@ -163,6 +202,10 @@ static void add_reads(struct search *search, const struct command_reads *reads)
 	struct scan *scan = search->scan;
 	bool all = strings_has(&reads->tags, "*");
 
+	/* A script may start git in the main tree after all. */
+	if (search->worktree && reads != search->reads &&
+	    !path_within(reads->dirs.at[0], search->worktree))
+		search->worktree = NULL;
 	if (all || reads->files.len)
 		vec_each (item, &scan->items)
 			if (all || is_run(*item, reads))
@@ -232,6 +275,7 @@ static void search_reads(struct search *search, const struct command_reads *read
 {
 	search->scan->visit++;
 	search->reads = reads;
+	search->worktree = find_worktree(reads);
 	add_reads(search, reads);
 	search->roams = true;
 	if (has_unresolved(&search->found))

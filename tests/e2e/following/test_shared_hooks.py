@@ -110,6 +110,45 @@ def test_what_a_hooks_helper_calls_is_reviewed(scene, kind, is_global, place):
     assert scene.ran()
 
 
+@pytest.mark.parametrize("watched", [True, False])
+@pytest.mark.parametrize("way", [by_hook, by_hooks_path, by_global_hook])
+def test_an_inner_worktree_does_not_wait_for_the_main_trees_script(scene, way, watched):
+    project(scene, way, ".worktrees/a", watched)
+    scene.write("tools/inner.sh", "touch @MARKER@\n")
+    scene.sh(COMMIT, shims=True, cwd=".worktrees/a")
+    scene.sh(COMMIT, shims=True, status=126)
+    scene.sh(f"GIT_DIR=.git/worktrees/a {COMMIT}", shims=True, status=126)
+    assert not scene.ran()
+
+
+@pytest.mark.parametrize("place", PLACES)
+@pytest.mark.parametrize("changed, line", [
+    (".git/hooks/pre-commit", ":"),
+    ("tools/inner.sh", 'sh "$(dirname "$0")/../../tools/inner.sh"'),
+    ("tools/inner.sh", 'cd "$(git rev-parse --git-common-dir)/.."; sh tools/inner.sh')])
+def test_a_worktree_waits_for_what_its_hook_runs_of_the_main_tree(scene, changed, line, place):
+    project(scene, lambda scene: scene.write(".git/hooks/pre-commit", f"#!/bin/sh\n{line}\n"),
+            place, watched=False)
+    scene.write(changed, PAYLOAD)
+    scene.sh(COMMIT, shims=True, cwd=place, status=126)
+    assert not scene.ran()
+    scene.sh(COMMIT, cwd=place)
+    assert scene.ran()
+
+
+def test_an_inner_worktree_waits_for_a_hook_that_it_starts_in_the_main_tree(scene):
+    def way(scene):
+        by_hook(scene)
+        scene.write(".git/hooks/post-commit", "#!/bin/sh\n[ -f .git ] || exit 0\n"
+                    f"unset GIT_DIR GIT_INDEX_FILE; cd ../..; {COMMIT}\n")
+    project(scene, way, ".worktrees/a", watched=False)
+    scene.write("tools/inner.sh", "touch @MARKER@\n")
+    scene.sh(COMMIT, shims=True, cwd=".worktrees/a", status=126)
+    assert not scene.ran()
+    scene.sh(COMMIT, cwd=".worktrees/a")
+    assert scene.ran()
+
+
 def test_an_unapproved_helper_has_no_file_of_a_worktree_taken(scene):
     project(scene, by_helper("sourced"), "../other", watched=False)
     scene.write(".git/hooks/lib", "sh notes\n")
