@@ -21,8 +21,7 @@ struct line_command {
 	struct strings argv; /* At least one word. One that is computed is empty. */
 	const char *dir;     /* Absolute. It may have links, or not exist yet. */
 	bool computed;	     /* A word is, or the folder, or what it gets as standard input. */
-	bool unnamed;  /* The line does not say which files it gets: as last words, or in which
-			  folder. */
+	bool unnamed;	     /* The line does not say which files it gets, or in which folder. */
 	bool own_path; /* It may be looked for on another PATH than the shell's present one. */
 	bool nested;   /* A subshell starts it. */
 	bool plumbing; /* It only passes on text of the line's, or changes modes. */

@@ -10,8 +10,7 @@
 #include <sys/param.h>
 
 enum {
-	MAX_TEXT = 1 << 20,
-	MAX_HELPERS = 256, /* For one hook. Every guarded command pays for the search. */
+	MAX_TEXT = 1 << 20
 };
 
 struct search {
@@ -103,7 +102,7 @@ static void add_helper(struct helpers *helpers, const struct call *call, const c
 	struct search *search = helpers->search;
 	struct run run = { .language = call->language, .cwd = call->cwd };
 
-	if (helpers->runs.len > MAX_HELPERS || !load_helper(&run.script, helpers, path))
+	if (helpers->hook.incomplete || !load_helper(&run.script, helpers, path))
 		return;
 	if (call->kind == CALL_EXECUTES)
 		run.language = calls_language(search->policy, str_of(run.script.text));
@@ -118,7 +117,11 @@ static void add_helper(struct helpers *helpers, const struct call *call, const c
 		if (streq(other->script.run_as, path) && streq(other->zero, run.zero) &&
 		    streq(other->cwd, run.cwd))
 			return;
-	vec_push(&search->scratch, &helpers->runs, run);
+	/* The hook's own run is the first. */
+	if (helpers->runs.len > SCAN_MAX_HELPERS)
+		helpers->hook.incomplete = true;
+	else
+		vec_push(&search->scratch, &helpers->runs, run);
 }
 
 static void add_called(struct helpers *helpers, const struct run *run, const char *self,
@@ -172,8 +175,7 @@ static void add_hook(struct search *search, struct named_path hook)
 		const struct run run = helpers.runs.at[i];
 
 		add_called(&helpers, &run, run.script.file, run.zero);
-		/* As in the scan, a script that was reached through a link may go by either name.
-		 */
+		/* As in the scan, a script behind a link may go by either name. */
 		if (!streq(run.script.file, run.zero)) {
 			add_called(&helpers, &run, run.zero, run.zero);
 			add_called(&helpers, &run, run.script.file, run.script.file);

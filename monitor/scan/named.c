@@ -29,7 +29,8 @@ static bool is_same(const struct named_paths *a, const struct named_paths *b)
 		    !is_same_text(one->file, other->file) ||
 		    !is_same_text(one->run_as, other->run_as))
 			return false;
-		if (one->executable != other->executable || one->personal != other->personal)
+		if (one->executable != other->executable || one->personal != other->personal ||
+		    one->incomplete != other->incomplete)
 			return false;
 	}
 	return true;
@@ -110,6 +111,13 @@ void named_roles(struct roles *out, const struct scan *scan, struct arena *arena
 			role.zero = named->run_as;
 			if (named->text)
 				role.version = named_version(&scan->files, named, arena);
+			vec_push(arena, out, role_make(role, arena));
+			if (!named->incomplete)
+				continue;
+			/* A hook of the repository's own may have the path itself. */
+			role = (struct role){ .kind = ROLE_UNFOLLOWED,
+					      .path = arena_printf(arena, "%s.helpers",
+								   role.path) };
 			vec_push(arena, out, role_make(role, arena));
 		}
 	}

@@ -130,8 +130,9 @@ enum role_kind {
 	ROLE_SEARCHED,	  /* It is a folder on the search path of language. */
 	ROLE_SHADOWING,	  /* It would be imported in place of an installed module. */
 	ROLE_NAMED, /* It is named from outside, and leads to the file that is seen as seen_as. */
-	ROLE_ELSEWHERE, /* It stands for a named path's text, and is in no file of the source. */
-	ROLE_TOO_MANY,	/* More leads to it than can be followed. */
+	ROLE_ELSEWHERE,	 /* It stands for a named path's text, and is in no file of the source. */
+	ROLE_TOO_MANY,	 /* More leads to it than can be followed. */
+	ROLE_UNFOLLOWED, /* It stands for the helpers of a hook elsewhere that are left out. */
 };
 
 struct role {

@@ -6,8 +6,8 @@
 struct search {
 	struct scan *scan;
 	const struct command_reads *reads; /* The command's own, or NULL. */
-	const char *
-		worktree; /* The top of the linked one below the root that git works in, or NULL. */
+	/* The top of the linked worktree below the root that git works in, or NULL. */
+	const char *worktree;
 	struct items found;
 	struct map commands_seen; /* Those that have been run, by what they consist of. */
 	bool roams; /* A script may start the command in a folder that was not worked out. */

@@ -90,6 +90,10 @@ enum concern scan_concern(const struct scan *scan, const char *path);
  */
 bool scan_minds(const struct scan *scan, const char *path, enum file_kind kind, unsigned mode);
 
+enum {
+	SCAN_MAX_HELPERS = 256 /* For one hook. Every guarded command pays for the search. */
+};
+
 /* A path that something outside the source leads to, such as the person's own config. */
 struct named_path {
 	const char *path; /* It may have links and ".." in it, and need not exist. */
@@ -100,11 +104,10 @@ struct named_path {
 	 * to counts, and it is no entry itself. */
 	const char *text;
 	const char *file; /* For a hook or a helper: where it really is, with no link on the way. */
-	/* If set, the name that it is run by. A helper has no seen_as, and counts where called so.
-	 */
-	const char *run_as;
+	const char *run_as; /* The name that it is run by. A helper has this and no seen_as. */
 	bool executable;
-	bool personal; /* That file is the person's own, and needs no approval. */
+	bool personal;	 /* That file is the person's own, and needs no approval. */
+	bool incomplete; /* The hook has more helpers than the limit, and the rest are left out. */
 };
 
 struct named_paths {

@@ -463,6 +463,17 @@ static void read_unjudged(struct unit *unit, const struct file_view *view, const
 	unit->absent = false;
 }
 
+/* Every command waits for it, since nothing says where the helpers lead. */
+static void read_unfollowed(struct unit *unit, struct arena *scratch)
+{
+	read_unjudged(unit, &(struct file_view){ 0 },
+		      arena_printf(scratch,
+				   "the hook calls more helpers than the limit of %d, and the rest "
+				   "are not followed",
+				   SCAN_MAX_HELPERS));
+	unit->items.at[0]->home = "";
+}
+
 /* Leads on to what the rules would match in a folder that is seen as another. */
 static void read_folder(struct unit *unit, const struct file_view *view, struct arena *scratch)
 {
@@ -744,6 +755,8 @@ struct unit *unit_read(struct files *files, const struct policy *policy, const s
 		read_unjudged(unit, &view,
 			      arena_printf(&scratch, "it cannot be looked at: %s",
 					   strerror(-view.error)));
+	else if (role->kind == ROLE_UNFOLLOWED)
+		read_unfollowed(unit, &scratch);
 	else if (role->kind == ROLE_RULES || role->kind == ROLE_ELSEWHERE)
 		read_by_rules(unit, &view, &scratch);
 	else

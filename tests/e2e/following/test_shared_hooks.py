@@ -149,6 +149,26 @@ def test_an_inner_worktree_waits_for_a_hook_that_it_starts_in_the_main_tree(scen
     assert scene.ran()
 
 
+def with_too_many_helpers(scene):
+    scene.write(".git/hooks/pre-commit",
+                '#!/bin/sh\nfor it in "$(dirname "$0")"/steps/*; do sh "$it"; done\n')
+    for n in range(256):
+        scene.write(f".git/hooks/steps/{n}", ":\n")
+    scene.write(".git/hooks/steps/last", CALL)
+
+
+def test_helpers_past_the_limit_stop_commands_and_say_why(scene):
+    project(scene, with_too_many_helpers, "../other")
+    scene.write("../other/tools/inner.sh", "touch @MARKER@\n")
+    assert scene.sh(COMMIT, shims=True, cwd="../other", status=None).returncode
+    assert not scene.ran()
+    [change] = scene.changes(cwd="../other", rule="unjudged")
+    assert "more helpers than the limit of 256" in change["note"]
+    scene.hostgate("approve", "--all", cwd="../other")
+    scene.sh(COMMIT, shims=True, cwd="../other")
+    assert scene.ran()
+
+
 def test_an_unapproved_helper_has_no_file_of_a_worktree_taken(scene):
     project(scene, by_helper("sourced"), "../other", watched=False)
     scene.write(".git/hooks/lib", "sh notes\n")
