@@ -7,13 +7,17 @@
 #include <sys/param.h>
 #include <sys/resource.h>
 
-/* Work this small goes on even when others have brought the process near its limit. */
 enum {
-	ALWAYS_ALLOWED = 4 << 20
+	/* Work this small goes on even when others have brought the process near its limit. */
+	ALWAYS_ALLOWED = 4 << 20,
+	/* Two threads that shared every count would spend a tenth of their time on its cache line.
+	 */
+	MAX_UNSHARED = 64 << 10,
 };
 
 _Thread_local struct budget *budget_current;
 static atomic_ptrdiff_t process_used;
+static _Thread_local ptrdiff_t unshared; /* Yet to be added to that. */
 
 static size_t soft_limit(int resource)
 {
@@ -53,7 +57,11 @@ bool budget_allows(size_t bytes)
 
 void budget_count(ptrdiff_t bytes)
 {
-	atomic_fetch_add_explicit(&process_used, bytes, memory_order_relaxed);
+	unshared += bytes;
+	if (!budget_current || unshared > MAX_UNSHARED || unshared < -MAX_UNSHARED) {
+		atomic_fetch_add_explicit(&process_used, unshared, memory_order_relaxed);
+		unshared = 0;
+	}
 	if (budget_current)
 		budget_current->used += bytes;
 	if (bytes > 0)
