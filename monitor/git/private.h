@@ -46,6 +46,7 @@ struct repo {
 	const char *replaced; /* For repo_check_replaced. */
 
 	struct map names, commits, trees; /* What has been read and checked. */
+	struct arena tree_arena;
 	struct arena arena;
 	struct error failure; /* For repo_check; "" if there has been none. */
 };

@@ -495,6 +495,7 @@ void repo_close(struct repo *repo)
 	map_free(&repo->names);
 	map_free(&repo->commits);
 	map_free(&repo->trees);
+	arena_free(&repo->tree_arena);
 	git_odb_free(repo->objects);
 	git_repository_free(repo->git);
 	arena_free(&repo->arena);

@@ -37,13 +37,14 @@ static void put_file(struct simulation *sim, const struct incoming_file *arrival
 }
 
 int incoming_file_image(struct image *out, struct simulation *sim,
-			const struct incoming_file *arrival, struct error *err)
+			const struct incoming_file *arrival, struct arena *arena, struct error *err)
 {
 	scoped(buf_free) struct buf bytes = { 0 };
 	int status = arrival->bytes ? 0 : version_read(&bytes, sim->repo, &arrival->version, err);
 
 	*out = (struct image){ arrival->version.kind, arrival->version.mode,
-			       arrival->bytes ? *arrival->bytes : *keep_bytes(sim, &bytes) };
+			       arrival->bytes ? *arrival->bytes
+					      : str_copy(arena, buf_str(&bytes)) };
 	return status;
 }
 
@@ -102,6 +103,7 @@ static bool is_checkout_of(const struct image *local, const struct image *commit
 static int discard_local(struct simulation *sim, const char *tree, const char *path,
 			 struct error *err)
 {
+	scoped(arena_free) struct arena scratch = { 0 };
 	const char *tracked = to_work_tree(sim, path);
 	const struct incoming_file *committed;
 	struct image theirs = { 0 }, ours = { 0 };
@@ -112,9 +114,9 @@ static int discard_local(struct simulation *sim, const char *tree, const char *p
 
 	if (status < 0 || !version_is_file(&committed->version))
 		return status;
-	status = incoming_file_image(&theirs, sim, committed, err);
+	status = incoming_file_image(&theirs, sim, committed, &scratch, err);
 	if (status == 0)
-		status = incoming_file_image(&ours, sim, local_file(sim, path), err);
+		status = incoming_file_image(&ours, sim, local_file(sim, path), &scratch, err);
 	if (status < 0 && status != -EFBIG)
 		return status;
 	/* Git also overwrites a file that cannot be compared here. */
@@ -200,6 +202,7 @@ static int merge_file(struct simulation *sim, const struct incoming_file *base,
 		      const struct incoming_file *ours, const struct incoming_file *theirs,
 		      struct error *err)
 {
+	scoped(arena_free) struct arena scratch = { 0 };
 	const struct incoming_file *sides[] = { base, ours, theirs };
 	struct image images[countof(sides)];
 	int status = 0;
@@ -215,7 +218,7 @@ static int merge_file(struct simulation *sim, const struct incoming_file *base,
 	if (!ours->bytes && version_eq(&ours->version, &theirs->version))
 		return 0;
 	for (size_t i = 0; status == 0 && i < countof(sides); i++)
-		status = incoming_file_image(&images[i], sim, sides[i], err);
+		status = incoming_file_image(&images[i], sim, sides[i], &scratch, err);
 	if (status == 0)
 		status = merge_images(sim, ours, theirs, images, err);
 	if (status != -EBUSY && status != -EFBIG)
@@ -252,6 +255,7 @@ int simulation_step(struct simulation *sim, const struct git_step *step,
 	struct differences differences = { 0 };
 
 	sim->news = (struct incoming_files){ 0 };
+	trees_trim(sim->repo);
 	if (step->kind == STEP_UNKNOWN)
 		return repo_check(sim->repo, err);
 	if (step->kind == STEP_CHECKOUT)

@@ -52,8 +52,9 @@ int simulation_carry(struct simulation *simulation, struct error *err);
 int simulation_committed(const struct incoming_file **out, const struct simulation *simulation,
 			 const char *tree, const char *path, struct error *err);
 
-/* The bytes live in the simulation's arena. */
+/* The bytes are the file's own, or live in arena. */
 int incoming_file_image(struct image *out, struct simulation *simulation,
-			const struct incoming_file *arrival, struct error *err);
+			const struct incoming_file *arrival, struct arena *arena,
+			struct error *err);
 
 #endif

@@ -8,6 +8,10 @@
 #include <strings.h>
 #include <sys/stat.h>
 
+enum {
+	MAX_KEPT_BYTES = 4 << 20
+};
+
 static bool is_safe_name(const char *name)
 {
 	if (!*name || strchr(name, '/'))
@@ -84,10 +88,10 @@ static int parse_tree(struct tree *tree, struct repo *repo, const char *id, stru
 	}
 	if (!tree->len)
 		return 0;
-	/* Every commit of a range may bring a version of a large folder, and all are kept. */
+	/* A list that has grown by doubling would keep twice the room. */
 	size_t size = tree->len * sizeof(*tree->at);
 
-	tree->at = memcpy(arena_alloc(&repo->arena, size), tree->at, size);
+	tree->at = memcpy(arena_alloc(&repo->tree_arena, size), tree->at, size);
 	tree->cap = tree->len;
 	qsort(tree->at, tree->len, sizeof(*tree->at), by_name);
 	for (size_t i = 1; i < tree->len; i++)
@@ -123,14 +127,22 @@ static int load_tree(const struct tree **out, struct repo *repo, const char *id,
 	/* Callers take -ENOENT and -EFBIG to be about a file. */
 	if (status < 0)
 		return error_wrap(err, -EIO, "read the tree %s", id);
-	struct tree *tree = arena_new(&repo->arena, struct tree);
+	struct tree *tree = arena_new(&repo->tree_arena, struct tree);
 
-	status = parse_tree(tree, repo, id, str_copy(&repo->arena, buf_str(&bytes)), err);
+	status = parse_tree(tree, repo, id, str_copy(&repo->tree_arena, buf_str(&bytes)), err);
 	if (status < 0)
 		return status;
-	map_put(&repo->trees, str_copy(&repo->arena, str_of(id)), tree);
+	map_put(&repo->trees, str_copy(&repo->tree_arena, str_of(id)), tree);
 	*out = tree;
 	return 0;
+}
+
+void trees_trim(struct repo *repo)
+{
+	if (repo->tree_arena.size <= MAX_KEPT_BYTES)
+		return;
+	map_free(&repo->trees);
+	arena_free(&repo->tree_arena);
 }
 
 static struct tree_entry *entry_named(const struct tree *tree, const char *name)

@@ -57,6 +57,10 @@ struct submodule_move {
 	const char *path, *before, *after;
 };
 
+/* Frees the trees that have been read, if they take much room. Versions and their ids stay valid.
+ */
+void trees_trim(struct repo *repo);
+
 /* All that tells two trees apart. */
 struct tree_changes {
 	struct differences files;

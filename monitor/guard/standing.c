@@ -22,7 +22,7 @@ static bool find_entry(const struct entry **out, struct forecast *forecast,
 	struct error ignored; /* What cannot be read is not approved. */
 
 	*out = NULL;
-	if (incoming_file_image(&image, &forecast->simulation, file, &ignored) < 0)
+	if (incoming_file_image(&image, &forecast->simulation, file, arena, &ignored) < 0)
 		return false;
 	if (image.kind != FILE_ABSENT)
 		scan_suppose(&entries, forecast->view.scan, file->path, NULL, &image, arena);
