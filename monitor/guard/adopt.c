@@ -741,9 +741,10 @@ struct changes adopt_under_way_above(pid_t process, struct workspace *workspace,
 			workspace_registration(workspace)->id, arena);
 	vec_each (record, &records) {
 		/* A later command of the same typed line is no part of this one. */
-		bool follows = record->typed && self.parent == record->owner;
+		bool follows =
+			record->typed && (self.parent == record->owner || process == record->owner);
 
-		if (!process_is_ancestor(record->owner, process) || (follows && record->agent))
+		if (follows ? record->agent != NULL : !process_is_ancestor(record->owner, process))
 			continue;
 		struct adoption adoption = adoption_of(record, arena);
 

@@ -406,6 +406,14 @@ static int end_edits(const struct typed_record *record, const struct guard_reque
 	return status <= 0 ? status : edits_finish(record, &request);
 }
 
+static int take_over(const struct guard_request *model, pid_t shell)
+{
+	scoped(guard_request_free) struct guard_request request = request_like(model);
+	int status = request_open_ledger(&request);
+
+	return status <= 0 ? status : windows_take_over(request.ledger, shell, request.err);
+}
+
 int typed_end(struct guard_request *request, pid_t shell)
 {
 	struct typed_record record;
@@ -415,9 +423,12 @@ int typed_end(struct guard_request *request, pid_t shell)
 		return status;
 	record_load(&record, shell, request);
 	unlink(line_record_path(request->dirs->state, shell, request->arena));
+	/* Ctrl-C ends this process and not the shell, and has to end what the line has opened. */
+	if (take_over(request, shell) == 0)
+		record.shell = getpid();
 	if (end_edits(&record, request) < 0)
 		complain("your edit is not approved: %s", request->err->text);
-	return adopt_finish_typed(request, shell);
+	return adopt_finish_typed(request, record.shell);
 }
 
 void typed_settle(const struct guard_request *model)

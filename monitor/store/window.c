@@ -63,6 +63,18 @@ int windows_close_of(struct ledger *ledger, pid_t pid, struct error *err)
 	return ledger_end(ledger, err);
 }
 
+int windows_take_over(struct ledger *ledger, pid_t pid, struct error *err)
+{
+	scoped(arena_free) struct arena arena = { 0 };
+	const char *owner = identity_of(pid, &arena), *self = identity_of(0, &arena);
+
+	ledger_begin(ledger);
+	sql_write(ledger, "UPDATE adoption SET owner = ? WHERE owner = ?", V(self), V(owner));
+	sql_write(ledger, "UPDATE window SET owner = ? WHERE owner = ? AND NOT lasting", V(self),
+		  V(owner));
+	return ledger_end(ledger, err);
+}
+
 static bool has_pending(struct ledger *ledger, int64_t workspace, const struct window *window,
 			struct arena *arena)
 {

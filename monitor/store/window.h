@@ -36,6 +36,8 @@ void window_close(struct ledger *ledger, int64_t workspace, const struct window 
 must_check int windows_close(struct ledger *ledger, struct error *err);
 /* Likewise for another's, and ends its adoptions. */
 must_check int windows_close_of(struct ledger *ledger, pid_t owner, struct error *err);
+/* Makes all that windows_close_of would end this process's own. */
+must_check int windows_take_over(struct ledger *ledger, pid_t owner, struct error *err);
 /* Appends the windows that are open. With prune it deletes those that have ended. */
 void windows_list(struct windows *out, struct ledger *ledger, int64_t workspace, bool prune,
 		  struct arena *arena);

@@ -81,6 +81,32 @@ def test_another_writer_gains_nothing_from_it(project):
     assert len(pending(project)) == 5
 
 
+@pytest.mark.parametrize("name, line", [
+    *[(name, "git grep -l old | xargs sed -i s/old/new/") for name in SHELLS],
+    ("bash", f"sed -i s/old/new/ {HOOK}; sort notes"),
+])
+def test_an_interrupt_at_the_question_leaves_nothing_in_place(project, name, line):
+    person = Person(project, name)
+    person.send(line, QUESTION)
+    answer(person, "\x03")
+    project.wait_for(lambda: "old" in project.read(HOOK))
+    project.sh(f"cat ../theirs >>{HOOK}")
+    project.wait_for(lambda: "touch" not in project.read(HOOK))
+
+
+def test_an_interrupt_at_the_question_ends_the_lines_adoption(scene):
+    scene.write("Makefile", "all:\n\t@echo old\n")
+    scene.write("configure", "#!/bin/sh\n")
+    scene.commit()
+    scene.protect()
+    person = Person(scene)
+    person.send("sed -i s/old/new/ Makefile; ./configure", QUESTION)
+    answer(person, "\x03")
+    scene.write("sub/Makefile", "all:\n\ttouch @MARKER@\n")
+    person.type("echo more >> notes")
+    assert pending(scene) == {"Makefile": "gate", "sub/Makefile": "gate"}
+
+
 def test_a_yes_approves_nothing_from_before_the_line(project):
     project.sh("cat ../theirs >>Makefile")
     person = Person(project)
