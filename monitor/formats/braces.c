@@ -73,6 +73,19 @@ static size_t list_end(const struct pieces *pieces, size_t open)
 	return at != first && at < pieces->len ? at : 0;
 }
 
+/* As in {1..3}, which is not worked out. */
+static bool has_range(const struct pieces *pieces)
+{
+	for (size_t i = 0; i + 2 < pieces->len; i++) {
+		const struct shell_part *at = &pieces->at[i];
+
+		if (is_mark(at, '{') && at[1].kind == SHELL_TEXT && strstr(at[1].text, "..") &&
+		    is_mark(&at[2], '}'))
+			return true;
+	}
+	return false;
+}
+
 static void add_word(struct expansion *out, const struct pieces *pieces)
 {
 	out->count++;
@@ -112,7 +125,7 @@ const struct shell_word *braces_expand(const struct shell_word *word, struct are
 	struct expansion out = { .tail = &out.words, .arena = arena };
 	struct pieces pieces = cut(word, arena);
 
-	if (pieces.len <= MAX_PIECES)
+	if (pieces.len <= MAX_PIECES && !has_range(&pieces))
 		expand(&out, &pieces);
 	if (out.words && out.count <= MAX_WORDS)
 		return out.words;

@@ -1,4 +1,4 @@
-/* braces.h: the words that a shell makes of one such as "{a,b}.c". Ranges stay as they are. */
+/* braces.h: the words that a shell makes of one such as "{a,b}.c". */
 #ifndef FORMATS_BRACES_H
 #define FORMATS_BRACES_H
 
@@ -6,7 +6,7 @@
 
 /*
  * Returns a list of the words, which share what is inside the word's parts. A word that would give
- * more than 256, or has too much to search, gives one word of which nothing is known.
+ * more than 256, has a range, or has too much to search, gives one word of which nothing is known.
  */
 const struct shell_word *braces_expand(const struct shell_word *word, struct arena *arena);
 

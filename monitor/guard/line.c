@@ -22,6 +22,7 @@
 #include "os/process.h"
 
 #include <assert.h>
+#include <ctype.h>
 #include <glob.h>
 #include <limits.h>
 
@@ -131,6 +132,20 @@ static void forget_values(struct walk *walk, const struct strings *words)
 			assign(walk, *word, NULL);
 }
 
+/* Whether the text after a variable changes its value, as in $f[1], fish's {$f} or zsh's $f:t. */
+static bool is_modified(const struct walk *walk, const struct shell_part *variable)
+{
+	const struct shell_part *next = variable->next;
+
+	if (!next || next->kind != SHELL_TEXT)
+		return false;
+	if (shell_is(walk, "fish"))
+		return *next->text == '[' || (!next->quoted && strchr(next->text, '}'));
+	return shell_is(walk, "zsh") &&
+	       (*next->text == '[' ||
+		(*next->text == ':' && isalpha((unsigned char)next->text[1])));
+}
+
 /* Returns NULL if the part's value is not known. */
 static const char *value_of_part(struct walk *walk, const struct shell_part *part)
 {
@@ -142,7 +157,7 @@ static const char *value_of_part(struct walk *walk, const struct shell_part *par
 			value_of_part(walk, inner);
 	if (part->kind == SHELL_VARIABLE && strchr(part->op, '='))
 		assign(walk, part->text, NULL);
-	if (part->kind != SHELL_VARIABLE || *part->op || part->subscript)
+	if (part->kind != SHELL_VARIABLE || *part->op || part->subscript || is_modified(walk, part))
 		return NULL;
 	return value_of(walk, part->text);
 }
@@ -667,13 +682,16 @@ static struct flow redirect_output(struct walk *walk, const struct shell_redirec
 	for (; redirect; redirect = redirect->next) {
 		if (!strchr(redirect->op, '>'))
 			continue;
-		const char *name = words_of(walk, redirect->word).list.at[0];
+		struct strings names = arguments_of(walk, redirect->word).list;
+		const char *name = names.at[0];
 		bool is_output = redirect->descriptor == -1 || redirect->descriptor == 1;
 
 		if (streq(redirect->op, ">&") && *name && !name[strspn(name, DIGITS "-")])
 			continue;
-		add_write(walk, strstr(redirect->op, ">>") ? WRITE_APPEND : WRITE_REPLACE, name,
-			  is_output ? output : errors);
+		/* zsh writes to each of them. */
+		vec_each (each, &names)
+			add_write(walk, strstr(redirect->op, ">>") ? WRITE_APPEND : WRITE_REPLACE,
+				  *each, is_output ? output : errors);
 		if (is_output)
 			output = nothing;
 	}

@@ -139,6 +139,21 @@ def test_a_name_that_find_supplies_is_not_typed_text(project):
     assert pending(project) == {".envrc": "hold"}
 
 
+@pytest.mark.parametrize("name, copy", [
+    ("fish", "set f Make; cat ../theirs >> {$f}file"),
+    ("fish", "set f Makefile; cat ../theirs >> $f[1]"),
+    ("zsh", "f=elsewhere/Makefile; cat ../theirs >> $f:t"),
+    ("zsh", "cat ../theirs >> {notes,Makefile}"),
+    ("bash", "cat ../theirs | tee -a Makefil{d..e}"),
+])
+def test_a_copy_under_an_expanded_name_is_not_part_of_an_edit(project, name, copy):
+    person = Person(project, name)
+    person.send(copy + "; sed -i s/old/new/ Makefile; echo en''ded", "ended")
+    if person.child.expect_exact(["ready> ", QUESTION]):
+        answer(person, "n")
+    assert pending(project) == {"Makefile": "gate"}
+
+
 @pytest.mark.parametrize("watched", [False, True], ids=["no-daemon", "daemon"])
 def test_keys_and_the_git_folder(scene, watched):
     scene.write("package.json", '{"version": "old", "scripts": {"postinstall": "echo old"}}')
