@@ -169,8 +169,9 @@ static bool may_last(const struct plan *plan, const struct step *step)
 	if (step->in_workspace || line_resumes(&step->command) ||
 	    typed_interaction(policy, &step->command.argv) != INTERACTION_NONE)
 		return true;
+	/* A function of the shell's may do anything. */
 	if (!step->is_tool)
-		return false;
+		return !step->program && !step->is_bystander;
 	invocation_parse(&invocation, policy, &step->command.argv, plan->request->arena);
 	return !invocation.looks;
 }

@@ -115,14 +115,14 @@ def test_a_yes_approves_nothing_from_before_the_line(project):
     assert pending(project) == {"Makefile": "gate"}
 
 
-@pytest.mark.parametrize("reason", ["agent", "build"])
+@pytest.mark.parametrize("reason", ["agent", "make", "mine"])
 def test_nothing_waits_in_place_beside(project, reason):
     line = "git grep -l old -- .githooks | xargs sed -i s/old/new/"
     if reason == "agent":
         project.spawn("sleep", "600", env={"CLAUDECODE": "1"})
     else:
-        line = "make; " + line
-    person = Person(project)
+        line = f"{reason}; {line}"
+    person = Person(project, settings="mine() { :; }\n")
     person.send(line + PAUSE, "waiting")
     project.wait_change(path=HOOK, action="hold")
     project.wait_for(lambda: "old" in project.read(HOOK))
