@@ -165,12 +165,16 @@ static const char *value_of_part(struct walk *walk, const struct shell_part *par
 /* Returns false if nothing matches, and the shell would keep the pattern. */
 static bool add_matches(struct walk *walk, struct words *out, const char *pattern)
 {
+	const char *dir = literal_glob(walk->arena, walk->dir);
+	/* The words are as the shell gives them, since an editor's pack judges each by its text. */
+	size_t skipped = *pattern == '/' ? 0 : strlen(walk->dir) + !streq(walk->dir, "/");
 	glob_t found;
 
-	if (glob(path_join(walk->arena, walk->dir, pattern), 0, NULL, &found) != 0)
+	if (glob(path_join(walk->arena, dir, pattern), 0, NULL, &found) != 0)
 		return false;
 	for (size_t i = 0; i < found.gl_pathc; i++)
-		vec_push(walk->arena, &out->list, arena_strdup(walk->arena, found.gl_pathv[i]));
+		vec_push(walk->arena, &out->list,
+			 arena_strdup(walk->arena, found.gl_pathv[i] + skipped));
 	globfree(&found);
 	out->expanded = true;
 	return true;

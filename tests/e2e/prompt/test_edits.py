@@ -117,6 +117,14 @@ def test_a_variable_makes_no_foreign_text_the_persons(project, line):
     assert blocking(project) == [".envrc"] and project.read(".envrc") == "export A=1\n"
 
 
+@pytest.mark.parametrize("folder", ["k8r", "[id]"])
+def test_the_folders_name_is_no_part_of_a_pattern(project, folder):
+    project.write(f"{folder}/Makefile", "all:\n\t@echo one\n")
+    project.protect()
+    assert "approved your edit" in Person(project, cwd=folder).type("sed -i s/one/two/ Make*")
+    assert blocking(project) == []
+
+
 def test_nano_even_when_it_is_suspended(project):
     project.need("nano")
     project.protect()
