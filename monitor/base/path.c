@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 
+#include <ctype.h>
 #include <fnmatch.h>
 #include <limits.h>
 
@@ -152,6 +153,14 @@ bool any_glob_path(const struct strings *patterns, const char *path)
 		if (glob_path(*pattern, path))
 			return true;
 	return false;
+}
+
+bool path_is_plain(const char *path)
+{
+	for (const char *at = path; *at; at++)
+		if (isascii(*at) && !isalnum((unsigned char)*at) && !strchr("/._-", *at))
+			return false;
+	return *path && *path != '-';
 }
 
 const char *literal_glob(struct arena *arena, const char *text)

@@ -31,6 +31,8 @@ bool glob_path(const char *pattern, const char *path);
 /* Whether any of the patterns matches. */
 bool any_glob_name(const struct strings *patterns, const char *name);
 bool any_glob_path(const struct strings *patterns, const char *path);
+/* Whether it has no blank or punctuation that a script would act on, and is no option. */
+bool path_is_plain(const char *path);
 /* A pattern that matches only this text. */
 const char *literal_glob(struct arena *arena, const char *text);
 

@@ -172,9 +172,14 @@ static bool add_matches(struct walk *walk, struct words *out, const char *patter
 
 	if (glob(path_join(walk->arena, dir, pattern), 0, NULL, &found) != 0)
 		return false;
-	for (size_t i = 0; i < found.gl_pathc; i++)
-		vec_push(walk->arena, &out->list,
-			 arena_strdup(walk->arena, found.gl_pathv[i] + skipped));
+	for (size_t i = 0; i < found.gl_pathc; i++) {
+		const char *name = found.gl_pathv[i] + skipped;
+		/* Whoever has named the file would be giving the program an option. */
+		bool is_option = strchr("-+", *name) != NULL;
+
+		out->computed |= is_option;
+		vec_push(walk->arena, &out->list, is_option ? "" : arena_strdup(walk->arena, name));
+	}
 	globfree(&found);
 	out->expanded = true;
 	return true;
@@ -622,6 +627,21 @@ static void walk_assignment(struct walk *walk, const struct shell_word *word, bo
 		note_assignment(walk, word->parts->text);
 }
 
+/* The first operand may be a script, and one that is computed is no edit of the person's. */
+static bool has_unknown_file(const struct words *words)
+{
+	bool follows_operand = false;
+
+	for (size_t i = 1; words->computed && i < words->list.len; i++) {
+		const char *word = words->list.at[i];
+
+		if (!*word && (follows_operand || i + 1 == words->list.len))
+			return true;
+		follows_operand |= *word && *word != '-';
+	}
+	return false;
+}
+
 static struct flow walk_simple(struct walk *walk, const struct shell_command *simple,
 			       struct flow input)
 {
@@ -645,8 +665,7 @@ static struct flow walk_simple(struct walk *walk, const struct shell_command *si
 	struct line_command command = {
 		.dir = walk->dir,
 		.computed = words.computed || walk->dir_is_guess || !input.typed,
-		.unnamed = walk->dir_is_guess ||
-			   (words.computed && !*words.list.at[words.list.len - 1]),
+		.unnamed = walk->dir_is_guess || has_unknown_file(&words),
 		.own_path = walk->own_path,
 		.nested = walk->nested,
 		.plumbing = output.typed,
@@ -742,8 +761,10 @@ static struct flow walk_for(struct walk *walk, const struct shell_command *loop,
 	walk->is_unrolling |= unrolls;
 	for (size_t i = 0; i < (unrolls ? words.list.len : 1); i++) {
 		const struct assignment *before = walk->assigned;
+		/* A file's name is the writer's text, and could be a script's. */
+		bool known = unrolls && (!words.expanded || path_is_plain(words.list.at[i]));
 
-		assign(walk, loop->name, unrolls ? words.list.at[i] : NULL);
+		assign(walk, loop->name, known ? words.list.at[i] : NULL);
 		output = walk_list(walk, loop->body, input);
 		/* The round may have been cut short. */
 		forget_since(walk, before);

@@ -160,22 +160,6 @@ static void add_step(struct plan *plan, struct line_command command, int depth)
 		vec_push(arena, &plan->steps, step);
 }
 
-/* Whether a step may go on for long, or run the workspace's code. */
-static bool may_last(const struct plan *plan, const struct step *step)
-{
-	const struct policy *policy = plan->request->policy;
-	struct invocation invocation;
-
-	if (step->in_workspace || line_resumes(&step->command) ||
-	    typed_interaction(policy, &step->command.argv) != INTERACTION_NONE)
-		return true;
-	/* A function of the shell's may do anything. */
-	if (!step->is_tool)
-		return !step->program && !step->is_bystander;
-	invocation_parse(&invocation, policy, &step->command.argv, plan->request->arena);
-	return !invocation.looks;
-}
-
 static void note_company(struct typed_record *record, const struct plan *plan)
 {
 	bool shim_met = false, unseen = plan->line.doubtful, in_order = true;
@@ -184,7 +168,6 @@ static void note_company(struct typed_record *record, const struct plan *plan)
 	vec_each (step, &plan->steps) {
 		struct dirs unused;
 
-		record->may_last |= may_last(plan, step);
 		if (step->is_bystander)
 			continue;
 		if (step->edits) {

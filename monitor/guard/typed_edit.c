@@ -7,8 +7,8 @@
  * that. Otherwise it is the person's unless an agent, or another command of the line, was at work.
  *
  * An edit through xargs or the like is unnamed: nothing ties it to a file, so it approves nothing
- * by itself. The person is asked about the changes that it could have made. A yes also releases
- * those that have been held meanwhile, so its window can be narrow, or be left out.
+ * by itself. The person is asked about the changes that it could have made. It has no window,
+ * which would be open to every writer. A yes releases what has been held meanwhile.
  */
 #include "guard/typed_edit.h"
 
@@ -186,14 +186,6 @@ static const char *program_of(const struct line_write *write)
 	return *write->program ? path_base(write->program) : "a redirection";
 }
 
-static struct window window_of(const struct typed_edit *edit, const char *root, pid_t shell,
-			       struct arena *arena)
-{
-	if (edit->unnamed)
-		return (struct window){ .path = WINDOW_UNNAMED, .owner = shell };
-	return window_for_file(path_within(edit->path, root), shell, arena);
-}
-
 /* Notes the files that have a pending change before the line runs. */
 static int note_unreviewed(struct typed_record *record, struct guard_target *target,
 			   struct guard_request *request)
@@ -233,15 +225,9 @@ static int begin_unnamed(struct typed_record *record, const struct line_write *w
 				   .agent = agent_at_work_in(workspace->root, request->policy,
 							     request->arena),
 				   .unnamed = true };
-	struct window window = window_of(&edit, workspace->root, record->shell, request->arena);
 
 	vec_push(request->arena, &record->edits, edit);
-	if (record->may_last ||
-	    decide_adoption(workspace->profile, edit.agent != NULL) != ADOPT_AT_ONCE)
-		return 0;
-	ledger_begin(request->ledger);
-	window_open(request->ledger, workspace->id, &window);
-	return ledger_end(request->ledger, request->err);
+	return 0;
 }
 
 int edits_begin(struct typed_record *record, const struct line *line, struct guard_request *request)
@@ -584,7 +570,10 @@ int edits_finish(const struct typed_record *record, struct guard_request *reques
 			status = finish_in(&ending);
 		workspace_close(ending.target.workspace);
 		strings_add(arena, &roots, workspace->root);
-		struct window window = window_of(edit, workspace->root, record->shell, arena);
+		if (edit->unnamed)
+			continue;
+		struct window window = window_for_file(path_within(edit->path, workspace->root),
+						       record->shell, arena);
 
 		/* The shell lives on, so this has to be done whatever has gone wrong. */
 		ledger_begin(request->ledger);

@@ -24,7 +24,6 @@ struct typed_record {
 	bool mixed; /* Other commands of the line may write the same files. */
 	/* Those come after the edits, and the first of them is sure to go through a shim. */
 	bool settles_early;
-	bool may_last; /* It has a build, a program of the workspace's or an editor. Is not kept. */
 	/* For unnamed edits: the files that had a pending change at the start. Absolute. */
 	struct strings unreviewed;
 	struct {

@@ -118,8 +118,11 @@ bool typed_edits(struct strings *files, const struct policy *policy, const struc
 
 	for (size_t i = 1; i < argv->len; i++) {
 		const char *word = argv->at[i];
+		/* As a script of sed's, /home/ruth/Makefile would read a file. */
+		bool is_file = operands.len && *argv->at[i - 1] != '-' && path_is_plain(word);
 
-		if (editor->unless && pattern_matches(editor->unless, str_of(word), NULL))
+		if (!is_file && editor->unless &&
+		    pattern_matches(editor->unless, str_of(word), NULL))
 			return false;
 		if (is_value) {
 			is_value = false;

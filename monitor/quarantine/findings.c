@@ -82,18 +82,6 @@ struct change change_of_deletion(const struct workspace *workspace, const struct
 	};
 }
 
-/*
- * A window on files that nobody has named is open to every writer. So it has only the kind of
- * change that a filter makes, and nothing that a tool may run without the person's doing.
- */
-static bool is_left_by(const struct window *window, const struct change *change)
-{
-	if (!window->path || !streq(window->path, WINDOW_UNNAMED))
-		return window_covers(window, change);
-	return change->kind == CHANGE_MODIFIED && !change->history.rejected &&
-	       change->trigger < TRIGGER_AMBIENT && !git_path_is_internal(change->path);
-}
-
 static struct situation situation_of(const struct view *view, const struct change *change)
 {
 	const struct workspace *workspace = view->workspace;
@@ -113,7 +101,7 @@ static struct situation situation_of(const struct view *view, const struct chang
 	bool imported = map_get(&workspace->imported, str_of(change->path));
 
 	vec_each (window, &view->windows)
-		if (!imported && is_left_by(window, change))
+		if (!imported && window_covers(window, change))
 			situation.provenance =
 				(struct provenance){ WHO_PERSON, EVIDENCE_COMMAND, NULL };
 	situation.ordered = view->ordered && map_get(view->ordered, digest_str(&change->id));

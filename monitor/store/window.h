@@ -21,9 +21,6 @@ struct window {
 	pid_t owner;
 };
 
-/* The path of the window for an edit whose files are not known. No file has it: see findings.c. */
-#define WINDOW_UNNAMED "/"
-
 struct windows {
 	VEC(struct window);
 };

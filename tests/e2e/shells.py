@@ -42,6 +42,13 @@ class Person:
         self.send(line)
         return self.wait()
 
+    def decline(self, question):
+        """Says no if the running line ends in the question. Returns what follows that."""
+        if self.child.expect_exact(["ready> ", question]):
+            self.child.send("n")
+            self.child.expect_exact("ready> ")
+        return self.child.before
+
     def run(self, line):
         """Returns only what is shown from the command's start up to the next prompt."""
         self.count += 1

@@ -96,7 +96,8 @@ def test_a_file_that_the_line_only_seems_to_name_is_not_the_writers_way_in(proje
     person.send(f"{line}; echo wai''ting; head -n1", "waiting")
     project.sh("cat ../theirs >>.envrc")
     project.wait_change(path=".envrc", action="hold")
-    assert "approved" not in person.type("")
+    person.send("")
+    assert "approved" not in person.decline(QUESTION)
     assert blocking(project) == [".envrc"] and project.read(".envrc") == "export A=1\n"
 
 
@@ -122,6 +123,13 @@ def test_the_folders_name_is_no_part_of_a_pattern(project, folder):
     project.write(f"{folder}/Makefile", "all:\n\t@echo one\n")
     project.protect()
     assert "approved your edit" in Person(project, cwd=folder).type("sed -i s/one/two/ Make*")
+    assert blocking(project) == []
+
+
+def test_a_path_that_reads_like_a_script_is_a_file(project):
+    project.write("x86r/Makefile", "all:\n\t@echo one\n")
+    project.protect()
+    assert "approved your edit" in Person(project).type("sed -i s/one/two/ x86r/Makefile")
     assert blocking(project) == []
 
 

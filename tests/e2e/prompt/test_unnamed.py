@@ -40,6 +40,8 @@ def answer(person, key):
              r" -exec sed -i s/old/new/ {} \;"),
     ("bash", "git grep -l old | xargs -I{} sh -c 'sed -i s/old/new/ {}'"),
     ("bash", "sed -i s/old/new/ .envrc $(git grep -l old)"),
+    ("bash", "sed -i s/old/new/ $(git grep -l old) notes"),
+    ("bash", "git grep -l old | xargs sed -i s/old/new/; git status"),
     ("bash", "git grep -l old | while read f; do sed -i s/old/new/ \"$f\"; done"),
     ("fish", "for f in (git grep -l old); echo '# new' >> $f; end"),
 ])
@@ -66,11 +68,9 @@ def test_another_writer_gains_nothing_from_it(project):
     person.send("git grep -l old | xargs sed -i s/old/new/" + PAUSE, "waiting")
     project.sh(f"cat ../theirs >>{HOOK}; install ../theirs .githooks/post-commit\n"
                "mkdir new; cp ../theirs new/.envrc")
-    # What runs unasked and what is new are held even now, and the rest is gated.
-    for path in [".envrc", "new/.envrc", ".githooks/post-commit"]:
+    for path in [".envrc", "new/.envrc", ".githooks/post-commit", HOOK]:
         project.wait_change(path=path, action="hold")
-    project.wait_change(path=HOOK, action="gate")
-    assert project.read(".envrc") == "export A=old\n" and "new" in project.read(HOOK)
+    project.wait_for(lambda: project.read(HOOK) == "#!/bin/sh\necho old\n")
     project.git("commit", "--allow-empty", "-m", "meanwhile", shims=True, status=126)
 
     shown = person.send("", QUESTION)
@@ -115,20 +115,26 @@ def test_a_yes_approves_nothing_from_before_the_line(project):
     assert pending(project) == {"Makefile": "gate"}
 
 
-@pytest.mark.parametrize("reason", ["agent", "make", "mine"])
-def test_nothing_waits_in_place_beside(project, reason):
-    line = "git grep -l old -- .githooks | xargs sed -i s/old/new/"
-    if reason == "agent":
-        project.spawn("sleep", "600", env={"CLAUDECODE": "1"})
-    else:
-        line = f"{reason}; {line}"
-    person = Person(project, settings="mine() { :; }\n")
-    person.send(line + PAUSE, "waiting")
+def test_a_yes_puts_back_what_was_held_while_the_line_ran(project):
+    person = Person(project)
+    person.send("git grep -l old -- .githooks | xargs sed -i s/old/new/" + PAUSE, "waiting")
     project.wait_change(path=HOOK, action="hold")
     project.wait_for(lambda: "old" in project.read(HOOK))
     person.send("", QUESTION)
     answer(person, "y")
     assert pending(project) == {} and "new" in project.read(HOOK)
+
+
+@pytest.mark.parametrize("name, line", [
+    ("--expression=1a touch ran #c", "sed -i -e s/old/new/ *c Makefile"),
+    ("x\\ntouch ran #c", 'for f in *c; do sed -i "1a # $f" Makefile; done'),
+])
+def test_the_name_of_a_file_is_not_typed_text(project, name, line):
+    project.write(name, "")
+    person = Person(project)
+    person.send(line + "; echo en''ded", "ended")
+    person.decline(QUESTION)
+    assert "\ntouch ran" in project.read("Makefile") and pending(project) == {"Makefile": "gate"}
 
 
 def test_a_name_that_find_supplies_is_not_typed_text(project):
@@ -149,8 +155,7 @@ def test_a_name_that_find_supplies_is_not_typed_text(project):
 def test_a_copy_under_an_expanded_name_is_not_part_of_an_edit(project, name, copy):
     person = Person(project, name)
     person.send(copy + "; sed -i s/old/new/ Makefile; echo en''ded", "ended")
-    if person.child.expect_exact(["ready> ", QUESTION]):
-        answer(person, "n")
+    person.decline(QUESTION)
     assert pending(project) == {"Makefile": "gate"}
 
 
