@@ -141,7 +141,12 @@ def test_nano_even_when_it_is_suspended(project):
     person.child.send("\x14\x1a")  # ^T^Z
     person.child.expect_exact("ready> ")
     person.send("fg", "export A=1")
-    person.send("export B=2\n\x0f", "Wrote")  # ^O
+    # It draws the screen before it has set the terminal up again, and would misread Enter.
+    person.child.send("export B=2")
+    person.child.expect_exact("Modified")
+    person.child.send("\r\x0f")  # ^O
+    person.child.expect_exact("File Name to Write")
+    person.send("", "Wrote")
     assert project.changes(path=".envrc", action="gate")
     person.child.send("\x18")  # ^X
     person.child.expect_exact("approved your edit")
