@@ -6,6 +6,7 @@
 #include "os/fs.h"
 
 #include <assert.h>
+#include <sys/param.h>
 
 #define FOR_GIT (10 * MILLISECOND)
 
@@ -239,9 +240,12 @@ static int64_t time_of_hold(const struct settling *s)
 	vec_each (change, &s->found.pending) {
 		if (!change_is_held(change))
 			continue;
-		/* A write that ends late keeps its place among the others. */
+		/*
+		 * A write that ends late keeps its place among the others. The change has a later
+		 * place if another write has started alike.
+		 */
 		if (s->late && digest_eq(&s->late->replaces, &change->content))
-			return change->time;
+			return MIN(change->time, s->late->time);
 		if (change->time >= time)
 			time = change->time + 1;
 	}

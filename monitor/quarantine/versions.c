@@ -204,7 +204,7 @@ void version_list_late(struct round *round, const struct intent *intent, const s
 		    !digest_eq(&change->content, &intent->expected))
 			continue;
 		vec_push(&round->arena, &version.changes, change);
-		version.time = change->time;
+		version.time = MIN(change->time, intent->time);
 	}
 	list_version(round, intent->path, &version, in_place);
 }
@@ -226,7 +226,17 @@ static bool may_still_be_written(const struct joining *joining, const struct dig
 	return false;
 }
 
-/* Returns false if it is not stored, or its writer has not finished. */
+/* Such a write may have no version of its own, since two that start alike share one. */
+static bool follows_unfinished_write(const struct joining *joining, const struct version *version)
+{
+	vec_each (intent, joining->intents)
+		if (streq(intent->path, joining->path) && !intent->renames &&
+		    intent->time < version->time)
+			return true;
+	return false;
+}
+
+/* Returns false if it is not stored, or its writer or an earlier one has not finished. */
 static bool load_version(struct version *out, const struct joining *joining,
 			 const struct change *first)
 {
@@ -241,7 +251,8 @@ static bool load_version(struct version *out, const struct joining *joining,
 		if (change_is_guessed(*change))
 			out->note = (*change)->note;
 	}
-	if (first->renamed_to || may_still_be_written(joining, &first->content))
+	if (first->renamed_to || may_still_be_written(joining, &first->content) ||
+	    follows_unfinished_write(joining, out))
 		return false;
 	out->attributes = content_attributes(round->ledger, round->id, joining->path, &out->content,
 					     &round->arena);

@@ -39,6 +39,27 @@ def test_appends_to_a_new_file_add_up_and_say_that_this_is_a_guess(scene):
     assert scene.read(".envrc") == A + B + C and not scene.changes()
 
 
+def test_two_slow_appends_that_start_alike_keep_their_places(scene):
+    start = "export START=1\n"
+    scene.write(".envrc", start)
+    scene.protect()
+    first = open(scene.ws / ".envrc", "ab", buffering=0)
+    first.write(b"exp")
+    scene.wait_for(lambda: scene.read(".envrc") == start)
+    with frozen(scene.daemon):
+        with first:
+            first.write(b"ort A=1\n")
+        second = open(scene.ws / ".envrc", "ab", buffering=0)
+        second.write(b"exp")
+    scene.wait_for(lambda: start + A in shown(scene, scene.changes()))
+    write(scene, ".envrc", C, "a")
+    with second:
+        second.write(b"ort B=1\n")
+    scene.wait_for(lambda: len(texts := shown(scene, scene.changes())) == 1 and B in texts[0])
+    scene.hostgate("approve", "--all")
+    assert scene.read(".envrc") == start + A + B + C
+
+
 def test_a_file_that_is_written_anew_in_steps_and_ends_as_it_began(scene):
     scene.write(".envrc", A + B)
     scene.protect()
