@@ -231,7 +231,8 @@ static bool merge_late_write(struct image *out, struct round *round, const struc
 	vec_each (change, &pending) {
 		if (change_is_held(change) && digest_eq(&change->content, &intent->expected))
 			was_held = true;
-		else if (change_is_held(change) && change->time > intent->time)
+		/* It may be this very change, held again for a write that started alike. */
+		if (change_is_held(change) && change->time > intent->time)
 			followed = true;
 	}
 	*out = late->written;

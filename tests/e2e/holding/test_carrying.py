@@ -60,6 +60,27 @@ def test_two_slow_appends_that_start_alike_keep_their_places(scene):
     assert scene.read(".envrc") == start + A + B + C
 
 
+def test_two_slow_appends_that_start_alike_and_end_together(scene):
+    start = "export START=1\n"
+    scene.write(".envrc", start)
+    scene.protect()
+    slow = []
+    for _ in range(2):
+        slow.append(open(scene.ws / ".envrc", "ab", buffering=0))
+        slow[-1].write(b"exp")
+        scene.wait_for(lambda: scene.read(".envrc") == start)
+    scene.status()
+    with frozen(scene.daemon), open(scene.ws / ".envrc", "a") as quick:
+        for file, text in zip(slow, [A, B]):
+            with file:
+                file.write(text.removeprefix("exp").encode())
+        quick.write(C)
+    scene.wait_for(lambda: len(texts := shown(scene, scene.changes())) == 1
+                   and all(text in texts[0] for text in [A, B, C]))
+    scene.hostgate("approve", "--all")
+    assert scene.read(".envrc") == start + A + B + C
+
+
 def test_a_file_that_is_written_anew_in_steps_and_ends_as_it_began(scene):
     scene.write(".envrc", A + B)
     scene.protect()
