@@ -80,6 +80,11 @@ def test_another_writer_gains_nothing_from_it(project):
     assert project.read(HOOK) == "#!/bin/sh\necho old\n" and not project.ran()
     assert len(pending(project)) == 5
 
+    project.daemon.stop()
+    project.sh(f"cat ../theirs >>{HOOK}")
+    project.git("commit", "--allow-empty", "-m", "unprotected")
+    assert project.ran()
+
 
 @pytest.mark.parametrize("name, line", [
     *[(name, "git grep -l old | xargs sed -i s/old/new/") for name in SHELLS],
