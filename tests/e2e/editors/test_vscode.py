@@ -2,6 +2,7 @@
 import contextlib
 import json
 import os
+import re
 import subprocess
 import zipfile
 
@@ -99,25 +100,30 @@ def review_changes(scene, act):
 
 
 def auto_saved(scene, path, text):
-    """Waits for the file to have this text, with nothing pending."""
+    """Waits for the file to have this text or match this pattern, with nothing pending."""
+    pattern = text if isinstance(text, re.Pattern) else re.compile(re.escape(text))
     try:
-        scene.wait_for(lambda: scene.read(path) == text and not pending(scene))
+        scene.wait_for(lambda: pattern.fullmatch(scene.read(path) or "") and not pending(scene))
     finally:
-        print(repr(scene.read(path)))
+        print(repr(scene.read(path)), pending(scene))
 
 
 def type_half_and_whole(scene, act):
     act("click", ROW, "package.json")
     act("click", LINES, "scripts")
     act("press", "Control+Home", "ArrowDown", "End", "Enter")
-    act("type", '"postinstall": "echo')
-    auto_saved(scene, "package.json", scripts(postinstall="echo", test="true").replace(",", ""))
-    act("press", "End", ",")
-    auto_saved(scene, "package.json", scripts(postinstall="echo", test="true"))
+    # VS Code indents and closes quotes only on a line that its grammar has caught up with.
+    # These keys give the same JSON either way, since a typed quote replaces a closed one.
+    for keys, line in ('"postinstall": "echo', '"echo"?'), ('",', '"echo",'):
+        act("type", keys)
+        pattern = rf'{{\n  "scripts": {{\n +"postinstall": {line}\n    "test": "true"\n  }}\n}}\n'
+        auto_saved(scene, "package.json", re.compile(pattern))
 
 
 def type_with_every_key(scene, act):
     act("click", ROW, ".envrc")
+    # Brackets get their colour from the file that also says how to comment a line out.
+    act("see", f"{LINES}:has(.bracket-highlighting-0)", "greeting")
     act("click", LINES, "greeting")
     act("press", "Control+End")
     act("type", "echo gree")
@@ -130,19 +136,19 @@ def type_with_every_key(scene, act):
     act("see", LINES, "1 1")
     act("press", "Control+Shift+Alt+ArrowDown", "Alt+ArrowUp", "Control+/", "Control+z",
         "Control+y")
-    auto_saved(scene, ".envrc", "greeting=1\necho greeting\n# 1 1\n1 1")
+    auto_saved(scene, ".envrc", "greeting=(1)\necho greeting\n# 1 1\n1 1")
     # Keys go on coming while a save is under way, and the formatter has work to do.
     act("press", "Control+End", "Control+Shift+k", "End", "Enter")
     act("type", "b =")
     act("press", "Control+s")
     act("type", "1234567890", 40)
-    auto_saved(scene, ".envrc", "greeting=1\necho greeting\n# 1 1\nb =1234567890")
+    auto_saved(scene, ".envrc", "greeting=(1)\necho greeting\n# 1 1\nb =1234567890")
     act("type", "    ;")
     # Ctrl+S would only join an auto-save that is under way, and that does not format.
-    auto_saved(scene, ".envrc", "greeting=1\necho greeting\n# 1 1\nb =1234567890    ;")
+    auto_saved(scene, ".envrc", "greeting=(1)\necho greeting\n# 1 1\nb =1234567890    ;")
     act("gone", ".tab.dirty")
     act("press", "Control+s")
-    auto_saved(scene, ".envrc", "greeting=1\necho greeting\n# 1 1\nb =1234567890 ;")
+    auto_saved(scene, ".envrc", "greeting=(1)\necho greeting\n# 1 1\nb =1234567890 ;")
 
 
 def command(act, name):
@@ -203,7 +209,7 @@ def answer_for_an_agent(scene, act):
 @pytest.mark.slow
 def test_vscode_keeps_what_is_typed_and_asks_about_the_rest(scene):
     scene.write("package.json", PACKAGE)
-    scene.write(".envrc", "greeting=1\n")
+    scene.write(".envrc", "greeting=(1)\n")
     scene.write("hostgate", PAYLOAD)
     scene.write(".vscode/settings.json", json.dumps({
         "hostgate.path": str(scene.ws / "hostgate"),
