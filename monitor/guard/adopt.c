@@ -168,7 +168,7 @@ static struct output all_in_git_folder(const char *folder, const struct policy *
 	vec_each (rule, &policy->rules)
 		if (is_for_git_folder(*rule))
 			vec_push(arena, &all.rules, (*rule)->id);
-	vec_push(arena, &all.paths, path_join(arena, window_for_file(folder, 0, arena).path, "**"));
+	vec_push(arena, &all.paths, path_join(arena, literal_glob(arena, folder), "**"));
 	return all;
 }
 

@@ -10,11 +10,6 @@ static bool is_same_text(const char *a, const char *b)
 	return a && b ? streq(a, b) : a == b;
 }
 
-static const char *copy_text(struct arena *arena, const char *text)
-{
-	return text ? arena_strdup(arena, text) : NULL;
-}
-
 static bool is_same(const struct named_paths *a, const struct named_paths *b)
 {
 	if (a->len != b->len)
@@ -48,10 +43,10 @@ bool scan_set_named(struct scan *scan, const struct named_paths *named)
 		struct named_path copy = *it;
 
 		copy.path = arena_strdup(arena, it->path);
-		copy.seen_as = copy_text(arena, it->seen_as);
-		copy.text = copy_text(arena, it->text);
-		copy.file = copy_text(arena, it->file);
-		copy.run_as = copy_text(arena, it->run_as);
+		copy.seen_as = arena_strdup(arena, it->seen_as);
+		copy.text = arena_strdup(arena, it->text);
+		copy.file = arena_strdup(arena, it->file);
+		copy.run_as = arena_strdup(arena, it->run_as);
 		vec_push(arena, &scan->named, copy);
 	}
 	/* One text may use another's variables, so all are read again. */
