@@ -105,6 +105,7 @@ static int check_out(const struct planner *p, const char *tree)
 static int discard_for(const struct planner *p, const char *tree)
 {
 	p->plan->discards = true;
+	p->plan->copies = p->plan->pathspecs.len && !same(tree, p->plan->start);
 	return check_out(p, tree);
 }
 
@@ -149,13 +150,26 @@ static int plan_switch(struct planner *p)
 	return check_out(p, name ? resolve_branch(p, name) : p->head);
 }
 
+static int discard_for_index(const struct planner *p)
+{
+	p->plan->from_index = true;
+	return discard_for(p, p->plan->start);
+}
+
 static int plan_checkout(struct planner *p)
 {
+	const char *name = operand(p, 0, NULL);
+
+	/* Git takes the first operand for a path if it is no revision. */
+	if (name && !resolve_branch(p, name)) {
+		take_paths(p, 0);
+		return discard_for_index(p);
+	}
 	take_paths(p, 1);
 	if (!p->plan->pathspecs.len)
 		return plan_switch(p);
 	p->plan->only_adds = !option(p, "no-overlay");
-	return discard_for(p, p->args.operands.len ? resolve(p, operand(p, 0, "")) : NULL);
+	return name ? discard_for(p, resolve(p, name)) : discard_for_index(p);
 }
 
 static int plan_restore(struct planner *p)
@@ -164,11 +178,13 @@ static int plan_restore(struct planner *p)
 
 	if (option(p, "staged") && !option(p, "worktree"))
 		return 0;
-	if (!option(p, "staged") && !source)
-		return 0;
 	take_paths(p, 0);
+	if (!p->plan->pathspecs.len)
+		return 0;
+	if (!option(p, "staged") && !source)
+		return discard_for_index(p);
 	p->plan->only_adds = option(p, "overlay");
-	return p->plan->pathspecs.len ? discard_for(p, resolve(p, source ? source : "HEAD")) : 0;
+	return discard_for(p, resolve(p, source ? source : "HEAD"));
 }
 
 static int plan_reset(struct planner *p)
@@ -529,7 +545,6 @@ int git_plan_make(struct git_plan *out, struct repo *repo, const char *moves,
 		git_args_parse(&p.args, planners[i].options, words, arena);
 		int status = planners[i].plan(&p);
 
-		out->copies |= out->pathspecs.len > 0;
 		admit_failure(&p);
 		return status;
 	}

@@ -28,7 +28,8 @@ struct git_plan {
 	bool only_adds;		  /* A checkout removes no file. */
 	bool on_local;		  /* Merges start from the files as they are, not from start. */
 	bool carries;		  /* Local changes are merged back in at the end. */
-	bool copies;		  /* It takes some files from a commit, or reverts one. */
+	bool copies;		  /* It takes some files from another commit, or reverts one. */
+	bool from_index;	  /* The steps take the index for HEAD, which it usually is. */
 	bool joins;		  /* It merges a branch in, or rebases onto one. */
 	bool pulls;		  /* That branch is a remote's. */
 	const char *worktree;	  /* The files go to this new folder, named as it was typed. */
@@ -36,8 +37,7 @@ struct git_plan {
 
 /*
  * moves is from the command's rule, and words follow the subcommand. A line that moves nothing, or
- * that git will reject, gets no steps. So does one that takes files from the index, which is no
- * commit that could be trusted.
+ * that git will reject, gets no steps.
  */
 int git_plan_make(struct git_plan *out, struct repo *repo, const char *moves,
 		  const struct strings *words, struct arena *arena, struct error *err);

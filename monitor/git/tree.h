@@ -57,8 +57,7 @@ struct submodule_move {
 	const char *path, *before, *after;
 };
 
-/* Frees the trees that have been read, if they take much room. Versions and their ids stay valid.
- */
+/* Frees the trees that have been read, if they are large. Versions and their ids stay valid. */
 void trees_trim(struct repo *repo);
 
 /* All that tells two trees apart. */

@@ -149,6 +149,9 @@ static int judge_step(struct forecast *forecast, const char *commit, struct erro
 
 	if (status == 0)
 		status = standing_accept_vouched(forecast, commit, err);
+	/* What the index really has is judged once it is there, so no question rests on a guess. */
+	if (forecast->plan.from_index)
+		return status;
 	struct strings paths = forecast_arriving(forecast, &arena);
 
 	vec_each (path, &paths) {
@@ -165,7 +168,7 @@ static int find_others(struct forecast *forecast, struct error *err)
 	scoped(arena_free) struct arena arena = { 0 };
 	int status = 0;
 
-	if (forecast->everything || !forecast->view.scan)
+	if (forecast->everything || forecast->plan.from_index || !forecast->view.scan)
 		return 0;
 	scan_reconsider_unapproved(forecast->view.scan);
 	status = forecast_update(forecast, err);

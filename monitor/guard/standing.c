@@ -50,15 +50,24 @@ static bool commit_agrees(struct forecast *forecast, const char *commit,
 	return entry && digest_eq(&entry->digest, &change->digest);
 }
 
-/* The version that the person's git goes back to in discarding their edits is the past too. */
+/*
+ * The version that the person's git goes back to in discarding their edits is the past too. A
+ * writer can move HEAD, so this only ever spares a flag, and not for what the past still had.
+ */
 static bool returns_to_head(struct forecast *forecast, const char *commit,
 			    const struct change *change)
 {
 	const struct git_plan *plan = &forecast->plan;
 
-	if (change->kind != CHANGE_RETURNED || !plan->discards || !plan->start)
+	if (!plan->discards || !plan->start || !streq(commit, plan->start))
 		return false;
-	return streq(commit, plan->start) && vouch_end_of_past(&forecast->voucher);
+	const char *past = vouch_end_of_past(&forecast->voucher);
+
+	if (!past || change->action > ACTION_FLAG)
+		return false;
+	if (change->kind == CHANGE_DELETED)
+		return commit_agrees(forecast, past, change);
+	return change->kind == CHANGE_RETURNED;
 }
 
 /* How far a commit, which may be NULL, speaks for a change. Sets *by unless it does not. */
@@ -70,8 +79,7 @@ static enum standing ask_commit(struct provenance *by, struct forecast *forecast
 	if (!commit || forecast->everything || !forecast->by_person)
 		return STANDING_NONE;
 	const struct commit_origin *origin = vouch_commit(&forecast->voucher, commit);
-	bool returns = returns_to_head(forecast, commit, change);
-	bool in_past = origin->in_past || returns;
+	bool in_past = origin->in_past || returns_to_head(forecast, commit, change);
 
 	if ((!in_past && !origin->followed) || !commit_agrees(forecast, commit, change))
 		return STANDING_NONE;
@@ -87,7 +95,7 @@ static enum standing ask_commit(struct provenance *by, struct forecast *forecast
 	return decide_arrival(&(struct arrival){
 		.by_person = forecast->by_person,
 		.in_past = in_past,
-		.copied = forecast->plan.copies && !returns,
+		.copied = forecast->plan.copies,
 		.followed = origin->followed != NULL,
 		.forward = origin->is_tip || forecast->plan.joins,
 		.refused = change->history.rejected || revoked,

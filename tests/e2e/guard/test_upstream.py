@@ -100,8 +100,10 @@ def test_a_bisection_leaves_no_deletion_in_a_file_that_is_now_empty(scene, watch
     assert not scene.changes()
 
 
-@pytest.mark.parametrize("command", ["git stash -q", "git reset -q --hard",
-                                     "git checkout -q HEAD -- Makefile"])
+@pytest.mark.parametrize("command", [
+    "git stash -q", "git reset -q --hard", "git checkout -q HEAD -- Makefile",
+    "git restore Makefile", "git checkout -q -- Makefile", "git checkout -q .",
+    "mkdir -p sub; cd sub; git checkout -q ../Makefile"])
 def test_going_back_to_head_flags_no_return(scene, command):
     def edit(text):
         scene.write("Makefile", text)
@@ -121,6 +123,50 @@ def test_going_back_to_head_flags_no_return(scene, command):
     scene.hostgate("trust", "--no-past")
     scene.sh(command, shims=True)
     assert scene.changes(kind="returned")
+
+
+@pytest.mark.parametrize("command", ["git restore .", "git checkout -q HEAD -- .", "git stash -q"])
+@pytest.mark.parametrize("head", ["", "git commit -qm later --allow-empty"], ids=["past", "later"])
+def test_discarding_an_added_entry_flags_no_deletion(scene, head, command):
+    scene.write("package.json", '{"scripts": {"test": "true"}}')
+    scene.commit()
+    scene.protect()
+    scene.sh(head)
+    scene.write("package.json", '{"scripts": {"test": "true", "lint": "true"}}')
+    scene.hostgate("approve", "--all")
+    scene.sh(f"{command}; git switch -qc other", shims=True)
+    assert not scene.changes() and "lint" not in scene.read("package.json")
+
+
+def test_a_writers_commit_hides_no_deletion(scene):
+    scene.write("package.json", '{"scripts": {"test": "true"}}')
+    scene.write(".npmrc", "fund=false\n")
+    scene.commit()
+    scene.init()
+    scene.write(".npmrc", "ignore-scripts=true\n")
+    scene.hostgate("approve", "--all")
+    scene.sh("""git update-index --cacheinfo \\
+                    100644,$(echo {} | git hash-object -w --stdin),package.json
+                git commit -qm theirs""")
+    scene.git("restore", ".", shims=True)
+    assert {(change["path"], change["kind"]) for change in scene.changes()} == {
+        ("package.json", "deleted"), (".npmrc", "deleted")}
+
+
+@pytest.mark.parametrize("commit", ["", "git commit -qm theirs"], ids=["staged", "committed"])
+def test_the_index_brings_nothing_that_was_never_approved(scene, commit):
+    scene.write("Makefile", "all:\n")
+    scene.commit()
+    scene.protect()
+    scene.write("Makefile", "all:\n\ttouch @MARKER@\n")
+    scene.sh(f"git add Makefile; {commit}")
+    scene.write("Makefile", "mine:\n")
+    scene.hostgate("approve", "--all")
+    scene.git("restore", "Makefile", shims=True)
+    scene.run("make", shims=True, status=126)
+    assert not scene.ran()
+    scene.run("make")
+    assert scene.ran()
 
 
 def test_a_worktree_in_the_past_with_no_watcher(scene):
