@@ -337,7 +337,8 @@ static bool path_passes(const struct audit *audit, const char *path, enum path_t
 		/* A sandbox hides a file behind an empty one, or behind /dev/null. */
 		return S_ISREG(st.st_mode) && st.st_size && access(path, R_OK) == 0;
 	case PATH_WRITABLE:
-		/* Outside a sandbox that goes without saying, and a run's home is not the host's.
+		/*
+		 * Outside a sandbox that goes without saying, and a run's home is not the host's.
 		 */
 		if (!audit->confined || audit->in_run)
 			return false;

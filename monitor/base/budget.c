@@ -10,7 +10,8 @@
 enum {
 	/* Work this small goes on even when others have brought the process near its limit. */
 	ALWAYS_ALLOWED = 4 << 20,
-	/* Two threads that shared every count would spend a tenth of their time on its cache line.
+	/*
+	 * Two threads that shared every count would spend a tenth of their time on its cache line.
 	 */
 	MAX_UNSHARED = 64 << 10,
 };

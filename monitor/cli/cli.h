@@ -215,7 +215,8 @@ int choose_id(struct context *cx, const char *word, struct change *out);
 /* The same for a word that has to be an id. Returns 0 or a negative errno. */
 int choose_only_id(struct context *cx, const char *word, struct change *out);
 
-/* Opens the workspace that an id or path belongs to; for NULL, the one around the current folder.
+/*
+ * Opens the workspace that an id or path belongs to; for NULL, the one around the current folder.
  */
 int choose_workspace(struct context *cx, const char *word);
 /* Also refreshes it. A file that cannot be dealt with is reported, and stops nothing else. */

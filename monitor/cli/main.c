@@ -126,7 +126,8 @@ int main(int argc, char **argv)
 		overview(stderr);
 		return EXIT_ERROR;
 	}
-	/* A scan takes and frees megabytes for each large script. The daemon trims when it idles.
+	/*
+	 * A scan takes and frees megabytes for each large script. The daemon trims when it idles.
 	 */
 	mallopt(M_TRIM_THRESHOLD, 8 << 20);
 	mallopt(M_MMAP_THRESHOLD, 1 << 20);

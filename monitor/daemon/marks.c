@@ -70,7 +70,8 @@ static void add_mark(struct marks *marks, const char *path, int fd)
 	}
 	mark->file = file;
 	pthread_mutex_unlock(marks->lock);
-	/* Make lists the root before it opens anything, which gives a hold the time to come first.
+	/*
+	 * Make lists the root before it opens anything, which gives a hold the time to come first.
 	 */
 	if (!is_file_of_another_user(fd))
 		send_order(marks, *path ? ORDER_MARK : ORDER_MARK_TOP, fd);

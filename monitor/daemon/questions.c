@@ -265,7 +265,8 @@ static enum order_kind judge_at(struct hearing *hearing, const char *path, bool 
 	open.version = version_at(hearing, path, through_link);
 	int status = judge_open(&verdict, &open, &err);
 
-	/* It may be the person's save, an installer's output, or a key that this tool never reads.
+	/*
+	 * It may be the person's save, an installer's output, or a key that this tool never reads.
 	 */
 	if (status == 0 && verdict.refused &&
 	    (open.version || watched_is_behind_at(watched, path))) {

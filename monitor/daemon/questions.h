@@ -15,7 +15,8 @@ struct question {
 	int64_t waited;
 	bool repeated;
 	int fd; /* The file. Only a handle if it is another user's. */
-	/* In the workspace: where the file is, and what the process named if that differs. Or NULL.
+	/*
+	 * In the workspace: where the file is, and what the process named if that differs. Or NULL.
 	 */
 	const char *path, *named;
 	enum order_kind answer;

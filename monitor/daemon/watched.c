@@ -616,7 +616,8 @@ static void announce(void *context, const struct event *event, const struct chan
 	unlock(watched);
 }
 
-/* A writer can fake the signs of git, so deferring ends, and the marks so far then count no more.
+/*
+ * A writer can fake the signs of git, so deferring ends, and the marks so far then count no more.
  */
 static bool defers_to_git(struct git_busy *git, bool awaited)
 {

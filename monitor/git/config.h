@@ -11,7 +11,8 @@
 /* Sets the config and files of a git_command. Without a reader all comes from the disk. */
 void git_settings_load(struct git_command *git, const struct git_reader *reader,
 		       struct arena *arena);
-/* Loads only the system's and the person's files, with all their includes, whatever the condition.
+/*
+ * Loads only the system's and the person's files, with all their includes, whatever the condition.
  */
 void git_settings_load_personal(struct git_command *git, struct arena *arena);
 /* Appends to the config only one of the person's files, with what it includes. */

@@ -69,7 +69,8 @@ int repo_batch(int (*work)(void *context, struct error *err), void *context, str
 int repo_discover(const char **top, const char **git_dir, const char *dir, struct arena *arena,
 		  struct error *err);
 
-/* The last value of a key in the access's command, or else in the repository's own file. Or NULL.
+/*
+ * The last value of a key in the access's command, or else in the repository's own file. Or NULL.
  */
 const char *repo_config(const struct repo *repo, const char *key);
 /* Likewise the first, which is the one that counts for a remote's address. */

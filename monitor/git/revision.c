@@ -66,7 +66,8 @@ static bool names_nothing(struct repo *repo, int status)
 {
 	const git_error *last = git_error_last();
 
-	/* An object that is named but missing is one that git may fetch, unless history ends there.
+	/*
+	 * An object that is named but missing is one that git may fetch, unless history ends there.
 	 */
 	if (status == GIT_ENOTFOUND && last && last->klass == GIT_ERROR_ODB)
 		return git_repository_is_shallow(repo->git) == 1;

@@ -238,7 +238,8 @@ bool adopt_runs_automation(const struct launch *launch, struct workspace *worksp
 	const char *path = path_run(launch, workspace, arena);
 	const struct entry *entry = path ? scan_find(workspace_scan(workspace), path, "") : NULL;
 
-	/* A hook is no build. Its interpreter has to stay the process that the trampoline started.
+	/*
+	 * A hook is no build. Its interpreter has to stay the process that the trampoline started.
 	 */
 	if (entry && !entry->caller && entry->trigger >= TRIGGER_ROUTINE)
 		return false;

@@ -12,7 +12,8 @@
 
 /* Whether this is a command and a workspace for focus_reach. */
 bool focus_suits(const struct invocation *invocation, struct workspace *workspace);
-/* As judge_reach, but leaves the workspace's own scan alone. Returns false if there is no answer.
+/*
+ * As judge_reach, but leaves the workspace's own scan alone. Returns false if there is no answer.
  */
 must_check bool focus_reach(struct reach *out, struct workspace *workspace,
 			    const struct command_reads *reads, struct arena *arena);

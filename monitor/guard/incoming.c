@@ -251,7 +251,8 @@ static int plan_move(struct forecast *forecast, const struct git_move *move, str
 	int status =
 		git_plan_make(plan, forecast->repo, move->moves, &move->args, forecast->arena, err);
 
-	/* The person has typed a form that hostgate cannot follow. No writer can bring that about.
+	/*
+	 * The person has typed a form that hostgate cannot follow. No writer can bring that about.
 	 */
 	if (status == -ENOTSUP) {
 		forecast->out->notice = arena_printf(

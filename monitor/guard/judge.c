@@ -114,7 +114,8 @@ int judge_reach(struct reach *out, struct workspace *workspace, const struct com
 	struct changes pending = { 0 };
 
 	*out = (struct reach){ 0 };
-	/* Another process may end a change that this scan still has, and a hook runs from the scan.
+	/*
+	 * Another process may end a change that this scan still has, and a hook runs from the scan.
 	 */
 	for (int tries = 0;; tries++) {
 		int status = find_entries(&reached, workspace, reads, how, &scratch, err);

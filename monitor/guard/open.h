@@ -1,4 +1,5 @@
-/* open.h: gathers how a file's changes stand to a process that opens it, and asks for the verdict.
+/*
+ * open.h: gathers how a file's changes stand to a process that opens it, and asks for the verdict.
  */
 #ifndef GUARD_OPEN_H
 #define GUARD_OPEN_H

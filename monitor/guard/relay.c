@@ -54,7 +54,8 @@ static int make_links(const char *links, const char *helpers, struct arena *aren
 	link_helpers(draft, helpers, arena);
 	if (rename(draft, links) < 0)
 		fs_remove_tree(AT_FDCWD, draft);
-	/* Another command may have made it meanwhile. Without this one, git would pass unguarded.
+	/*
+	 * Another command may have made it meanwhile. Without this one, git would pass unguarded.
 	 */
 	return access(path_join(arena, links, "git"), F_OK) < 0 ? -errno : 0;
 }

@@ -214,7 +214,8 @@ static int accept_vouched(struct forecast *forecast, const char *path, const cha
 		const struct change *change = &finding->change;
 		struct provenance by = { .detail = "" };
 
-		/* Git does not bring what is pending and stays, however much like the past it is.
+		/*
+		 * Git does not bring what is pending and stays, however much like the past it is.
 		 */
 		if (!forecast_is_new(forecast, finding) || (!file && finding->old))
 			continue;

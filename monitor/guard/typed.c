@@ -296,7 +296,8 @@ static bool judge_steps(const struct plan *plan, struct progress *progress)
 {
 	vec_each (step, &plan->steps) {
 		bool is_last = step == &plan->steps.at[plan->steps.len - 1];
-		/* A shim would refuse only its own command, and leave the rest of the line to run.
+		/*
+		 * A shim would refuse only its own command, and leave the rest of the line to run.
 		 */
 		bool judged = step->meets_shim ? progress->is_first && !is_last
 					       : step->is_tool || step->in_workspace;

@@ -364,7 +364,8 @@ static int exec_script(char **argv, struct str bytes, struct arena *arena, struc
 	struct strings words = { 0 };
 
 	read_first_line(&words, bytes, arena);
-	/* If the interpreter is a script too, the kernel puts words before it that are not known.
+	/*
+	 * If the interpreter is a script too, the kernel puts words before it that are not known.
 	 */
 	bool by_path = words.len && is_compiled_file(words.at[0]);
 

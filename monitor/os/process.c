@@ -281,7 +281,8 @@ void process_tell(pid_t pid, struct str text)
 	scoped(drop_fd) int handle = open(path, O_PATH | O_CLOEXEC);
 	const char *name = handle < 0 ? NULL : process_file(getpid(), handle, &arena);
 
-	/* Opening any other device could have effects, and a file's own writer would overwrite it.
+	/*
+	 * Opening any other device could have effects, and a file's own writer would overwrite it.
 	 */
 	if (!name || !(skip_prefix(name, "pipe:") || skip_prefix(name, "/dev/pts/") ||
 		       skip_prefix(name, "/dev/tty")))

@@ -1,4 +1,5 @@
-/* The file has hostgate's version, then a checksum and a tree for each pack, then its own checksum.
+/*
+ * The file has hostgate's version, then a checksum and a tree for each pack, then its own checksum.
  */
 #include "policy/parsed.h"
 

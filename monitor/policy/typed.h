@@ -33,7 +33,8 @@ bool typed_is_tool(const struct policy *policy, const struct strings *argv);
 /* Whether the program changes the text of no file, whatever its arguments. */
 bool typed_is_bystander(const struct policy *policy, const char *program);
 
-/* For the daemon's answer: "edits", "runs" for a tool or a runner that runs something, or "plain".
+/*
+ * For the daemon's answer: "edits", "runs" for a tool or a runner that runs something, or "plain".
  */
 const char *typed_role(const struct policy *policy, const struct strings *argv,
 		       struct arena *arena);

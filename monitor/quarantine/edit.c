@@ -313,7 +313,8 @@ int decision_witnessed_save(struct workspace *workspace, const struct save *save
 	if (status < 0 ||
 	    (save->original.len && !authored_has(ledger, id, save->path, save->original)))
 		return status;
-	/* A new hook is no entry until a later chmod, which approves what the person has written.
+	/*
+	 * A new hook is no entry until a later chmod, which approves what the person has written.
 	 */
 	ledger_begin(ledger);
 	authored_note(ledger, id, save->path, save->saved);

@@ -48,7 +48,8 @@ struct workspace {
 	bool failed;	      /* The last reconcile has. */
 	char notice[64], notice_written[64];
 
-	/* By paths in recent_arena: how often in a row a swap has yielded, and the latest put_back.
+	/*
+	 * By paths in recent_arena: how often in a row a swap has yielded, and the latest put_back.
 	 */
 	struct map yields, put_backs;
 	struct arena recent_arena;
@@ -180,7 +181,8 @@ struct change change_of_entry(struct workspace *workspace, const struct entry *e
 
 /* Whether its rule says that a key's new value is safer than the approved one, or than none. */
 bool change_tightens(const struct change *change, const struct entry *entry);
-/* Whether a whole file is its approved version, less blanks at the ends of lines and of the file.
+/*
+ * Whether a whole file is its approved version, less blanks at the ends of lines and of the file.
  */
 bool change_tidies(const struct view *view, const struct change *change, const struct entry *entry,
 		   struct arena *arena);

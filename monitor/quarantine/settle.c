@@ -512,7 +512,8 @@ static void remember_versions(struct settling *s)
 		clean = clean && !needs_review(&finding->change);
 		shorter |= finding->change.kind == CHANGE_DELETED;
 	}
-	/* The first half of a file may well parse, and must never come to stand in for the whole.
+	/*
+	 * The first half of a file may well parse, and must never come to stand in for the whole.
 	 */
 	if (safe && shorter && !s->late && !s->imported && is_being_written(s))
 		return;

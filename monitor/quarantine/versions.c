@@ -296,7 +296,8 @@ static bool join(struct version *version, const struct joining *joining,
 			change_short_id(&later->changes.at[0]->id).text);
 	else if (how == COMBINED_BY_GUESS)
 		version->note = GUESS_NOTE;
-	/* A file that was made anew has none of the extended attributes of the one that was held.
+	/*
+	 * A file that was made anew has none of the extended attributes of the one that was held.
 	 */
 	if (base.kind == FILE_ABSENT && version->attributes.len < MAX_ATTRIBUTES)
 		buf_add(&attributes, version->attributes.data, version->attributes.len);

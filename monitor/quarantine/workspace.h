@@ -53,7 +53,8 @@ void workspace_recall(struct workspace *workspace, struct scan *scan);
 /* Sets *out to the pending changes, the most dangerous first. */
 must_check int workspace_pending(struct changes *out, const struct workspace *workspace,
 				 struct arena *arena, struct error *err);
-/* Whether the ledger still has the records that agree with the scan, so that the two may be mixed.
+/*
+ * Whether the ledger still has the records that agree with the scan, so that the two may be mixed.
  */
 bool workspace_is_current(const struct workspace *workspace);
 /* The revision of those records. 0 before the first reconcile. */

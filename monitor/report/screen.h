@@ -60,7 +60,8 @@ void screen_say(const struct screen *screen, const char *fmt, ...) printf_like(2
  */
 void screen_hint(const struct screen *screen, const char *text, const char *command_fmt, ...)
 	printf_like(3, 4);
-/* Likewise for a command that needs a workspace. It names root unless the current folder is in it.
+/*
+ * Likewise for a command that needs a workspace. It names root unless the current folder is in it.
  */
 void screen_hint_in(const struct screen *screen, const char *text, const char *command,
 		    const char *root);

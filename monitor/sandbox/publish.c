@@ -1,4 +1,5 @@
-/* The listeners stay in the host's network. Their helper joins the sandbox's, and connects there.
+/*
+ * The listeners stay in the host's network. Their helper joins the sandbox's, and connects there.
  */
 #include "sandbox/publish.h"
 

@@ -281,7 +281,8 @@ static int find_file(const struct run *run, const char *name)
 	return fd < 0 ? fd : 0;
 }
 
-/* A direct run has no overlay to promote, but may have made a worktree. False if that is at risk.
+/*
+ * A direct run has no overlay to promote, but may have made a worktree. False if that is at risk.
  */
 static bool save_worktrees(struct run *run, const char *state, struct arena *arena)
 {

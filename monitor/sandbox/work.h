@@ -60,7 +60,8 @@ struct work {
 	struct repo *repo; /* The workspace's, once it has been needed. */
 };
 
-/* These read the workspace. A failure is noted in the layer's first_error, which ends the attempt.
+/*
+ * These read the workspace. A failure is noted in the layer's first_error, which ends the attempt.
  */
 int work_read(const struct work *work, const char *path, struct file_info *info, struct buf *bytes);
 /*

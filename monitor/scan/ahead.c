@@ -52,7 +52,8 @@ static void *read_batch(void *context)
 
 void scan_use_helper(struct scan *scan)
 {
-	/* A thread's stack and heap take more addresses than a budget under an rlimit allows for.
+	/*
+	 * A thread's stack and heap take more addresses than a budget under an rlimit allows for.
 	 */
 	scan->has_helper = scan->budget.limit == SCAN_MAX_MEMORY &&
 			   scan->budget.process_limit > (size_t)4 * SCAN_MAX_MEMORY &&

@@ -413,7 +413,8 @@ static void follow_edge(struct trace *trace, const struct flow *flow, const stru
 	/* Rules may hold anything in a file that is seen as another, once it exists. */
 	if (!called || flow->action == ACTION_HOLD)
 		mark_urgent(unit);
-	/* An installer's programs are there to shadow the host's, and their tree answers for them.
+	/*
+	 * An installer's programs are there to shadow the host's, and their tree answers for them.
 	 */
 	if (unit->rule && unit->rule->shadows.len && scan_tree_around(scan, role->path))
 		return;

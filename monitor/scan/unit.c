@@ -352,7 +352,8 @@ static bool has_neighbour(const struct reading *reading)
 {
 	struct unit *unit = reading->unit;
 	struct arena *scratch = reading->scratch;
-	/* A file that is included from elsewhere has the neighbours of the one that it is seen as.
+	/*
+	 * A file that is included from elsewhere has the neighbours of the one that it is seen as.
 	 */
 	const char *dirs[] = { path_dir(scratch, unit->role.path),
 			       path_dir(scratch, unit->role.seen_as) };

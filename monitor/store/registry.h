@@ -87,7 +87,8 @@ void registry_set_policy_seen(struct ledger *ledger, int64_t workspace, int64_t 
  * latest change's short id.
  */
 #define REGISTRY_NOTICES "notices"
-/* In that folder, until a prompt has shown the enforcer's last refusal: a root, a NUL and a line.
+/*
+ * In that folder, until a prompt has shown the enforcer's last refusal: a root, a NUL and a line.
  */
 #define REGISTRY_REFUSAL "refusal.txt"
 

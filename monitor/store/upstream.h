@@ -6,7 +6,8 @@
 
 /* A commit that is trusted with all its ancestors. */
 struct past {
-	/* That commit, and then a few of its ancestors, for when git has pruned it after a rebase.
+	/*
+	 * That commit, and then a few of its ancestors, for when git has pruned it after a rebase.
 	 */
 	struct strings commits;
 };

@@ -51,7 +51,8 @@ static int read_bytes(int handle, struct file_info *info, struct buf *bytes, boo
 
 	if (fd < 0)
 		return -errno;
-	/* A write within the same tick of the file system's clock would leave the ctime as it is.
+	/*
+	 * A write within the same tick of the file system's clock would leave the ctime as it is.
 	 */
 	if (stamps && info->ctime < clock_wall() - 2 * SECOND)
 		info->stamped = fs_stamps_writes(fd);
