@@ -16,7 +16,7 @@ def project(scene):
     scene.write("Makefile", "all:\n\t@echo old\n")
     scene.write(HOOK, "#!/bin/sh\necho old\n", mode=0o755)
     scene.write("notes", "plain\n")
-    scene.write(scene.root / "theirs", "touch @MARKER@\n")
+    scene.write(scene.root / "theirs", "\ttouch @MARKER@\n")
     scene.commit()
     scene.git("config", "core.hooksPath", ".githooks")
     scene.protect()
@@ -25,6 +25,13 @@ def project(scene):
 
 def pending(scene):
     return {change["path"]: change["action"] for change in scene.changes()}
+
+
+def assert_only_the_guard_stops_make(scene, folder="."):
+    scene.run("make", cwd=folder, shims=True, status=126)
+    assert not scene.ran()
+    scene.run("make", cwd=folder)
+    assert scene.ran()
 
 
 def answer(person, key):
@@ -74,7 +81,7 @@ def test_another_writer_gains_nothing_from_it(project):
     project.git("commit", "--allow-empty", "-m", "meanwhile", shims=True, status=126)
 
     shown = person.send("", QUESTION)
-    assert "+ touch" in shown
+    assert "touch" in shown
     assert not any(path in shown for path in ["Makefile", "new/.envrc", "post-commit"])
     assert "approved" not in answer(person, "n")
     assert project.read(HOOK) == "#!/bin/sh\necho old\n" and not project.ran()
@@ -110,6 +117,7 @@ def test_an_interrupt_at_the_question_ends_the_lines_adoption(scene):
     scene.write("sub/Makefile", "all:\n\ttouch @MARKER@\n")
     person.type("echo more >> notes")
     assert pending(scene) == {"Makefile": "gate", "sub/Makefile": "gate"}
+    assert_only_the_guard_stops_make(scene, "sub")
 
 
 def test_a_yes_approves_nothing_from_before_the_line(project):
@@ -118,6 +126,7 @@ def test_a_yes_approves_nothing_from_before_the_line(project):
     person.send("git grep -l old | xargs sed -i s/old/new/", QUESTION)
     assert "approved your edit" in answer(person, "y")
     assert pending(project) == {"Makefile": "gate"}
+    assert_only_the_guard_stops_make(project)
 
 
 def test_a_yes_puts_back_what_was_held_while_the_line_ran(project):
@@ -162,6 +171,7 @@ def test_a_copy_under_an_expanded_name_is_not_part_of_an_edit(project, name, cop
     person.send(copy + "; sed -i s/old/new/ Makefile; echo en''ded", "ended")
     person.decline(QUESTION)
     assert pending(project) == {"Makefile": "gate"}
+    assert_only_the_guard_stops_make(project)
 
 
 @pytest.mark.parametrize("watched", [False, True], ids=["no-daemon", "daemon"])
@@ -180,3 +190,4 @@ def test_keys_and_the_git_folder(scene, watched):
     answer(person, "y")
     assert pending(scene) == {"Makefile": "gate"}
     assert "old" not in scene.read("package.json") + scene.read(".git/hooks/pre-commit")
+    assert_only_the_guard_stops_make(scene)
