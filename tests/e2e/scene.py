@@ -156,9 +156,12 @@ class Scene:
 
     def ran(self):
         """Whether a payload has run since the last call."""
-        ran = self.marker.exists()
-        self.marker.unlink(missing_ok=True)
-        return ran
+        # In one step, or a marker that comes between a look and its removal would be lost.
+        try:
+            self.marker.unlink()
+        except FileNotFoundError:
+            return False
+        return True
 
     def repository(self, path):
         path = self.ws / path
