@@ -360,6 +360,8 @@ static const char *render_path(struct resolver *r, const char *path, bool patter
 static void report(struct resolver *r, struct call call)
 {
 	scoped(buf_free) struct buf key = { 0 };
+	/* Else a writer could have any file held, by having a wrapper run it. */
+	call.gated |= r->wrapper_depth > 0;
 	const char flags[] = { (char)call.kind, (char)call.language, call.glob,	     call.sourced,
 			       call.optional,	call.gated,	     call.automation };
 	const char *search = call.search ? call.search : "";
@@ -570,8 +572,7 @@ struct strings search_parse(struct resolver *r, const char *text)
 	return value_map(r, value_map(r, folders, text_from_site), fold_path);
 }
 
-/* Returns no data unless path is one small file. */
-static struct str source_text(struct resolver *r, const char *path)
+struct str source_text(struct resolver *r, const char *path)
 {
 	if (*path != '/' || strpbrk(path, MARK_UNKNOWN MARK_GIVEN MARK_GLOB))
 		return (struct str){ 0 };
@@ -669,7 +670,25 @@ static void resolver_free(struct resolver *r)
 	map_free(&r->missed);
 	map_free(&r->variables);
 	map_free(&r->functions);
+	map_free(&r->wrappers);
+	map_free(&r->wrapped);
 	arena_free(&r->arena);
+}
+
+/* It has fuel of its own, so that a costly script cannot cut its caller short. */
+void resolve_aside(struct resolver *r, struct wrapper *wrapper, const char *path, struct str text,
+		   const char *arguments)
+{
+	struct call_site site = *r->whole_site;
+	scoped(resolver_free) struct resolver aside = { r->policy, &site, .source_depth = 1,
+							.wrapper = wrapper };
+
+	site.read = NULL;
+	site.self = site.zero = render_path(r, path, false);
+	resolver_start(&aside, text.len);
+	variable_set(&aside, "PWD", variable_get(r, "PWD"));
+	variable_set_text(&aside, "@", arguments);
+	resolve_script(&aside, text);
 }
 
 static size_t resolve_text(struct resolver *r, enum language language, struct str text)

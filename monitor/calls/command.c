@@ -118,7 +118,7 @@ static void run_source(struct resolver *r, const struct strings *argv)
 				   .sourced = true };
 	const char *name = operand(argv);
 
-	if (!name)
+	if (!name || wrapper_note(r, argv))
 		return;
 	report_file(r, call, name);
 	if (!strchr(name, '/'))
@@ -595,6 +595,8 @@ static void run_interpreter(struct run *run)
 		run_input(run);
 	} else {
 		run_script(run, word);
+		if (run->runner->kind == RUNNER_SHELL)
+			resolve_wrapper(run->r, word, false, run->argv, run->next);
 	}
 }
 
@@ -704,15 +706,19 @@ void resolve_command(struct resolver *r, const struct strings *argv)
 
 	if (!*name || resolve_builtin(r, argv) || is_too_deep(r))
 		return;
-	if (strchr(name, '/') || text_is_dynamic(name))
+	find_runner(&run);
+	if ((run.runner || strpbrk(name, "/" MARK_ARGUMENT)) && wrapper_note(r, argv))
+		return;
+	if (strchr(name, '/') || text_is_dynamic(name)) {
 		report_file(r, executes, name);
-	else
+		resolve_wrapper(r, name, true, argv, 1);
+	} else {
 		resolve_on_path(r, executes, name);
+	}
 	/* Whatever starts may look for other programs in turn. */
 	resolve_path(r);
 	if (policy_tool(r->policy, name))
 		report_invocation(r, argv);
-	find_runner(&run);
 	add_output(r, argv, run.runner && run.runner->kind == RUNNER_COMMAND);
 	if (!run.runner)
 		return;

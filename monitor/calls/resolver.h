@@ -26,6 +26,8 @@
 #define MARK_GIVEN "\004"
 /* The next character is a wildcard. */
 #define MARK_GLOB "\005"
+/* With a digit after it, that argument of a wrapper. */
+#define MARK_ARGUMENT "\006"
 
 enum {
 	VALUE_MAX_TEXTS = 32,
@@ -68,6 +70,11 @@ struct resolver {
 	struct map missed;	/* The names of variables that were used while unset. */
 	const void *reported_path, *reported_pwd; /* The values that resolve_path last saw. */
 	unsigned source_depth; /* Above 0 in a file that is read only for its variables. */
+
+	struct map wrappers;	 /* The scripts that it calls with arguments. See wrapper.c. */
+	struct map wrapped;	 /* The commands that they have been found to run. */
+	unsigned wrapper_depth;	 /* Above 0 in one of those. */
+	struct wrapper *wrapper; /* Set if the text is itself being gone through as one. */
 
 	struct map variables;
 	struct bindings undo;	/* Each assignment's former value, for going back. */
@@ -155,6 +162,11 @@ void report_search(struct resolver *r, enum language language, const char *folde
 /* A search path, which is a value of absolute folders, as a call has it; and back. */
 const char *search_text(struct resolver *r, struct strings search);
 struct strings search_parse(struct resolver *r, const char *text);
+/* Returns no data unless path, which is absolute, is one small file. */
+struct str source_text(struct resolver *r, const char *path);
+/* Goes through a script that r's text starts with these arguments, and reports nothing. */
+void resolve_aside(struct resolver *r, struct wrapper *wrapper, const char *path, struct str text,
+		   const char *arguments);
 /* The texts of the files that name may mean, if sourced files are being read. */
 struct strings read_source(struct resolver *r, const char *name);
 void report_invocation(struct resolver *r, const struct strings *argv);
@@ -183,6 +195,14 @@ void resolve_command(struct resolver *r, const struct strings *argv);
 
 /* Reports the folders of the workspace that are on PATH. */
 void resolve_path(struct resolver *r);
+
+/* wrapper.c */
+
+/* Resolves what the shell script called name runs of the words of argv from first on. */
+void resolve_wrapper(struct resolver *r, const char *name, bool executed,
+		     const struct strings *argv, size_t first);
+/* Keeps a command, and returns true, if the text is a wrapper and this has one of its arguments. */
+bool wrapper_note(struct resolver *r, const struct strings *argv);
 
 /* imports.c */
 

@@ -75,6 +75,9 @@ static struct strings look_up(struct resolver *r, const struct shell_part *part)
 		return element(r, variable_get(r, "@"), strtoul(part->text, NULL, 10));
 	struct strings value = variable_use(r, streq(part->text, "*") ? "@" : part->text);
 
+	/* Unlike "$@", this is one word. */
+	if (part->quoted && streq(part->text, "*"))
+		return value_map(r, value, text_blanks);
 	if (!part->subscript)
 		return value;
 	const char *index = expand_word(r, part->subscript, false).at[0];

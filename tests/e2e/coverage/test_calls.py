@@ -73,6 +73,55 @@ def test_a_changed_file_gets_its_approved_version_back(scene):
     check_held(scene, "tools/second")
 
 
+# A script of the project's own, and a command that has it run tools/check.
+WRAPPERS = {
+    "exec": ('echo "$1"; shift; exec "$@"', "./wrap TEST tools/check -v"),
+    "interpreted": ('"$@"', "sh -e wrap sh tools/check"),
+    "first": ('sh "$1"', "./wrap tools/check"),
+    "sourced": ('. "./$2"', "./wrap -q tools/check"),
+    "each": ('for f; do "$f"; done', "./wrap true true tools/check"),
+    "folder": ('cd "$(dirname "$0")/tools" && env A=1 "$@"', "./wrap ./check"),
+    "given-folder": ('cd "$1" && shift && "$@"', "./wrap tools ./check"),
+    "function": ('retry() { "$@" || "$@"; }; retry "$@"', "./wrap tools/check"),
+    "text": ('sh -c "$*"', "./wrap true '&&' tools/check"),
+    "eval": ('eval "$@"', "./wrap tools/check"),
+    "twice": ('"$@"', "./wrap ./wrap tools/check"),
+    "long": ('"$@"', "./wrap env A=1 B=1 C=1 D=1 E=1 F=1 G=1 H=1 I=1 tools/check"),
+}
+
+
+@pytest.mark.parametrize("name", WRAPPERS)
+def test_what_the_projects_own_wrapper_runs_is_gated(scene, name):
+    text, command = WRAPPERS[name]
+    scene.write("wrap", f"#!/bin/sh\n{text}\n")
+    scene.write("tools/check", HARMLESS)
+    scene.write("rules.mk", f"CHECK = {command}\n")
+    scene.write("Makefile", "include rules.mk\ncheck:\n\t${CHECK}\n")
+    scene.init()
+    scene.write("tools/check", PAYLOAD)
+    assert [change["action"] for change in scene.changes(path="tools/check")] == ["gate"]
+    scene.run("make", shims=True, status=126)
+    assert not scene.ran()
+    scene.run("make")
+    assert scene.ran()
+
+
+def test_a_wrapper_makes_no_entry_of_a_file_that_it_only_reads(scene):
+    hook(scene, "./lint notes/a.sh\n" + "# Long enough for the cache.\n" * 20)
+    scene.write("lint", '#!/bin/sh\ngrep -c x "$@"; sed -n 1p "$1"\n')
+    scene.write("notes/a.sh", HARMLESS)
+    scene.protect()
+    scene.write("notes/a.sh", PAYLOAD)
+    assert not scene.changes()
+
+    # Nor can a writer have that file held, by making a wrapper of the script.
+    scene.write("lint", '#!/bin/sh\n"$@"\n')
+    scene.hostgate("approve", scene.wait_change(path="lint")["id"])
+    assert scene.changes(path="notes/a.sh", action="gate")
+    scene.git(*COMMIT, shims=True, status=126)
+    assert not scene.ran()
+
+
 def test_a_module_named_without_its_extension(scene):
     scene.need("node")
     hook(scene, "node tools/check")
