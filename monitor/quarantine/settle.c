@@ -134,6 +134,9 @@ static void save_baseline(struct settling *s, const struct baseline_move *move)
 
 	if (same_value && move->old->removal == baseline.removal)
 		return;
+	/* Only this still says under which path it was approved. See is_left_from_worktree. */
+	if (same_value && move->old->shared && !entry->shared)
+		return;
 	if (!entry->unstorable) {
 		store_image(s);
 		if (s->stale)

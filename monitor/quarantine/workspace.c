@@ -71,6 +71,30 @@ static bool is_approved_as_relative(struct workspace *workspace, const struct en
 	       approval_lookup(workspace->ledger, &approval) == APPROVAL_GIVEN;
 }
 
+/* Removing a worktree may take its ".git" first. What it had is approved for as long as it stays.
+ */
+static bool is_left_from_worktree(struct workspace *workspace, const struct entry *entry)
+{
+	scoped(arena_free) struct arena arena = { 0 };
+	const struct registration *registration = &workspace->registration;
+	struct approval approval = entry_approval(workspace, entry);
+	struct baselines baselines = { 0 };
+
+	if (entry->shared || !strchr(entry->path, '/'))
+		return false;
+	struct digest last =
+		baseline_digest(workspace->ledger, registration->id, entry->path, entry->key);
+
+	if (!digest_eq(&last, &entry->digest))
+		return false;
+	baselines_at(&baselines, workspace->ledger, registration->id, entry->path, &arena);
+	vec_each (baseline, &baselines)
+		if (streq(baseline->key, entry->key))
+			approval.shared = baseline->shared;
+	return approval.shared && (approval_lookup(workspace->ledger, &approval) != APPROVAL_NONE ||
+				   loan_covers(workspace->ledger, registration, &approval));
+}
+
 static enum approval_status look_up_approval(struct approvals *approvals, const struct entry *entry)
 {
 	struct workspace *workspace = (struct workspace *)approvals;
@@ -80,6 +104,8 @@ static enum approval_status look_up_approval(struct approvals *approvals, const 
 	if (status == APPROVAL_GIVEN || is_vouched_for(workspace, entry) ||
 	    is_approved_as_relative(workspace, entry) ||
 	    loan_covers(workspace->ledger, &workspace->registration, &approval))
+		return APPROVAL_GIVEN;
+	if (status == APPROVAL_NONE && is_left_from_worktree(workspace, entry))
 		return APPROVAL_GIVEN;
 	return status;
 }

@@ -1,6 +1,8 @@
 """Linked worktrees are covered whoever makes them, and only if they really are worktrees."""
 import json
 
+import pytest
+
 from scene import PAYLOAD
 from watching import ENVRC, held, logged, start, sync
 
@@ -44,6 +46,33 @@ def test_the_daemon_follows_a_worktree_from_its_making_to_its_removal(scene, git
     scene.git("worktree", "remove", "../brief")
     logged(daemon, "forgotten", workspace=str(scene.root / "brief"))
     assert scene.status()["gone"] == []
+
+
+@pytest.mark.parametrize("first", [".wt/in/.git", ".git/worktrees"])
+def test_an_inner_worktree_that_is_removed_slowly_leaves_nothing_to_review(scene, first):
+    scene.write("package.json", '{"scripts": {"prepare": "true"}}')
+    scene.write("sub/.npmrc", "ignore-scripts=true\n")
+    project(scene)
+    scene.protect()
+    scene.git("worktree", "add", "-q", ".wt/in", shims=True)
+    assert not scene.changes()
+    scene.sh(f"rm -r {first}")
+    assert not scene.changes(action="hold") + scene.changes(action="gate")
+    scene.sh("rm -r .wt/in")
+    assert not scene.changes()
+
+
+def test_what_is_left_of_a_worktree_is_still_guarded(scene):
+    project(scene)
+    scene.protect()
+    scene.git("worktree", "add", "-q", ".wt/in", shims=True)
+    scene.sh("hostgate status; rm .wt/in/.git")
+    scene.run("make", cwd=".wt/in", shims=True)
+    scene.write(".wt/in/Makefile", TAMPERED)
+    scene.run("make", cwd=".wt/in", shims=True, status=126)
+    assert not scene.ran()
+    scene.run("make", cwd=".wt/in")
+    assert scene.ran()
 
 
 def test_the_guard_finds_a_worktree_with_no_daemon(scene):
