@@ -6,8 +6,8 @@
  * is forgotten at the end of whatever may be skipped, and at the start of a loop that sets it.
  *
  * Each command also gives a flow: what is known of the text that it prints. Only echo and printf
- * with literal words, and here-documents, start a flow of typed text. cat and tee pass one on. A
- * redirection turns the flow into a write.
+ * with the person's own words, and here-documents, start a flow of typed text. cat and tee pass one
+ * on. A redirection turns the flow into a write.
  */
 #include "guard/line.h"
 
@@ -71,6 +71,7 @@ struct words {
 	struct strings list;
 	bool computed; /* One is not known. */
 	bool expanded; /* One does not stand in the line as it is. */
+	bool imports;  /* One may have a writer's text in it. */
 };
 
 static struct flow walk_list(struct walk *walk, const struct shell_command *list,
@@ -162,6 +163,23 @@ static const char *value_of_part(struct walk *walk, const struct shell_part *par
 	return value_of(walk, part->text);
 }
 
+/* Whether it is a variable such as $HOME, which the line has not set and no script would act on. */
+static bool is_plain_setting(const struct walk *walk, const struct shell_part *part,
+			     const char *value)
+{
+	if (part->kind != SHELL_VARIABLE || !value)
+		return false;
+	for (const struct assignment *it = walk->assigned; it; it = it->earlier)
+		if (streq(it->name, part->text))
+			return false;
+	char *folders = arena_strdup(walk->arena, value);
+
+	for (const char *folder; (folder = strsep(&folders, ":"));)
+		if (!path_is_plain(folder))
+			return false;
+	return true;
+}
+
 /* Returns false if nothing matches, and the shell would keep the pattern. */
 static bool add_matches(struct walk *walk, struct words *out, const char *pattern)
 {
@@ -181,7 +199,7 @@ static bool add_matches(struct walk *walk, struct words *out, const char *patter
 		vec_push(walk->arena, &out->list, is_option ? "" : arena_strdup(walk->arena, name));
 	}
 	globfree(&found);
-	out->expanded = true;
+	out->expanded = out->imports = true;
 	return true;
 }
 
@@ -195,7 +213,10 @@ static void add_word(struct walk *walk, struct words *out, const struct shell_wo
 		const char *value = value_of_part(walk, part), *home = getenv("HOME");
 
 		known &= value != NULL;
-		out->expanded |= part->kind != SHELL_TEXT;
+		if (part->kind != SHELL_TEXT) {
+			out->expanded = true;
+			out->imports |= !is_plain_setting(walk, part, value);
+		}
 		if (!value)
 			continue;
 		if (part->quoted || (part->kind == SHELL_VARIABLE && !splits)) {
@@ -350,9 +371,9 @@ static struct flow run_plumbing(struct walk *walk, const struct words *words, st
 		return input;
 	if (streq(name, ":") || streq(name, "true"))
 		return nothing;
-	if (streq(name, "echo") && !words->expanded)
+	if (streq(name, "echo") && !words->imports)
 		return (struct flow){ true, echo_text(walk, argv), name };
-	if (streq(name, "printf") && !words->expanded)
+	if (streq(name, "printf") && !words->imports)
 		return (struct flow){ true, printf_text(walk, argv), name };
 	return (struct flow){ false, NULL, name };
 }
@@ -686,7 +707,7 @@ static struct flow redirect_input(struct walk *walk, const struct shell_redirect
 			continue;
 		struct words words = words_of(walk, redirect->word);
 
-		if (redirect->kind != SHELL_FROM_TEXT || words.expanded || !words.list.len)
+		if (redirect->kind != SHELL_FROM_TEXT || words.imports || !words.list.len)
 			return foreign;
 		const char *end = streq(redirect->op, "<<<") ? "\n" : "";
 

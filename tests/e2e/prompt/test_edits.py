@@ -48,6 +48,31 @@ def test_an_edit_stays_and_can_be_undone(project, name):
     assert blocking(project) == [".envrc"] and project.read(".envrc") == "export A=1\n"
 
 
+@pytest.mark.parametrize("name", SHELLS)
+def test_a_plain_variable_of_the_environment_is_typed_text(project, name):
+    project.protect()
+    start_agent(project)
+    person = Person(project, name)
+    lines = ['echo "export B=$PWD/bin:$PATH" >> .envrc', "printf 'C=%s\\n' $HOME | tee -a .envrc"]
+    if name != "fish":
+        lines.append("cat >> .envrc <<END\nD=${HOME}\nEND")
+    for line in lines:
+        assert "approved your edit" in person.type(line), line
+    assert blocking(project) == [] and f"B={project.ws}/bin:" in project.read(".envrc")
+
+
+def test_a_folders_name_is_not_typed_text(project):
+    folder = project.ws / "a;touch ran"
+    folder.mkdir()
+    project.protect()
+    person = Person(project)
+    person.type("cd a*")
+    assert "approved" not in person.type('echo "P=$PWD" >> ../.envrc')
+    assert blocking(project) == [".envrc"]
+    project.sh('echo "P=$PWD" | sh', cwd=folder)
+    assert (folder / "ran").exists()
+
+
 NAMING = {
     "bash": [
         "f=.envrc; echo '# N' >> $f; for f in Make*; do sed -i '$a# N' \"$f\"; done",
