@@ -175,6 +175,8 @@ const char *text_dirname(struct resolver *r, const char *text)
 
 	if (text_is_dynamic(path_base(path)))
 		return strchr(path, *MARK_UNKNOWN) ? MARK_UNKNOWN : MARK_GIVEN;
+	if (strchr(path_base(path), *MARK_ARGUMENT))
+		return MARK_UNKNOWN;
 	if (streq(path, MARK_ROOT))
 		return MARK_ROOT "/..";
 	return *dir ? dir : ".";
@@ -184,6 +186,8 @@ const char *text_basename(struct resolver *r, const char *text)
 {
 	const char *path = trim_slashes(r, text);
 
+	if (strchr(path_base(path), *MARK_ARGUMENT))
+		return MARK_UNKNOWN;
 	return path_base(streq(path, MARK_ROOT) ? site_of(r, RELIES_ON_ROOT)->root : path);
 }
 
@@ -360,8 +364,6 @@ static const char *render_path(struct resolver *r, const char *path, bool patter
 static void report(struct resolver *r, struct call call)
 {
 	scoped(buf_free) struct buf key = { 0 };
-	/* Else a writer could have any file held, by having a wrapper run it. */
-	call.gated |= r->wrapper_depth > 0;
 	const char flags[] = { (char)call.kind, (char)call.language, call.glob,	     call.sourced,
 			       call.optional,	call.gated,	     call.automation };
 	const char *search = call.search ? call.search : "";
@@ -385,8 +387,10 @@ static void report(struct resolver *r, struct call call)
 	vec_each (word, &call.argv)
 		vec_push(r->out_arena, &argv, arena_strdup(r->out_arena, *word));
 	call.argv = argv;
-	/* Else a writer could have any file held, by naming it in a variable of a sourced one. */
-	call.gated |= r->reads_sources;
+	/* Else a writer could have any file held, by naming it in a sourced file or a wrapper. */
+	call.gated |= r->reads_sources || r->is_wrapped;
+	/* Each branch of a wrapper is taken, so it may seem to run a file that it only reads. */
+	call.if_executable = r->is_wrapped && call.kind == CALL_EXECUTES;
 	call.search = arena_strdup(r->out_arena, call.search);
 	call.path = arena_strdup(r->out_arena, call.path);
 	call.cwd = arena_strdup(r->out_arena, call.cwd);
@@ -396,6 +400,11 @@ static void report(struct resolver *r, struct call call)
 
 static void report_text(struct resolver *r, const char *text)
 {
+	/* The wrapper's caller has the words to quote. */
+	if (r->is_wrapped) {
+		r->met_unknown = true;
+		return;
+	}
 	report(r, (struct call){ .kind = CALL_UNRESOLVED,
 				 .gated = r->reads_sources,
 				 .cwd = "",
@@ -640,7 +649,7 @@ static void set_from_site(struct resolver *r, const char *name, const char *path
 	slot->reliance = reliance;
 }
 
-static void resolver_start(struct resolver *r, size_t text_len)
+void resolver_start(struct resolver *r, size_t text_len)
 {
 	const struct call_site *site = r->whole_site;
 	const char *home = getenv("HOME");
@@ -664,31 +673,13 @@ static void resolver_start(struct resolver *r, size_t text_len)
 	r->sources = &r->policy->languages[LANGUAGE_OTHER].sources;
 }
 
-static void resolver_free(struct resolver *r)
+void resolver_free(struct resolver *r)
 {
 	map_free(&r->reported);
 	map_free(&r->missed);
 	map_free(&r->variables);
 	map_free(&r->functions);
-	map_free(&r->wrappers);
-	map_free(&r->wrapped);
 	arena_free(&r->arena);
-}
-
-/* It has fuel of its own, so that a costly script cannot cut its caller short. */
-void resolve_aside(struct resolver *r, struct wrapper *wrapper, const char *path, struct str text,
-		   const char *arguments)
-{
-	struct call_site site = *r->whole_site;
-	scoped(resolver_free) struct resolver aside = { r->policy, &site, .source_depth = 1,
-							.wrapper = wrapper };
-
-	site.read = NULL;
-	site.self = site.zero = render_path(r, path, false);
-	resolver_start(&aside, text.len);
-	variable_set(&aside, "PWD", variable_get(r, "PWD"));
-	variable_set_text(&aside, "@", arguments);
-	resolve_script(&aside, text);
 }
 
 static size_t resolve_text(struct resolver *r, enum language language, struct str text)
@@ -718,20 +709,23 @@ static size_t resolve_text(struct resolver *r, enum language language, struct st
 size_t calls_in_text(struct calls *out, enum language language, struct str text,
 		     const struct call_site *site, struct arena *arena)
 {
-	scoped(resolver_free) struct resolver r = { site->policy, site, out, .out_arena = arena };
+	scoped(wrappers_free) struct wrappers wrappers = { 0 };
+	scoped(resolver_free) struct resolver r = { site->policy, site, out, .out_arena = arena,
+						    .wrappers = site->read ? &wrappers : NULL };
 
 	if (language == LANGUAGE_OTHER)
 		return 0;
 	size_t first = out->len, work = resolve_text(&r, language, text);
 
 	if (!r.met_unknown || !site->read || !r.fuel || !sources_may_help(&r))
-		return work;
+		return work + wrappers.fuel - wrappers.resolver.fuel;
 	scoped(resolver_free) struct resolver again = { .policy = site->policy,
 							.whole_site = site,
 							.out = out,
 							.out_arena = arena,
 							.reported = r.reported,
-							.reads_sources = true };
+							.reads_sources = true,
+							.wrappers = &wrappers };
 
 	size_t kept = first;
 
@@ -741,7 +735,8 @@ size_t calls_in_text(struct calls *out, enum language language, struct str text,
 		if (out->at[i].kind != CALL_UNRESOLVED)
 			out->at[kept++] = out->at[i];
 	out->len = kept;
-	return work + resolve_text(&again, language, text);
+	work += resolve_text(&again, language, text);
+	return work + wrappers.fuel - wrappers.resolver.fuel;
 }
 
 size_t calls_in_module(struct calls *out, enum language language, const char *name,

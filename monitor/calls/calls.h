@@ -28,7 +28,8 @@ struct call {
 	bool optional; /* It is one of many places that are tried, and matters only if it exists. */
 	bool gated;    /* It is imported, or only may be what runs: never a reason to hold it. */
 	bool automation; /* It is no program source, so it counts below an explicit trigger too. */
-	const char *cwd; /* Where the callee starts. */
+	bool if_executable; /* It matters only while the file is there with that mode. */
+	const char *cwd;    /* Where the callee starts. */
 	const char *search; /* The callee's search path, for its call site. May be NULL. */
 	struct strings argv;
 	const char *text; /* For CALL_UNRESOLVED: the words as they were written. */

@@ -65,6 +65,7 @@ static void encode_call(struct buf *out, const struct call *call)
 	encode_number(out, call->optional);
 	encode_number(out, call->gated);
 	encode_number(out, call->automation);
+	encode_number(out, call->if_executable);
 	encode_text(out, call->path);
 	encode_text(out, call->cwd);
 	encode_text(out, call->search);
@@ -85,6 +86,7 @@ static struct call decode_call(struct decoder *in, struct arena *arena)
 	call.optional = decode_number(in);
 	call.gated = decode_number(in);
 	call.automation = decode_number(in);
+	call.if_executable = decode_number(in);
 	call.path = decode_text(in);
 	call.cwd = decode_text(in);
 	call.search = decode_text(in);

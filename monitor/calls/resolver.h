@@ -71,10 +71,9 @@ struct resolver {
 	const void *reported_path, *reported_pwd; /* The values that resolve_path last saw. */
 	unsigned source_depth; /* Above 0 in a file that is read only for its variables. */
 
-	struct map wrappers;	 /* The scripts that it calls with arguments. See wrapper.c. */
-	struct map wrapped;	 /* The commands that they have been found to run. */
-	unsigned wrapper_depth;	 /* Above 0 in one of those. */
-	struct wrapper *wrapper; /* Set if the text is itself being gone through as one. */
+	struct wrappers *wrappers; /* NULL if they are not followed. */
+	struct wrapper *wrapper;   /* Set if the text is being gone through as one. */
+	bool is_wrapped;	   /* It is the resolver for the commands that they run. */
 
 	struct map variables;
 	struct bindings undo;	/* Each assignment's former value, for going back. */
@@ -96,6 +95,9 @@ static inline const struct call_site *site_of(const struct resolver *r, enum rel
 
 /* calls.c */
 
+/* r has its policy, site and output. Its fuel grows with the length of its text. */
+void resolver_start(struct resolver *r, size_t text_len);
+void resolver_free(struct resolver *r);
 /* Takes work from the fuel. Returns false once that has run out. */
 bool resolver_spend(struct resolver *r, size_t work);
 
@@ -164,9 +166,6 @@ const char *search_text(struct resolver *r, struct strings search);
 struct strings search_parse(struct resolver *r, const char *text);
 /* Returns no data unless path, which is absolute, is one small file. */
 struct str source_text(struct resolver *r, const char *path);
-/* Goes through a script that r's text starts with these arguments, and reports nothing. */
-void resolve_aside(struct resolver *r, struct wrapper *wrapper, const char *path, struct str text,
-		   const char *arguments);
 /* The texts of the files that name may mean, if sourced files are being read. */
 struct strings read_source(struct resolver *r, const char *name);
 void report_invocation(struct resolver *r, const struct strings *argv);
@@ -198,6 +197,16 @@ void resolve_path(struct resolver *r);
 
 /* wrapper.c */
 
+/* The scripts that one text calls with arguments. A zeroed one is ready. */
+struct wrappers {
+	struct resolver resolver; /* For the commands that they run. */
+	size_t fuel;		  /* What that has started with, or 0 if it has not. */
+	struct map by_place;
+	struct map commands; /* Those that have been resolved. */
+	unsigned depth;
+};
+
+void wrappers_free(struct wrappers *wrappers);
 /* Resolves what the shell script called name runs of the words of argv from first on. */
 void resolve_wrapper(struct resolver *r, const char *name, bool executed,
 		     const struct strings *argv, size_t first);

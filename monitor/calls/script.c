@@ -97,6 +97,8 @@ static const char *trim(struct resolver *r, const char *text, const char *op, co
 
 	if (streq(text, MARK_GIVEN))
 		return text;
+	if (strchr(text, *MARK_ARGUMENT))
+		return MARK_UNKNOWN;
 	if (len > TRIM_MAX_TEXT || strlen(pattern) > TRIM_MAX_PATTERN || text_is_dynamic(text) ||
 	    text_is_dynamic(pattern) || !resolver_spend(r, len * len / 8))
 		return MARK_UNKNOWN;

@@ -229,10 +229,12 @@ static void add_files(struct finder *finder, const struct call *call, struct rol
 		expand_glob(&paths, finder, "", call->path, &(size_t){ MAX_EDGES });
 	else
 		vec_push(finder->scratch, &paths, call->path);
+	bool is_tried = call->optional || call->if_executable;
 	/* A file that make runs gets its mode from the rule that made it. */
+	enum role_kind kind = call->glob || call->if_executable ? role.kind : ROLE_INCLUDED;
+
 	vec_each (path, &paths)
-		if (!call->optional ||
-		    is_there(finder, *path, call->glob ? role.kind : ROLE_INCLUDED))
+		if (!is_tried || is_there(finder, *path, kind))
 			add_file(finder, *path, edge);
 }
 

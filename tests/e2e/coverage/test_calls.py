@@ -82,6 +82,7 @@ WRAPPERS = {
     "each": ('for f; do "$f"; done', "./wrap true true tools/check"),
     "folder": ('cd "$(dirname "$0")/tools" && env A=1 "$@"', "./wrap ./check"),
     "given-folder": ('cd "$1" && shift && "$@"', "./wrap tools ./check"),
+    "absolute": ('cd "$1" && exec "$(realpath "$2")"', "./wrap $(CURDIR) $(CURDIR)/tools/check"),
     "function": ('retry() { "$@" || "$@"; }; retry "$@"', "./wrap tools/check"),
     "text": ('sh -c "$*"', "./wrap true '&&' tools/check"),
     "eval": ('eval "$@"', "./wrap tools/check"),
@@ -103,6 +104,46 @@ def test_what_the_projects_own_wrapper_runs_is_gated(scene, name):
     scene.run("make", shims=True, status=126)
     assert not scene.ran()
     scene.run("make")
+    assert scene.ran()
+
+
+COSTLY = "a=xxxxxxxxxxxxxxxx;" + "a=$a$a;" * 22
+
+
+@pytest.mark.parametrize("text, calls", [
+    ('"$@"', 5000), (f"sh -c '{COSTLY}' \"$1\"", 1), (COSTLY, 100),
+    ("sh -c 'env() { :; }' \"$1\"", 1)], ids=["many", "costly-command", "costly", "function"])
+def test_a_wrapper_hides_none_of_its_callers_own_calls(scene, text, calls):
+    scene.write("wrap", f"#!/bin/sh\n{text}\n")
+    scene.write("tools/check", HARMLESS)
+    lines = "".join(f"\t(cd d{n % 100} && ../wrap t{n})\n" for n in range(calls))
+    hook(scene, f'if [ "$NEVER" ]; then\n{lines}fi\nenv tools/check')
+    check_held(scene, "tools/check")
+
+
+@pytest.mark.parametrize("text, command", [
+    ('if [ "$1" = -v ]; then shift; fi; "$@"', "./wrap cat src/a.c"),
+    ('case $1 in list) shift; ls "$@";; run) shift; "$@";; esac', "./wrap list src/a.c"),
+    ('ls "$1" || sh "${1%.c}.sh" || sh "$(basename "$1")"', "./wrap src/a.c")])
+def test_a_wrapper_only_seems_to_run_source(scene, text, command):
+    scene.write("wrap", f"#!/bin/sh\n{text}\n")
+    scene.write("src/a.c", "int a;\n")
+    hook(scene, command)
+    scene.init()
+    scene.write("src/a.c", "int b;\n")
+    assert not scene.changes()
+
+
+@pytest.mark.parametrize("watched", [False, True])
+def test_a_file_that_is_made_executable_comes_to_run_through_a_wrapper(scene, watched):
+    scene.write("wrap", '#!/bin/sh\n"$@"\n')
+    scene.write("tools/check", PAYLOAD, mode=0o644)
+    hook(scene, "./wrap tools/check")
+    scene.protect() if watched else scene.init()
+    scene.sh("chmod +x tools/check")
+    scene.git(*COMMIT, shims=True, status=126)
+    assert not scene.ran()
+    scene.git(*COMMIT)
     assert scene.ran()
 
 
