@@ -35,11 +35,12 @@ struct flow {
 	bool typed;
 	const char *text;   /* NULL if it cannot be told to the byte. */
 	const char *source; /* The program that it comes from, or "". */
+	bool assumed;	    /* As in a line_write. */
 };
 
-static const struct flow foreign = { false, NULL, "" }, nothing = { true, "", "" };
+static const struct flow foreign = { .source = "" }, nothing = { true, "", .source = "" };
 /* What the person types on the terminal is theirs as well. */
-static const struct flow keyboard = { true, NULL, "" };
+static const struct flow keyboard = { true, .source = "" };
 
 /* A variable that no longer has the environment's value. */
 struct assignment {
@@ -167,7 +168,9 @@ static const char *value_of_part(struct walk *walk, const struct shell_part *par
 static bool is_plain_setting(const struct walk *walk, const struct shell_part *part,
 			     const char *value)
 {
-	if (part->kind != SHELL_VARIABLE || !value)
+	if (part->kind != SHELL_VARIABLE || !value || streq(part->text, "_"))
+		return false;
+	if (walk->dir_is_guess && streq(part->text, "PWD"))
 		return false;
 	for (const struct assignment *it = walk->assigned; it; it = it->earlier)
 		if (streq(it->name, part->text))
@@ -341,7 +344,7 @@ static void add_write(struct walk *walk, enum line_write_kind kind, const char *
 	}
 	vec_push(walk->arena, &walk->line->writes,
 		 (struct line_write){ flow.typed ? kind : WRITE_FOREIGN, path, flow.text,
-				      flow.source });
+				      flow.source, flow.assumed });
 }
 
 static void write_operands(struct walk *walk, enum line_write_kind kind, const struct strings *argv,
@@ -364,7 +367,7 @@ static struct flow run_plumbing(struct walk *walk, const struct words *words, st
 		return input;
 	}
 	if (streq(name, "chmod")) {
-		write_operands(walk, WRITE_MODE, argv, (struct flow){ true, "", name });
+		write_operands(walk, WRITE_MODE, argv, (struct flow){ true, "", .source = name });
 		return nothing;
 	}
 	if (streq(name, "cat") && (argv->len == 1 || (argv->len == 2 && streq(argv->at[1], "-"))))
@@ -372,10 +375,10 @@ static struct flow run_plumbing(struct walk *walk, const struct words *words, st
 	if (streq(name, ":") || streq(name, "true"))
 		return nothing;
 	if (streq(name, "echo") && !words->imports)
-		return (struct flow){ true, echo_text(walk, argv), name };
+		return (struct flow){ true, echo_text(walk, argv), name, words->expanded };
 	if (streq(name, "printf") && !words->imports)
-		return (struct flow){ true, printf_text(walk, argv), name };
-	return (struct flow){ false, NULL, name };
+		return (struct flow){ true, printf_text(walk, argv), name, words->expanded };
+	return (struct flow){ .source = name };
 }
 
 /* Returns where cd, pushd or popd leads, or NULL if that is not known. */
@@ -713,7 +716,7 @@ static struct flow redirect_input(struct walk *walk, const struct shell_redirect
 
 		return (struct flow){ true,
 				      arena_printf(walk->arena, "%s%s", words.list.at[0], end),
-				      "a here-document" };
+				      "a here-document", words.expanded };
 	}
 	return input;
 }
@@ -721,7 +724,7 @@ static struct flow redirect_input(struct walk *walk, const struct shell_redirect
 static struct flow redirect_output(struct walk *walk, const struct shell_redirect *redirect,
 				   struct flow output)
 {
-	const struct flow errors = { false, NULL, output.source };
+	const struct flow errors = { .source = output.source };
 
 	for (; redirect; redirect = redirect->next) {
 		if (!strchr(redirect->op, '>'))
@@ -748,6 +751,7 @@ static struct flow join_flows(const struct walk *walk, struct flow all, struct f
 	if (all.typed)
 		all.source = next.source;
 	all.typed &= next.typed;
+	all.assumed |= next.assumed;
 	if (all.text && next.text)
 		all.text = arena_printf(walk->arena, "%s%s", all.text, next.text);
 	else

@@ -107,14 +107,14 @@ static bool add_edits(struct plan *plan, const struct line_command *command)
 		return false;
 	if (command->unnamed)
 		vec_push(request->arena, &plan->line.writes,
-			 (struct line_write){ WRITE_UNNAMED, command->dir, NULL,
-					      command->argv.at[0] });
+			 (struct line_write){ WRITE_UNNAMED, command->dir,
+					      .program = command->argv.at[0] });
 	if (command->unnamed || command->computed)
 		return false;
 	vec_each (file, &files)
 		vec_push(request->arena, &plan->line.writes,
 			 (struct line_write){ WRITE_APPEND, place_of(plan, command->dir, *file),
-					      NULL, command->argv.at[0] });
+					      .program = command->argv.at[0] });
 	return true;
 }
 
@@ -191,10 +191,15 @@ static bool may_import(const struct plan *plan)
 {
 	const struct policy *policy = plan->request->policy;
 
-	vec_each (write, &plan->line.writes)
-		if (write->kind == WRITE_FOREIGN && is_in_workspace(plan, write->path) &&
+	vec_each (write, &plan->line.writes) {
+		if (!is_in_workspace(plan, write->path))
+			continue;
+		if (write->assumed)
+			return true;
+		if (write->kind == WRITE_FOREIGN &&
 		    (!*write->program || typed_is_bystander(policy, write->program)))
 			return true;
+	}
 	vec_each (step, &plan->steps) {
 		struct invocation invocation;
 

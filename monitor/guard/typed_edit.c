@@ -155,6 +155,8 @@ static bool find_workspace(struct registration *out, const struct guard_request 
 /* Returns false if the line also sends the file text from elsewhere. */
 static bool gather_writes(struct typed_edit *edit, const struct line *line, struct arena *arena)
 {
+	bool assumed = false;
+
 	edit->expected = edit->before;
 	vec_each (write, &line->writes) {
 		if (write->kind == WRITE_FOREIGN &&
@@ -167,6 +169,7 @@ static bool gather_writes(struct typed_edit *edit, const struct line *line, stru
 			continue;
 		}
 		edit->writes_text = true;
+		assumed |= write->assumed;
 		if (write->kind == WRITE_REPLACE) {
 			edit->replaces = true;
 			edit->expected = write->text;
@@ -178,7 +181,7 @@ static bool gather_writes(struct typed_edit *edit, const struct line *line, stru
 	}
 	/* Only the text itself shows that the redirection has taken place. */
 	edit->replaces &= edit->expected != NULL;
-	return true;
+	return edit->expected || !assumed;
 }
 
 static const char *program_of(const struct line_write *write)
