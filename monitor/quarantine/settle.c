@@ -2,6 +2,7 @@
 #include "quarantine/private.h"
 
 #include "base/clock.h"
+#include "base/path.h"
 #include "git/discover.h"
 #include "os/fs.h"
 
@@ -432,6 +433,13 @@ static bool was_half_written(const struct settling *s, const struct change *chan
 	return !digest_eq(&finished, &change->digest);
 }
 
+/* Removing a worktree deletes its files one by one, and such a deletion may have been held. */
+static bool went_with_worktree(const struct settling *s, const struct change *change)
+{
+	return change->kind == CHANGE_DELETED && change->shared &&
+	       !source_has(s->round->view.source, path_dir(s->arena, s->path));
+}
+
 static bool is_found(const struct settling *s, const struct change *record)
 {
 	vec_each (finding, &s->found.changes)
@@ -456,7 +464,7 @@ static void retire_changes(struct settling *s)
 		} else if (!change_is_held(change)) {
 			change_advance(change, ON_SUPERSEDE);
 			change_save(s->ledger, change);
-		} else if (was_half_written(s, change)) {
+		} else if (was_half_written(s, change) || went_with_worktree(s, change)) {
 			change_set_aside(s->round, change);
 		} else {
 			s->round->workspace->may_join = true;

@@ -58,7 +58,9 @@ def test_an_inner_worktree_that_is_removed_slowly_leaves_nothing_to_review(scene
     assert not scene.changes()
     scene.sh(f"rm -r {first}")
     assert not scene.changes(action="hold") + scene.changes(action="gate")
-    scene.sh("rm -r .wt/in")
+    scene.sh("rm .wt/in/sub/.npmrc")
+    scene.wait_for(lambda: scene.read(".wt/in/sub/.npmrc") or not scene.changes())
+    scene.sh("mv .wt/in ../removed")
     assert not scene.changes()
 
 
