@@ -105,7 +105,6 @@ static int check_out(const struct planner *p, const char *tree)
 static int discard_for(const struct planner *p, const char *tree)
 {
 	p->plan->discards = true;
-	p->plan->copies = p->plan->pathspecs.len && !same(tree, p->plan->start);
 	return check_out(p, tree);
 }
 
@@ -527,8 +526,11 @@ static const struct {
 /* The steps that are known are still worth judging, so a failure comes after them. */
 static void admit_failure(const struct planner *p)
 {
-	if (repo_check(p->repo, p->err) < 0)
-		add_step(p, (struct git_step){ .kind = STEP_UNKNOWN });
+	if (repo_check(p->repo, p->err) == 0)
+		return;
+	/* What was taken for a path may be a revision that could not be read. */
+	p->plan->from_index = false;
+	add_step(p, (struct git_step){ .kind = STEP_UNKNOWN });
 }
 
 int git_plan_make(struct git_plan *out, struct repo *repo, const char *moves,
@@ -545,6 +547,7 @@ int git_plan_make(struct git_plan *out, struct repo *repo, const char *moves,
 		git_args_parse(&p.args, planners[i].options, words, arena);
 		int status = planners[i].plan(&p);
 
+		out->copies |= out->pathspecs.len > 0;
 		admit_failure(&p);
 		return status;
 	}

@@ -28,7 +28,7 @@ struct git_plan {
 	bool only_adds;		  /* A checkout removes no file. */
 	bool on_local;		  /* Merges start from the files as they are, not from start. */
 	bool carries;		  /* Local changes are merged back in at the end. */
-	bool copies;		  /* It takes some files from another commit, or reverts one. */
+	bool copies;		  /* It takes some files from a commit, or reverts one. */
 	bool from_index;	  /* The steps take the index for HEAD, which it usually is. */
 	bool joins;		  /* It merges a branch in, or rebases onto one. */
 	bool pulls;		  /* That branch is a remote's. */

@@ -305,6 +305,11 @@ int incoming_review(struct incoming *out, struct workspace *workspace, const str
 		status = simulate(&forecast, place, err);
 	if (status == 0)
 		status = repo_check_replaced(forecast.repo, err);
+	/* This could only have spared a flag, and git may not need what could not be read. */
+	if (status < 0 && forecast.plan.from_index) {
+		out->vouched.len = 0;
+		return 0;
+	}
 	if (status < 0)
 		return error_wrap(err, status, "cannot tell what it would bring in");
 	if (forecast.plan.worktree)

@@ -79,8 +79,12 @@ static enum standing ask_commit(struct provenance *by, struct forecast *forecast
 	if (!commit || forecast->everything || !forecast->by_person)
 		return STANDING_NONE;
 	const struct commit_origin *origin = vouch_commit(&forecast->voucher, commit);
-	bool in_past = origin->in_past || returns_to_head(forecast, commit, change);
+	bool returns = returns_to_head(forecast, commit, change);
+	bool in_past = origin->in_past || returns;
 
+	/* The index is no commit, so no followed branch speaks for it either. */
+	if (forecast->plan.from_index && !returns)
+		return STANDING_NONE;
 	if ((!in_past && !origin->followed) || !commit_agrees(forecast, commit, change))
 		return STANDING_NONE;
 	bool revoked = approval_was_revoked(workspace_ledger(forecast->workspace), &approval);
@@ -95,7 +99,7 @@ static enum standing ask_commit(struct provenance *by, struct forecast *forecast
 	return decide_arrival(&(struct arrival){
 		.by_person = forecast->by_person,
 		.in_past = in_past,
-		.copied = forecast->plan.copies,
+		.copied = forecast->plan.copies && !returns,
 		.followed = origin->followed != NULL,
 		.forward = origin->is_tip || forecast->plan.joins,
 		.refused = change->history.rejected || revoked,

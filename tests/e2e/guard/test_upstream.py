@@ -138,6 +138,31 @@ def test_discarding_an_added_entry_flags_no_deletion(scene, head, command):
     assert not scene.changes() and "lint" not in scene.read("package.json")
 
 
+@pytest.mark.parametrize("command", ["git restore Makefile", "git checkout HEAD -- Makefile"])
+def test_restoring_a_file_lends_nothing_from_where_a_writer_has_moved_head(scene, command):
+    for text in "all:\n\ttouch @MARKER@\n", "all:\n":
+        scene.write("Makefile", text)
+        scene.commit()
+    scene.protect()
+    scene.git("reset", "-q", "HEAD~")
+    scene.sh(command, shims=True)
+    scene.run("make", shims=True, status=126)
+    assert not scene.ran()
+    scene.run("make")
+    assert scene.ran()
+
+
+def test_restoring_from_the_index_needs_nothing_of_head(scene):
+    scene.write("Makefile", "old:\n")
+    scene.commit()
+    scene.write("Makefile", "staged:\n")
+    scene.git("add", "Makefile")
+    scene.init()
+    scene.sh("rm -f .git/objects/$(git rev-parse HEAD:Makefile | sed 's|..|&/|') Makefile")
+    scene.git("restore", "Makefile", shims=True)
+    assert scene.read("Makefile") == "staged:\n"
+
+
 def test_a_writers_commit_hides_no_deletion(scene):
     scene.write("package.json", '{"scripts": {"test": "true"}}')
     scene.write(".npmrc", "fund=false\n")
