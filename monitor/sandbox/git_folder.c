@@ -158,8 +158,14 @@ static void delete_ref(struct refs *refs, const char *name, const char *path)
 
 	if (map_get(&refs->host, str_of(name)))
 		map_put(&refs->gone, str_of(name), refs);
-	/* A folder in its place is planned as such. */
-	if (work_look(work, path).kind == FILE_REGULAR)
+	/* A folder that the host has there is planned as such. */
+	if (work_look(work, path).kind != FILE_REGULAR)
+		return;
+	const struct item *item = upper_find(&work->upper, path);
+
+	if (item && item->info.kind == FILE_FOLDER)
+		work_add(work, path, item, NULL);
+	else
 		work_add(work, path, NULL, &(struct image){ 0 })->lock = true;
 }
 

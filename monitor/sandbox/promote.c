@@ -235,6 +235,18 @@ static void take_back(struct work *work, const struct task *task)
 			    &(struct file_info){ 0 });
 }
 
+/* A ref's folders come with it, and have no task. */
+static struct strings missing_folders(struct work *work, const struct task *task)
+{
+	struct strings folders = { 0 };
+
+	for (const char *dir = path_dir(&work->arena, task->path);
+	     task->phase == PHASE_REFS && *dir && work_look_again(work, dir).kind == FILE_ABSENT;
+	     dir = path_dir(&work->arena, dir))
+		vec_push(&work->arena, &folders, dir);
+	return folders;
+}
+
 static int carry_out(struct landing *landing, const struct task *task, struct source *safe,
 		     struct error *err)
 {
@@ -247,8 +259,15 @@ static int carry_out(struct landing *landing, const struct task *task, struct so
 	}
 	if (would_come_back(work, task))
 		return 0;
+	struct strings folders = missing_folders(work, task);
 	int wrote = deliver(work, task, safe, err);
 
+	/* A later step must not take them for the host's. */
+	vec_each (dir, &folders) {
+		struct file_info left = work_look_again(work, *dir);
+
+		progress_add(work->progress, FACT_LEFT, *dir, &left);
+	}
 	if (wrote < 0)
 		return wrote;
 	if (wrote && landing->unsynced.len <= MAX_SYNCS) {

@@ -66,6 +66,19 @@ def test_each_step_shows_as_if_it_had_been_done_outside(box):
     box.git("fsck", "--strict")
 
 
+def test_a_branch_is_renamed_below_itself_and_back_in_steps(box):
+    """These are the steps of "git branch -m", between which work may land."""
+    session = Session(box)
+    commit = box.git("rev-parse", "HEAD").stdout.strip()
+    for old, new in ("main", "main/next"), ("main/next", "main"):
+        for step in (f"update-ref -d refs/heads/{old}", f"update-ref refs/heads/{new} {commit}",
+                     f"symbolic-ref HEAD refs/heads/{new}"):
+            session.do(f"git {step}")
+            landed(session)
+        assert box.git("branch").stdout == f"* {new}\n"
+    assert "moved here too" not in session.end()
+
+
 def test_what_is_held_does_not_show_and_the_rest_of_its_file_does(box):
     box.write("package.json", '{"version": "1.0.0"}\n')
     box.watch()

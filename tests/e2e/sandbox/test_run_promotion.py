@@ -54,6 +54,7 @@ WORK = {
     "stashes": "echo 1 >notes; git stash -q; echo 2 >notes; git stash -q",
     "detached": f"git checkout -q --detach; {commit('one')}",
     "amend": "git commit -q --amend -m other; git branch -m main main/next",
+    "branch to folder": "git branch -m loose loose/next",
     "gc": f"{commit('one')}; git branch -qD packed loose; git branch new; git gc -q --prune=now",
     "packed ref": f"git checkout -q packed; {commit('one')}; git tag -d old",
     "conflict": f"git checkout -qb x; {edit(1, 'x')}; git commit -qam x; git checkout -q main; "
