@@ -1,4 +1,5 @@
 """Holding takes the change and leaves the rest; releasing merges it into the file as it is."""
+import ctypes
 import json
 import mmap
 import os
@@ -398,6 +399,13 @@ def test_a_write_without_the_usual_signs(scene, how, watched):
     assert scene.ran()
 
 
+def exchange(one, other):
+    """This leaves no name free, under which the watcher could make a folder to put a file back."""
+    at_fdcwd, rename_exchange = -100, 2
+    assert ctypes.CDLL(None).renameat2(at_fdcwd, bytes(one), at_fdcwd, bytes(other),
+                                       rename_exchange) == 0
+
+
 def test_swapping_a_folder_for_a_link_never_leads_outside(scene):
     outside = scene.root / "outside"
     outside.mkdir()
@@ -412,8 +420,8 @@ def test_swapping_a_folder_for_a_link_never_leads_outside(scene):
         assert time.monotonic() < deadline
         with open(".envrc", "w", opener=lambda *args: os.open(*args, dir_fd=real)) as file:
             file.write(f"export A={turn}\n")
-        for old, new in ("sub", "away"), ("link", "sub"), ("sub", "link"), ("away", "sub"):
-            os.rename(scene.ws / old, scene.ws / new)
+        for _ in range(2):
+            exchange(scene.ws / "sub", scene.ws / "link")
     os.close(real)
     scene.status()
     assert os.listdir(outside) == [".envrc"]
