@@ -10,6 +10,7 @@ struct search {
 	const char *worktree;
 	struct items found;
 	struct map commands_seen; /* Those that have been run, by what they consist of. */
+	struct items idle_hooks;  /* Git knows where they are, but no command so far runs them. */
 	bool roams; /* A script may start the command in a folder that was not worked out. */
 	struct arena arena;
 };
@@ -179,7 +180,7 @@ static bool is_repeated(struct search *search, const struct command_reads *reads
 		buf_add(&id, *tag, strlen(*tag) + 1);
 	if (map_get(&search->commands_seen, buf_str(&id)))
 		return true;
-	map_put(&search->commands_seen, str_copy(&search->arena, buf_str(&id)), search);
+	map_put(&search->commands_seen, str_copy(&search->arena, buf_str(&id)), (void *)reads);
 	return false;
 }
 
@@ -212,6 +213,9 @@ static void add_reads(struct search *search, const struct command_reads *reads)
 				add(search, *item);
 	if (all)
 		return;
+	vec_each (hook, &search->idle_hooks)
+		if (item_has_tag(*hook, reads))
+			add(search, *hook);
 	index_tags(scan);
 	map_each (slot, &scan->by_tag)
 		if (reads_tag(reads, slot->key.data, false))
@@ -223,14 +227,34 @@ static void add_reads(struct search *search, const struct command_reads *reads)
 			add(search, *item);
 }
 
+/*
+ * Every git command reads core.hooksPath or a worktree's ".git", and those lead to all the hooks.
+ * As in their usual folder, only some commands run each of them.
+ */
+static bool is_idle_hook(const struct search *search, const struct item *item)
+{
+	if (!search->reads || item->own_trigger != TRIGGER_ROUTINE || !item->tags.len ||
+	    !glob_path("**/.git/**", item->entry.seen_as))
+		return false;
+	map_each (slot, &search->commands_seen)
+		if (item_has_tag(item, slot->value))
+			return false;
+	return !item_has_tag(item, search->reads);
+}
+
 static void spread(struct search *search, bool through_commands)
 {
 	for (size_t i = 0; i < search->found.len; i++) {
 		const struct item *item = search->found.at[i];
 
-		vec_each (callee, &item->callees)
-			if (!is_hook_of_other_worktree(*callee, search->reads))
+		vec_each (callee, &item->callees) {
+			if (is_hook_of_other_worktree(*callee, search->reads))
+				continue;
+			if (is_idle_hook(search, *callee))
+				vec_push(&search->arena, &search->idle_hooks, *callee);
+			else
 				add(search, *callee);
+		}
 		vec_each (edge, &item->edges)
 			if (through_commands && edge->reads &&
 			    item->entry.trigger >= TRIGGER_EXPLICIT &&

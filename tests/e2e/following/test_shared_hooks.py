@@ -34,8 +34,8 @@ def by_global_hook(scene, name="pre-commit"):
     scene.git("config", "--global", "core.hooksPath", scene.root / "home/hooks")
 
 
-def project(scene, way, place, watched=True):
-    scene.write("tools/pre-commit", SCRIPT)
+def project(scene, way, place, watched=True, script=SCRIPT):
+    scene.write("tools/pre-commit", script)
     scene.write("tools/inner.sh", ":\n")
     scene.write("notes", "text\n")
     scene.commit()
@@ -119,6 +119,36 @@ def test_an_inner_worktree_does_not_wait_for_the_main_trees_script(scene, way, w
     scene.sh(COMMIT, shims=True, status=126)
     scene.sh(f"GIT_DIR=.git/worktrees/a {COMMIT}", shims=True, status=126)
     assert not scene.ran()
+
+
+@pytest.mark.parametrize("watched", [True, False])
+@pytest.mark.parametrize("place", [".", *PLACES])
+@pytest.mark.parametrize("way", [by_hook, by_hooks_path, by_included_config, by_global_hook])
+def test_git_waits_only_for_the_hooks_that_it_would_run(scene, way, place, watched):
+    scene.write("Makefile", "check:\n\t@node check.js\n")
+    scene.write("check.js", "\n")
+    project(scene, way, place, watched, script="#!/bin/sh\nmake check\n")
+    for top in {".", place}:
+        scene.write(f"{top}/check.js", "require('fs').writeFileSync('@MARKER@', '')\n")
+    scene.sh(COMMIT, shims=True, cwd=place, status=126)
+    for command in ("status", "log", "diff", "add notes", "checkout -q -b topic"):
+        scene.sh(f"git {command}", shims=True, cwd=place)
+    assert not scene.ran()
+    scene.sh(COMMIT, cwd=place)
+    assert scene.ran()
+
+
+@pytest.mark.parametrize("place", [".", *PLACES])
+@pytest.mark.parametrize("way", [by_hook, by_hooks_path])
+def test_a_hook_that_another_hook_sets_off_is_waited_for(scene, way, place):
+    folder = "tools" if way is by_hooks_path else ".git/hooks"
+    scene.write(f"{folder}/post-checkout", f"#!/bin/sh\n[ $1 != $2 ] || {COMMIT}\n")
+    project(scene, way, place, watched=False)
+    scene.write(f"{place}/tools/inner.sh", "touch @MARKER@\n")
+    scene.sh("git checkout -q -b topic", shims=True, cwd=place, status=126)
+    assert not scene.ran()
+    scene.sh("git checkout -q -b topic", cwd=place)
+    assert scene.ran()
 
 
 @pytest.mark.parametrize("place", PLACES)
