@@ -45,4 +45,5 @@ editors:
 # These bring in no text, but through a redirection or as the operands of tee.
 bystanders: [':', '[[]', 'true', 'false', test, cd, pushd, popd, pwd, echo, printf, read, export, set,
              clear, sleep, ls, stat, file, cat, head, tail, less, more, bat, wc, grep, rg, diff, cmp,
-             tee, mkdir, rmdir, rm, touch, chmod, which, type, date, nproc, fg]
+             tee, mkdir, rmdir, rm, touch, chmod, which, type, date, nproc, fg,
+             activate, activate.fish, deactivate]

@@ -692,6 +692,7 @@ static struct flow walk_simple(struct walk *walk, const struct shell_command *si
 		.unnamed = walk->dir_is_guess || has_unknown_file(&words),
 		.own_path = walk->own_path,
 		.nested = walk->nested,
+		.sourced = effects_of(&words.list) & SOURCES,
 		.plumbing = output.typed,
 	};
 

@@ -24,6 +24,7 @@ struct line_command {
 	bool unnamed;	     /* The line does not say which files it gets, or in which folder. */
 	bool own_path; /* It may be looked for on another PATH than the shell's present one. */
 	bool nested;   /* A subshell starts it. */
+	bool sourced;  /* The shell itself reads the script, whose path is the first word. */
 	bool plumbing; /* It only passes on text of the line's, or changes modes. */
 };
 

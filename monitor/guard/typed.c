@@ -29,6 +29,7 @@ struct step {
 	bool meets_shim;
 	bool edits;
 	bool is_bystander;
+	bool git_looks; /* It brings in no text either, but may meet a shim. */
 };
 
 struct plan {
@@ -138,6 +139,16 @@ static void add_suspended(struct plan *plan)
 	}
 }
 
+static bool is_git_that_looks(const struct plan *plan, const struct strings *argv)
+{
+	struct invocation invocation;
+
+	if (!git_command_applies(argv->at[0]))
+		return false;
+	invocation_parse(&invocation, plan->request->policy, argv, plan->request->arena);
+	return invocation.command && invocation.looks && !invocation.writes.len;
+}
+
 static void add_step(struct plan *plan, struct line_command command, int depth)
 {
 	const struct policy *policy = plan->request->policy;
@@ -153,7 +164,11 @@ static void add_step(struct plan *plan, struct line_command command, int depth)
 		step.edits = add_edits(plan, &command);
 		step.is_bystander =
 			depth == 0 && (command.plumbing || typed_is_bystander(policy, name));
+		step.git_looks = depth == 0 && is_git_that_looks(plan, &command.argv);
 	}
+	/* Such as an environment's "activate". If it is pending, it is refused like any other. */
+	if (command.sourced && typed_is_bystander(policy, name))
+		step.is_bystander = true;
 	if (line_resumes(&command))
 		add_suspended(plan);
 	if (step.edits || step.is_tool || step.in_workspace || !add_wrapped(plan, command, depth))
@@ -174,7 +189,7 @@ static void note_company(struct typed_record *record, const struct plan *plan)
 			in_order &= !shim_met;
 			continue;
 		}
-		record->mixed = true;
+		record->mixed |= !step->git_looks;
 		if (step->program && !step->command.nested &&
 		    stub_read(&unused, step->program, plan->request->arena)) {
 			shim_met = true;
@@ -196,14 +211,16 @@ static bool may_import(const struct plan *plan)
 			continue;
 		if (write->assumed)
 			return true;
-		if (write->kind == WRITE_FOREIGN &&
-		    (!*write->program || typed_is_bystander(policy, write->program)))
+		if (write->kind != WRITE_FOREIGN)
+			continue;
+		if (!*write->program || typed_is_bystander(policy, write->program) ||
+		    git_command_applies(write->program))
 			return true;
 	}
 	vec_each (step, &plan->steps) {
 		struct invocation invocation;
 
-		if (step->is_bystander || step->edits || step->in_workspace)
+		if (step->is_bystander || step->git_looks || step->edits || step->in_workspace)
 			continue;
 		if (!step->is_tool)
 			return true;
@@ -287,7 +304,7 @@ static int judge_step(const struct plan *plan, const struct step *step, struct p
 		int begun = adopt_begin_typed(&request, plan->shell->pid);
 
 		progress->adopting |= begun != 0;
-		progress->may_adopt = begun > 0 || step->is_tool;
+		progress->may_adopt = begun > 0 || step->is_tool || step->is_bystander;
 		status = begun < 0 ? begun : 1;
 	}
 	if (status < 0)

@@ -243,6 +243,14 @@ def test_an_agent_at_work_makes_it_a_question(project, name):
     assert blocking(project) == []
 
 
+def test_a_git_that_only_looks_is_no_other_writer(project):
+    project.sh("echo '\t@touch @MARKER@' >>Makefile; git diff >../patch; git checkout -q Makefile")
+    project.protect()
+    person = Person(project)
+    assert "approved your edit" in person.type("git status -s; sed -i s/A=1/A=2/ .envrc")
+    assert "@touch" in person.send("git apply ../patch; sed -i s/one/two/ Makefile", QUESTION)
+
+
 def test_other_writers_make_it_a_question(project):
     project.protect()
     person = Person(project)

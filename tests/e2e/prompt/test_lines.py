@@ -94,6 +94,41 @@ def test_a_build_keeps_what_it_generates(scene, name):
     assert STOPPED in person.type("make </dev/null") and not scene.ran()
 
 
+def test_a_build_keeps_its_output_beside_a_git_that_only_looks(scene):
+    scene.write("configure", '#!/bin/sh\necho "WORD := $1" >config.mk\n')
+    scene.write("Makefile", "include config.mk\nall:\n\t@echo $(WORD) >out\n")
+    scene.write("theirs", "WORD := $(shell touch @MARKER@)\n")
+    scene.commit()
+    scene.protect()
+    person = Person(scene)
+    person.type("git status -s; ./configure one && git --no-pager log -1")
+    assert scene.changes() == []
+
+    person.type("./configure two; git show HEAD:theirs >config.mk")
+    assert STOPPED in person.type("make </dev/null") and not scene.ran()
+    scene.sh("make")
+    assert scene.ran()
+
+
+@pytest.mark.parametrize("name", SHELLS)
+def test_an_environment_is_activated_on_the_line_that_makes_or_fills_it(scene, name):
+    scene.write("Makefile", "deps:\n\tcd .venv/lib/*/site-packages && echo >$(NAME).py\n")
+    scene.protect()
+    person = Person(scene, name)
+    activate = "source .venv/bin/activate" + (".fish" if name == "fish" else "")
+    make = shutil.which("make")
+    for line in [f"/usr/bin/python3 -m venv --without-pip .venv && {activate}",
+                 f"deactivate; {activate} && {make} deps NAME=one",
+                 f"{make} deps NAME=two; deactivate"]:
+        person.type(line)
+        assert scene.changes() == []
+    assert len(list(scene.ws.glob(".venv/lib/*/site-packages/*.py"))) == 2
+
+    scene.sh("echo 'touch @MARKER@' | tee -a .venv/bin/activate .venv/bin/activate.fish")
+    assert STOPPED in person.type(f"{activate} </dev/null && {make} deps NAME=three")
+    assert not scene.ran()
+
+
 def test_a_makefile_fills_the_persons_environment(scene):
     scene.write("Makefile", "deps:\n\tcd .venv/lib/*/site-packages && echo >dep.py\n"
                 "test:\n\t.venv/bin/python -c 'import dep' && touch @MARKER@\n")
