@@ -105,6 +105,14 @@ static int find_entries(struct entries *out, struct workspace *workspace,
 	return status;
 }
 
+static bool has_unhashed(const struct entries *entries)
+{
+	vec_each (entry, entries)
+		if ((*entry)->approval == APPROVAL_UNKNOWN)
+			return true;
+	return false;
+}
+
 int judge_reach(struct reach *out, struct workspace *workspace, const struct command_reads *reads,
 		struct reconcile *how, struct arena *arena, struct error *err)
 {
@@ -124,7 +132,11 @@ int judge_reach(struct reach *out, struct workspace *workspace, const struct com
 			status = workspace_pending(&pending, workspace, arena, err);
 		if (status < 0)
 			return status;
-		if (workspace_is_current(workspace))
+		out->unhashed = has_unhashed(&reached);
+		/* An installer that is at work makes trees while others are being hashed. */
+		bool hash_more = out->unhashed && how->seal && tries < MAX_TRIES;
+
+		if (workspace_is_current(workspace) && !hash_more)
 			break;
 		if (tries == MAX_TRIES)
 			return error_say(err, EINPROGRESS,
@@ -133,8 +145,6 @@ int judge_reach(struct reach *out, struct workspace *workspace, const struct com
 		reached.len = 0;
 	}
 	vec_each (entry, &reached) {
-		if ((*entry)->approval == APPROVAL_UNKNOWN)
-			out->unhashed = true;
 		if ((*entry)->tree)
 			vec_push(arena, &out->trees, *entry);
 		out->sets_aside |= (*entry)->sets_aside;

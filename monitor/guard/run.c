@@ -127,6 +127,9 @@ static int adopt_outputs(struct guard_request *request, struct guard_target *tar
 			break;
 		decision.by.evidence = agent ? EVIDENCE_REVIEW : evidence;
 		status = decision_approve(target->workspace, &found, &decision, request->err);
+		/* The installer that has started this command may still be writing. */
+		if (status == -ESTALE)
+			status = 0;
 	}
 	return status;
 }

@@ -447,6 +447,9 @@ int workspace_seal_tree(struct workspace *workspace, const char *path, const str
 	int status = seal_tree(&seal, &workspace->folder, path, rule->tree, earlier.bytes, progress,
 			       err);
 
+	/* The scan still has the tree, and would wait for its digest for ever. */
+	if (status == -ENOENT)
+		scan_touch(workspace->scan, path);
 	if (status < 0)
 		return status == -ENOENT ? 0 : status;
 	struct image manifest = { FILE_REGULAR, 0, buf_str(&seal.manifest) };

@@ -244,3 +244,23 @@ def test_a_new_package_of_a_monorepo_asks_nothing(scene):
     scene.sh("npm init -y -w packages/a", shims=True)
     assert (scene.ws / "node_modules/a").is_symlink()
     assert not open_changes(scene)
+
+
+def test_an_install_script_runs_while_its_installer_makes_and_removes_trees(scene):
+    scene.need("npm")
+    scene.write("install.sh", """
+        tree() { mkdir -p $1/node_modules && truncate -s 100M $1/node_modules/large; }
+        hashing() { ls -l /proc/$guard/fd 2>&1 | grep -q /$1/node_modules/large; }
+        mkdir -p node_modules && echo >node_modules/cli.js && tree p1
+        node node_modules/cli.js &
+        guard=$!
+        for n in 1 2 3 4 5 6; do
+            until hashing p$n || [ ! -e /proc/$guard/fd/1 ]; do :; done
+            tree p$((n + 1))
+            rm -rf p$((n - 1))
+        done
+        wait $guard""")
+    scene.write("package.json", '{"scripts": {"postinstall": "sh install.sh"}}')
+    scene.protect()
+    scene.sh("npm install --offline", shims=True)
+    assert [change for change in scene.changes() if change["action"] != "flag"] == []
