@@ -149,6 +149,15 @@ void strings_add(struct arena *arena, struct strings *list, const char *text)
 		vec_push(arena, list, text);
 }
 
+struct strings strings_copy(struct arena *arena, const struct strings *list)
+{
+	struct strings copy = { 0 };
+
+	vec_each (text, list)
+		vec_push(arena, &copy, arena_strdup(arena, *text));
+	return copy;
+}
+
 static int compare_strings(const void *a, const void *b)
 {
 	return strcmp(*(const char *const *)a, *(const char *const *)b);

@@ -77,6 +77,8 @@ struct strings {
 bool strings_has(const struct strings *list, const char *text);
 /* Appends text, uncopied, unless it is there already. */
 void strings_add(struct arena *arena, struct strings *list, const char *text);
+/* Copies the list and each of its texts. */
+struct strings strings_copy(struct arena *arena, const struct strings *list);
 void strings_sort(struct strings *list);
 
 #endif

@@ -367,7 +367,6 @@ static void report(struct resolver *r, struct call call)
 	const char flags[] = { (char)call.kind, (char)call.language, call.glob,	     call.sourced,
 			       call.optional,	call.gated,	     call.automation };
 	const char *search = call.search ? call.search : "";
-	struct strings argv = { 0 };
 
 	if (r->source_depth)
 		return;
@@ -384,9 +383,7 @@ static void report(struct resolver *r, struct call call)
 	if (r->reported.len == MAX_CALLS)
 		r->fuel = 0;
 	map_put(&r->reported, str_copy(&r->arena, buf_str(&key)), r);
-	vec_each (word, &call.argv)
-		vec_push(r->out_arena, &argv, arena_strdup(r->out_arena, *word));
-	call.argv = argv;
+	call.argv = strings_copy(r->out_arena, &call.argv);
 	/* Else a writer could have any file held, by naming it in a sourced file or a wrapper. */
 	call.gated |= r->reads_sources || r->is_wrapped;
 	/* Each branch of a wrapper is taken, so it may seem to run a file that it only reads. */

@@ -32,15 +32,6 @@ struct wrapper {
 	bool incomplete;
 };
 
-static struct strings copy_strings(struct arena *arena, const struct strings *texts)
-{
-	struct strings copy = { 0 };
-
-	vec_each (text, texts)
-		vec_push(arena, &copy, arena_strdup(arena, *text));
-	return copy;
-}
-
 bool wrapper_note(struct resolver *r, const struct strings *argv)
 {
 	struct wrapper *wrapper = r->wrapper;
@@ -58,8 +49,8 @@ bool wrapper_note(struct resolver *r, const struct strings *argv)
 		wrapper->incomplete = true;
 	else
 		vec_push(wrapper->arena, wrapper,
-			 (struct wrapped_command){ copy_strings(wrapper->arena, argv),
-						   copy_strings(wrapper->arena, &folder) });
+			 (struct wrapped_command){ strings_copy(wrapper->arena, argv),
+						   strings_copy(wrapper->arena, &folder) });
 	return true;
 }
 

@@ -340,9 +340,7 @@ int incoming_commits(struct incoming *out, struct workspace *workspace,
 		return status;
 	git_plan_commits(&forecast.plan, forecast.repo, &commits, &out->arena);
 	status = simulate(&forecast, place, err);
-	out->commits.len = 0;
-	vec_each (commit, &commits)
-		vec_push(&out->arena, &out->commits, arena_strdup(&out->arena, *commit));
+	out->commits = strings_copy(&out->arena, &commits);
 	return status;
 }
 

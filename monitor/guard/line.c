@@ -102,12 +102,21 @@ static void assign(struct walk *walk, const char *name, const char *value)
 	walk->assigned = assignment;
 }
 
-/* Returns NULL if it is not known. */
-static const char *value_of(const struct walk *walk, const char *name)
+static const struct assignment *find_assignment(const struct walk *walk, const char *name)
 {
 	for (const struct assignment *it = walk->assigned; it; it = it->earlier)
 		if (streq(it->name, name))
-			return it->value;
+			return it;
+	return NULL;
+}
+
+/* Returns NULL if it is not known. */
+static const char *value_of(const struct walk *walk, const char *name)
+{
+	const struct assignment *assignment = find_assignment(walk, name);
+
+	if (assignment)
+		return assignment->value;
 	return streq(name, "PWD") ? walk->dir : getenv(name);
 }
 
@@ -172,9 +181,8 @@ static bool is_plain_setting(const struct walk *walk, const struct shell_part *p
 		return false;
 	if (walk->dir_is_guess && streq(part->text, "PWD"))
 		return false;
-	for (const struct assignment *it = walk->assigned; it; it = it->earlier)
-		if (streq(it->name, part->text))
-			return false;
+	if (find_assignment(walk, part->text))
+		return false;
 	char *folders = arena_strdup(walk->arena, value);
 
 	for (const char *folder; (folder = strsep(&folders, ":"));)

@@ -41,8 +41,8 @@ struct line_write {
 	const char *path;    /* Absolute and clean, with its links. */
 	const char *text;    /* NULL if it cannot be told to the byte. */
 	const char *program; /* The one that gives the text, or "". */
-	bool assumed; /* It has a variable, which the shell may see otherwise. So only text will do.
-		       */
+	/* The text has a variable that may differ in the shell, so the file has to match it. */
+	bool assumed;
 };
 
 struct line {

@@ -30,6 +30,8 @@ struct step {
 	bool edits;
 	bool is_bystander;
 	bool git_looks; /* It brings in no text either, but may meet a shim. */
+	/* What git moves into the tree is reviewed, but not what it applies or unpacks. */
+	bool git_may_import;
 };
 
 struct plan {
@@ -139,14 +141,13 @@ static void add_suspended(struct plan *plan)
 	}
 }
 
-static bool is_git_that_looks(const struct plan *plan, const struct strings *argv)
+static void describe_git(struct step *step, const struct plan *plan, int depth)
 {
-	struct invocation invocation;
+	struct invocation git;
 
-	if (!git_command_applies(argv->at[0]))
-		return false;
-	invocation_parse(&invocation, plan->request->policy, argv, plan->request->arena);
-	return invocation.command && invocation.looks && !invocation.writes.len;
+	invocation_parse(&git, plan->request->policy, &step->command.argv, plan->request->arena);
+	step->git_looks = depth == 0 && git.command && git.looks && !git.writes.len;
+	step->git_may_import = !(git.command && git.command->moves);
 }
 
 static void add_step(struct plan *plan, struct line_command command, int depth)
@@ -164,7 +165,8 @@ static void add_step(struct plan *plan, struct line_command command, int depth)
 		step.edits = add_edits(plan, &command);
 		step.is_bystander =
 			depth == 0 && (command.plumbing || typed_is_bystander(policy, name));
-		step.git_looks = depth == 0 && is_git_that_looks(plan, &command.argv);
+		if (git_command_applies(name))
+			describe_git(&step, plan, depth);
 	}
 	/* Such as an environment's "activate". If it is pending, it is refused like any other. */
 	if (command.sourced && typed_is_bystander(policy, name))
@@ -218,16 +220,11 @@ static bool may_import(const struct plan *plan)
 			return true;
 	}
 	vec_each (step, &plan->steps) {
-		struct invocation invocation;
-
 		if (step->is_bystander || step->git_looks || step->edits || step->in_workspace)
 			continue;
 		if (!step->is_tool)
 			return true;
-		/* What git moves into the tree is reviewed, but not what it applies or unpacks. */
-		invocation_parse(&invocation, policy, &step->command.argv, plan->request->arena);
-		if (git_command_applies(step->command.argv.at[0]) && plan->steps.len > 1 &&
-		    !(invocation.command && invocation.command->moves))
+		if (step->git_may_import && plan->steps.len > 1)
 			return true;
 	}
 	return plan->line.doubtful;

@@ -71,8 +71,7 @@ static bool is_approved_as_relative(struct workspace *workspace, const struct en
 	       approval_lookup(workspace->ledger, &approval) == APPROVAL_GIVEN;
 }
 
-/* Removing a worktree may take its ".git" first. What it had is approved for as long as it stays.
- */
+/* Removing a worktree may take its ".git" first. What it had stays approved while it is there. */
 static bool is_left_from_worktree(struct workspace *workspace, const struct entry *entry)
 {
 	scoped(arena_free) struct arena arena = { 0 };
@@ -161,9 +160,7 @@ int workspace_open(struct workspace **out, struct ledger *ledger, const struct p
 	workspace->registration.identity = arena_strdup(arena, registration->identity);
 	workspace->registration.former = arena_strdup(arena, registration->former);
 	workspace->registration.git_dir = arena_strdup(arena, registration->git_dir);
-	workspace->registration.ignored = (struct strings){ 0 };
-	vec_each (path, &registration->ignored)
-		vec_push(arena, &workspace->registration.ignored, arena_strdup(arena, *path));
+	workspace->registration.ignored = strings_copy(arena, &registration->ignored);
 	overlay_init(&workspace->arriving, &workspace->folder.source, root);
 	overlay_init(&workspace->overlay, &workspace->arriving.source, root);
 	workspace->scan = scan_new(&workspace->overlay.source, policy, &workspace->approvals);

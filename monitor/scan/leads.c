@@ -299,8 +299,7 @@ static void add_command(struct finder *finder, const struct call *call)
 
 	reads->descent = invocation.descent;
 	vec_push(&unit->arena, &reads->dirs, arena_strdup(&unit->arena, dir.path));
-	vec_each (tag, &invocation.reads)
-		vec_push(&unit->arena, &reads->tags, arena_strdup(&unit->arena, *tag));
+	reads->tags = strings_copy(&unit->arena, &invocation.reads);
 	vec_push(&unit->arena, &finder->item->edges, (struct edge){ .reads = reads });
 }
 

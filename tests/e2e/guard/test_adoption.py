@@ -263,4 +263,4 @@ def test_an_install_script_runs_while_its_installer_makes_and_removes_trees(scen
     scene.write("package.json", '{"scripts": {"postinstall": "sh install.sh"}}')
     scene.protect()
     scene.sh("npm install --offline", shims=True)
-    assert [change for change in scene.changes() if change["action"] != "flag"] == []
+    assert not open_changes(scene)
