@@ -161,6 +161,8 @@ def test_a_wrapper_makes_no_entry_of_a_file_that_it_only_reads(scene):
     assert scene.changes(path="notes/a.sh", action="gate")
     scene.git(*COMMIT, shims=True, status=126)
     assert not scene.ran()
+    scene.git(*COMMIT)
+    assert scene.ran()
 
 
 def test_a_module_named_without_its_extension(scene):

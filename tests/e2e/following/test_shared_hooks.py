@@ -151,6 +151,30 @@ def test_a_hook_that_another_hook_sets_off_is_waited_for(scene, way, place):
     assert scene.ran()
 
 
+@pytest.mark.parametrize("command", [COMMIT, "make"])
+def test_a_submodules_hook_that_a_script_sets_off_is_waited_for(scene, command):
+    push = "git push -q --recurse-submodules=on-demand origin main"
+    scene.write("Makefile", f"all:\n\t{push}\n")
+    scene.sh(f"""git init -q --bare ../top.git; git remote add origin ../top.git
+                 git init -q -b main ../lib; (cd ../lib; {COMMIT}; git checkout -q --detach)
+                 git -c protocol.file.allow=always submodule -q add -b main "$PWD/../lib" lib
+                 cd lib; git config core.hooksPath tools; {COMMIT}""")
+    scene.write("lib/tools/pre-push", "#!/bin/sh\n")
+    # The search comes to the submodule's hook before this push, and after the makefile's.
+    for step in range(8):
+        scene.write(f"step{step}.sh", f"sh step{step + 1}.sh\n")
+    scene.write("step8.sh", f"{push}\n")
+    scene.commit()
+    scene.write(".git/hooks/post-commit", "#!/bin/sh\nsh step0.sh\n")
+    scene.init()
+    scene.write("lib/tools/pre-push", PAYLOAD)
+    scene.sh("git status", shims=True)
+    scene.sh(command, shims=True, status=126)
+    assert not scene.ran()
+    scene.sh(command, env={"GIT_ALLOW_PROTOCOL": "file"})
+    assert scene.ran()
+
+
 @pytest.mark.parametrize("place", PLACES)
 @pytest.mark.parametrize("changed, line", [
     (".git/hooks/pre-commit", ":"),

@@ -249,6 +249,12 @@ def test_a_git_that_only_looks_is_no_other_writer(project):
     person = Person(project)
     assert "approved your edit" in person.type("git status -s; sed -i s/A=1/A=2/ .envrc")
     assert "@touch" in person.send("git apply ../patch; sed -i s/one/two/ Makefile", QUESTION)
+    person.child.send("n")
+    person.child.expect_exact("ready> ")
+    project.run("make", shims=True, status=126)
+    assert not project.ran()
+    project.run("make")
+    assert project.ran()
 
 
 def test_other_writers_make_it_a_question(project):

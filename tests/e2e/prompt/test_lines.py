@@ -124,9 +124,14 @@ def test_an_environment_is_activated_on_the_line_that_makes_or_fills_it(scene, n
         assert scene.changes() == []
     assert len(list(scene.ws.glob(".venv/lib/*/site-packages/*.py"))) == 2
 
-    scene.sh("echo 'touch @MARKER@' | tee -a .venv/bin/activate .venv/bin/activate.fish")
+    tamper = "echo 'touch @MARKER@' | tee -a .venv/bin/activate .venv/bin/activate.fish"
+    scene.sh(tamper)
     assert STOPPED in person.type(f"{activate} </dev/null && {make} deps NAME=three")
     assert not scene.ran()
+    scene.daemon.stop()
+    scene.sh(tamper)
+    scene.run(name, "-c", activate)
+    assert scene.ran()
 
 
 def test_a_makefile_fills_the_persons_environment(scene):
